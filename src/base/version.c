@@ -1,0 +1,5 @@
+#include "tokenmill/base.h"
+
+const char *tkm_version(void) {
+    return TKM_VERSION;
+}

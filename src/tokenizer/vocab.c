@@ -1,0 +1,78 @@
+#include "tokenizer/vocab.h"
+
+#include <stdlib.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/pages.h"
+
+static uint32_t hash_spelling(tkm_bytes spelling) {
+    return (uint32_t)XXH3_64bits(spelling.data, spelling.size);
+}
+
+/* The slot that holds `spelling`, or the empty one where it belongs. */
+static uint64_t *find_slot(const tkm_vocab *vocab, tkm_bytes spelling, uint32_t hash) {
+    for (size_t i = hash;; i++) {
+        uint64_t *slot = &vocab->slots[i & (vocab->slot_count - 1)];
+        if (*slot == 0) return slot;
+        if (*slot >> 32 == hash &&
+            tkm_bytes_equal(tkm_vocab_entry_spelling(vocab, (uint32_t)*slot - 1), spelling))
+            return slot;
+    }
+}
+
+tkm_status tkm_vocab_reserve(tkm_vocab *vocab, size_t count, tkm_error *error) {
+    count = TKM_MIN(count, (size_t)TKM_MAX_ID + 1);
+    if (count * 2 <= vocab->slot_count) return TKM_OK;
+    size_t slot_count = 1024;
+    while (slot_count < count * 2) slot_count *= 2;
+    uint64_t *slots = tkm_pages_alloc(slot_count * sizeof *slots);
+    if (!slots) return tkm_fail_memory(error);
+    for (size_t i = 0; i < vocab->slot_count; i++) {
+        if (vocab->slots[i] == 0) continue;
+        size_t place = vocab->slots[i] >> 32;
+        while (slots[place & (slot_count - 1)] != 0) place++;
+        slots[place & (slot_count - 1)] = vocab->slots[i];
+    }
+    tkm_pages_free(vocab->slots, vocab->slot_count * sizeof *slots);
+    vocab->slots = slots;
+    vocab->slot_count = slot_count;
+    return TKM_OK;
+}
+
+tkm_status tkm_vocab_add(tkm_vocab *vocab, tkm_bytes spelling, uint32_t id, tkm_error *error) {
+    if (id > TKM_MAX_ID || vocab->entries.size > TKM_MAX_ID)
+        return tkm_fail(error, TKM_ERR_LIMIT, "token \"%.*s\" with id %u is past the limit of %u",
+                        TKM_SHOW(spelling), id, TKM_MAX_ID);
+    if (spelling.size > UINT32_MAX - vocab->spellings.size)
+        return tkm_fail(error, TKM_ERR_LIMIT, "the vocabulary is past the limit of 4 GiB");
+    TKM_TRY(tkm_vocab_reserve(vocab, vocab->entries.size + 1, error));
+    while (vocab->entry_of_id.size <= id) TKM_TRY(TKM_PUSH(&vocab->entry_of_id, error, TKM_NO_ID));
+    uint32_t offset = (uint32_t)vocab->spellings.size, entry = (uint32_t)vocab->entries.size;
+    TKM_TRY(tkm_buffer_append(&vocab->spellings, spelling.data, spelling.size, error));
+    TKM_TRY(
+        TKM_PUSH(&vocab->entries, error, (tkm_vocab_entry){offset, (uint32_t)spelling.size, id}));
+
+    uint32_t hash = hash_spelling(spelling);
+    uint64_t *slot = find_slot(vocab, spelling, hash);
+    vocab->distinct += *slot == 0;
+    *slot = (uint64_t)hash << 32 | (entry + 1);
+    vocab->entry_of_id.data[id] = entry;
+    vocab->longest = TKM_MAX(vocab->longest, spelling.size);
+    return TKM_OK;
+}
+
+uint32_t tkm_vocab_find(const tkm_vocab *vocab, tkm_bytes spelling) {
+    if (vocab->slot_count == 0 || spelling.size > vocab->longest) return TKM_NO_ID;
+    uint64_t slot = *find_slot(vocab, spelling, hash_spelling(spelling));
+    return slot == 0 ? TKM_NO_ID : vocab->entries.data[(uint32_t)slot - 1].id;
+}
+
+void tkm_vocab_free(tkm_vocab *vocab) {
+    tkm_buffer_free(&vocab->spellings);
+    free(vocab->entries.data);
+    tkm_ids_free(&vocab->entry_of_id);
+    tkm_pages_free(vocab->slots, vocab->slot_count * sizeof *vocab->slots);
+    *vocab = (tkm_vocab){0};
+}

@@ -1,0 +1,71 @@
+"""Finding the built command and the outside test data."""
+
+import lzma
+import os
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("TOKENMILL_BUILD", ROOT / "build"))
+SHARED = Path(os.environ.get("TOKENMILL_SHARED", ROOT.parent / "shared"))
+UNPACKED = Path(os.environ.get("TOKENMILL_UNPACKED", ROOT / "build" / "unpacked"))
+
+
+def run_tokenmill(*arguments, input=None, env=None, status=0, cwd=None):
+    """Runs the command, and checks its exit status unless `status` is None."""
+    result = subprocess.run(
+        [BUILD / "tokenmill", *map(str, arguments)],
+        input=input.encode() if isinstance(input, str) else input or b"",
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        capture_output=True,
+    )
+    result.stdout = result.stdout.decode(errors="surrogateescape")
+    result.stderr = result.stderr.decode(errors="replace")
+    assert status is None or result.returncode == status, result.stderr
+    return result
+
+
+def shared_file(name):
+    """A file of the outside test data; the test is skipped where it is absent."""
+    path = SHARED / name
+    if not path.exists():
+        pytest.skip(f"{path} is absent")
+    return path
+
+
+def unpacked(name):
+    """A folder with the contents of an .xz or .tar.xz file of the outside test data."""
+    archive = shared_file(name)
+    folder = UNPACKED / name.removesuffix(".xz").replace("/", "-")
+    if not folder.exists():
+        UNPACKED.mkdir(parents=True, exist_ok=True)
+        # Test processes run side by side, so the folder appears whole or not at all.
+        with tempfile.TemporaryDirectory(dir=UNPACKED) as scratch:
+            staged = Path(scratch) / "staged"
+            staged.mkdir()
+            if name.endswith(".tar.xz"):
+                with tarfile.open(archive) as tar:
+                    tar.extractall(staged)
+            else:
+                with lzma.open(archive) as source, open(staged / archive.stem, "wb") as target:
+                    shutil.copyfileobj(source, target)
+            try:
+                staged.rename(folder)
+            except OSError:
+                if not folder.exists():
+                    raise
+    return folder
+
+
+def tokenizer_folder(name):
+    return unpacked(f"data/tokenizers/{name}.tar.xz") / name
+
+
+def corpus_file(name):
+    return unpacked(f"data/corpus/{name}.jsonl.xz") / f"{name}.jsonl"
