@@ -14,6 +14,16 @@ typedef struct tkm_blueprint_token {
     bool special, normalized, single_word, lstrip, rstrip;
 } tkm_blueprint_token;
 
+/* What a class does to the decoder's text. */
+typedef enum tkm_decode_finish {
+    TKM_FINISH_NONE,
+    /* Before any clean-up, "</w>" becomes a space and the ends are stripped as by str.strip(). */
+    TKM_FINISH_CLIP,
+    /* After any clean-up, matches of <\|\d+\.\d+\|> go. When special tokens are skipped, ids that
+     * begin with <|startofprev|> lose all that is before <|startoftranscript|>. */
+    TKM_FINISH_WHISPER
+} tkm_decode_finish;
+
 typedef struct tkm_blueprint {
     char *origin; /* The file that the stages came from, for messages. */
 
@@ -42,6 +52,7 @@ typedef struct tkm_blueprint {
     bool pad_left, truncate_left;
     bool clean_up_tokenization_spaces; /* Whether decoding really does so by default. */
     bool split_special_tokens;         /* Special tokens' spellings stay text by default. */
+    tkm_decode_finish decode_finish;
 
     json_t *config; /* The rest of tokenizer_config.json, kept for saving. */
 } tkm_blueprint;
