@@ -1,0 +1,71 @@
+/* --help, made from the commands' declarations. */
+#include <string.h>
+
+#include "frame.h"
+
+enum { HELP_WIDTH = 80, FLAG_COLUMN = 30 };
+
+static void print_heading(FILE *stream, const char *title) {
+    fprintf(stream, "\n%s%s:%s\n", cli_color(stream, CLI_BOLD), title,
+            cli_color(stream, CLI_PLAIN));
+}
+
+/* The cursor is at column `indent`, where every further line starts too. */
+static void print_wrapped(const char *text, int indent) {
+    int column = indent;
+    while (*text) {
+        int size = (int)strcspn(text, " \n");
+        if (column > indent && column + 1 + size > HELP_WIDTH)
+            column = printf("\n%*s", indent, "") - 1;
+        column += printf("%s%.*s", column > indent ? " " : "", size, text);
+        text += size;
+        if (*text == '\n') column = printf("\n%*s", indent, "") - 1;
+        if (*text) text++;
+    }
+    putchar('\n');
+}
+
+static void print_flag(const cli_flag *flag) {
+    char placeholder[256];
+    cli_flag_placeholder(flag, placeholder, sizeof placeholder);
+    int column = flag->short_name ? printf("  -%c, ", flag->short_name) : printf("      ");
+    column += printf("--%s%s%s", flag->name, *placeholder ? " " : "", placeholder);
+    if (column + 2 > FLAG_COLUMN) {
+        putchar('\n');
+        column = 0;
+    }
+    printf("%*s", FLAG_COLUMN - column, "");
+    print_wrapped(flag->help, FLAG_COLUMN);
+}
+
+void cli_print_help(const cli_command *command) {
+    printf("tokenmill %s: %s\n", command->name, command->summary);
+    print_heading(stdout, "Usage");
+    printf("  tokenmill %s %s\n", command->name, command->usage);
+    if (command->description) {
+        putchar('\n');
+        print_wrapped(command->description, 0);
+    }
+    for (const cli_flag_group *const *group = command->groups; group && *group; group++) {
+        print_heading(stdout, (*group)->title);
+        for (const cli_flag *flag = (*group)->flags; flag->name; flag++) print_flag(flag);
+    }
+    print_heading(stdout, "Examples");
+    for (const cli_example *example = command->examples; example->purpose; example++)
+        printf("%s  %s# %s%s\n  %s\n", example == command->examples ? "" : "\n",
+               cli_color(stdout, CLI_DIM), example->purpose, cli_color(stdout, CLI_PLAIN),
+               example->line);
+}
+
+void cli_print_overview(FILE *stream) {
+    fputs("tokenmill: turn text into exact token ids and trainer-ready datasets\n", stream);
+    print_heading(stream, "Usage");
+    fputs("  tokenmill COMMAND [ARGUMENTS]\n  tokenmill --version\n", stream);
+    print_heading(stream, "Commands");
+    for (const cli_command *const *command = cli_commands; *command; command++)
+        fprintf(stream, "  %-12s%s\n", (*command)->name, (*command)->summary);
+    print_heading(stream, "Example");
+    fputs("  tokenmill pack corpus.jsonl -t gpt2 --length 1024 -o packed\n\n"
+          "'tokenmill COMMAND --help' shows a command's options and examples.\n",
+          stream);
+}
