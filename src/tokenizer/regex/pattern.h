@@ -1,0 +1,39 @@
+/* What Split and Replace look for: a string, or a regular expression in Oniguruma's syntax. */
+#ifndef TKM_TOKENIZER_REGEX_PATTERN_H
+#define TKM_TOKENIZER_REGEX_PATTERN_H
+
+#include <jansson.h>
+
+#include "base/buffer.h"
+
+/* Immutable, so threads may share it. */
+typedef struct tkm_pattern tkm_pattern;
+
+typedef struct tkm_text_range {
+    size_t begin, end;
+} tkm_text_range;
+typedef TKM_ARRAY(tkm_text_range) tkm_text_ranges;
+
+/* One thread's working memory, for any pattern. Start from {0}. */
+typedef struct tkm_pattern_scratch {
+    tkm_text_ranges matches;
+    tkm_buffer symbols;
+    struct tkm_matcher *matcher;
+} tkm_pattern_scratch;
+
+/* `json` is {"String": ...} or {"Regex": ...}, and is not kept. */
+tkm_status tkm_pattern_create(const json_t *json, tkm_pattern **out, tkm_error *error);
+tkm_status tkm_pattern_from_regex(tkm_bytes regex, tkm_pattern **out, tkm_error *error);
+void tkm_pattern_free(tkm_pattern *pattern);
+
+/* Sets `scratch->matches` to those in `text`, which is valid UTF-8. An empty text has none. */
+tkm_status tkm_pattern_find_all(const tkm_pattern *pattern, tkm_bytes text,
+                                tkm_pattern_scratch *scratch, tkm_error *error);
+
+/* Appends `text` with `content` in place of each match. */
+tkm_status tkm_pattern_replace(const tkm_pattern *pattern, tkm_bytes text, tkm_bytes content,
+                               tkm_pattern_scratch *scratch, tkm_buffer *out, tkm_error *error);
+
+void tkm_pattern_scratch_free(tkm_pattern_scratch *scratch);
+
+#endif
