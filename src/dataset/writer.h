@@ -1,0 +1,86 @@
+/* Writing a dataset from many threads. A split is a stream of ids and row ends, which arrives in
+ * runs. Only tkm_writer_advance() needs them in order:
+ *
+ *     in turn:      mine = cursor;  tkm_writer_advance(writer, &cursor, &run);
+ *     in parallel:  tkm_writer_write(writer, split, &mine, &run, error);
+ *
+ * The bytes depend on the stream and the layout alone, never on where the runs were cut. */
+#ifndef TKM_DATASET_WRITER_H
+#define TKM_DATASET_WRITER_H
+
+#include <jansson.h>
+
+#include "base/error.h"
+#include "tokenmill/dataset.h"
+
+typedef struct tkm_dataset_layout {
+    tkm_dataset_format format;
+    tkm_id_type id_type;
+    uint32_t vocab_size;   /* The highest id + 1. */
+    uint64_t row_length;   /* 0 where rows differ in length. */
+    uint64_t shard_tokens; /* 0 for the format's default. */
+    bool attention_mask;
+    bool sha256;
+} tkm_dataset_layout;
+
+/* Fills in the defaults, and refuses what the format cannot hold. */
+tkm_status tkm_dataset_layout_settle(tkm_dataset_layout *layout, tkm_error *error);
+
+/* Refuses a name that would not do in a file name, or for `datasets`. */
+tkm_status tkm_split_name_check(const char *name, tkm_error *error);
+
+/* The next ids of a split. With a row_length it is whole rows; without, it may begin and end
+ * inside a row, and rows may be empty. */
+typedef struct tkm_run {
+    const void *ids; /* Of the layout's id_type. */
+    size_t count;
+    const uint64_t *row_ends; /* Ids from the run's start, rising. Unused with a row_length. */
+    size_t row_count;
+} tkm_run;
+
+/* A place in a split; {0} is its start. Plain numbers, so that a checkpoint can hold it. */
+typedef struct tkm_write_cursor {
+    uint64_t tokens, rows; /* What lies before it. */
+    uint64_t shard, shard_first_token, shard_first_row;
+    uint64_t batch_first_token, batch_first_row, batch_offset;
+} tkm_write_cursor;
+
+typedef struct tkm_writer_split {
+    const char *name;
+    const char *shard_prefix; /* Unless NULL, files are this and six digits, from `first_shard`. */
+    uint64_t first_shard;
+    /* Where to go on from: a cursor before which all was written and synced, or the start of a
+     * shard, so that separate processes can each write whole shards. */
+    tkm_write_cursor start;
+} tkm_writer_split;
+
+typedef struct tkm_writer tkm_writer;
+
+/* `folder` receives the dataset and nothing else; `scratch` must last until that is published.
+ * Both are created when first needed. The layout must be settled. Keeps no argument. */
+tkm_status tkm_writer_open(const char *folder, const char *scratch,
+                           const tkm_dataset_layout *layout, const tkm_writer_split *splits,
+                           size_t split_count, tkm_writer **out, tkm_error *error);
+void tkm_writer_free(tkm_writer *writer);
+
+/* Moves `cursor` past the run, in a few binary searches. It does not read the ids. */
+void tkm_writer_advance(const tkm_writer *writer, tkm_write_cursor *cursor, const tkm_run *run);
+
+/* Any threads, any order. The write that completes a shard also closes, digests and syncs it. */
+tkm_status tkm_writer_write(tkm_writer *writer, size_t split, const tkm_write_cursor *at,
+                            const tkm_run *run, tkm_error *error);
+
+/* Makes every write that has returned durable, for a checkpoint. Writes may go on meanwhile. */
+tkm_status tkm_writer_sync(tkm_writer *writer, tkm_error *error);
+
+/* Ends each split at its cursor in `ends`, which is at a row's end, writes the manifest, and syncs
+ * all of `folder`. After a crash it can be run again.
+ *
+ * `manifest` brings "contract", "splits".NAME."documents", "vocabulary" with "min_token_id" and
+ * "max_token_id", and whatever else the caller records. This adds format_version, contract_digest,
+ * format, dtype, row_length, columns, vocabulary.size, files, and each split's rows, tokens and
+ * shards. `text`, which starts empty, receives the manifest's file with a NUL after it. */
+tkm_status tkm_writer_finish(tkm_writer *writer, const tkm_write_cursor *ends, json_t *manifest,
+                             size_t threads, tkm_buffer *text, tkm_error *error);
+
+#endif
