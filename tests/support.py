@@ -13,13 +13,14 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("TOKENMILL_BUILD", ROOT / "build"))
 SHARED = Path(os.environ.get("TOKENMILL_SHARED", ROOT.parent / "shared"))
+SANITIZED_BUILD = Path(os.environ.get("TOKENMILL_SANITIZED_BUILD", BUILD))
 UNPACKED = Path(os.environ.get("TOKENMILL_UNPACKED", ROOT / "build" / "unpacked"))
 
 
-def run_tokenmill(*arguments, input=None, env=None, status=0, cwd=None):
+def run_tokenmill(*arguments, input=None, env=None, status=0, cwd=None, build=BUILD):
     """Runs the command, and checks its exit status unless `status` is None."""
     result = subprocess.run(
-        [BUILD / "tokenmill", *map(str, arguments)],
+        [build / "tokenmill", *map(str, arguments)],
         input=input.encode() if isinstance(input, str) else input or b"",
         env={**os.environ, **(env or {})},
         cwd=cwd,
@@ -28,6 +29,17 @@ def run_tokenmill(*arguments, input=None, env=None, status=0, cwd=None):
     result.stdout = result.stdout.decode(errors="surrogateescape")
     result.stderr = result.stderr.decode(errors="replace")
     assert status is None or result.returncode == status, result.stderr
+    return result
+
+
+def run_sanitized(*arguments, env=None, **options):
+    """run_tokenmill() for damaged input: under ASan and UBSan where `make test` has built that."""
+    # A sanitizer's own exit status is 1, which would pass for a clean refusal.
+    on_finding = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
+    result = run_tokenmill(
+        *arguments, env={**on_finding, **(env or {})}, build=SANITIZED_BUILD, **options
+    )
+    assert result.returncode in (0, 1, 2), result.stderr
     return result
 
 
