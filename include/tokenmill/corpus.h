@@ -46,11 +46,22 @@ typedef struct tkm_input_options {
     const char *quoting;
     /** The encoding of text files, by any name that iconv knows. Default: UTF-8. */
     const char *encoding;
-    /** "fail" (the default), or "skip" to count bad records and go on. */
-    const char *on_error;
     /** The cache folder and the fetch callback for hf:// inputs. Its other fields are not used. */
     const tkm_store_options *hub;
+    tkm_warning_fn warn; /**< Called only by tkm_corpus_open(). */
+    void *context;
 } tkm_input_options;
 #define TKM_INPUT_OPTIONS_INIT {sizeof(tkm_input_options)}
+
+/** An ordered list of files, and how to read them. It is immutable, so jobs may share it; but a
+ *  pipe, a callback or an Arrow stream gives its documents only once. */
+typedef struct tkm_corpus tkm_corpus;
+
+/** Lists and checks the files. Keeps only each input's `next` and `context`; `options` may be NULL.
+ *  The caller releases `*out` with tkm_corpus_free(). */
+TKM_API tkm_status tkm_corpus_open(const tkm_input *inputs, size_t input_count,
+                                   const tkm_input_options *options, tkm_corpus **out,
+                                   tkm_error *error);
+TKM_API void tkm_corpus_free(tkm_corpus *corpus);
 
 #endif

@@ -1,6 +1,6 @@
-/* Documents out of files. A corpus is an ordered list of files, read once as a sequence of chunks.
- * Each worker has a reader: it claims the next chunk in turn, then reads and parses it alone.
- * The documents and their positions never depend on the chunk size or on the threads. */
+/* Documents out of files. A pass reads a corpus once, as a sequence of chunks: a reader claims the
+ * next chunk in turn, then reads and parses it beside the others. The documents and their positions
+ * never depend on the chunk size or on the threads. */
 #ifndef TKM_CORPUS_CORPUS_H
 #define TKM_CORPUS_CORPUS_H
 
@@ -10,23 +10,6 @@
 
 /* The most bytes of one record, or of one stretch of a text file that has no cut. */
 #define TKM_MAX_RECORD_BYTES TKM_GIB
-
-typedef struct tkm_corpus tkm_corpus;
-typedef struct tkm_corpus_reader tkm_corpus_reader;
-
-/* A place at or after `from` where a longer text may be cut, or 0 if `text` shows none. `text` is
- * valid UTF-8 out of the middle of a document. */
-typedef size_t (*tkm_cut_fn)(const void *context, tkm_bytes text, size_t from);
-
-typedef struct tkm_corpus_settings {
-    size_t chunk_size;   /* 0 gives the default. */
-    size_t threads;      /* For digests, and to bound what is decompressed ahead. */
-    bool wants_digests;  /* Hash the bytes as they are read. */
-    tkm_cut_fn find_cut; /* NULL keeps every document in one piece. */
-    const void *cut_context;
-    tkm_warning_fn warn; /* Called only by tkm_corpus_open() and tkm_corpus_warn_skipped(). */
-    void *warn_context;
-} tkm_corpus_settings;
 
 typedef struct tkm_corpus_file {
     const char *name;   /* Relative to the folder or glob that gave it; a lone file's own name. */
@@ -38,10 +21,44 @@ typedef struct tkm_corpus_file {
     uint64_t stamp; /* Differs once the file was written to or replaced. Not for the manifest. */
 } tkm_corpus_file;
 
+size_t tkm_corpus_file_count(const tkm_corpus *corpus);
+const tkm_corpus_file *tkm_corpus_file_at(const tkm_corpus *corpus, size_t file);
+
+/* The options that shape the documents, as a new Jansson object; NULL when memory runs out. */
+struct json_t *tkm_corpus_contract(const tkm_corpus *corpus);
+
 /* `offset` counts the bytes of decoded text, or the rows of a table. */
 typedef struct tkm_corpus_position {
     uint64_t file, offset;
 } tkm_corpus_position;
+
+/* As tkm_tokenizer_find_cut(): a place at or after `from`, or `window.size` for none. */
+typedef size_t (*tkm_cut_fn)(const void *context, tkm_bytes window, size_t from);
+
+typedef struct tkm_pass_settings {
+    size_t chunk_size;         /* 0 gives the default. */
+    size_t threads;            /* For digests, and to bound what is decompressed ahead. */
+    bool skips_errors;         /* Count bad records and go on. */
+    bool wants_digests;        /* Hash the bytes as they are read. */
+    tkm_corpus_position start; /* {0}, or the `end` of a chunk of any earlier pass. */
+    tkm_cut_fn find_cut;       /* For a text file that is one document. NULL keeps it whole. */
+    const void *cut_context;
+} tkm_pass_settings;
+
+typedef struct tkm_pass tkm_pass;
+
+tkm_status tkm_pass_new(const tkm_corpus *corpus, const tkm_pass_settings *settings, tkm_pass **out,
+                        tkm_error *error);
+void tkm_pass_free(tkm_pass *pass); /* After its readers. */
+
+/* The digest and size of a file's stored bytes, while no reader is at work. It reads only the
+ * blocks that the readers have not hashed, so it works before reading too, except for a one-shot
+ * input, which must have been read to its end. */
+tkm_status tkm_pass_digest(tkm_pass *pass, size_t file, tkm_digest *digest, uint64_t *size,
+                           tkm_error *error);
+
+/* The place and cause of the first record that was skipped, or NULL. Call it after reading. */
+const char *tkm_pass_first_skip(tkm_pass *pass);
 
 typedef struct tkm_document {
     tkm_bytes text;               /* Valid UTF-8. */
@@ -50,44 +67,26 @@ typedef struct tkm_document {
     bool continues;               /* The next chunk holds a later piece. */
 } tkm_document;
 
-/* It lives until its reader's next call. It may have no documents. */
+/* It may have no documents. */
 typedef struct tkm_chunk {
-    uint64_t index; /* 0, 1, 2 and so on, also after tkm_corpus_seek(). */
+    uint64_t index; /* 0, 1, 2 and so on, wherever the pass starts. */
     const tkm_document *documents;
     size_t count;
-    uint64_t skipped;        /* Bad records that on_error "skip" passed over. */
-    uint64_t progress;       /* About how many of the files' stored bytes are behind its end. */
-    tkm_corpus_position end; /* Where the next chunk starts: seek here to resume. */
+    uint64_t skipped;        /* Bad records that were passed over. */
+    uint64_t progress;       /* About how many of the corpus's stored bytes lie before its end. */
+    tkm_corpus_position end; /* Where the next chunk starts. */
 } tkm_chunk;
 
-/* Lists and checks the files. It copies what it keeps; `options` may be NULL. */
-tkm_status tkm_corpus_open(const tkm_input *inputs, size_t input_count,
-                           const tkm_input_options *options, const tkm_corpus_settings *settings,
-                           tkm_corpus **out, tkm_error *error);
-void tkm_corpus_free(tkm_corpus *corpus); /* After its readers. */
+/* Holds one chunk and the memory behind it. A pass may have any number; each is for one thread at
+ * a time. */
+typedef struct tkm_chunk_reader tkm_chunk_reader;
 
-size_t tkm_corpus_file_count(const tkm_corpus *corpus);
-const tkm_corpus_file *tkm_corpus_file_at(const tkm_corpus *corpus, size_t file);
+tkm_status tkm_chunk_reader_new(tkm_pass *pass, tkm_chunk_reader **out, tkm_error *error);
+void tkm_chunk_reader_free(tkm_chunk_reader *reader);
 
-/* Starts at the `end` of a chunk of an earlier run, of any chunk size. Call it before reading. */
-void tkm_corpus_seek(tkm_corpus *corpus, tkm_corpus_position position);
-
-/* The digest and size of a file's stored bytes, while no reader is at work. It reads only the
- * blocks that the readers have not hashed, so it works before reading too, except for a one-shot
- * input, which must have been read to its end. */
-tkm_status tkm_corpus_digest(tkm_corpus *corpus, size_t file, tkm_digest *digest, uint64_t *size,
-                             tkm_error *error);
-
-/* If records were skipped, warns with the place and cause of the first. Call it after reading. */
-void tkm_corpus_warn_skipped(tkm_corpus *corpus);
-
-/* A reader belongs to one thread. Threads may make and free theirs at any time. */
-tkm_status tkm_corpus_reader_new(tkm_corpus *corpus, tkm_corpus_reader **out, tkm_error *error);
-void tkm_corpus_reader_free(tkm_corpus_reader *reader);
-
-/* Gives the next chunk, or NULL after the last. It waits only for readers inside this call. Once a
- * chunk is bad, every call for it or a later one fails with the first error in corpus order, while
- * all earlier chunks are still delivered. */
-tkm_status tkm_corpus_next(tkm_corpus_reader *reader, const tkm_chunk **chunk, tkm_error *error);
+/* Gives the next chunk, valid until the reader's next call, or NULL after the last. Call it with no
+ * lock held; it waits only for readers inside this call. Once a chunk is bad, calls fail with the
+ * first error in corpus order. All earlier chunks are still delivered, and some later may be. */
+tkm_status tkm_chunk_read(tkm_chunk_reader *reader, const tkm_chunk **chunk, tkm_error *error);
 
 #endif
