@@ -39,8 +39,8 @@ typedef struct tkm_store_options {
     const char *repository_type; /**< "model" (the default) or "dataset". */
     size_t needs;                /**< TKM_NEED_* flags. */
     const char *variant;         /**< Of the weights that TKM_NEED_WEIGHTS asks for: "fp16". */
-    /** More files that the snapshot must hold. Each is a name, in which `*` also matches `/`, or a
-     *  choice such as "tokenizer.json|vocab.json+merges.txt". */
+    /** More files that the snapshot must hold. Each is a file, a folder, a glob (`**` spans
+     *  folders), or a choice such as "tokenizer.json|vocab.json+merges.txt". */
     const char *const *required;
     size_t required_count;
     /** Called on a miss, perhaps more than once, unless `cache_dir` or HF_HUB_OFFLINE is set. */
