@@ -41,6 +41,9 @@ typedef struct tkm_gguf {
     tkm_arena arena;
 } tkm_gguf;
 
+/* A glob for the first part of a split file. */
+#define TKM_GGUF_FIRST_PART "*-00001-of-[0-9][0-9][0-9][0-9][0-9].gguf"
+
 /* The store's GGUF file: its single file if that has GGUF's magic, else the only *.gguf in it (the
  * first part of a split one); NULL if there is none. */
 const char *tkm_gguf_find_file(const tkm_store *store);
