@@ -13,7 +13,8 @@ typedef struct tkm_weights_options {
     const char *variant; /**< "fp16" selects model.fp16.safetensors. NULL: the plain files. */
     size_t adapter;      /**< Not 0: the PEFT adapter's weights in place of the model's. */
 } tkm_weights_options;
-#define TKM_WEIGHTS_OPTIONS_INIT {sizeof(tkm_weights_options)}
+#define TKM_WEIGHTS_OPTIONS_INIT                                                                   \
+    { sizeof(tkm_weights_options) }
 
 /** Opens safetensors, else pytorch_model.bin (either single or sharded), else GGUF, and reads only
  *  headers. A store without weights is TKM_ERR_NOT_FOUND; one with only TensorFlow or Flax weights

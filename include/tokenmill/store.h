@@ -48,7 +48,8 @@ typedef struct tkm_store_options {
     tkm_warning_fn warn;
     void *context; /**< For both callbacks. */
 } tkm_store_options;
-#define TKM_STORE_OPTIONS_INIT {sizeof(tkm_store_options)}
+#define TKM_STORE_OPTIONS_INIT                                                                     \
+    { sizeof(tkm_store_options) }
 
 /** Opens a folder, a `.dduf` archive, any other file (as a store of that one file) or, where no
  *  such path exists, a hub name. Keeps no argument; `options` may be NULL. */

@@ -49,8 +49,8 @@ static tkm_status read_weight_map(tkm_checkpoint *checkpoint, tkm_bytes map, tkm
     if (map.size == 0 || map.data[0] != '{')
         return tkm_fail(error, TKM_ERR_FORMAT, "has no object 'weight_map', so it is no index");
     TKM_TRY(tkm_members_parse(map, &checkpoint->arena, &checkpoint->tensors, error));
-    const char **shards =
-        (const char **)tkm_arena_alloc(&checkpoint->arena, checkpoint->tensors.size, sizeof *shards);
+    const char **shards = (const char **)tkm_arena_alloc(&checkpoint->arena,
+                                                         checkpoint->tensors.size, sizeof *shards);
     if (!shards) return tkm_fail_memory(error);
     for (size_t i = 0; i < checkpoint->tensors.size; i++) {
         const tkm_named_bytes *tensor = &checkpoint->tensors.data[i];

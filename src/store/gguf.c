@@ -7,8 +7,6 @@
 #include "store/store.h"
 #include "unicode/utf8.h"
 
-#define CUT_SHORT "; the file is cut short or damaged, so download it again"
-
 static const struct {
     const char *name;
     size_t size; /* Of a string, the least. */
@@ -40,7 +38,8 @@ const char *tkm_gguf_find_file(const tkm_store *store) {
 }
 
 tkm_status tkm_gguf_keep_name(tkm_gguf *gguf, tkm_bytes name, const char **out, tkm_error *error) {
-    if (memchr(name.data, '\0', name.size) || tkm_utf8_require(name, NULL) != TKM_OK)
+    if (memchr(name.data, '\0', name.size) ||
+        tkm_utf8_valid_prefix(TKM_ISA_SCALAR, name) < name.size)
         return tkm_fail(error, TKM_ERR_FORMAT, "a key or a tensor's name is not text" CUT_SHORT);
     *out = tkm_arena_copy(&gguf->arena, name);
     return *out ? TKM_OK : tkm_fail_memory(error);

@@ -5,6 +5,8 @@
 #include "store/cursor.h"
 #include "store/gguf.h"
 
+#define CUT_SHORT "; the file is cut short or damaged, so download it again"
+
 /* Of keys, and of tensors. Real files have a few thousand at most. */
 enum { TKM_GGUF_MAX_COUNT = 1 << 20 };
 

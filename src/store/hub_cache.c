@@ -189,7 +189,8 @@ static tkm_status read_tree(const tkm_store *repository, const char *file, tkm_b
     for (size_t i = 0; i < files.size; i++) {
         const char *name = files.data[i].name;
         if (subfolder.size > 0) {
-            if (!tkm_bytes_starts_with(tkm_bytes_of(name), subfolder) || name[subfolder.size] != '/')
+            if (!tkm_bytes_starts_with(tkm_bytes_of(name), subfolder) ||
+                name[subfolder.size] != '/')
                 continue;
             name += subfolder.size + 1;
         }

@@ -41,7 +41,10 @@ tkm_status tkm_members_parse(tkm_bytes text, tkm_arena *arena, tkm_members *out,
     const tkm_bytes mark = tkm_bytes_of("\xEF\xBB\xBF");
     if (tkm_bytes_starts_with(text, mark)) text = tkm_bytes_slice(text, mark.size, text.size);
     *out = (tkm_members){text};
-    TKM_TRY(tkm_utf8_require(text, error));
+    size_t valid = tkm_utf8_valid_prefix(TKM_ISA_SCALAR, text);
+    if (valid < text.size)
+        return tkm_fail(error, TKM_ERR_FORMAT, "byte %zu is not UTF-8; save the file as UTF-8",
+                        valid);
     tkm_json json;
     TKM_TRY(tkm_value_scan(text, &json, error));
     tkm_buffer scratch = {0};

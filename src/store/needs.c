@@ -12,9 +12,8 @@ static const char tokenizer_choice[] =
 static const char config_choice[] = "config.json|adapter_config.json|model_index.json";
 
 /* A tokenizer loads without these, but may then behave differently. */
-static const char *const tokenizer_companions[] = {"tokenizer_config.json",
-                                                   "special_tokens_map.json", "added_tokens.json",
-                                                   "chat_template.jinja"};
+static const char *const tokenizer_companions[] = {
+    "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "chat_template.jinja"};
 static const char tokenizer_extras[] = "config.json|additional_chat_templates/*.jinja";
 static const char config_extras[] =
     "generation_config.json|preprocessor_config.json|processor_config.json";

@@ -55,9 +55,9 @@ static tkm_status try_snapshot(hub_search *search, const tkm_store *repository,
         warn_of_doubts(search, repository, snapshot);
     } else if (status == TKM_OK) {
         const char *ref = snapshot->ref;
-        status = tkm_buffer_printf(&search->report, search->error, " [%s%s%s lacks %s]",
-                                   ref ? ref : "", ref ? " at " : "", snapshot->commit,
-                                   lack.text.data);
+        status =
+            tkm_buffer_printf(&search->report, search->error, " [%s%s%s lacks %s]", ref ? ref : "",
+                              ref ? " at " : "", snapshot->commit, lack.text.data);
         if (search->first_lack.text.size == 0) {
             search->first_lack = lack;
             lack = (tkm_lack){0};

@@ -241,7 +241,8 @@ void tkm_store_blame(const tkm_store *store, const char *name, tkm_error *error)
 }
 
 static const tkm_named_bytes *find_in_table(const tkm_store *store, const char *name) {
-    return tkm_find_by_name(store->entries.data, store->entries.size, sizeof(tkm_named_bytes), name);
+    return tkm_find_by_name(store->entries.data, store->entries.size, sizeof(tkm_named_bytes),
+                            name);
 }
 
 bool tkm_store_has(const tkm_store *store, const char *name) {
@@ -264,7 +265,8 @@ static tkm_status map_once(tkm_store *store, const char *name, tkm_bytes *out, t
     const char *copy = tkm_arena_copy(&store->arena, tkm_bytes_of(name));
     char *path = copy ? tkm_path_join(store->label, name) : NULL;
     tkm_status status = path ? tkm_file_map(path, out, error) : tkm_fail_memory(error);
-    if (status == TKM_OK) store->entries.data[store->entries.size++] = (tkm_named_bytes){copy, *out};
+    if (status == TKM_OK)
+        store->entries.data[store->entries.size++] = (tkm_named_bytes){copy, *out};
     free(path);
     return status;
 }
@@ -291,8 +293,9 @@ tkm_status tkm_store_read(const tkm_store *store, const char *name, tkm_bytes *o
 static tkm_status walk(const tkm_store *store, const char *prefix, size_t depth, tkm_strings *names,
                        tkm_error *error) {
     if (depth > MAX_FOLDER_DEPTH)
-        return tkm_fail(error, TKM_ERR_LIMIT, "%s: is more than %d folders deep; is a link a cycle?",
-                        store->label, MAX_FOLDER_DEPTH);
+        return tkm_fail(error, TKM_ERR_LIMIT,
+                        "%s: is more than %d folders deep; is a link a cycle?", store->label,
+                        MAX_FOLDER_DEPTH);
     for (size_t i = 0; i < store->files.size; i++)
         TKM_TRY(tkm_strings_take(names, tkm_path_join(prefix, store->files.data[i]), error));
     for (size_t i = 0; i < store->folders.size; i++) {

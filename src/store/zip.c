@@ -43,8 +43,9 @@ static tkm_status find_directory(tkm_bytes file, zip_directory *directory, tkm_e
     size_t end_offset;
     if (!find_end(file, &end, &end_offset))
         return tkm_fail(error, TKM_ERR_FORMAT, "%s" WAY_OUT,
-                        tkm_zip_recognize(file) ? "the ZIP archive is cut short: it has no directory"
-                                                : "is not a ZIP archive");
+                        tkm_zip_recognize(file)
+                            ? "the ZIP archive is cut short: it has no directory"
+                            : "is not a ZIP archive");
     *directory = (zip_directory){end.count, end.directory_offset, end.directory_size};
     bool is_split = end.disk != 0;
 
@@ -163,8 +164,8 @@ static tkm_status read_entries(tkm_zip *zip, tkm_bytes file, const tkm_file *sou
         uint64_t size;
         TKM_TRY(read_central(&rest, span, &size, error));
         TKM_TRY(locate(tkm_bytes_slice(file, 0, directory.offset), source, size, span, error));
-        TKM_TRY(add_entry(zip, span->name, tkm_bytes_slice(file, span->end - size, span->end),
-                          error));
+        TKM_TRY(
+            add_entry(zip, span->name, tkm_bytes_slice(file, span->end - size, span->end), error));
     }
     if (rest.size > 0)
         return tkm_fail(error, TKM_ERR_FORMAT,
