@@ -152,6 +152,50 @@ void tkm_checkpoint_free(tkm_checkpoint *checkpoint) {
     *checkpoint = (tkm_checkpoint){0};
 }
 
+tkm_status tkm_checkpoint_check_whole(const tkm_checkpoint *checkpoint, const tkm_store *store,
+                                      tkm_error *error) {
+    for (size_t i = 0; i < checkpoint->files.size; i++) {
+        const char *name = checkpoint->files.data[i];
+        if (!tkm_store_has(store, name))
+            return tkm_fail(error, TKM_ERR_NOT_FOUND,
+                            "%s: the weights are incomplete without %s; %s", tkm_store_label(store),
+                            name,
+                            tkm_store_single_file(store) ? "name the folder that holds all parts"
+                                                         : "copy or download it");
+    }
+    return TKM_OK;
+}
+
+/* Takes `word` over, and keeps it if it is the variant in the name `file`. */
+static tkm_status try_variant(const char *file, char *word, tkm_strings *variants,
+                              tkm_error *error) {
+    tkm_strings names = {0};
+    tkm_status status = word ? TKM_OK : tkm_fail_memory(error);
+    for (size_t i = 0; i < TKM_COUNT(usual_names) && status == TKM_OK; i++) {
+        if (!usual_names[i].is_adapter) status = spell(&usual_names[i], word, &names, error);
+    }
+    bool is_new =
+        status == TKM_OK && tkm_strings_hold(&names, file) && !tkm_strings_hold(variants, word);
+    tkm_strings_free(&names);
+    if (is_new) return tkm_strings_take(variants, word, error);
+    free(word);
+    return status;
+}
+
+tkm_status tkm_checkpoint_variants(const tkm_store *store, tkm_strings *variants,
+                                   tkm_error *error) {
+    const char *file;
+    for (size_t i = 0; (file = tkm_store_file_name(store, i)); i++) {
+        for (const char *dot = file; (dot = strchr(dot, '.')); dot++) {
+            size_t size = strspn(dot + 1, TKM_WORD_CHARACTERS "-");
+            if (size > 0 && dot[size + 1] == '.')
+                TKM_TRY(try_variant(file, strndup(dot + 1, size), variants, error));
+        }
+    }
+    tkm_strings_sort(variants);
+    return TKM_OK;
+}
+
 const char *tkm_foreign_weights(const char *name) {
     if (fnmatch("*.h5", name, 0) == 0 || fnmatch("*.h5.index.json", name, 0) == 0 ||
         fnmatch("*.ckpt.index", name, 0) == 0)

@@ -24,6 +24,13 @@ tkm_status tkm_checkpoint_find(tkm_checkpoint *checkpoint, const tkm_store *stor
                                const char *variant, bool adapter, tkm_error *error);
 void tkm_checkpoint_free(tkm_checkpoint *checkpoint);
 
+/* Fails if the store lacks one of the files. */
+tkm_status tkm_checkpoint_check_whole(const tkm_checkpoint *checkpoint, const tkm_store *store,
+                                      tkm_error *error);
+
+/* Fills the empty list with the variants of the model's weights, such as "fp16", sorted. */
+tkm_status tkm_checkpoint_variants(const tkm_store *store, tkm_strings *variants, tkm_error *error);
+
 /* The error for a store in which nothing was found, with what it holds instead. */
 tkm_status tkm_checkpoint_explain_absence(const tkm_store *store, const char *variant, bool adapter,
                                           tkm_error *error);

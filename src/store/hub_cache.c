@@ -7,18 +7,16 @@
 
 #include "store/members.h"
 
-#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
 static bool is_name_part(const char *part, size_t size) {
     return size > 0 && !strchr("-.", part[0]) && !strchr("-.", part[size - 1]);
 }
 
 bool tkm_hub_is_repository_name(const char *name) {
     if (strstr(name, "--") || strstr(name, "..")) return false;
-    size_t size = strspn(name, WORD_CHARACTERS "-.");
+    size_t size = strspn(name, TKM_WORD_CHARACTERS "-.");
     if (name[size] == '/' && is_name_part(name, size)) {
         name += size + 1;
-        size = strspn(name, WORD_CHARACTERS "-.");
+        size = strspn(name, TKM_WORD_CHARACTERS "-.");
     }
     return name[size] == '\0' && is_name_part(name, size);
 }
@@ -55,7 +53,7 @@ static tkm_status expand(const char *path, tkm_buffer *out, tkm_error *error) {
     }
     for (const char *dollar; (dollar = strchr(path, '$'));) {
         bool braced = dollar[1] == '{';
-        const char *name = dollar + 1 + braced, *end = name + strspn(name, WORD_CHARACTERS);
+        const char *name = dollar + 1 + braced, *end = name + strspn(name, TKM_WORD_CHARACTERS);
         char *variable = strndup(name, end - name);
         if (!variable) return tkm_fail_memory(error);
         const char *value = !braced || *end == '}' ? getenv(variable) : NULL;

@@ -90,3 +90,30 @@ tkm_status tkm_value_string(tkm_bytes value, tkm_arena *arena, const char **out,
     tkm_buffer_free(&scratch);
     return status;
 }
+
+tkm_bytes tkm_value_first(tkm_bytes value) {
+    tkm_json json = tkm_json_start(value, TKM_ISA_SCALAR, NULL);
+    if (tkm_json_enter(&json, TKM_JSON_ARRAY) != TKM_OK) return value;
+    bool found;
+    tkm_bytes first;
+    bool has_first = tkm_json_next_item(&json, &found) == TKM_OK && found &&
+                     tkm_json_skip(&json, &first) == TKM_OK;
+    return has_first ? first : tkm_bytes_of("");
+}
+
+tkm_status tkm_value_put(json_t *object, const char *key, tkm_bytes value, tkm_error *error) {
+    tkm_json json;
+    TKM_TRY(tkm_value_scan(value, &json, error));
+    if (tkm_json_peek(&json) != TKM_JSON_STRING) {
+        uint64_t count;
+        if (tkm_json_unsigned(&json, &count) != TKM_OK || count > INT64_MAX) return TKM_OK;
+        return tkm_json_put(object, key, json_integer((json_int_t)count), error);
+    }
+    tkm_buffer scratch = {0};
+    tkm_bytes text;
+    tkm_status status = tkm_json_string(&json, &scratch, &text);
+    if (status == TKM_OK)
+        status = tkm_json_put(object, key, json_stringn(text.data, text.size), error);
+    tkm_buffer_free(&scratch);
+    return status;
+}

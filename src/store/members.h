@@ -4,6 +4,7 @@
 #define TKM_STORE_MEMBERS_H
 
 #include "base/arena.h"
+#include "base/json_out.h"
 #include "base/json_scan.h"
 #include "store/store.h"
 
@@ -29,5 +30,11 @@ tkm_status tkm_value_scan(tkm_bytes value, tkm_json *json, tkm_error *error);
 
 /* Unescapes a value into the arena. `*out` is NULL if it is no string. */
 tkm_status tkm_value_string(tkm_bytes value, tkm_arena *arena, const char **out, tkm_error *error);
+
+/* The first item of an array, or any other value as it is. */
+tkm_bytes tkm_value_first(tkm_bytes value);
+
+/* Puts a value into `object` if it is a string or a count, and passes over any other. */
+tkm_status tkm_value_put(json_t *object, const char *key, tkm_bytes value, tkm_error *error);
 
 #endif

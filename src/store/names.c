@@ -46,3 +46,10 @@ const char *tkm_sort_by_name(void *items, size_t count, size_t item_size) {
 const void *tkm_find_by_name(const void *items, size_t count, size_t item_size, const char *name) {
     return count ? bsearch((const void *)&name, items, count, item_size, compare_names) : NULL;
 }
+
+bool tkm_strings_hold(const tkm_strings *strings, const char *string) {
+    for (size_t i = 0; i < strings->size; i++) {
+        if (strcmp(strings->data[i], string) == 0) return true;
+    }
+    return false;
+}

@@ -2,8 +2,10 @@
 #ifndef TKM_STORE_NAMES_H
 #define TKM_STORE_NAMES_H
 
-#include "base/error.h"
+#include "base/folder.h"
 #include "tokenmill/store.h"
+
+#define TKM_WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 /* Whether `name` is relative, and has no empty, "." or ".." part, no backslash and no NUL. */
 bool tkm_name_stays_inside(tkm_bytes name);
@@ -18,6 +20,8 @@ tkm_bytes tkm_name_tidy(const char *subfolder);
  * occurs twice, or NULL. */
 const char *tkm_sort_by_name(void *items, size_t count, size_t item_size);
 const void *tkm_find_by_name(const void *items, size_t count, size_t item_size, const char *name);
+
+bool tkm_strings_hold(const tkm_strings *strings, const char *string);
 
 /* Options treat an empty string as an absent one. */
 static inline bool tkm_given(const char *option) {

@@ -104,8 +104,7 @@ static tkm_status add_if_new(hub_search *search, const char *pattern) {
     tkm_bytes subfolder = tkm_name_tidy(search->options.subfolder);
     char *full = tkm_format("%.*s%s%s", (int)subfolder.size, subfolder.data,
                             subfolder.size ? "/" : "", pattern);
-    for (size_t i = 0; full && i < search->fetched.size; i++) {
-        if (strcmp(search->fetched.data[i], full) != 0) continue;
+    if (full && tkm_strings_hold(&search->fetched, full)) {
         free(full);
         return TKM_OK;
     }
