@@ -68,7 +68,7 @@ tkm_blueprint_token *tkm_blueprint_find_added(const tkm_blueprint *blueprint, tk
 uint32_t tkm_blueprint_token_id(const tkm_blueprint *blueprint, tkm_bytes spelling);
 
 /* Adds a copy of `token` as the reference does: its `id` is ignored, a known spelling keeps its id
- * and takes the new flags, and an empty one is skipped. */
+ * and takes the new flags (but stays special), and an empty one is skipped. */
 tkm_status tkm_blueprint_add_token(tkm_blueprint *blueprint, const tkm_blueprint_token *token,
                                    tkm_error *error);
 

@@ -1,0 +1,177 @@
+#include "tokenizer/load/merges.h"
+
+#include <stdlib.h>
+
+#include "base/thread.h"
+#include "unicode/utf8.h"
+
+enum {
+    MERGES_PER_TASK = 16384,
+    MAX_THREADS = 8,
+    /* Trying every cut is quadratic in a token's length. */
+    MAX_DERIVED_TOKEN_BYTES = 4096
+};
+
+tkm_status tkm_spelled_merges_add_half(tkm_spelled_merges *merges, tkm_bytes half,
+                                       tkm_error *error) {
+    if (half.size > UINT32_MAX - merges->text.size)
+        return tkm_fail(error, TKM_ERR_LIMIT, "the merges are past the limit of 4 GiB");
+    TKM_TRY(tkm_buffer_append(&merges->text, half.data, half.size, error));
+    return TKM_PUSH(&merges->ends, error, (uint32_t)merges->text.size);
+}
+
+tkm_status tkm_spelled_merges_add_line(tkm_spelled_merges *merges, tkm_bytes line,
+                                       tkm_error *error) {
+    if (tkm_bytes_starts_with(line, tkm_bytes_of("#version"))) return TKM_OK;
+    size_t spaces = 0, cut = 0;
+    for (size_t i = 0; i < line.size; i++) {
+        spaces += line.data[i] == ' ';
+        cut = line.data[i] == ' ' ? i : cut;
+    }
+    if (spaces != 1)
+        return tkm_fail(error, TKM_ERR_FORMAT,
+                        "the merge \"%.*s\" is not two tokens with one space between them",
+                        TKM_SHOW(line));
+    TKM_TRY(tkm_spelled_merges_add_half(merges, tkm_bytes_slice(line, 0, cut), error));
+    return tkm_spelled_merges_add_half(merges, tkm_bytes_slice(line, cut + 1, line.size), error);
+}
+
+void tkm_spelled_merges_free(tkm_spelled_merges *merges) {
+    tkm_buffer_free(&merges->text);
+    tkm_ids_free(&merges->ends);
+}
+
+typedef struct resolution {
+    const tkm_spelled_merges *spelled;
+    tkm_model_spec *model;
+    size_t prefix_size;
+    tkm_buffer joined[MAX_THREADS];
+} resolution;
+
+/* Trainers number tokens in the order of their merges, so one comparison mostly saves a lookup. */
+static uint32_t find_merged(const tkm_vocab *vocab, tkm_bytes spelling, uint32_t previous) {
+    if (vocab->distinct == vocab->entries.size) {
+        for (uint32_t id = previous; id <= previous + 1; id++) {
+            tkm_bytes guess = tkm_vocab_spelling(vocab, id);
+            if (guess.data && tkm_bytes_equal(guess, spelling)) return id;
+        }
+    }
+    return tkm_vocab_find(vocab, spelling);
+}
+
+static tkm_status resolve_one(resolution *work, size_t index, uint32_t previous, tkm_buffer *joined,
+                              tkm_error *error) {
+    const uint32_t *ends = &work->spelled->ends.data[2 * index];
+    tkm_bytes text = tkm_buffer_bytes(&work->spelled->text);
+    size_t begin = index > 0 ? ends[-1] : 0;
+    tkm_bytes left = tkm_bytes_slice(text, begin, ends[0]);
+    tkm_bytes right = tkm_bytes_slice(text, ends[0], ends[1]);
+    tkm_bytes merged = tkm_bytes_slice(text, begin, ends[1]);
+    if (work->prefix_size > 0) {
+        size_t dropped = TKM_MIN(work->prefix_size, right.size);
+        joined->size = 0;
+        TKM_TRY(tkm_buffer_append(joined, left.data, left.size, error));
+        TKM_TRY(tkm_buffer_append(joined, right.data + dropped, right.size - dropped, error));
+        merged = tkm_buffer_bytes(joined);
+    }
+
+    const tkm_vocab *vocab = &work->model->vocab;
+    tkm_merge merge = {tkm_vocab_find(vocab, left), tkm_vocab_find(vocab, right),
+                       find_merged(vocab, merged, previous)};
+    work->model->merges.data[index] = merge;
+    if (merge.left != TKM_NO_ID && merge.right != TKM_NO_ID && merge.merged != TKM_NO_ID)
+        return TKM_OK;
+    tkm_bytes missing = merge.right == TKM_NO_ID ? right : merged;
+    if (merge.left == TKM_NO_ID) missing = left;
+    return tkm_fail(error, TKM_ERR_FORMAT,
+                    "merge %zu needs the token \"%.*s\", which is not in the vocabulary; use the "
+                    "vocabulary and the merges of one tokenizer",
+                    index + 1, TKM_SHOW(missing));
+}
+
+static tkm_status resolve_task(void *context, size_t worker, size_t task, tkm_error *error) {
+    resolution *work = context;
+    size_t end = TKM_MIN((task + 1) * MERGES_PER_TASK, work->model->merges.size);
+    uint32_t previous = 0;
+    for (size_t i = task * MERGES_PER_TASK; i < end; i++) {
+        TKM_TRY(resolve_one(work, i, previous, &work->joined[worker], error));
+        previous = work->model->merges.data[i].merged;
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_spelled_merges_resolve(const tkm_spelled_merges *merges, tkm_model_spec *model,
+                                      tkm_error *error) {
+    size_t count = merges->ends.size / 2;
+    TKM_TRY(TKM_RESERVE(&model->merges, count, error));
+    model->merges.size = count;
+    const char *prefix = model->continuing_subword_prefix;
+    resolution work = {merges, model, prefix ? strlen(prefix) : 0};
+    size_t threads = tkm_cpu_count();
+    tkm_status status =
+        tkm_parallel_for(TKM_MIN(threads, (size_t)MAX_THREADS),
+                         (count + MERGES_PER_TASK - 1) / MERGES_PER_TASK, resolve_task, &work, error);
+    for (size_t i = 0; i < MAX_THREADS; i++) tkm_buffer_free(&work.joined[i]);
+    return status;
+}
+
+/* A merge with the keys that it sorts by, all ascending. */
+typedef struct candidate {
+    double keys[4];
+    tkm_merge merge;
+} candidate;
+
+typedef TKM_ARRAY(candidate) candidates;
+
+static int compare_candidates(const void *a, const void *b) {
+    const double *first = ((const candidate *)a)->keys, *second = ((const candidate *)b)->keys;
+    for (size_t i = 0; i < TKM_COUNT(((candidate *)0)->keys); i++)
+        if (first[i] != second[i]) return first[i] < second[i] ? -1 : 1;
+    return 0;
+}
+
+static candidate make_candidate(const tkm_model_spec *model, tkm_merge_order order, tkm_merge merge,
+                                tkm_bytes left, tkm_bytes right) {
+    if (order == TKM_MERGES_BY_ID) return (candidate){{merge.merged, (double)left.size}, merge};
+    if (order == TKM_MERGES_BY_RANK) return (candidate){{merge.merged, merge.left}, merge};
+    return (candidate){{-model->scores.data[merge.merged], -(double)tkm_utf8_count(left),
+                        -(double)tkm_utf8_count(right), merge.merged},
+                       merge};
+}
+
+static tkm_status add_cuts(const tkm_model_spec *model, tkm_merge_order order, size_t entry,
+                           candidates *found, tkm_error *error) {
+    const tkm_vocab *vocab = &model->vocab;
+    tkm_bytes token = tkm_vocab_entry_spelling(vocab, entry);
+    if (token.size > MAX_DERIVED_TOKEN_BYTES)
+        return tkm_fail(error, TKM_ERR_LIMIT, "a token of %zu bytes is past the limit of %d",
+                        token.size, MAX_DERIVED_TOKEN_BYTES);
+    tkm_merge merge = {.merged = vocab->entries.data[entry].id};
+    if (tkm_vocab_find(vocab, token) != merge.merged) return TKM_OK;
+    for (size_t cut = 1; cut < token.size; cut++) {
+        if (tkm_utf8_is_continuation(token.data[cut])) continue;
+        tkm_bytes left = tkm_bytes_slice(token, 0, cut);
+        tkm_bytes right = tkm_bytes_slice(token, cut, token.size);
+        merge.left = tkm_vocab_find(vocab, left);
+        if (merge.left == TKM_NO_ID) continue;
+        merge.right = tkm_vocab_find(vocab, right);
+        if (merge.right == TKM_NO_ID) continue;
+        TKM_TRY(TKM_PUSH(found, error, make_candidate(model, order, merge, left, right)));
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_derive_merges(tkm_model_spec *model, tkm_merge_order order, tkm_error *error) {
+    candidates found = {0};
+    tkm_status status = TKM_RESERVE(&found, model->vocab.entries.size, error);
+    for (size_t entry = 0; status == TKM_OK && entry < model->vocab.entries.size; entry++)
+        status = add_cuts(model, order, entry, &found, error);
+    if (status == TKM_OK) status = TKM_RESERVE(&model->merges, found.size, error);
+    if (status == TKM_OK) {
+        qsort(found.data, found.size, sizeof *found.data, compare_candidates);
+        for (size_t i = 0; i < found.size; i++) model->merges.data[i] = found.data[i].merge;
+        model->merges.size = found.size;
+    }
+    free(found.data);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* JSON numbers as doubles, in any locale. */
+#ifndef TKM_TOKENIZER_LOAD_NUMBERS_H
+#define TKM_TOKENIZER_LOAD_NUMBERS_H
+
+#include "base/common.h"
+
+/* Correctly rounded, as Python reads it. `text` is a JSON number; NaN for any other word. */
+double tkm_parse_real(tkm_bytes text);
+
+/* As the Rust library reads it, which rounds twice. The last bit decides Unigram's ties. */
+double tkm_parse_real_roughly(tkm_bytes text);
+
+typedef struct tkm_real_text {
+    char text[40];
+} tkm_real_text;
+
+/* A short spelling of a finite `value` that tkm_parse_real() reads back, and the rough reader too
+ * where one exists. */
+tkm_real_text tkm_format_real(double value);
+
+#endif
