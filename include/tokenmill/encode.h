@@ -92,7 +92,8 @@ typedef struct tkm_encode_options {
     tkm_padding padding; /**< Needs a token in the role "pad_token". */
     tkm_side padding_side;
 } tkm_encode_options;
-#define TKM_ENCODE_OPTIONS_INIT {sizeof(tkm_encode_options)}
+#define TKM_ENCODE_OPTIONS_INIT                                                                    \
+    { sizeof(tkm_encode_options) }
 
 /** A batch's rows, one after another, so padded rows form a matrix. Arrays that were not asked for
  *  are NULL. Only the library makes one, and later versions may add fields. */

@@ -1,0 +1,48 @@
+/* The two ways to encode one text: ids alone, and ids with where they came from. */
+#ifndef TKM_TOKENIZER_ENCODER_H
+#define TKM_TOKENIZER_ENCODER_H
+
+#include "tokenizer/pipeline.h"
+
+struct tkm_encoder {
+    const tkm_tokenizer *tokenizer;
+    tkm_fast_state *fast; /* Made on first use: tracing needs no word cache. */
+    uint64_t special_count;
+    tkm_normalizer_scratch normalizer;
+    tkm_pre_tokenizer_scratch pre_tokenizer;
+    tkm_model_scratch model;
+    tkm_token_spans spans;
+};
+
+/* Takes an idle encoder from the tokenizer, or makes one. */
+tkm_status tkm_encoder_borrow(const tkm_tokenizer *tokenizer, tkm_encoder **out, tkm_error *error);
+void tkm_encoder_give_back(tkm_encoder *encoder); /* Accepts NULL. */
+
+/* Checks the flags, and the text unless they vouch for it. Settles TKM_ENCODE_SPECIAL_AS_TEXT. */
+tkm_status tkm_encode_prepare(const tkm_tokenizer *tokenizer, tkm_bytes text, uint32_t *flags,
+                              tkm_error *error);
+
+static inline tkm_added_walk tkm_encoder_walk(tkm_encoder *encoder, const tkm_finder *finder,
+                                              tkm_bytes text, uint32_t flags) {
+    return (tkm_added_walk){.set = &encoder->tokenizer->added,
+                            .finder = finder,
+                            .text = text,
+                            .special_as_text = flags & TKM_ENCODE_SPECIAL_AS_TEXT,
+                            .special_count = &encoder->special_count};
+}
+
+/* Where a token came from. */
+typedef struct tkm_origin {
+    size_t begin, end; /* Bytes of the text. */
+    int32_t word;
+    /* Characters at the ends of the token's spelling, counted only where offsets are trimmed. */
+    uint32_t leading_spaces, trailing_spaces;
+} tkm_origin;
+typedef TKM_ARRAY(tkm_origin) tkm_origins;
+
+/* The plain way, through the general stages, and with no template. `flags` went through
+ * tkm_encode_prepare(). Appends an origin for each id unless `origins` is NULL. */
+tkm_status tkm_encoder_trace(tkm_encoder *encoder, tkm_bytes text, uint32_t flags, tkm_ids *ids,
+                             tkm_origins *origins, tkm_error *error);
+
+#endif
