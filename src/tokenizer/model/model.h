@@ -30,12 +30,18 @@ typedef struct tkm_model_spec {
 
 void tkm_model_spec_free(tkm_model_spec *spec);
 
+/* The models count a word's symbols in 32 bits. */
+#define TKM_MAX_WORD_SIZE TKM_GIB
+#define tkm_fail_long_word(error)                                                                  \
+    tkm_fail(error, TKM_ERR_LIMIT, "one word is past the limit of 1 GiB; break up the text")
+
 /* Immutable, so threads may share it. */
 typedef struct tkm_model tkm_model;
 
 /* One thread's working memory. Start from {0}. */
 typedef struct tkm_model_scratch {
     tkm_buffer work, spelling;
+    tkm_ids firsts;
 } tkm_model_scratch;
 
 /* The bytes of the word that a token stands for, as the reference's model reports them. */
