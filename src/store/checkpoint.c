@@ -67,12 +67,8 @@ static tkm_status read_weight_map(tkm_checkpoint *checkpoint, tkm_bytes map, tkm
     return TKM_OK;
 }
 
-/* `name` is an index, or else the only file. */
-static tkm_status choose(tkm_checkpoint *checkpoint, const tkm_store *store, const char *name,
-                         tkm_checkpoint_format format, tkm_error *error) {
-    checkpoint->format = format;
-    if (!tkm_path_has_suffix(name, ".json") || !tkm_store_has(store, name))
-        return tkm_strings_take(&checkpoint->files, strdup(name), error);
+tkm_status tkm_checkpoint_from_index(tkm_checkpoint *checkpoint, const tkm_store *store,
+                                     const char *name, tkm_error *error) {
     checkpoint->index = tkm_arena_copy(&checkpoint->arena, tkm_bytes_of(name));
     if (!checkpoint->index) return tkm_fail_memory(error);
     tkm_members index;
@@ -80,6 +76,15 @@ static tkm_status choose(tkm_checkpoint *checkpoint, const tkm_store *store, con
     tkm_status status = read_weight_map(checkpoint, tkm_members_get(&index, "weight_map"), error);
     if (status != TKM_OK) tkm_store_blame(store, name, error);
     return status;
+}
+
+/* `name` is an index, or else the only file. */
+static tkm_status choose(tkm_checkpoint *checkpoint, const tkm_store *store, const char *name,
+                         tkm_checkpoint_format format, tkm_error *error) {
+    checkpoint->format = format;
+    if (!tkm_path_has_suffix(name, ".json") || !tkm_store_has(store, name))
+        return tkm_strings_take(&checkpoint->files, strdup(name), error);
+    return tkm_checkpoint_from_index(checkpoint, store, name, error);
 }
 
 static tkm_status find_usual(tkm_checkpoint *checkpoint, const tkm_store *store,

@@ -22,6 +22,11 @@ typedef struct tkm_checkpoint {
 /* Finding none is no failure. Release `*checkpoint` in every case. */
 tkm_status tkm_checkpoint_find(tkm_checkpoint *checkpoint, const tkm_store *store,
                                const char *variant, bool adapter, tkm_error *error);
+
+/* Fills the empty `*checkpoint` from an index, but for the format. */
+tkm_status tkm_checkpoint_from_index(tkm_checkpoint *checkpoint, const tkm_store *store,
+                                     const char *name, tkm_error *error);
+
 void tkm_checkpoint_free(tkm_checkpoint *checkpoint);
 
 /* Fails if the store lacks one of the files. */
