@@ -103,6 +103,9 @@ tkm_status cli_write(const void *data, size_t size, tkm_error *error);
 tkm_status cli_flush(tkm_error *error);
 bool cli_is_terminal(FILE *stream);
 
+/* Prints one line of up to 2 kB, with spaces for the control characters in users' text. */
+CLI_PRINTF(1) void cli_print_line(const char *format, ...);
+
 /* Prints a JSON string, quotes included. `text` must be UTF-8. */
 void cli_print_json_string(tkm_bytes text);
 

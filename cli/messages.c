@@ -1,18 +1,33 @@
-/* Errors, warnings and notes on stderr. */
+/* Single lines: errors, warnings and notes on stderr, and lines of a report on stdout. */
 #include <stdarg.h>
 
 #include "cli.h"
 
-static void print_message(const char *prefix, cli_style style, const char *format, va_list values) {
-    char message[2048];
-    vsnprintf(message, sizeof message, format, values);
-    /* Messages quote users' names and text, which must not break the line or drive the terminal. */
-    for (char *at = message; *at; at++)
+typedef struct line {
+    char text[2048];
+} line;
+
+/* Lines quote users' names and text, which must neither break them nor drive the terminal. */
+static line format_line(const char *format, va_list values) {
+    line out;
+    vsnprintf(out.text, sizeof out.text, format, values);
+    for (char *at = out.text; *at; at++)
         if ((unsigned char)*at < ' ' || *at == 0x7F) *at = ' ';
+    return out;
+}
+
+void cli_print_line(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    puts(format_line(format, values).text);
+    va_end(values);
+}
+
+static void print_message(const char *prefix, cli_style style, const char *format, va_list values) {
     cli_progress_clear();
     fflush(stdout);
     fprintf(stderr, "%s%s%s%s\n", cli_color(stderr, style), prefix, cli_color(stderr, CLI_PLAIN),
-            message);
+            format_line(format, values).text);
 }
 
 #define PRINT_MESSAGE(prefix, style, format)                                                       \

@@ -1,0 +1,11 @@
+/* Keeping a large mapped file from filling the process's resident memory. */
+#ifndef TKM_BASE_RESIDENT_H
+#define TKM_BASE_RESIDENT_H
+
+#include "tokenmill/base.h"
+
+/* Gives back the pages of a mapping from tkm_file_map(). It stays readable, by other threads too.
+ */
+void tkm_resident_release(tkm_bytes mapped);
+
+#endif
