@@ -79,7 +79,8 @@ typedef struct tkm_verify_options {
     bool (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
     void *context;
 } tkm_verify_options;
-#define TKM_VERIFY_OPTIONS_INIT {sizeof(tkm_verify_options), 0, NULL, NULL}
+#define TKM_VERIFY_OPTIONS_INIT                                                                    \
+    { sizeof(tkm_verify_options), 0, NULL, NULL }
 
 /** Checks every file, digest, count and id of every split against the manifest, and the manifest
  *  against its own digest. A difference is TKM_ERR_MISMATCH. `options` may be NULL. */

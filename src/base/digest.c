@@ -80,10 +80,10 @@ tkm_status tkm_digester_new(tkm_digester **out, tkm_error *error) {
 
 void tkm_digester_add(tkm_digester *digester, tkm_bytes bytes) {
     while (bytes.size > 0) {
+        if (digester->block_size == TKM_DIGEST_BLOCK) end_block(digester);
         size_t size = TKM_MIN(bytes.size, TKM_DIGEST_BLOCK - digester->block_size);
         digester->kernel->update(&digester->block, bytes.data, size);
         digester->block_size += size;
-        if (digester->block_size == TKM_DIGEST_BLOCK) end_block(digester);
         bytes = tkm_bytes_slice(bytes, size, bytes.size);
     }
 }
@@ -91,6 +91,12 @@ void tkm_digester_add(tkm_digester *digester, tkm_bytes bytes) {
 tkm_digest tkm_digester_finish(tkm_digester *digester) {
     if (digester->block_size > 0) end_block(digester);
     tkm_digest digest = canonical(XXH3_128bits_digest(&digester->whole));
+    start(digester);
+    return digest;
+}
+
+tkm_digest tkm_digester_finish_block(tkm_digester *digester) {
+    tkm_digest digest = canonical(XXH3_128bits_digest(&digester->block));
     start(digester);
     return digest;
 }

@@ -51,6 +51,8 @@ typedef struct tkm_digester tkm_digester;
 tkm_status tkm_digester_new(tkm_digester **out, tkm_error *error);
 void tkm_digester_add(tkm_digester *digester, tkm_bytes bytes);
 tkm_digest tkm_digester_finish(tkm_digester *digester); /* And starts again. */
+/* The same, but the plain XXH3-128 of what was added, which must be one block at most. */
+tkm_digest tkm_digester_finish_block(tkm_digester *digester);
 void tkm_digester_free(tkm_digester *digester);
 
 /* Plain SHA-256, as `sha256sum` prints it. */

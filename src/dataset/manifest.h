@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
-#include "base/buffer.h"
 #include "base/digest.h"
+#include "base/folder.h"
 
 #define TKM_MANIFEST_NAME "tokenmill.json"
 enum { TKM_MANIFEST_VERSION = 1 };
@@ -19,5 +19,16 @@ tkm_status tkm_manifest_print(const json_t *manifest, tkm_buffer *text, tkm_erro
 /* Reads the manifest of the dataset in `folder`, for json_decref(). TKM_ERR_NOT_FOUND where there
  * is none; TKM_ERR_MISMATCH where it was changed. `text`, unless NULL, receives it with a NUL. */
 tkm_status tkm_manifest_read(const char *folder, json_t **out, tkm_buffer *text, tkm_error *error);
+
+/* The entry of "files" for `name`, or NULL. */
+const json_t *tkm_manifest_file(const json_t *manifest, const char *name);
+
+/* Appends the path of everything in `folder` that the manifest does not vouch for. The caches
+ * that `datasets` leaves beside the shards are no part of a dataset, and are passed over. */
+tkm_status tkm_manifest_find_unlisted(const json_t *manifest, const char *folder,
+                                      tkm_strings *paths, tkm_error *error);
+
+/* Appends `value` as JSON with a last newline. A NULL `value` is a failed allocation. */
+tkm_status tkm_json_print(const json_t *value, size_t flags, tkm_buffer *text, tkm_error *error);
 
 #endif

@@ -1,0 +1,162 @@
+#include "dataset/catalog.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Far past any dataset, and low enough that no size computed from a count overflows. */
+#define MOST_COUNT (UINT64_C(1) << 56)
+
+uint64_t tkm_catalog_count(const json_t *object, const char *key) {
+    return TKM_MIN((uint64_t)json_integer_value(json_object_get(object, key)), MOST_COUNT);
+}
+
+static const char *text_of(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static tkm_status fail_manifest(const tkm_catalog *catalog, const char *what, tkm_error *error) {
+    return tkm_fail(error, TKM_ERR_MISMATCH, "%s/" TKM_MANIFEST_NAME ": %s; pack again",
+                    catalog->folder, what);
+}
+
+static tkm_status read_layout(tkm_catalog *catalog, tkm_error *error) {
+    const json_t *manifest = catalog->manifest, *names = json_object_get(manifest, "columns");
+    tkm_dataset_layout *layout = &catalog->layout;
+    TKM_TRY(tkm_dataset_format_parse(text_of(manifest, "format"), &layout->format, error));
+    TKM_TRY(tkm_id_type_parse(text_of(manifest, "dtype"), &layout->id_type, error));
+    layout->vocab_size =
+        (uint32_t)tkm_catalog_count(json_object_get(manifest, "vocabulary"), "size");
+    layout->row_length = tkm_catalog_count(manifest, "row_length");
+    layout->attention_mask = json_array_size(names) > 1;
+    tkm_dataset_columns columns = tkm_dataset_columns_of(layout);
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if (i >= columns.count || !name || strcmp(name, columns.names[i]) != 0)
+            return tkm_fail(error, TKM_ERR_UNSUPPORTED, "unknown column \"%.60s\"",
+                            name ? name : "");
+    }
+    return tkm_dataset_layout_settle(layout, error);
+}
+
+tkm_status tkm_catalog_open(tkm_catalog *catalog, const char *folder, tkm_buffer *text,
+                            tkm_error *error) {
+    *catalog = (tkm_catalog){folder};
+    TKM_TRY(tkm_manifest_read(folder, &catalog->manifest, text, error));
+    catalog->splits = json_object_get(catalog->manifest, "splits");
+    if (json_object_size(catalog->splits) == 0)
+        return fail_manifest(catalog, "it names no split", error);
+    if (read_layout(catalog, error) == TKM_OK) return TKM_OK;
+    tkm_error_prefix(error, "%s/" TKM_MANIFEST_NAME " may need a newer tokenmill", folder);
+    return TKM_ERR_UNSUPPORTED;
+}
+
+void tkm_catalog_close(tkm_catalog *catalog) {
+    json_decref(catalog->manifest);
+    *catalog = (tkm_catalog){0};
+}
+
+static tkm_status fail_no_split(const tkm_catalog *catalog, const char *split, tkm_error *error) {
+    tkm_error_format(error, "%s: has no split \"%.120s\"; choose from", catalog->folder, split);
+    const char *name;
+    json_t *value;
+    json_object_foreach(catalog->splits, name, value) tkm_error_append(error, " \"%s\"", name);
+    return TKM_ERR_NOT_FOUND;
+}
+
+tkm_status tkm_catalog_shards(const tkm_catalog *catalog, const char *split, const json_t **shards,
+                              tkm_error *error) {
+    const json_t *counts = json_object_get(catalog->splits, split);
+    if (!counts) return fail_no_split(catalog, split, error);
+    *shards = json_object_get(counts, "shards");
+    uint64_t rows = 0, tokens = 0;
+    for (size_t i = 0; i < json_array_size(*shards); i++) {
+        rows += tkm_catalog_count(json_array_get(*shards, i), "rows");
+        tokens += tkm_catalog_count(json_array_get(*shards, i), "tokens");
+    }
+    if (rows == tkm_catalog_count(counts, "rows") && tokens == tkm_catalog_count(counts, "tokens"))
+        return TKM_OK;
+    return fail_manifest(catalog, "a split's shards do not add up to its rows and tokens", error);
+}
+
+static tkm_status check_size(const char *path, uint64_t expected, tkm_error *error) {
+    if (tkm_path_kind_of(path) != TKM_PATH_FILE)
+        return tkm_fail(error, TKM_ERR_MISMATCH, "%s: is missing; restore it, or pack again", path);
+    tkm_file file;
+    uint64_t size = 0;
+    TKM_TRY(tkm_file_open(&file, path, TKM_FILE_READ, error));
+    tkm_status status = tkm_file_size(&file, &size, error);
+    tkm_file_close(&file);
+    if (status != TKM_OK || size == expected) return status;
+    return tkm_fail(error, TKM_ERR_MISMATCH,
+                    "%s: has %" PRIu64 " bytes, and the manifest says %" PRIu64
+                    "; restore it, or pack again",
+                    path, size, expected);
+}
+
+tkm_status tkm_catalog_find_file(const tkm_catalog *catalog, const json_t *file, char **path,
+                                 tkm_error *error) {
+    *path = tkm_path_join(catalog->folder, text_of(file, "path"));
+    if (!*path) return tkm_fail_memory(error);
+    tkm_status status = check_size(*path, tkm_catalog_count(file, "size"), error);
+    if (status == TKM_OK) return TKM_OK;
+    free(*path);
+    *path = NULL;
+    return status;
+}
+
+static tkm_status map_file(const tkm_catalog *catalog, const char *name, tkm_bytes *out,
+                           tkm_error *error) {
+    const json_t *file = tkm_manifest_file(catalog->manifest, name);
+    if (!file) return fail_manifest(catalog, "a shard is not among its files", error);
+    char *path;
+    TKM_TRY(tkm_catalog_find_file(catalog, file, &path, error));
+    tkm_status status = tkm_file_map(path, out, error);
+    free(path);
+    return status;
+}
+
+/* Checks the counts of the batches from `first` on, and numbers their rows. */
+static bool number_batches(const tkm_mapped_shard *shard, tkm_batches *batches, size_t first) {
+    uint64_t rows = 0, tokens = 0, length = shard->layout->row_length;
+    for (size_t i = first; i < batches->size; i++) {
+        tkm_batch *batch = &batches->data[i];
+        if (length && (batch->tokens % length || batch->tokens / length != batch->rows))
+            return false;
+        if (i > 0) batch->first_row = batch[-1].first_row + batch[-1].rows;
+        rows += batch->rows;
+        tokens += batch->tokens;
+    }
+    return rows == shard->rows && tokens == shard->tokens;
+}
+
+tkm_status tkm_catalog_map(const tkm_catalog *catalog, const json_t *shard, tkm_mapped_shard *out,
+                           tkm_batches *batches, tkm_error *error) {
+    const tkm_dataset_layout *layout = &catalog->layout;
+    *out = (tkm_mapped_shard){layout, tkm_catalog_count(shard, "rows"),
+                              tkm_catalog_count(shard, "tokens")};
+    const char *name = text_of(shard, "path"), *index = text_of(shard, "index");
+    TKM_TRY(map_file(catalog, name, &out->data, error));
+    if (tkm_format_has_index(layout)) TKM_TRY(map_file(catalog, index, &out->index, error));
+    size_t first = batches->size;
+    tkm_status status = tkm_format_of(layout)->read_shard(out, batches, error);
+    if (status == TKM_OK && !number_batches(out, batches, first)) status = TKM_ERR_FORMAT;
+    if (status != TKM_ERR_FORMAT) return status;
+    return tkm_fail(error, TKM_ERR_MISMATCH,
+                    "%s/%s%s%s: a header does not agree with the manifest's %" PRIu64
+                    " rows and %" PRIu64 " ids; restore the shard, or pack again",
+                    catalog->folder, name, *index ? " or " : "", index, out->rows, out->tokens);
+}
+
+void tkm_catalog_unmap(tkm_mapped_shard *shard) {
+    tkm_file_unmap(&shard->data);
+    tkm_file_unmap(&shard->index);
+}
+
+bool tkm_batch_row(const tkm_batch *batch, const tkm_dataset_layout *layout, uint64_t row,
+                   tkm_row_span *out) {
+    uint64_t length = layout->row_length;
+    *out = length ? (tkm_row_span){row * length, (row + 1) * length}
+                  : tkm_format_of(layout)->row_span(batch, row, tkm_id_type_size(layout->id_type));
+    return out->begin <= out->end && out->end <= batch->tokens;
+}

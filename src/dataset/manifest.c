@@ -1,0 +1,174 @@
+#include "dataset/manifest.h"
+
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "tokenmill/dataset.h"
+
+/* The text ends in a digest of all the bytes before it, so no change goes unseen, not even one to
+ * white space, and checking it does not depend on how any library prints JSON. */
+static const char digest_key[] = ",\n  \"manifest_digest\": \"", after_digest[] = "\"\n}\n";
+enum { DIGEST_CHARACTERS = 2 * sizeof(tkm_digest) };
+
+tkm_status tkm_json_print(const json_t *value, size_t flags, tkm_buffer *text, tkm_error *error) {
+    /* Measured first, because Jansson overlooks a failed write of a key. */
+    size_t size = value ? json_dumpb(value, NULL, 0, flags) : 0;
+    TKM_TRY(TKM_RESERVE(text, size, error));
+    if (size == 0 || json_dumpb(value, text->data + text->size, size, flags) != size)
+        return tkm_fail_memory(error);
+    text->size += size;
+    return tkm_buffer_append(text, "\n", 1, error);
+}
+
+tkm_status tkm_contract_digest(const json_t *contract, tkm_hex *out, tkm_error *error) {
+    tkm_buffer text = {0};
+    tkm_status status = tkm_json_print(contract, JSON_COMPACT | JSON_SORT_KEYS, &text, error);
+    if (status == TKM_OK)
+        *out = tkm_digest_hex(tkm_digest_bytes((tkm_bytes){text.data, text.size - 1}));
+    tkm_buffer_free(&text);
+    return status;
+}
+
+tkm_status tkm_manifest_print(const json_t *manifest, tkm_buffer *text, tkm_error *error) {
+    json_t *ordered = json_pack("{si}", "format_version", TKM_MANIFEST_VERSION);
+    bool is_copied = json_object_update(ordered, (json_t *)manifest) == 0;
+    tkm_status status = tkm_json_print(is_copied ? ordered : NULL, JSON_INDENT(2), text, error);
+    json_decref(ordered);
+    TKM_TRY(status);
+    text->size -= strlen("\n}\n");
+    TKM_TRY(tkm_buffer_append(text, digest_key, strlen(digest_key), error));
+    tkm_hex digest = tkm_digest_hex(tkm_digest_bytes(tkm_buffer_bytes(text)));
+    return tkm_buffer_printf(text, error, "%s%s", digest.text, after_digest);
+}
+
+static bool is_sealed(tkm_bytes text) {
+    size_t tail = DIGEST_CHARACTERS + strlen(after_digest);
+    if (text.size < tail || !tkm_bytes_ends_with(text, tkm_bytes_of(after_digest))) return false;
+    tkm_hex digest = tkm_digest_hex(tkm_digest_bytes(tkm_bytes_slice(text, 0, text.size - tail)));
+    return memcmp(digest.text, text.data + text.size - tail, DIGEST_CHARACTERS) == 0;
+}
+
+/* A name that stays inside the folder. */
+static bool is_inner_name(const char *name) {
+    return name && name[0] != '\0' && name[0] != '/' && name[0] != '.' && !strstr(name, "/.");
+}
+
+static const char *file_name_at(const json_t *files, size_t index) {
+    return json_string_value(json_object_get(json_array_get(files, index), "path"));
+}
+
+static bool lists_files_in_order(const json_t *manifest) {
+    const json_t *files = json_object_get(manifest, "files");
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        if (!is_inner_name(file_name_at(files, i))) return false;
+        if (i > 0 && strcmp(file_name_at(files, i - 1), file_name_at(files, i)) >= 0) return false;
+    }
+    return json_is_array(files);
+}
+
+static tkm_status parse(const char *path, tkm_bytes text, json_t **out, tkm_error *error) {
+    if (!is_sealed(text))
+        return tkm_fail(error, TKM_ERR_MISMATCH,
+                        "%s: does not match its own digest, so it was edited or damaged; restore "
+                        "it, or pack again",
+                        path);
+    json_error_t problem;
+    *out = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+    if (!*out)
+        return tkm_fail(error, TKM_ERR_FORMAT, "%s:%d: %s", path, problem.line, problem.text);
+    json_int_t version = json_integer_value(json_object_get(*out, "format_version"));
+    if (version > TKM_MANIFEST_VERSION)
+        return tkm_fail(error, TKM_ERR_UNSUPPORTED,
+                        "%s: has format_version %lld, and this tokenmill reads %d; upgrade it",
+                        path, version, TKM_MANIFEST_VERSION);
+    if (version < 1 || !lists_files_in_order(*out))
+        return tkm_fail(error, TKM_ERR_FORMAT, "%s: lacks a sound format_version or list of files",
+                        path);
+    return TKM_OK;
+}
+
+static tkm_status fail_no_manifest(const char *folder, tkm_error *error) {
+    if (tkm_path_kind_of(folder) == TKM_PATH_ABSENT)
+        return tkm_fail(error, TKM_ERR_NOT_FOUND, "%s: there is no such folder", folder);
+    return tkm_fail(error, TKM_ERR_NOT_FOUND,
+                    "%s: has no " TKM_MANIFEST_NAME "; name a folder that `tokenmill pack` wrote",
+                    folder);
+}
+
+tkm_status tkm_manifest_read(const char *folder, json_t **out, tkm_buffer *text, tkm_error *error) {
+    *out = NULL;
+    char *path = tkm_path_join(folder, TKM_MANIFEST_NAME);
+    if (!path) return tkm_fail_memory(error);
+    tkm_bytes mapped;
+    tkm_status status = tkm_file_map(path, &mapped, error);
+    if (status == TKM_ERR_NOT_FOUND || tkm_path_kind_of(folder) == TKM_PATH_FILE)
+        status = fail_no_manifest(folder, error);
+    if (status == TKM_OK) status = parse(path, mapped, out, error);
+    if (status == TKM_OK && text) status = tkm_buffer_append(text, mapped.data, mapped.size, error);
+    if (status == TKM_OK && text) status = tkm_buffer_printf(text, error, "%s", "");
+    tkm_file_unmap(&mapped);
+    free(path);
+    if (status == TKM_OK) return TKM_OK;
+    json_decref(*out);
+    *out = NULL;
+    return status;
+}
+
+bool tkm_is_dataset(const char *path) {
+    char *manifest = tkm_path_join(path, TKM_MANIFEST_NAME);
+    bool exists = manifest && tkm_path_kind_of(manifest) == TKM_PATH_FILE;
+    free(manifest);
+    return exists;
+}
+
+const json_t *tkm_manifest_file(const json_t *manifest, const char *name) {
+    const json_t *files = json_object_get(manifest, "files");
+    for (size_t low = 0, high = json_array_size(files); low < high;) {
+        size_t middle = low + (high - low) / 2;
+        int order = strcmp(file_name_at(files, middle), name);
+        if (order == 0) return json_array_get(files, middle);
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+static bool is_datasets_cache(const char *name) {
+    return tkm_bytes_starts_with(tkm_bytes_of(name), tkm_bytes_of("cache-")) &&
+           tkm_path_has_suffix(name, ".arrow");
+}
+
+/* `split` names a folder in `folder`, or is "" for `folder` itself. */
+static tkm_status find_unlisted_in(const json_t *manifest, const char *folder, const char *split,
+                                   tkm_strings *paths, tkm_error *error) {
+    char *inner = tkm_path_join(folder, split);
+    if (!inner) return tkm_fail_memory(error);
+    tkm_strings names = {0};
+    tkm_status status = TKM_OK;
+    if (tkm_path_kind_of(inner) == TKM_PATH_FOLDER) status = tkm_folder_list(inner, &names, error);
+    const json_t *splits = json_object_get(manifest, "splits");
+    const char *format = json_string_value(json_object_get(manifest, "format"));
+    bool has_folders = format && strcmp(format, tkm_dataset_format_name(TKM_FORMAT_HF)) == 0;
+    for (size_t i = 0; i < names.size && status == TKM_OK; i++) {
+        const char *entry = names.data[i];
+        if (*split ? is_datasets_cache(entry) : strcmp(entry, TKM_MANIFEST_NAME) == 0) continue;
+        char *name = tkm_path_join(split, entry);
+        if (!name)
+            status = tkm_fail_memory(error);
+        else if (!*split && has_folders && json_object_get(splits, entry))
+            status = find_unlisted_in(manifest, folder, entry, paths, error);
+        else if (!tkm_manifest_file(manifest, name))
+            status = tkm_strings_take(paths, tkm_path_join(folder, name), error);
+        free(name);
+    }
+    tkm_strings_free(&names);
+    free(inner);
+    return status;
+}
+
+tkm_status tkm_manifest_find_unlisted(const json_t *manifest, const char *folder,
+                                      tkm_strings *paths, tkm_error *error) {
+    return find_unlisted_in(manifest, folder, "", paths, error);
+}

@@ -1,0 +1,175 @@
+#include "dataset/shard.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+char *tkm_shard_name(const tkm_writer *writer, size_t split, uint64_t number, const char *suffix) {
+    const tkm_writer_split *names = &writer->splits[split];
+    bool in_folder = tkm_format_of(&writer->layout)->has_split_folders;
+    if (names->shard_prefix)
+        return tkm_format("%s%s%s%06" PRIu64 "%s", in_folder ? names->name : "",
+                          in_folder ? "/" : "", names->shard_prefix, names->first_shard + number,
+                          suffix);
+    if (writer->layout.shard_tokens == 0) return tkm_format("%s%s", names->name, suffix);
+    return tkm_format("%s%s-%05" PRIu64 "%s", names->name, in_folder ? "/data" : "", number,
+                      suffix);
+}
+
+static tkm_status open_output(const tkm_writer *writer, const tkm_open_shard *shard,
+                              const char *suffix, tkm_output **out, tkm_error *error) {
+    char *name = tkm_shard_name(writer, shard->split, shard->number, suffix);
+    if (!name) return tkm_fail_memory(error);
+    tkm_status status = tkm_output_open(writer->folder, name, out, error);
+    free(name);
+    return status;
+}
+
+static tkm_status open_scratch(const tkm_writer *writer, size_t split, uint64_t number,
+                               const char *kind, tkm_file_mode mode, tkm_file *file,
+                               tkm_error *error) {
+    TKM_TRY(tkm_folder_create(writer->scratch, error));
+    char *path = tkm_format("%s/shard-%zu-%" PRIu64 ".%s", writer->scratch, split, number, kind);
+    if (!path) return tkm_fail_memory(error);
+    tkm_status status = tkm_file_open(file, path, mode, error);
+    free(path);
+    return status;
+}
+
+static tkm_status open_files(const tkm_writer *writer, tkm_open_shard *shard, tkm_error *error) {
+    const tkm_format_ops *format = tkm_format_of(&writer->layout);
+    TKM_TRY(open_output(writer, shard, format->data_suffix, &shard->files.data, error));
+    if (tkm_format_has_index(&writer->layout))
+        TKM_TRY(open_output(writer, shard, format->index_suffix, &shard->files.index, error));
+    if (writer->layout.row_length) return TKM_OK;
+    return open_scratch(writer, shard->split, shard->number, "rows", TKM_FILE_UPDATE,
+                        &shard->files.row_ends, error);
+}
+
+static void free_shard(tkm_open_shard *shard) {
+    tkm_output_free(shard->files.data);
+    tkm_output_free(shard->files.index);
+    tkm_file_close(&shard->files.row_ends);
+    free(shard);
+}
+
+static tkm_status add_shard(tkm_writer *writer, size_t split, uint64_t number, tkm_open_shard **out,
+                            tkm_error *error) {
+    tkm_open_shard *shard = malloc(sizeof *shard);
+    if (!shard) return tkm_fail_memory(error);
+    *shard = (tkm_open_shard){{&writer->layout}, split, number, .next = writer->open_shards};
+    const tkm_write_cursor *start = &writer->splits[split].start;
+    if (number == start->shard)
+        shard->written =
+            start->tokens - start->shard_first_token + start->rows - start->shard_first_row;
+    tkm_status status = open_files(writer, shard, error);
+    if (status == TKM_OK)
+        *out = writer->open_shards = shard;
+    else
+        free_shard(shard);
+    return status;
+}
+
+tkm_status tkm_shard_get(tkm_writer *writer, size_t split, uint64_t number, tkm_open_shard **out,
+                         tkm_error *error) {
+    pthread_mutex_lock(&writer->lock);
+    tkm_open_shard *shard = writer->open_shards;
+    while (shard && (shard->split != split || shard->number != number)) shard = shard->next;
+    *out = shard;
+    tkm_status status = shard ? TKM_OK : add_shard(writer, split, number, out, error);
+    pthread_mutex_unlock(&writer->lock);
+    return status;
+}
+
+void tkm_shard_release(tkm_writer *writer, tkm_open_shard *shard) {
+    pthread_mutex_lock(&writer->lock);
+    tkm_open_shard **link = &writer->open_shards;
+    while (*link != shard) link = &(*link)->next;
+    *link = shard->next;
+    pthread_mutex_unlock(&writer->lock);
+    free_shard(shard);
+}
+
+static tkm_status write_row_ends(const tkm_shard *shard, const tkm_run *run,
+                                 const tkm_stretch *stretch, tkm_error *error) {
+    uint64_t ends[TKM_BATCH_ROWS];
+    uint64_t first_row = stretch->at.rows - stretch->at.shard_first_row;
+    uint64_t first_token = stretch->at.tokens - stretch->at.shard_first_token;
+    size_t rows = stretch->rows + stretch->cuts_row;
+    for (size_t done = 0; done < rows;) {
+        size_t count = TKM_MIN(rows - done, TKM_COUNT(ends));
+        for (size_t i = 0, row = done; i < count; i++, row++)
+            ends[i] = first_token + (row < stretch->rows ? run->row_ends[stretch->first_row + row] -
+                                                               stretch->first_token
+                                                         : stretch->tokens);
+        TKM_TRY(tkm_file_write_at(&shard->row_ends, (first_row + done) * sizeof *ends, ends,
+                                  count * sizeof *ends, error));
+        done += count;
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_run *run, const tkm_stretch *stretch,
+                           tkm_error *error) {
+    const tkm_dataset_layout *layout = shard->files.layout;
+    const tkm_format_ops *format = tkm_format_of(layout);
+    const tkm_write_cursor *at = &stretch->at;
+    size_t id_size = tkm_id_type_size(layout->id_type);
+    uint64_t offset = format->header_size + at->batch_offset + format->batch_header_size +
+                      (at->tokens - at->batch_first_token) * id_size;
+    if (stretch->tokens > 0)
+        TKM_TRY(tkm_output_write(shard->files.data, offset,
+                                 (const char *)run->ids + stretch->first_token * id_size,
+                                 stretch->tokens * id_size, error));
+    return layout->row_length ? TKM_OK : write_row_ends(&shard->files, run, stretch, error);
+}
+
+tkm_status tkm_shard_row_ends(const tkm_shard *shard, uint64_t first, tkm_row_ends *out,
+                              tkm_error *error) {
+    out->count = TKM_MIN(shard->rows - first, TKM_COUNT(out->ends));
+    uint64_t length = shard->layout->row_length;
+    if (length == 0)
+        return tkm_file_read_at(&shard->row_ends, first * sizeof *out->ends, out->ends,
+                                out->count * sizeof *out->ends, error);
+    for (size_t i = 0; i < out->count; i++) out->ends[i] = (first + i + 1) * length;
+    return TKM_OK;
+}
+
+tkm_status tkm_shard_check_row(const tkm_shard *shard, uint64_t tokens, tkm_error *error) {
+    if (tokens <= TKM_MOST_ROW_TOKENS) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_LIMIT,
+                    "%s: a row has %" PRIu64 " ids, and the %s format holds at most %" PRIu64
+                    " in one; cut the document with --length or --text-unit, or use --format npy",
+                    tkm_output_name(shard->data), tokens, tkm_format_of(shard->layout)->name,
+                    TKM_MOST_ROW_TOKENS);
+}
+
+tkm_status tkm_shard_digest(const tkm_shard *shard, size_t threads, tkm_shard_record *out,
+                            tkm_error *error) {
+    *out = (tkm_shard_record){shard->rows, shard->tokens};
+    bool sha256 = shard->layout->sha256;
+    TKM_TRY(tkm_output_facts(shard->data, sha256, threads, &out->data, error));
+    if (!shard->index) return TKM_OK;
+    return tkm_output_facts(shard->index, sha256, threads, &out->index, error);
+}
+
+tkm_status tkm_shard_record_save(const tkm_writer *writer, size_t split, uint64_t number,
+                                 const tkm_shard_record *record, tkm_error *error) {
+    tkm_file file;
+    /* Never emptied, since a task that runs twice at once writes the same bytes twice. */
+    TKM_TRY(open_scratch(writer, split, number, "closed", TKM_FILE_UPDATE, &file, error));
+    tkm_status status = tkm_file_write_at(&file, 0, record, sizeof *record, error);
+    if (status == TKM_OK) status = tkm_file_sync(&file, error);
+    tkm_file_close(&file);
+    return status;
+}
+
+tkm_status tkm_shard_record_load(const tkm_writer *writer, size_t split, uint64_t number,
+                                 tkm_shard_record *out, tkm_error *error) {
+    tkm_file file;
+    TKM_TRY(open_scratch(writer, split, number, "closed", TKM_FILE_READ, &file, error));
+    tkm_status status = tkm_file_read_at(&file, 0, out, sizeof *out, error);
+    tkm_file_close(&file);
+    size_t last = sizeof out->data.sha256.text - 1;
+    out->data.sha256.text[last] = out->index.sha256.text[last] = '\0';
+    return status;
+}

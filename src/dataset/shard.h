@@ -1,0 +1,58 @@
+/* The writer's inside: its open shards, and the records of those that it has closed. */
+#ifndef TKM_DATASET_SHARD_H
+#define TKM_DATASET_SHARD_H
+
+#include <pthread.h>
+
+#include "base/arena.h"
+#include "dataset/cursor.h"
+#include "dataset/format.h"
+
+typedef struct tkm_open_shard {
+    tkm_shard files;
+    size_t split;
+    uint64_t number;
+    uint64_t written; /* Tokens plus rows. It is complete when this reaches their final sum. */
+    bool has_end;
+    struct tkm_open_shard *next;
+} tkm_open_shard;
+
+struct tkm_writer {
+    tkm_arena arena;
+    tkm_dataset_layout layout;
+    char *folder, *scratch;
+    tkm_writer_split *splits;
+    size_t split_count;
+    bool found_files; /* An earlier run has written to the folder. */
+    pthread_mutex_t lock;
+    tkm_open_shard *open_shards;
+};
+
+/* What the manifest says of a shard. It waits in the scratch folder, across processes. */
+typedef struct tkm_shard_record {
+    uint64_t rows, tokens;
+    tkm_file_facts data, index;
+} tkm_shard_record;
+
+/* A file's name in the dataset, for free(); NULL when memory runs out. */
+char *tkm_shard_name(const tkm_writer *writer, size_t split, uint64_t number, const char *suffix);
+
+/* Finds or opens it. It stays the writer's. */
+tkm_status tkm_shard_get(tkm_writer *writer, size_t split, uint64_t number, tkm_open_shard **out,
+                         tkm_error *error);
+void tkm_shard_release(tkm_writer *writer, tkm_open_shard *shard);
+
+tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_run *run, const tkm_stretch *stretch,
+                           tkm_error *error);
+tkm_status tkm_shard_digest(const tkm_shard *shard, size_t threads, tkm_shard_record *out,
+                            tkm_error *error);
+tkm_status tkm_shard_record_save(const tkm_writer *writer, size_t split, uint64_t number,
+                                 const tkm_shard_record *record, tkm_error *error);
+tkm_status tkm_shard_record_load(const tkm_writer *writer, size_t split, uint64_t number,
+                                 tkm_shard_record *out, tkm_error *error);
+
+/* Syncs the open shards, the dataset's folders, and `paths`, which it adds them to. */
+tkm_status tkm_writer_sync_with(tkm_writer *writer, bool with_scratch, tkm_strings *paths,
+                                tkm_error *error);
+
+#endif
