@@ -17,6 +17,8 @@ tkm_status cli_load_tokenizer(const cli_args *args, tkm_tokenizer **out, tkm_err
 /* For a command that gets the source elsewhere, and need not list cli_tokenizer_flags. */
 tkm_status cli_load_tokenizer_from(const cli_args *args, const char *source, tkm_tokenizer **out,
                                    tkm_error *error);
+tkm_status cli_load_tokenizer_from_store(const cli_args *args, const tkm_store *store,
+                                         tkm_tokenizer **out, tkm_error *error);
 
 /* Whether any of cli_tokenizer_rule_flags was given. */
 bool cli_tokenizer_rules_given(const cli_args *args);

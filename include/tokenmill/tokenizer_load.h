@@ -26,7 +26,8 @@ typedef struct tkm_load_options {
     tkm_warning_fn warn;       /**< May be NULL. */
     void *context;             /**< For `warn`. */
 } tkm_load_options;
-#define TKM_LOAD_OPTIONS_INIT {sizeof(tkm_load_options)}
+#define TKM_LOAD_OPTIONS_INIT                                                                      \
+    { sizeof(tkm_load_options) }
 
 /** Loads "bytes", which is built in, or whatever tkm_store_open() takes. Keeps no argument;
  *  `options` may be NULL. Release `*out` with tkm_tokenizer_free(); on failure it is NULL. */

@@ -23,10 +23,12 @@ tkm_status tkm_blueprint_create(tkm_blueprint **out, tkm_error *error) {
 
 void tkm_blueprint_free(tkm_blueprint *blueprint) {
     if (!blueprint) return;
-    json_t *values[] = {blueprint->normalizer, blueprint->pre_tokenizer, blueprint->post_processor,
-        blueprint->decoder, blueprint->truncation, blueprint->padding, blueprint->roles,
-        blueprint->extra_special_tokens, blueprint->chat_templates, blueprint->model_input_names,
-        blueprint->config};
+    json_t *values[] = {blueprint->normalizer,     blueprint->pre_tokenizer,
+                        blueprint->post_processor, blueprint->decoder,
+                        blueprint->truncation,     blueprint->padding,
+                        blueprint->roles,          blueprint->extra_special_tokens,
+                        blueprint->chat_templates, blueprint->model_input_names,
+                        blueprint->config};
     for (size_t i = 0; i < TKM_COUNT(values); i++) json_decref(values[i]);
     for (size_t i = 0; i < blueprint->added.size; i++) free(blueprint->added.data[i].content);
     free(blueprint->added.data);
@@ -50,7 +52,8 @@ uint32_t tkm_blueprint_token_id(const tkm_blueprint *blueprint, tkm_bytes spelli
 /* The reference counts the model's tokens, whatever their ids are. */
 static uint32_t unused_id(const tkm_blueprint *blueprint) {
     const tkm_model_spec *model = &blueprint->model;
-    size_t size = model->kind == TKM_MODEL_UNIGRAM ? model->vocab.entries.size : model->vocab.distinct;
+    size_t size =
+        model->kind == TKM_MODEL_UNIGRAM ? model->vocab.entries.size : model->vocab.distinct;
     return TKM_MAX(blueprint->next_added_id, (uint32_t)size);
 }
 

@@ -12,7 +12,8 @@ tkm_status tkm_load_bytes(tkm_loader *loader) {
         size_t size = tkm_utf8_encode(tkm_byte_to_character((uint8_t)byte), spelling);
         TKM_TRY(tkm_vocab_add(&blueprint->model.vocab, (tkm_bytes){spelling, size}, byte, error));
     }
-    TKM_TRY(tkm_value_replace(&blueprint->pre_tokenizer, tkm_stage_byte_level(false, true, false), error));
+    TKM_TRY(tkm_value_replace(&blueprint->pre_tokenizer, tkm_stage_byte_level(false, true, false),
+                              error));
     TKM_TRY(tkm_value_replace(&blueprint->decoder, tkm_stage_byte_level(true, true, true), error));
     TKM_TRY(tkm_load_own_token(loader, "bos_token", tkm_bytes_of("<|bos|>"), true));
     return tkm_load_own_token(loader, "eos_token", tkm_bytes_of("<|eos|>"), true);

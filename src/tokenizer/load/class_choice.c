@@ -20,7 +20,8 @@ static const char *class_by_name(tkm_bytes name) {
     tkm_bytes fast = tkm_bytes_of("Fast");
     if (tkm_bytes_ends_with(name, fast)) name.size -= fast.size;
     for (const tkm_known_class *known = tkm_known_classes; known->name; known++)
-        if (tkm_bytes_is(name, known->name) || tkm_words_contain(known->aliases, name)) return known->name;
+        if (tkm_bytes_is(name, known->name) || tkm_words_contain(known->aliases, name))
+            return known->name;
     return NULL;
 }
 
@@ -53,7 +54,8 @@ static const char *choose_name(const tkm_loader *loader) {
     if (!json_is_string(named)) return by_type ? by_type : TKM_GENERIC_CLASS;
 
     /* For these types transformers distrusts the name in the files. */
-    if (by_type && !remote && (strcmp(by_type, TKM_GENERIC_CLASS) == 0 || tkm_value_is(type, "qwen2")))
+    if (by_type && !remote &&
+        (strcmp(by_type, TKM_GENERIC_CLASS) == 0 || tkm_value_is(type, "qwen2")))
         return by_type;
     const char *by_name = class_by_name(tkm_value_text(named));
     if (by_name) return by_name;
@@ -80,7 +82,8 @@ void tkm_load_check_class(tkm_loader *loader) {
     if (class->model == blueprint->model.kind && (class->byte_level || !byte_level)) return;
     if (!tkm_loader_as_written(loader))
         tkm_warn(loader->options.warn, loader->options.context,
-                 "%s: the class %s contradicts %s, which holds %s%s; following the file, unlike AutoTokenizer",
+                 "%s: the class %s contradicts %s, which holds %s%s; following the file, unlike "
+                 "AutoTokenizer",
                  tkm_store_label(loader->store), class->name, loader->file,
                  byte_level ? "byte-level " : "", tkm_model_type_names[blueprint->model.kind]);
     loader->class = tkm_class_find(TKM_GENERIC_CLASS);

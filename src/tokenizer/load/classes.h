@@ -16,7 +16,8 @@ typedef struct tkm_tokenizer_class {
     const char *roles[7];
     bool pads_left, has_type_ids;
     tkm_decode_finish decode_finish;
-    /* Sets the model's options and the stages; NULL for the generic class, which keeps the file's. */
+    /* Sets the model's options and the stages; NULL for the generic class, which keeps the file's.
+     */
     tkm_status (*build)(tkm_loader *loader);
     /* Runs once the added tokens have their ids. May be NULL. */
     tkm_status (*finish)(tkm_loader *loader);

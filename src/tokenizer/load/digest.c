@@ -27,8 +27,13 @@ static void put_token(tkm_writer *out, tkm_bytes spelling, uint32_t id) {
 }
 
 static void put_model(tkm_writer *out, const tkm_model_spec *model) {
-    uint64_t numbers[] = {model->kind, model->unk_id, model->max_input_chars_per_word, model->fuse_unk,
-                          model->byte_fallback, model->ignore_merges, model->vocab.entries.size};
+    uint64_t numbers[] = {model->kind,
+                          model->unk_id,
+                          model->max_input_chars_per_word,
+                          model->fuse_unk,
+                          model->byte_fallback,
+                          model->ignore_merges,
+                          model->vocab.entries.size};
     put_part(out, numbers, sizeof numbers);
     put_string(out, model->unk_token);
     put_string(out, model->continuing_subword_prefix);
@@ -39,22 +44,27 @@ static void put_model(tkm_writer *out, const tkm_model_spec *model) {
 }
 
 static void put_added_token(tkm_writer *out, const tkm_blueprint_token *token) {
-    bool flags[] = {token->special, token->normalized, token->single_word, token->lstrip, token->rstrip};
+    bool flags[] = {token->special, token->normalized, token->single_word, token->lstrip,
+                    token->rstrip};
     put_part(out, flags, sizeof flags);
     put_token(out, (tkm_bytes){token->content, token->size}, token->id);
 }
 
-tkm_status tkm_tokenizer_digest(const tkm_tokenizer *tokenizer, char hex[TKM_TOKENIZER_DIGEST_SIZE], tkm_error *error) {
+tkm_status tkm_tokenizer_digest(const tkm_tokenizer *tokenizer, char hex[TKM_TOKENIZER_DIGEST_SIZE],
+                                tkm_error *error) {
     const tkm_blueprint *blueprint = tkm_tokenizer_blueprint(tokenizer);
     tkm_writer out = {.error = error};
-    const json_t *values[] = {blueprint->normalizer, blueprint->pre_tokenizer, blueprint->post_processor,
-                              blueprint->decoder, blueprint->roles, blueprint->chat_templates};
-    for (size_t i = 0; i < TKM_COUNT(values); i++) tkm_write_value(&out, values[i], JSON_COMPACT | JSON_SORT_KEYS);
+    const json_t *values[] = {blueprint->normalizer,     blueprint->pre_tokenizer,
+                              blueprint->post_processor, blueprint->decoder,
+                              blueprint->roles,          blueprint->chat_templates};
+    for (size_t i = 0; i < TKM_COUNT(values); i++)
+        tkm_write_value(&out, values[i], JSON_COMPACT | JSON_SORT_KEYS);
     put_part(&out, &blueprint->split_special_tokens, sizeof blueprint->split_special_tokens);
     put_model(&out, &blueprint->model);
     tkm_write_each_added(&out, blueprint, put_added_token);
     if (out.status == TKM_OK)
-        memcpy(hex, tkm_digest_hex(tkm_digest_block(tkm_buffer_bytes(&out.bytes))).text, TKM_TOKENIZER_DIGEST_SIZE);
+        memcpy(hex, tkm_digest_hex(tkm_digest_block(tkm_buffer_bytes(&out.bytes))).text,
+               TKM_TOKENIZER_DIGEST_SIZE);
     tkm_buffer_free(&out.bytes);
     return out.status;
 }

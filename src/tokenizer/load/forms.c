@@ -52,9 +52,16 @@ static tkm_form form_of_name(const char *name) {
 }
 
 static tkm_form form_by_name(const tkm_store *store, const json_t *settings, const char *preferred,
-                          const char **file) {
-    const char *names[] = {tokenizer_json_name(settings), preferred, "tokenizer.model", "tiktoken.model",
-        "vocab.json", "vocab.txt", "spiece.model", "sentencepiece.bpe.model", tkm_store_only_file(store, ".tiktoken")};
+                             const char **file) {
+    const char *names[] = {tokenizer_json_name(settings),
+                           preferred,
+                           "tokenizer.model",
+                           "tiktoken.model",
+                           "vocab.json",
+                           "vocab.txt",
+                           "spiece.model",
+                           "sentencepiece.bpe.model",
+                           tkm_store_only_file(store, ".tiktoken")};
     for (size_t i = 0; i < TKM_COUNT(names); i++) {
         *file = names[i];
         if (*file && tkm_store_has(store, *file)) return form_of_name(*file);
@@ -71,7 +78,8 @@ static tkm_form form_of_content(tkm_bytes content) {
     size_t size = TKM_MIN(content.size, (size_t)256);
     for (size_t i = 0; i < size; i++) {
         unsigned char byte = (unsigned char)content.data[i];
-        if (byte < ' ' && byte != '\n' && byte != '\r' && byte != '\t') return TKM_FORM_SENTENCEPIECE;
+        if (byte < ' ' && byte != '\n' && byte != '\r' && byte != '\t')
+            return TKM_FORM_SENTENCEPIECE;
     }
     return memchr(content.data, '{', size) ? TKM_FORM_TOKENIZER_JSON : TKM_FORM_TIKTOKEN;
 }
@@ -79,12 +87,15 @@ static tkm_form form_of_content(tkm_bytes content) {
 tkm_status tkm_load_find_form(tkm_loader *loader, const char *preferred) {
     const char *file;
     loader->form = form_by_name(loader->store, loader->settings, preferred, &file);
-    if (loader->form == TKM_FORM_NONE)
-        return tkm_fail(loader->error, TKM_ERR_NOT_FOUND,
-                        "%s: no vocabulary here: none of %s, vocab.json with merges.txt, vocab.txt, "
-                        "a SentencePiece .model, one .tiktoken or one .gguf file; name the "
-                        "tokenizer's folder, with --subfolder if it is a component",
-                        tkm_store_label(loader->store), tokenizer_json_name(loader->settings));
+    if (loader->form == TKM_FORM_NONE) {
+        tkm_error_format(
+            loader->error,
+            "%s: no vocabulary here; a tokenizer needs %s, vocab.json with merges.txt, vocab.txt, "
+            "a SentencePiece .model, one .tiktoken or one .gguf file",
+            tkm_store_label(loader->store), tokenizer_json_name(loader->settings));
+        tkm_store_suggest_folders(loader->store, loader->error);
+        return TKM_ERR_NOT_FOUND;
+    }
     loader->file = tkm_arena_copy(&loader->arena, tkm_bytes_of(file));
     if (!loader->file) return tkm_fail_memory(loader->error);
 
@@ -93,7 +104,9 @@ tkm_status tkm_load_find_form(tkm_loader *loader, const char *preferred) {
     const char *fault = content.size == 0 ? "the file is empty; fetch it again" : NULL;
     if (tkm_bytes_starts_with(content, tkm_bytes_of("version https://git-lfs")))
         fault = "this is a Git LFS pointer, not the file itself; run `git lfs pull`";
-    if (fault) return tkm_load_blame(loader, file, 0, tkm_fail(loader->error, TKM_ERR_FORMAT, "%s", fault));
+    if (fault)
+        return tkm_load_blame(loader, file, 0,
+                              tkm_fail(loader->error, TKM_ERR_FORMAT, "%s", fault));
     if (loader->form == TKM_FORM_SENTENCEPIECE) loader->form = form_of_content(content);
     return TKM_OK;
 }

@@ -30,7 +30,8 @@ static tkm_status read_files(tkm_loader *loader) {
     TKM_TRY(tkm_load_companion_files(loader));
     TKM_TRY(read_vocabulary(loader));
     if (loader->blueprint->model.vocab.distinct > 0) return TKM_OK;
-    return tkm_load_blame(loader, loader->file, 0, tkm_fail(loader->error, TKM_ERR_FORMAT, "the vocabulary is empty"));
+    return tkm_load_blame(loader, loader->file, 0,
+                          tkm_fail(loader->error, TKM_ERR_FORMAT, "the vocabulary is empty"));
 }
 
 static tkm_status name_origin(tkm_loader *loader) {

@@ -74,8 +74,10 @@ tkm_status tkm_load_bytes(tkm_loader *loader);
 /* special_tokens.c: fills the roles, and adds the listed tokens and those in roles. */
 tkm_status tkm_load_special_tokens(tkm_loader *loader);
 
-/* Adds a token that the vocabulary's own file marks, and offers it for `role` unless that is NULL. */
-tkm_status tkm_load_own_token(tkm_loader *loader, const char *role, tkm_bytes spelling, bool special);
+/* Adds a token that the vocabulary's own file marks, and offers it for `role` unless that is NULL.
+ */
+tkm_status tkm_load_own_token(tkm_loader *loader, const char *role, tkm_bytes spelling,
+                              bool special);
 
 /* rename.c */
 tkm_status tkm_load_rename(tkm_loader *loader);

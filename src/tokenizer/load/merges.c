@@ -108,9 +108,9 @@ tkm_status tkm_spelled_merges_resolve(const tkm_spelled_merges *merges, tkm_mode
     const char *prefix = model->continuing_subword_prefix;
     resolution work = {merges, model, prefix ? strlen(prefix) : 0};
     size_t threads = tkm_cpu_count();
-    tkm_status status =
-        tkm_parallel_for(TKM_MIN(threads, (size_t)MAX_THREADS),
-                         (count + MERGES_PER_TASK - 1) / MERGES_PER_TASK, resolve_task, &work, error);
+    tkm_status status = tkm_parallel_for(TKM_MIN(threads, (size_t)MAX_THREADS),
+                                         (count + MERGES_PER_TASK - 1) / MERGES_PER_TASK,
+                                         resolve_task, &work, error);
     for (size_t i = 0; i < MAX_THREADS; i++) tkm_buffer_free(&work.joined[i]);
     return status;
 }

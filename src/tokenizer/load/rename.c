@@ -39,11 +39,13 @@ static tkm_status collect(renaming *all, const tkm_token_rename *renames, size_t
             fault = "there is no such token; spell it as the vocabulary does";
         } else if (tkm_blueprint_token_id(all->blueprint, to) != TKM_NO_ID) {
             fault = "the new spelling is a token already; choose another";
-        } else if (tkm_vocab_find(&all->from, from) != TKM_NO_ID || tkm_vocab_find(&all->to, to) != TKM_NO_ID) {
+        } else if (tkm_vocab_find(&all->from, from) != TKM_NO_ID ||
+                   tkm_vocab_find(&all->to, to) != TKM_NO_ID) {
             fault = "it collides with another rename; name each spelling once";
         }
         if (fault)
-            return tkm_fail(all->error, status, "cannot rename \"%.*s\" to \"%.*s\": %s", TKM_SHOW(from), TKM_SHOW(to), fault);
+            return tkm_fail(all->error, status, "cannot rename \"%.*s\" to \"%.*s\": %s",
+                            TKM_SHOW(from), TKM_SHOW(to), fault);
         uint32_t index = (uint32_t)all->from.entries.size;
         TKM_TRY(tkm_vocab_add(&all->from, from, index, all->error));
         TKM_TRY(tkm_vocab_add(&all->to, to, index, all->error));
@@ -60,8 +62,10 @@ static tkm_status check_merges(const renaming *all) {
         for (size_t part = 0; part < TKM_COUNT(ids); part++) {
             tkm_bytes spelling = tkm_vocab_spelling(&model->vocab, ids[part]);
             if (tkm_vocab_find(&all->from, spelling) != TKM_NO_ID)
-                return tkm_fail(all->error, TKM_ERR_UNSUPPORTED,
-                                "cannot rename \"%.*s\": BPE merges use it; rename an added or reserved token", TKM_SHOW(spelling));
+                return tkm_fail(
+                    all->error, TKM_ERR_UNSUPPORTED,
+                    "cannot rename \"%.*s\": BPE merges use it; rename an added or reserved token",
+                    TKM_SHOW(spelling));
         }
     }
     return TKM_OK;
@@ -71,7 +75,8 @@ static tkm_status rename_vocab(const renaming *all, tkm_vocab *vocab) {
     tkm_vocab next = {0};
     tkm_status status = tkm_vocab_reserve(&next, vocab->entries.size, all->error);
     for (size_t i = 0; status == TKM_OK && i < vocab->entries.size; i++)
-        status = tkm_vocab_add(&next, renamed(all, tkm_vocab_entry_spelling(vocab, i)), vocab->entries.data[i].id, all->error);
+        status = tkm_vocab_add(&next, renamed(all, tkm_vocab_entry_spelling(vocab, i)),
+                               vocab->entries.data[i].id, all->error);
     tkm_vocab_free(vocab);
     *vocab = next;
     return status;
@@ -91,7 +96,9 @@ static tkm_status rename_strings(const renaming *all, json_t *value) {
     if (json_is_string(value)) {
         tkm_bytes spelling = renamed(all, tkm_value_text(value));
         if (spelling.data == json_string_value(value)) return TKM_OK;
-        return json_string_setn(value, spelling.data, spelling.size) == 0 ? TKM_OK : tkm_fail_memory(all->error);
+        return json_string_setn(value, spelling.data, spelling.size) == 0
+                   ? TKM_OK
+                   : tkm_fail_memory(all->error);
     }
     const char *key;
     size_t i;
@@ -117,7 +124,7 @@ static tkm_status rename_template_tokens(const renaming *all, json_t *stage) {
         json_decref(next);
         return tkm_fail_memory(all->error);
     }
-    return tkm_value_set(stage, "special_tokens", next, all->error);
+    return tkm_json_put(stage, "special_tokens", next, all->error);
 }
 
 static tkm_status rename_post_processor(const renaming *all, json_t *stage) {
@@ -127,7 +134,8 @@ static tkm_status rename_post_processor(const renaming *all, json_t *stage) {
     static const char *const lists[] = {"processors", "single", "pair"};
     for (size_t list = 0; list < TKM_COUNT(lists); list++) {
         const json_t *items = json_object_get(stage, lists[list]);
-        for (size_t i = 0; i < json_array_size(items); i++) TKM_TRY(rename_post_processor(all, json_array_get(items, i)));
+        for (size_t i = 0; i < json_array_size(items); i++)
+            TKM_TRY(rename_post_processor(all, json_array_get(items, i)));
     }
     return rename_template_tokens(all, stage);
 }
@@ -137,7 +145,8 @@ static uint32_t special_token_at(const renaming *all, tkm_bytes text) {
     for (size_t size = TKM_MIN(text.size, all->from.longest); size > 0; size--) {
         uint32_t index = tkm_vocab_find(&all->from, tkm_bytes_slice(text, 0, size));
         if (index == TKM_NO_ID) continue;
-        const tkm_blueprint_token *token = tkm_blueprint_find_added(all->blueprint, tkm_bytes_slice(text, 0, size));
+        const tkm_blueprint_token *token =
+            tkm_blueprint_find_added(all->blueprint, tkm_bytes_slice(text, 0, size));
         if (token && token->special) return index;
     }
     return TKM_NO_ID;
@@ -148,7 +157,8 @@ static tkm_status rename_in_template(const renaming *all, json_t *source, tkm_bu
     next->size = 0;
     for (tkm_bytes rest = tkm_value_text(source); rest.size > 0;) {
         uint32_t index = special_token_at(all, rest);
-        tkm_bytes old = index == TKM_NO_ID ? tkm_bytes_slice(rest, 0, 1) : tkm_vocab_spelling(&all->from, index);
+        tkm_bytes old = index == TKM_NO_ID ? tkm_bytes_slice(rest, 0, 1)
+                                           : tkm_vocab_spelling(&all->from, index);
         tkm_bytes new = index == TKM_NO_ID ? old : tkm_vocab_spelling(&all->to, index);
         TKM_TRY(tkm_buffer_append(next, new.data, new.size, all->error));
         rest = tkm_bytes_slice(rest, old.size, rest.size);
@@ -168,7 +178,8 @@ static tkm_status rename_everywhere(const renaming *all, tkm_buffer *scratch) {
     TKM_TRY(rename_vocab(all, &blueprint->model.vocab));
     TKM_TRY(rename_vocab(all, &blueprint->added_index));
     for (size_t i = 0; i < blueprint->added.size; i++)
-        TKM_TRY(rename_string(all, &blueprint->added.data[i].content, &blueprint->added.data[i].size));
+        TKM_TRY(
+            rename_string(all, &blueprint->added.data[i].content, &blueprint->added.data[i].size));
     char **unk = &blueprint->model.unk_token;
     if (*unk) TKM_TRY(rename_string(all, unk, &(size_t){strlen(*unk)}));
     TKM_TRY(rename_strings(all, blueprint->roles));
@@ -182,7 +193,8 @@ tkm_status tkm_load_rename(tkm_loader *loader) {
     const char *preset = options->rename_preset;
     bool has_preset = preset && *preset;
     if (has_preset && strcmp(preset, NEMOTRON_VISION) != 0)
-        return tkm_fail(loader->error, TKM_ERR_ARGUMENT, "there is no rename preset \"%.120s\"; use " NEMOTRON_VISION, preset);
+        return tkm_fail(loader->error, TKM_ERR_ARGUMENT,
+                        "there is no rename preset \"%.120s\"; use " NEMOTRON_VISION, preset);
     if (!has_preset && options->rename_count == 0) return TKM_OK;
 
     renaming all = {.blueprint = loader->blueprint, .error = loader->error};

@@ -11,23 +11,28 @@
 #define OWN_ROLES "model_specific_special_tokens"
 #define TEMPLATE_FOLDER "additional_chat_templates"
 
-static tkm_status read_listed_token(tkm_loader *loader, tkm_json *json, tkm_bytes key, void *unused) {
+static tkm_status read_listed_token(tkm_loader *loader, tkm_json *json, tkm_bytes key,
+                                    void *unused) {
     (void)unused;
     uint32_t id = tkm_parse_id(key);
     if (id == TKM_NO_ID)
-        return tkm_fail(loader->error, TKM_ERR_FORMAT, "\"%.*s\" in added_tokens_decoder is not an id up to %u", TKM_SHOW(key), TKM_MAX_ID);
+        return tkm_fail(loader->error, TKM_ERR_FORMAT,
+                        "\"%.*s\" in added_tokens_decoder is not an id up to %u", TKM_SHOW(key),
+                        TKM_MAX_ID);
     return tkm_load_listed_token(loader, json, id, &loader->listed);
 }
 
 static tkm_status read_setting(tkm_loader *loader, tkm_json *json, tkm_bytes key, void *settings) {
-    if (!tkm_bytes_is(key, "added_tokens_decoder")) return tkm_load_keep_member(loader, json, key, settings);
+    if (!tkm_bytes_is(key, "added_tokens_decoder"))
+        return tkm_load_keep_member(loader, json, key, settings);
     loader->settings_list_tokens = true;
     return tkm_load_members(loader, json, read_listed_token, NULL);
 }
 
 tkm_status tkm_load_settings(tkm_loader *loader) {
     if (tkm_store_has(loader->store, "tokenizer_config.json"))
-        TKM_TRY(tkm_load_object_file(loader, "tokenizer_config.json", read_setting, loader->settings));
+        TKM_TRY(
+            tkm_load_object_file(loader, "tokenizer_config.json", read_setting, loader->settings));
     return tkm_load_optional_object(loader, "config.json", &loader->model_config);
 }
 
@@ -37,7 +42,7 @@ static tkm_status move_named_extras(tkm_loader *loader) {
     if (!json_is_object(named)) return TKM_OK;
     json_t *own = json_object_get(loader->settings, OWN_ROLES);
     if (!json_is_object(own))
-        TKM_TRY(tkm_value_set(loader->settings, OWN_ROLES, json_incref(named), loader->error));
+        TKM_TRY(tkm_json_put(loader->settings, OWN_ROLES, json_incref(named), loader->error));
     else if (json_object_update(own, named) != 0)
         return tkm_fail_memory(loader->error);
     json_object_del(loader->settings, EXTRA);
@@ -46,8 +51,8 @@ static tkm_status move_named_extras(tkm_loader *loader) {
 
 static tkm_status mark_special(tkm_loader *loader, json_t *token) {
     if (!json_is_object(token)) return TKM_OK;
-    TKM_TRY(tkm_value_set(token, "__type", json_string("AddedToken"), loader->error));
-    return tkm_value_set(token, "special", json_true(), loader->error);
+    TKM_TRY(tkm_json_put(token, "__type", json_string("AddedToken"), loader->error));
+    return tkm_json_put(token, "special", json_true(), loader->error);
 }
 
 static tkm_status merge_special_tokens_map(tkm_loader *loader, json_t *map) {
@@ -56,10 +61,11 @@ static tkm_status merge_special_tokens_map(tkm_loader *loader, json_t *map) {
     json_object_foreach(map, key, value) {
         bool is_extra = strcmp(key, EXTRA) == 0;
         if (!is_extra) TKM_TRY(mark_special(loader, value));
-        for (size_t i = 0; i < json_array_size(value); i++) TKM_TRY(mark_special(loader, json_array_get(value, i)));
+        for (size_t i = 0; i < json_array_size(value); i++)
+            TKM_TRY(mark_special(loader, json_array_get(value, i)));
         json_t *known = json_object_get(loader->settings, key);
         if (!is_extra || !json_is_array(known) || !json_is_array(value))
-            TKM_TRY(tkm_value_set(loader->settings, key, json_incref(value), loader->error));
+            TKM_TRY(tkm_json_put(loader->settings, key, json_incref(value), loader->error));
         else if (json_array_extend(known, value) != 0)
             return tkm_fail_memory(loader->error);
     }
@@ -71,8 +77,10 @@ static tkm_status note_spelling(tkm_loader *loader, tkm_vocab *special, json_t *
     return spelling.data ? tkm_vocab_add(special, spelling, 0, loader->error) : TKM_OK;
 }
 
-static tkm_status read_older_token(tkm_loader *loader, tkm_json *json, tkm_bytes key, void *special) {
-    tkm_listed_token listed = {{tkm_arena_copy(&loader->arena, key), key.size}, .has_normalized = true};
+static tkm_status read_older_token(tkm_loader *loader, tkm_json *json, tkm_bytes key,
+                                   void *special) {
+    tkm_listed_token listed = {{tkm_arena_copy(&loader->arena, key), key.size},
+                               .has_normalized = true};
     if (!listed.token.content) return tkm_fail_memory(loader->error);
     listed.token.special = tkm_vocab_find(special, key) != TKM_NO_ID;
     listed.token.normalized = !listed.token.special;
@@ -83,9 +91,11 @@ static tkm_status read_older_token(tkm_loader *loader, tkm_json *json, tkm_bytes
 static tkm_status read_added_tokens_file(tkm_loader *loader, tkm_vocab *special) {
     if (!tkm_store_has(loader->store, "added_tokens.json")) return TKM_OK;
     for (size_t i = 0; i < TKM_COUNT(tkm_role_names); i++)
-        TKM_TRY(note_spelling(loader, special, json_object_get(loader->settings, tkm_role_names[i])));
+        TKM_TRY(
+            note_spelling(loader, special, json_object_get(loader->settings, tkm_role_names[i])));
     const json_t *extra = json_object_get(loader->settings, EXTRA);
-    for (size_t i = 0; i < json_array_size(extra); i++) TKM_TRY(note_spelling(loader, special, json_array_get(extra, i)));
+    for (size_t i = 0; i < json_array_size(extra); i++)
+        TKM_TRY(note_spelling(loader, special, json_array_get(extra, i)));
     return tkm_load_object_file(loader, "added_tokens.json", read_older_token, special);
 }
 
@@ -112,7 +122,8 @@ static tkm_status read_template_file(tkm_loader *loader, const char *file, tkm_b
         source->data[source->size++] = (char)(text.data[i] == '\r' ? '\n' : text.data[i]);
     }
     json_t *template = json_stringn_nocheck(source->data, source->size);
-    if (json_object_setn_new(loader->blueprint->chat_templates, name.data, name.size, template) != 0)
+    if (json_object_setn_new(loader->blueprint->chat_templates, name.data, name.size, template) !=
+        0)
         return tkm_fail_memory(loader->error);
     return TKM_OK;
 }
@@ -124,7 +135,8 @@ static tkm_status read_named_template_files(tkm_loader *loader, const tkm_store 
         if (!tkm_bytes_ends_with(name, suffix)) continue;
         char *file = tkm_format(TEMPLATE_FOLDER "/%s", name.data);
         name.size -= suffix.size;
-        tkm_status status = file ? read_template_file(loader, file, name) : tkm_fail_memory(loader->error);
+        tkm_status status =
+            file ? read_template_file(loader, file, name) : tkm_fail_memory(loader->error);
         free(file);
         TKM_TRY(status);
     }
@@ -152,7 +164,8 @@ tkm_status tkm_load_companion_files(tkm_loader *loader) {
         json_object_del(settings, "add_eos_token");
     }
     json_t *additional = json_object_get(settings, ADDITIONAL);
-    if (additional) TKM_TRY(tkm_value_set_default(settings, EXTRA, json_incref(additional), loader->error));
+    if (additional)
+        TKM_TRY(tkm_value_set_default(settings, EXTRA, json_incref(additional), loader->error));
     json_object_del(settings, ADDITIONAL);
     TKM_TRY(move_named_extras(loader));
     if (!loader->settings_list_tokens) TKM_TRY(read_older_files(loader));
@@ -162,18 +175,22 @@ tkm_status tkm_load_companion_files(tkm_loader *loader) {
 static tkm_status keep_template(tkm_loader *loader, const char *name, json_t *source) {
     if (!name || !json_is_string(source))
         return tkm_fail(loader->error, TKM_ERR_FORMAT,
-                        "\"chat_template\" must be a string, or a list of objects with \"name\" and \"template\"");
-    return tkm_value_set(loader->blueprint->chat_templates, name, json_incref(source), loader->error);
+                        "\"chat_template\" must be a string, or a list of objects with \"name\" "
+                        "and \"template\"");
+    return tkm_json_put(loader->blueprint->chat_templates, name, json_incref(source),
+                        loader->error);
 }
 
 /* Template files hide those in the settings. */
 static tkm_status apply_chat_templates(tkm_loader *loader) {
     json_t *given = tkm_value_get(loader->settings, "chat_template"), *item;
     if (!given || json_object_size(loader->blueprint->chat_templates) > 0) return TKM_OK;
-    if (!json_is_array(given) && !json_is_object(given)) return keep_template(loader, "default", given);
+    if (!json_is_array(given) && !json_is_object(given))
+        return keep_template(loader, "default", given);
     size_t i;
     json_array_foreach(given, i, item) {
-        TKM_TRY(keep_template(loader, json_string_value(json_object_get(item, "name")), json_object_get(item, "template")));
+        TKM_TRY(keep_template(loader, json_string_value(json_object_get(item, "name")),
+                              json_object_get(item, "template")));
     }
     const char *name;
     json_object_foreach(given, name, item) {
@@ -195,8 +212,11 @@ static tkm_status apply_side(tkm_loader *loader, const char *key, const json_t *
 static tkm_status apply_input_names(tkm_loader *loader) {
     json_t *names = tkm_value_get(loader->settings, "model_input_names");
     bool valid = !names || json_is_array(names);
-    for (size_t i = 0; i < json_array_size(names); i++) valid &= json_is_string(json_array_get(names, i));
-    if (!valid) return tkm_fail(loader->error, TKM_ERR_FORMAT, "\"model_input_names\" must be a list of strings");
+    for (size_t i = 0; i < json_array_size(names); i++)
+        valid &= json_is_string(json_array_get(names, i));
+    if (!valid)
+        return tkm_fail(loader->error, TKM_ERR_FORMAT,
+                        "\"model_input_names\" must be a list of strings");
     if (names)
         json_incref(names);
     else if (loader->class->has_type_ids)
@@ -213,7 +233,8 @@ tkm_status tkm_load_apply_settings(tkm_loader *loader) {
     TKM_TRY(apply_input_names(loader));
     blueprint->pad_left = loader->class->pads_left;
     TKM_TRY(apply_side(loader, "padding_side", blueprint->padding, &blueprint->pad_left));
-    TKM_TRY(apply_side(loader, "truncation_side", blueprint->truncation, &blueprint->truncate_left));
+    TKM_TRY(
+        apply_side(loader, "truncation_side", blueprint->truncation, &blueprint->truncate_left));
 
     const json_t *given = json_object_get(settings, "model_max_length");
     double length = json_number_value(given ? given : json_object_get(settings, "max_len"));
@@ -223,13 +244,27 @@ tkm_status tkm_load_apply_settings(tkm_loader *loader) {
         blueprint->clean_up_tokenization_spaces =
             tkm_value_flag(settings, "clean_up_tokenization_spaces", false) &&
             (blueprint->model.kind != TKM_MODEL_BPE ||
-             tkm_value_flag(settings, "clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output", false));
+             tkm_value_flag(
+                 settings,
+                 "clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output", false));
     }
 
     /* What the blueprint now holds elsewhere, and what describes the files that were read. */
-    static const char *const spent[] = {"chat_template", "max_len", EXTRA, ADDITIONAL, OWN_ROLES,
-        "add_bos_token", "add_eos_token", "fix_mistral_regex", "auto_map", "fast_tokenizer_files",
-        "name_or_path", "special_tokens_map_file", "tokenizer_file", "vocab_file", "merges_file"};
+    static const char *const spent[] = {"chat_template",
+                                        "max_len",
+                                        EXTRA,
+                                        ADDITIONAL,
+                                        OWN_ROLES,
+                                        "add_bos_token",
+                                        "add_eos_token",
+                                        "fix_mistral_regex",
+                                        "auto_map",
+                                        "fast_tokenizer_files",
+                                        "name_or_path",
+                                        "special_tokens_map_file",
+                                        "tokenizer_file",
+                                        "vocab_file",
+                                        "merges_file"};
     for (size_t i = 0; i < TKM_COUNT(spent); i++) json_object_del(settings, spent[i]);
     const char *name = tkm_loader_rebuilds(loader) ? loader->class->name : TKM_GENERIC_CLASS;
     return tkm_model_set_string(&blueprint->class_name, name, loader->error);

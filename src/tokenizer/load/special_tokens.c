@@ -11,24 +11,29 @@ typedef struct special_tokens {
     size_t known;      /* How many added tokens there were before those. */
 } special_tokens;
 
-static tkm_status name_token(tkm_loader *loader, special_tokens *all, const char *role, json_t *token) {
+static tkm_status name_token(tkm_loader *loader, special_tokens *all, const char *role,
+                             json_t *token) {
     if (!token || json_is_null(token)) return TKM_OK;
     if (!tkm_value_token_content(token))
-        return tkm_fail(loader->error, TKM_ERR_FORMAT, "\"%.120s\" must be a string, or an object with \"content\"", role);
-    return tkm_value_set(all->named, role, json_incref(token), loader->error);
+        return tkm_fail(loader->error, TKM_ERR_FORMAT,
+                        "\"%.120s\" must be a string, or an object with \"content\"", role);
+    return tkm_json_put(all->named, role, json_incref(token), loader->error);
 }
 
 static tkm_status collect_named(tkm_loader *loader, special_tokens *all) {
     for (size_t i = 0; i < TKM_COUNT(tkm_role_names); i++)
-        TKM_TRY(name_token(loader, all, tkm_role_names[i], json_object_get(loader->settings, tkm_role_names[i])));
+        TKM_TRY(name_token(loader, all, tkm_role_names[i],
+                           json_object_get(loader->settings, tkm_role_names[i])));
     const char *role;
     json_t *token;
     json_object_foreach(loader->settings, role, token) {
-        bool is_token = json_is_string(token) || tkm_value_is(json_object_get(token, "__type"), "AddedToken");
+        bool is_token =
+            json_is_string(token) || tkm_value_is(json_object_get(token, "__type"), "AddedToken");
         if (is_token && tkm_bytes_ends_with(tkm_bytes_of(role), tkm_bytes_of("_token")))
             TKM_TRY(name_token(loader, all, role, token));
     }
-    json_object_foreach(json_object_get(loader->settings, "model_specific_special_tokens"), role, token) {
+    json_object_foreach(json_object_get(loader->settings, "model_specific_special_tokens"), role,
+                        token) {
         TKM_TRY(name_token(loader, all, role, token));
     }
     json_object_foreach(all->named, role, token) {
@@ -39,7 +44,8 @@ static tkm_status collect_named(tkm_loader *loader, special_tokens *all) {
     return TKM_OK;
 }
 
-static tkm_status add_listed(tkm_loader *loader, const special_tokens *all, tkm_listed_token listed) {
+static tkm_status add_listed(tkm_loader *loader, const special_tokens *all,
+                             tkm_listed_token listed) {
     tkm_blueprint_token *token = &listed.token;
     token->special |= json_object_getn(all->spellings, token->content, token->size) != NULL;
     if (!listed.has_normalized) token->normalized = !token->special;
@@ -47,7 +53,8 @@ static tkm_status add_listed(tkm_loader *loader, const special_tokens *all, tkm_
 }
 
 static char flags_of(const tkm_blueprint_token *token) {
-    return (char)(token->special | token->normalized << 1 | token->single_word << 2 | token->lstrip << 3 | token->rstrip << 4);
+    return (char)(token->special | token->normalized << 1 | token->single_word << 2 |
+                  token->lstrip << 3 | token->rstrip << 4);
 }
 
 static int compare_listed(const void *a, const void *b) {
@@ -65,8 +72,10 @@ static tkm_status add_all_listed(tkm_loader *loader, const special_tokens *all) 
     for (size_t i = 0; i < count; i++) {
         const tkm_blueprint_token *token = &listed[i].token;
         if (i + 1 < count && listed[i + 1].token.id == token->id) continue;
-        const tkm_blueprint_token *known = tkm_blueprint_find_added(loader->blueprint, (tkm_bytes){token->content, token->size});
-        if (!known || flags_of(known) != flags_of(token)) TKM_TRY(add_listed(loader, all, listed[i]));
+        const tkm_blueprint_token *known =
+            tkm_blueprint_find_added(loader->blueprint, (tkm_bytes){token->content, token->size});
+        if (!known || flags_of(known) != flags_of(token))
+            TKM_TRY(add_listed(loader, all, listed[i]));
     }
     return TKM_OK;
 }
@@ -97,17 +106,21 @@ static tkm_status add_from_setting(tkm_loader *loader, special_tokens *all, json
     TKM_TRY(tkm_buffer_append(key, kind, sizeof kind, loader->error));
     TKM_TRY(tkm_buffer_append(key, content.data, content.size, loader->error));
     if (json_object_getn(all->seen, key->data, key->size)) return TKM_OK;
-    if (json_object_setn(all->seen, key->data, key->size, json_true()) != 0) return tkm_fail_memory(loader->error);
+    if (json_object_setn(all->seen, key->data, key->size, json_true()) != 0)
+        return tkm_fail_memory(loader->error);
     return add_listed(loader, all, listed);
 }
 
-/* Adds the token, unless the file is followed as written. `*content` is NULL if it does not exist. */
+/* Adds the token, unless the file is followed as written. `*content` is NULL if it does not exist.
+ */
 static tkm_status admit(tkm_loader *loader, special_tokens *all, json_t *token, json_t **content) {
     *content = tkm_value_token_content(token);
     if (!*content)
-        return tkm_fail(loader->error, TKM_ERR_FORMAT, "an extra special token must be a string, or an object with \"content\"");
+        return tkm_fail(loader->error, TKM_ERR_FORMAT,
+                        "an extra special token must be a string, or an object with \"content\"");
     if (!tkm_loader_as_written(loader)) TKM_TRY(add_from_setting(loader, all, token));
-    if (tkm_blueprint_token_id(loader->blueprint, tkm_value_text(*content)) == TKM_NO_ID) *content = NULL;
+    if (tkm_blueprint_token_id(loader->blueprint, tkm_value_text(*content)) == TKM_NO_ID)
+        *content = NULL;
     return TKM_OK;
 }
 
@@ -121,7 +134,8 @@ static tkm_status add_all(tkm_loader *loader, special_tokens *all) {
     json_t *token, *content;
     json_object_foreach(all->named, role, token) {
         TKM_TRY(admit(loader, all, token, &content));
-        if (content) TKM_TRY(tkm_value_set(blueprint->roles, role, json_incref(content), loader->error));
+        if (content)
+            TKM_TRY(tkm_json_put(blueprint->roles, role, json_incref(content), loader->error));
         json_object_del(loader->settings, role);
     }
     json_t *extra = json_object_get(loader->settings, "extra_special_tokens");
@@ -131,23 +145,28 @@ static tkm_status add_all(tkm_loader *loader, special_tokens *all) {
     size_t i;
     json_array_foreach(extra, i, token) {
         TKM_TRY(admit(loader, all, token, &content));
-        if (content) TKM_TRY(tkm_value_append(blueprint->extra_special_tokens, json_incref(content), loader->error));
+        if (content)
+            TKM_TRY(tkm_json_push(blueprint->extra_special_tokens, json_incref(content),
+                                  loader->error));
     }
     return TKM_OK;
 }
 
 tkm_status tkm_load_special_tokens(tkm_loader *loader) {
     special_tokens all = {json_object(), json_object(), json_object()};
-    tkm_status status = all.named && all.spellings && all.seen ? add_all(loader, &all) : tkm_fail_memory(loader->error);
+    tkm_status status = all.named && all.spellings && all.seen ? add_all(loader, &all)
+                                                               : tkm_fail_memory(loader->error);
     json_decref(all.named);
     json_decref(all.spellings);
     json_decref(all.seen);
     return status;
 }
 
-tkm_status tkm_load_own_token(tkm_loader *loader, const char *role, tkm_bytes spelling, bool special) {
+tkm_status tkm_load_own_token(tkm_loader *loader, const char *role, tkm_bytes spelling,
+                              bool special) {
     tkm_blueprint_token token = {(char *)spelling.data, spelling.size, .special = special};
     TKM_TRY(tkm_blueprint_add_token(loader->blueprint, &token, loader->error));
     if (!role) return TKM_OK;
-    return tkm_value_set_default(loader->settings, role, json_stringn(spelling.data, spelling.size), loader->error);
+    return tkm_value_set_default(loader->settings, role, json_stringn(spelling.data, spelling.size),
+                                 loader->error);
 }

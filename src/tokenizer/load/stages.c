@@ -12,14 +12,21 @@
 #define SYMBOLS " ?[^\\s\\p{L}\\p{N}]+"
 #define SPACES "|\\s*[\\r\\n]+|\\s+(?!\\S)|\\s+"
 
-const char tkm_pattern_llama3[] = CONTRACTION "|" LEAD "\\p{L}+|\\p{N}{1,3}|" SYMBOLS "[\\r\\n]*" SPACES;
+const char tkm_pattern_llama3[] =
+    CONTRACTION "|" LEAD "\\p{L}+|\\p{N}{1,3}|" SYMBOLS "[\\r\\n]*" SPACES;
 const char tkm_pattern_qwen2[] = CONTRACTION "|" LEAD "\\p{L}+|\\p{N}|" SYMBOLS "[\\r\\n]*" SPACES;
-const char tkm_pattern_qwen3_5[] = CONTRACTION "|" LEAD "[\\p{L}\\p{M}]+|\\p{N}| ?[^\\s\\p{L}\\p{M}\\p{N}]+[\\r\\n]*" SPACES;
-const char tkm_pattern_o200k[] = LEAD UPPER "*" LOWER "+" CONTRACTION "?|" LEAD UPPER "+" LOWER "*" CONTRACTION "?|\\p{N}{1,3}|" SYMBOLS "[\\r\\n/]*" SPACES;
-const char tkm_pattern_tekken[] = LEAD UPPER "*" LOWER "+|" LEAD UPPER "+" LOWER "*|\\p{N}|" SYMBOLS "[\\r\\n/]*" SPACES;
+const char tkm_pattern_qwen3_5[] =
+    CONTRACTION "|" LEAD "[\\p{L}\\p{M}]+|\\p{N}| ?[^\\s\\p{L}\\p{M}\\p{N}]+[\\r\\n]*" SPACES;
+const char tkm_pattern_o200k[] =
+    LEAD UPPER "*" LOWER "+" CONTRACTION "?|" LEAD UPPER "+" LOWER "*" CONTRACTION
+               "?|\\p{N}{1,3}|" SYMBOLS "[\\r\\n/]*" SPACES;
+const char tkm_pattern_tekken[] =
+    LEAD UPPER "*" LOWER "+|" LEAD UPPER "+" LOWER "*|\\p{N}|" SYMBOLS "[\\r\\n/]*" SPACES;
 
-const char *const tkm_model_type_names[4] = {[TKM_MODEL_BPE] = "BPE", [TKM_MODEL_UNIGRAM] = "Unigram",
-    [TKM_MODEL_WORDPIECE] = "WordPiece", [TKM_MODEL_WORDLEVEL] = "WordLevel"};
+const char *const tkm_model_type_names[4] = {[TKM_MODEL_BPE] = "BPE",
+                                             [TKM_MODEL_UNIGRAM] = "Unigram",
+                                             [TKM_MODEL_WORDPIECE] = "WordPiece",
+                                             [TKM_MODEL_WORDLEVEL] = "WordLevel"};
 
 tkm_status tkm_model_set_string(char **slot, const char *value, tkm_error *error) {
     free(*slot);
@@ -57,27 +64,30 @@ json_t *tkm_stage_metaspace(const char *prepend_scheme, bool split) {
 }
 
 json_t *tkm_stage_replace(const char *kind, const char *pattern, const char *content) {
-    return json_pack("{ss so ss}", "type", "Replace", "pattern", json_pack("{ss}", kind, pattern), "content", content);
+    return json_pack("{ss so ss}", "type", "Replace", "pattern", json_pack("{ss}", kind, pattern),
+                     "content", content);
 }
 
 json_t *tkm_stage_split(const char *kind, const char *pattern, const char *behavior, bool invert) {
-    return json_pack("{ss so ss sb}", "type", "Split", "pattern", json_pack("{ss}", kind, pattern), "behavior",
-                     behavior, "invert", invert);
+    return json_pack("{ss so ss sb}", "type", "Split", "pattern", json_pack("{ss}", kind, pattern),
+                     "behavior", behavior, "invert", invert);
 }
 
 json_t *tkm_stage_split_bytes(const char *pattern, bool add_prefix_space) {
-    return tkm_stage_sequence("pretokenizers",
-                              json_pack("[oo]", tkm_stage_split("Regex", pattern, "Isolated", false),
-                                        tkm_stage_byte_level(add_prefix_space, true, false)));
+    return tkm_stage_sequence(
+        "pretokenizers", json_pack("[oo]", tkm_stage_split("Regex", pattern, "Isolated", false),
+                                   tkm_stage_byte_level(add_prefix_space, true, false)));
 }
 
 json_t *tkm_stage_piece_decoder(bool byte_fallback, bool strip_first_space) {
     json_t *stages = json_pack("[o]", tkm_stage_replace("String", TKM_SPACE_MARK, " "));
     int failed = 0;
     if (byte_fallback) failed |= json_array_append_new(stages, tkm_stage_plain("ByteFallback"));
-    if (byte_fallback || strip_first_space) failed |= json_array_append_new(stages, tkm_stage_plain("Fuse"));
+    if (byte_fallback || strip_first_space)
+        failed |= json_array_append_new(stages, tkm_stage_plain("Fuse"));
     if (strip_first_space)
-        failed |= json_array_append_new(stages, json_pack("{ss ss si si}", "type", "Strip", "content", " ", "start", 1, "stop", 0));
+        failed |= json_array_append_new(stages, json_pack("{ss ss si si}", "type", "Strip",
+                                                          "content", " ", "start", 1, "stop", 0));
     if (!failed) return tkm_stage_sequence("decoders", stages);
     json_decref(stages);
     return NULL;
@@ -86,9 +96,11 @@ json_t *tkm_stage_piece_decoder(bool byte_fallback, bool strip_first_space) {
 tkm_status tkm_use_bert_stages(tkm_blueprint *blueprint, bool lowercase, bool chinese,
                                json_t *strip_accents, tkm_error *error) {
     json_t *normalizer = json_pack("{ss sb sb so sb}", "type", "BertNormalizer", "clean_text", true,
-                  "handle_chinese_chars", chinese, "strip_accents", strip_accents, "lowercase", lowercase);
+                                   "handle_chinese_chars", chinese, "strip_accents", strip_accents,
+                                   "lowercase", lowercase);
     TKM_TRY(tkm_value_replace(&blueprint->normalizer, normalizer, error));
-    TKM_TRY(tkm_value_replace(&blueprint->pre_tokenizer, tkm_stage_plain("BertPreTokenizer"), error));
+    TKM_TRY(
+        tkm_value_replace(&blueprint->pre_tokenizer, tkm_stage_plain("BertPreTokenizer"), error));
     json_t *decoder = json_pack("{ss ss sb}", "type", "WordPiece", "prefix", "##", "cleanup", true);
     TKM_TRY(tkm_value_replace(&blueprint->decoder, decoder, error));
     blueprint->model.max_input_chars_per_word = 100;
@@ -98,10 +110,12 @@ tkm_status tkm_use_bert_stages(tkm_blueprint *blueprint, bool lowercase, bool ch
 tkm_status tkm_template_token_id(const tkm_blueprint *blueprint, const json_t *spelling, int *id,
                                  tkm_error *error) {
     if (!json_is_string(spelling))
-        return tkm_fail(error, TKM_ERR_FORMAT, "a special token that the template needs is not set");
+        return tkm_fail(error, TKM_ERR_FORMAT,
+                        "a special token that the template needs is not set");
     uint32_t found = tkm_blueprint_token_id(blueprint, tkm_value_text(spelling));
     if (found == TKM_NO_ID)
-        return tkm_fail(error, TKM_ERR_FORMAT, "the template needs the token \"%.*s\", which does not exist",
+        return tkm_fail(error, TKM_ERR_FORMAT,
+                        "the template needs the token \"%.*s\", which does not exist",
                         TKM_SHOW(tkm_value_text(spelling)));
     *id = (int)found;
     return TKM_OK;
@@ -110,7 +124,7 @@ tkm_status tkm_template_token_id(const tkm_blueprint *blueprint, const json_t *s
 static tkm_status lay_out(tkm_blueprint *blueprint, const char *name, const char *layout,
                           const json_t *spellings, tkm_error *error) {
     json_t *pieces = json_array();
-    TKM_TRY(tkm_value_set(blueprint->post_processor, name, pieces, error));
+    TKM_TRY(tkm_json_put(blueprint->post_processor, name, pieces, error));
     json_t *tokens = json_object_get(blueprint->post_processor, "special_tokens");
     for (; *layout; layout += 2) {
         bool is_text = layout[0] == 'A' || layout[0] == 'B';
@@ -118,12 +132,15 @@ static tkm_status lay_out(tkm_blueprint *blueprint, const char *name, const char
         if (!is_text) {
             int id;
             TKM_TRY(tkm_template_token_id(blueprint, spelling, &id, error));
-            json_t *token = json_pack("{sO so so}", "id", spelling, "ids", json_pack("[i]", id), "tokens", json_pack("[O]", spelling));
-            TKM_TRY(tkm_value_set(tokens, json_string_value(spelling), token, error));
+            json_t *token = json_pack("{sO so so}", "id", spelling, "ids", json_pack("[i]", id),
+                                      "tokens", json_pack("[O]", spelling));
+            TKM_TRY(tkm_json_put(tokens, json_string_value(spelling), token, error));
         }
-        json_t *piece = json_pack("{so si}", "id", is_text ? json_stringn(layout, 1) : json_incref(spelling),
-                                  "type_id", layout[1] - '0');
-        TKM_TRY(tkm_value_append(pieces, json_pack("{so}", is_text ? "Sequence" : "SpecialToken", piece), error));
+        json_t *piece =
+            json_pack("{so si}", "id", is_text ? json_stringn(layout, 1) : json_incref(spelling),
+                      "type_id", layout[1] - '0');
+        TKM_TRY(tkm_json_push(
+            pieces, json_pack("{so}", is_text ? "Sequence" : "SpecialToken", piece), error));
     }
     return TKM_OK;
 }
@@ -131,7 +148,8 @@ static tkm_status lay_out(tkm_blueprint *blueprint, const char *name, const char
 tkm_status tkm_use_template(tkm_blueprint *blueprint, const char *single, const char *pair,
                             json_t *spellings, tkm_error *error) {
     if (!spellings) return tkm_fail_memory(error);
-    json_t *stage = json_pack("{ss sn sn so}", "type", "TemplateProcessing", "single", "pair", "special_tokens", json_object());
+    json_t *stage = json_pack("{ss sn sn so}", "type", "TemplateProcessing", "single", "pair",
+                              "special_tokens", json_object());
     tkm_status status = tkm_value_replace(&blueprint->post_processor, stage, error);
     if (status == TKM_OK) status = lay_out(blueprint, "single", single, spellings, error);
     if (status == TKM_OK) status = lay_out(blueprint, "pair", pair, spellings, error);
@@ -139,7 +157,8 @@ tkm_status tkm_use_template(tkm_blueprint *blueprint, const char *single, const 
     return status;
 }
 
-tkm_status tkm_use_bos_eos_template(tkm_blueprint *blueprint, bool bos, bool eos, tkm_error *error) {
+tkm_status tkm_use_bos_eos_template(tkm_blueprint *blueprint, bool bos, bool eos,
+                                    tkm_error *error) {
     json_t *first = json_object_get(blueprint->roles, "bos_token");
     json_t *last = json_object_get(blueprint->roles, "eos_token");
     bos = bos && first;

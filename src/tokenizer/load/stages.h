@@ -47,7 +47,8 @@ tkm_status tkm_use_bert_stages(tkm_blueprint *blueprint, bool lowercase, bool ch
 tkm_status tkm_use_template(tkm_blueprint *blueprint, const char *single, const char *pair,
                             json_t *spellings, tkm_error *error);
 
-/* The template that puts BOS before and EOS after each text, where wanted and where there is one. */
+/* The template that puts BOS before and EOS after each text, where wanted and where there is one.
+ */
 tkm_status tkm_use_bos_eos_template(tkm_blueprint *blueprint, bool bos, bool eos, tkm_error *error);
 
 /* The template of BERT's [CLS] and [SEP], from the roles. */

@@ -82,7 +82,7 @@ static tkm_status read_items(tkm_loader *loader, tkm_json *json, json_t *array) 
         if (!found) return TKM_OK;
         json_t *item = NULL;
         tkm_status status = read_value(loader, json, &item);
-        if (status == TKM_OK) status = tkm_value_append(array, json_incref(item), loader->error);
+        if (status == TKM_OK) status = tkm_json_push(array, json_incref(item), loader->error);
         json_decref(item);
         TKM_TRY(status);
     }

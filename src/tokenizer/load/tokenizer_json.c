@@ -17,7 +17,8 @@ typedef struct contents {
 
 typedef tkm_status (*item_fn)(tkm_loader *loader, tkm_json *json, contents *file);
 
-TKM_ALWAYS_INLINE tkm_status read_items(tkm_loader *loader, tkm_json *json, item_fn read, contents *file) {
+TKM_ALWAYS_INLINE tkm_status read_items(tkm_loader *loader, tkm_json *json, item_fn read,
+                                        contents *file) {
     TKM_TRY(tkm_json_enter(json, TKM_JSON_ARRAY));
     for (;;) {
         bool found;
@@ -63,19 +64,22 @@ static tkm_status read_scored_token(tkm_loader *loader, tkm_json *json, contents
                           loader->class->model == TKM_MODEL_UNIGRAM;
     double score = read_by_python ? tkm_parse_real(number) : tkm_parse_real_roughly(number);
     if (!isfinite(score))
-        return tkm_fail(loader->error, TKM_ERR_FORMAT, "the score %.*s is not finite", TKM_SHOW(number));
+        return tkm_fail(loader->error, TKM_ERR_FORMAT, "the score %.*s is not finite",
+                        TKM_SHOW(number));
     TKM_TRY(tkm_vocab_add(&model->vocab, spelling, (uint32_t)model->scores.size, loader->error));
     TKM_TRY(TKM_PUSH(&model->scores, loader->error, score));
     return step_in_pair(json, false, "a token with its score");
 }
 
 static tkm_status read_once(tkm_loader *loader, tkm_bytes key, bool *seen) {
-    if (*seen) return tkm_fail(loader->error, TKM_ERR_FORMAT, "\"%.*s\" comes twice", TKM_SHOW(key));
+    if (*seen)
+        return tkm_fail(loader->error, TKM_ERR_FORMAT, "\"%.*s\" comes twice", TKM_SHOW(key));
     *seen = true;
     return TKM_OK;
 }
 
-static tkm_status read_model_member(tkm_loader *loader, tkm_json *json, tkm_bytes key, void *context) {
+static tkm_status read_model_member(tkm_loader *loader, tkm_json *json, tkm_bytes key,
+                                    void *context) {
     contents *file = context;
     if (tkm_bytes_is(key, "merges")) {
         TKM_TRY(read_once(loader, key, &file->has_merges));
@@ -93,7 +97,8 @@ static tkm_status read_added_token(tkm_loader *loader, tkm_json *json, contents 
     return tkm_load_listed_token(loader, json, TKM_NO_ID, &loader->file_tokens);
 }
 
-static tkm_status read_top_member(tkm_loader *loader, tkm_json *json, tkm_bytes key, void *context) {
+static tkm_status read_top_member(tkm_loader *loader, tkm_json *json, tkm_bytes key,
+                                  void *context) {
     contents *file = context;
     if (tkm_bytes_is(key, "model")) return tkm_load_members(loader, json, read_model_member, file);
     if (tkm_bytes_is(key, "added_tokens")) return read_items(loader, json, read_added_token, file);
@@ -141,8 +146,10 @@ static tkm_status read_flag(const json_t *model, const char *key, bool *out, tkm
 static tkm_status read_bpe(const contents *file, tkm_model_spec *model, tkm_error *error) {
     if (!file->has_merges) return fail_member("merges", "a list", error);
     TKM_TRY(read_string(file->model, "unk_token", false, &model->unk_token, error));
-    TKM_TRY(read_string(file->model, "continuing_subword_prefix", false, &model->continuing_subword_prefix, error));
-    TKM_TRY(read_string(file->model, "end_of_word_suffix", false, &model->end_of_word_suffix, error));
+    TKM_TRY(read_string(file->model, "continuing_subword_prefix", false,
+                        &model->continuing_subword_prefix, error));
+    TKM_TRY(
+        read_string(file->model, "end_of_word_suffix", false, &model->end_of_word_suffix, error));
     TKM_TRY(read_flag(file->model, "fuse_unk", &model->fuse_unk, error));
     TKM_TRY(read_flag(file->model, "byte_fallback", &model->byte_fallback, error));
     TKM_TRY(read_flag(file->model, "ignore_merges", &model->ignore_merges, error));
@@ -163,7 +170,8 @@ static tkm_status read_wordpiece(const json_t *members, tkm_model_spec *model, t
         return fail_member("max_input_chars_per_word", "a whole number", error);
     model->max_input_chars_per_word = (size_t)json_integer_value(limit);
     TKM_TRY(read_string(members, "unk_token", true, &model->unk_token, error));
-    return read_string(members, "continuing_subword_prefix", true, &model->continuing_subword_prefix, error);
+    return read_string(members, "continuing_subword_prefix", true,
+                       &model->continuing_subword_prefix, error);
 }
 
 static tkm_status read_model(const contents *file, tkm_model_spec *model, tkm_error *error) {
@@ -208,7 +216,8 @@ static tkm_status interpret(tkm_loader *loader, const contents *file) {
             return tkm_fail(loader->error, TKM_ERR_UNSUPPORTED,
                             "BPE dropout makes the ids random; set \"dropout\" to null");
         for (size_t i = 0; i < loader->file_tokens.size; i++)
-            TKM_TRY(tkm_blueprint_add_token(loader->blueprint, &loader->file_tokens.data[i].token, loader->error));
+            TKM_TRY(tkm_blueprint_add_token(loader->blueprint, &loader->file_tokens.data[i].token,
+                                            loader->error));
     }
     for (size_t i = 0; !loader->settings_list_tokens && i < loader->file_tokens.size; i++)
         TKM_TRY(TKM_PUSH(&loader->listed, loader->error, loader->file_tokens.data[i]));
@@ -218,8 +227,10 @@ static tkm_status interpret(tkm_loader *loader, const contents *file) {
 tkm_status tkm_load_tokenizer_json(tkm_loader *loader) {
     contents file = {json_object(), json_object()};
     tkm_status status = file.top && file.model ? TKM_OK : tkm_fail_memory(loader->error);
-    if (status == TKM_OK) status = tkm_load_object_file(loader, loader->file, read_top_member, &file);
-    if (status == TKM_OK) status = tkm_load_blame(loader, loader->file, 0, interpret(loader, &file));
+    if (status == TKM_OK)
+        status = tkm_load_object_file(loader, loader->file, read_top_member, &file);
+    if (status == TKM_OK)
+        status = tkm_load_blame(loader, loader->file, 0, interpret(loader, &file));
     json_decref(file.top);
     json_decref(file.model);
     tkm_spelled_merges_free(&file.merges);

@@ -2,9 +2,7 @@
 #ifndef TKM_TOKENIZER_LOAD_VALUES_H
 #define TKM_TOKENIZER_LOAD_VALUES_H
 
-#include <jansson.h>
-
-#include "base/error.h"
+#include "base/json_out.h"
 
 /* `data` is NULL unless `value` is a string. */
 static inline tkm_bytes tkm_value_text(const json_t *value) {
@@ -26,21 +24,12 @@ static inline bool tkm_value_flag(const json_t *object, const char *key, bool fa
     return value ? json_is_true(value) || json_number_value(value) != 0 : fallback;
 }
 
-/* All four take `value` over. */
-static inline tkm_status tkm_value_set(json_t *object, const char *key, json_t *value,
-                                       tkm_error *error) {
-    return json_object_set_new(object, key, value) == 0 ? TKM_OK : tkm_fail_memory(error);
-}
-
+/* Both take `value` over. */
 static inline tkm_status tkm_value_set_default(json_t *object, const char *key, json_t *value,
                                                tkm_error *error) {
-    if (!json_object_get(object, key)) return tkm_value_set(object, key, value, error);
+    if (!json_object_get(object, key)) return tkm_json_put(object, key, value, error);
     json_decref(value);
     return TKM_OK;
-}
-
-static inline tkm_status tkm_value_append(json_t *array, json_t *value, tkm_error *error) {
-    return json_array_append_new(array, value) == 0 ? TKM_OK : tkm_fail_memory(error);
 }
 
 static inline tkm_status tkm_value_replace(json_t **slot, json_t *value, tkm_error *error) {

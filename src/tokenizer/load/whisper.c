@@ -33,8 +33,11 @@ static const char *const languages[] = {
 static size_t find_language(tkm_bytes name) {
     char lower[32];
     size_t size = TKM_MIN(name.size, sizeof lower), index = 0;
-    for (size_t i = 0; i < size; i++) lower[i] = (char)(name.data[i] == ' ' ? '-' : tolower((unsigned char)name.data[i]));
-    while (index < TKM_COUNT(languages) && !tkm_words_contain(languages[index], (tkm_bytes){lower, size})) index++;
+    for (size_t i = 0; i < size; i++)
+        lower[i] = (char)(name.data[i] == ' ' ? '-' : tolower((unsigned char)name.data[i]));
+    while (index < TKM_COUNT(languages) &&
+           !tkm_words_contain(languages[index], (tkm_bytes){lower, size}))
+        index++;
     return index;
 }
 
@@ -48,13 +51,15 @@ static tkm_bytes spelling_of(const tkm_blueprint *blueprint, uint32_t id) {
 
 static tkm_status add_language(tkm_loader *loader, const json_t *language, json_t *spellings) {
     int start;
-    TKM_TRY(tkm_template_token_id(loader->blueprint, json_array_get(spellings, 1), &start, loader->error));
+    TKM_TRY(tkm_template_token_id(loader->blueprint, json_array_get(spellings, 1), &start,
+                                  loader->error));
     size_t index = find_language(tkm_value_text(language));
     tkm_bytes token = spelling_of(loader->blueprint, (uint32_t)(start + 1 + index));
     if (index == TKM_COUNT(languages) || !token.data)
-        return tkm_fail(loader->error, TKM_ERR_FORMAT, "Whisper has no language \"%.*s\"; use a code such as \"en\"",
+        return tkm_fail(loader->error, TKM_ERR_FORMAT,
+                        "Whisper has no language \"%.*s\"; use a code such as \"en\"",
                         TKM_SHOW(tkm_value_text(language)));
-    return tkm_value_append(spellings, json_stringn(token.data, token.size), loader->error);
+    return tkm_json_push(spellings, json_stringn(token.data, token.size), loader->error);
 }
 
 static tkm_status list_tokens(tkm_loader *loader, json_t *spellings) {
@@ -62,14 +67,18 @@ static tkm_status list_tokens(tkm_loader *loader, json_t *spellings) {
     if (language) TKM_TRY(add_language(loader, language, spellings));
     const json_t *task = tkm_value_get(loader->settings, "task");
     if (task && !tkm_value_is(task, "transcribe") && !tkm_value_is(task, "translate"))
-        return tkm_fail(loader->error, TKM_ERR_FORMAT, "Whisper's \"task\" must be \"transcribe\" or \"translate\"");
-    if (task) TKM_TRY(tkm_value_append(spellings, json_sprintf("<|%s|>", json_string_value(task)), loader->error));
+        return tkm_fail(loader->error, TKM_ERR_FORMAT,
+                        "Whisper's \"task\" must be \"transcribe\" or \"translate\"");
+    if (task)
+        TKM_TRY(tkm_json_push(spellings, json_sprintf("<|%s|>", json_string_value(task)),
+                              loader->error));
     if (tkm_value_flag(loader->settings, "predict_timestamps", false)) return TKM_OK;
-    return tkm_value_append(spellings, json_string("<|notimestamps|>"), loader->error);
+    return tkm_json_push(spellings, json_string("<|notimestamps|>"), loader->error);
 }
 
 tkm_status tkm_load_whisper_template(tkm_loader *loader) {
-    json_t *spellings = json_pack("[O?s]", json_object_get(loader->blueprint->roles, "eos_token"), "<|startoftranscript|>");
+    json_t *spellings = json_pack("[O?s]", json_object_get(loader->blueprint->roles, "eos_token"),
+                                  "<|startoftranscript|>");
     tkm_status status = spellings ? list_tokens(loader, spellings) : tkm_fail_memory(loader->error);
     if (status != TKM_OK) {
         json_decref(spellings);

@@ -9,7 +9,9 @@ static int write_piece(const char *data, size_t size, void *context) {
 }
 
 void tkm_write_value(tkm_writer *out, const json_t *value, size_t flags) {
-    if (json_dump_callback(value ? value : json_null(), write_piece, out, flags | JSON_ENCODE_ANY) != 0 && out->status == TKM_OK)
+    if (json_dump_callback(value ? value : json_null(), write_piece, out,
+                           flags | JSON_ENCODE_ANY) != 0 &&
+        out->status == TKM_OK)
         out->status = tkm_fail_memory(out->error);
 }
 
@@ -18,7 +20,8 @@ void tkm_write_each_token(tkm_writer *out, const tkm_vocab *vocab,
     /* A spelling that shares its id comes first, so that the id means the same when read back. */
     for (size_t entry = 0; entry < vocab->entries.size; entry++) {
         uint32_t id = vocab->entries.data[entry].id;
-        if (vocab->entry_of_id.data[id] != entry) write(out, tkm_vocab_entry_spelling(vocab, entry), id);
+        if (vocab->entry_of_id.data[id] != entry)
+            write(out, tkm_vocab_entry_spelling(vocab, entry), id);
     }
     for (uint32_t id = 0; id < vocab->entry_of_id.size; id++) {
         tkm_bytes spelling = tkm_vocab_spelling(vocab, id);

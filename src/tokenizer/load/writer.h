@@ -12,7 +12,8 @@ typedef struct tkm_writer {
 } tkm_writer;
 
 static inline void tkm_write_bytes(tkm_writer *out, tkm_bytes bytes) {
-    if (out->status == TKM_OK) out->status = tkm_buffer_append(&out->bytes, bytes.data, bytes.size, out->error);
+    if (out->status == TKM_OK)
+        out->status = tkm_buffer_append(&out->bytes, bytes.data, bytes.size, out->error);
 }
 
 /* As JSON, with Jansson's `flags`. NULL is written as null. */
