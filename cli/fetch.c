@@ -80,6 +80,8 @@ static int spawn_client(pid_t *child, char **words) {
 }
 
 static tkm_status run_client(const char *repository, char **words, tkm_error *error) {
+    /* Otherwise the client also asks the package index for news of itself, and prints hints. */
+    setenv("HF_HUB_DISABLE_UPDATE_CHECK", "1", 0);
     pid_t child;
     int cause = spawn_client(&child, words), result;
     if (cause) {
