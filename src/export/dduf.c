@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "export/dduf_json.h"
-#include "unicode/utf8.h"
 
 static const char *const component_configs[] = {"config.json", "tokenizer_config.json",
                                                 "preprocessor_config.json", "scheduler_config.json",
@@ -54,17 +53,12 @@ static bool is_other_form(const tkm_component *part, const char *name) {
 }
 
 /* Why the archive cannot hold a file; NULL if it can. */
-static const char *obstacle(const tkm_component *part, bool is_configured, const char *name) {
+static const char *obstacle(bool is_configured, const char *name) {
     if (strchr(name, '/')) return "a DDUF has only one level of folders";
     if (!has_allowed_type(name))
         return "a DDUF holds only .json, .model, .safetensors and .txt files";
     if (!is_configured) return "a DDUF wants a config.json in each folder";
-    tkm_bytes texts[] = {tkm_bytes_of(part->folder), tkm_bytes_of(name)};
-    for (size_t i = 0; i < TKM_COUNT(texts); i++) {
-        if (tkm_utf8_valid_prefix(TKM_ISA_SCALAR, texts[i]) < texts[i].size)
-            return "its name is not UTF-8";
-    }
-    return NULL;
+    return tkm_is_utf8(tkm_bytes_of(name)) ? NULL : "its name is not UTF-8";
 }
 
 static tkm_status leave_out(const tkm_export_plan *plan, const tkm_component *part,
@@ -89,10 +83,10 @@ static tkm_status fit_file(tkm_export_plan *plan, const tkm_component *part, boo
     const char *name = file->name;
     if (is_other_form(part, name))
         return leave_out(plan, part, name, "the safetensors take its place", false, error);
-    const char *cause = obstacle(part, is_configured, name);
+    const char *cause = obstacle(is_configured, name);
     if (!cause) return tkm_export_add(plan, part->folder, name, file->content, error);
     bool is_superseded = !strchr(name, '/') && tkm_component_file(part, "tokenizer.json") &&
-                         !obstacle(part, is_configured, "tokenizer.json");
+                         !obstacle(is_configured, "tokenizer.json");
     bool is_precious = tkm_is_vocabulary_file(name)
                            ? !is_superseded
                            : tkm_matches_any(name, weights_files) &&
@@ -103,6 +97,10 @@ static tkm_status fit_file(tkm_export_plan *plan, const tkm_component *part, boo
 static tkm_status fit_component(tkm_export_plan *plan, const tkm_component *part, json_t *classes,
                                 tkm_error *error) {
     bool has_templates = false, has_vocabulary = false;
+    if (!tkm_is_utf8(tkm_bytes_of(part->folder)))
+        return tkm_fail(error, TKM_ERR_UNSUPPORTED,
+                        "%s: the name of the folder '%s' is not UTF-8; rename it", plan->label,
+                        part->folder);
     for (size_t i = 0; i < part->files.size; i++) {
         const char *name = part->files.data[i].name;
         has_templates |= tkm_is_chat_template_file(name);

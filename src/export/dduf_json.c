@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "store/members.h"
-#include "unicode/utf8.h"
 
 static void blame(const tkm_export_plan *plan, const tkm_component *part, const char *name,
                   tkm_error *error) {
@@ -72,8 +71,7 @@ static tkm_status push_template(json_t *list, const tkm_named_bytes *file, tkm_e
     tkm_bytes name =
         tkm_bytes_of(strchr(file->name, '/') ? tkm_path_name(file->name) : "default.jinja");
     name.size -= strlen(".jinja");
-    if (tkm_utf8_valid_prefix(TKM_ISA_SCALAR, file->content) < file->content.size ||
-        tkm_utf8_valid_prefix(TKM_ISA_SCALAR, name) < name.size)
+    if (!tkm_is_utf8(file->content) || !tkm_is_utf8(name))
         return tkm_fail(error, TKM_ERR_FORMAT, "is not UTF-8; save it as UTF-8");
     return tkm_json_push(list,
                          json_pack("{ss% so}", "name", name.data, name.size, "template",
@@ -133,10 +131,7 @@ tkm_status tkm_dduf_classify(tkm_export_plan *plan, const tkm_component *part,
             if (class_name) library = marks[i].library;
         }
     }
-    if (json_object_set_new_nocheck(classes, part->folder,
-                                    json_pack("[s?s?]", library, class_name)) != 0)
-        return tkm_fail_memory(error);
-    return TKM_OK;
+    return tkm_json_put(classes, part->folder, json_pack("[s?s?]", library, class_name), error);
 }
 
 tkm_status tkm_dduf_add_index(tkm_export_plan *plan, const tkm_component *top, json_t *classes,

@@ -2,7 +2,7 @@
 #include <isa-l/crc.h>
 #include <stdlib.h>
 
-#include "base/file.h"
+#include "base/writeback.h"
 #include "export/plan.h"
 #include "store/zip_format.h"
 
@@ -25,6 +25,7 @@ static tkm_status copy(tkm_export_plan *plan, tkm_bytes content, const tkm_file 
         const char *piece = content.data + done;
         if (crc) *crc = crc32_gzip_refl(*crc, (const unsigned char *)piece, size);
         TKM_TRY(tkm_file_write_at(file, offset + done, piece, size, error));
+        tkm_file_start_writeback(file, offset + done, size);
         plan->written += size;
         if (plan->options.progress &&
             !plan->options.progress(plan->options.context, plan->written, plan->total))

@@ -4,7 +4,6 @@
 #include "store/gguf.h"
 #include "store/members.h"
 #include "tokenmill/model.h"
-#include "unicode/utf8.h"
 
 /* Room for a value per layer, and none for a vocabulary. */
 enum { LONGEST_ARRAY = 512 };
@@ -13,8 +12,7 @@ enum { LONGEST_ARRAY = 512 };
 static json_t *item_as_json(const tkm_gguf_value *value, size_t index, tkm_bytes *rest) {
     if (value->type == TKM_GGUF_STRING) {
         tkm_bytes text = tkm_gguf_next_string(rest);
-        bool is_text = tkm_utf8_valid_prefix(TKM_ISA_SCALAR, text) == text.size;
-        return is_text ? json_stringn(text.data, text.size) : json_null();
+        return tkm_is_utf8(text) ? json_stringn(text.data, text.size) : json_null();
     }
     if (value->type == TKM_GGUF_F32 || value->type == TKM_GGUF_F64) {
         double real = tkm_gguf_real_at(value, index);

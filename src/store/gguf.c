@@ -5,7 +5,6 @@
 
 #include "store/gguf_tensors.h"
 #include "store/store.h"
-#include "unicode/utf8.h"
 
 static const struct {
     const char *name;
@@ -38,8 +37,7 @@ const char *tkm_gguf_find_file(const tkm_store *store) {
 }
 
 tkm_status tkm_gguf_keep_name(tkm_gguf *gguf, tkm_bytes name, const char **out, tkm_error *error) {
-    if (memchr(name.data, '\0', name.size) ||
-        tkm_utf8_valid_prefix(TKM_ISA_SCALAR, name) < name.size)
+    if (memchr(name.data, '\0', name.size) || !tkm_is_utf8(name))
         return tkm_fail(error, TKM_ERR_FORMAT, "a key or a tensor's name is not text" CUT_SHORT);
     *out = tkm_arena_copy(&gguf->arena, name);
     return *out ? TKM_OK : tkm_fail_memory(error);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "unicode/utf8.h"
+
 bool tkm_name_stays_inside(tkm_bytes name) {
     if (name.size >= 2 && name.data[1] == ':') return false; /* A Windows drive. */
     for (size_t begin = 0, end = 0; end <= name.size; end++) {
@@ -20,6 +22,10 @@ tkm_status tkm_name_check(const char *what, tkm_bytes name, tkm_error *error) {
                     "%s '%.*s' could lead outside the store; a name must be relative, with no "
                     "'..', '.', empty part or backslash",
                     what, TKM_SHOW(name));
+}
+
+bool tkm_is_utf8(tkm_bytes text) {
+    return tkm_utf8_valid_prefix(TKM_ISA_SCALAR, text) == text.size;
 }
 
 tkm_bytes tkm_name_tidy(const char *subfolder) {

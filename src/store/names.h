@@ -13,6 +13,8 @@ bool tkm_name_stays_inside(tkm_bytes name);
 /* The same as an error, in which `what` says what the name is, such as "the entry". */
 tkm_status tkm_name_check(const char *what, tkm_bytes name, tkm_error *error);
 
+bool tkm_is_utf8(tkm_bytes text);
+
 /* A subfolder as people type it, less "./" before and slashes after. Accepts NULL. */
 tkm_bytes tkm_name_tidy(const char *subfolder);
 

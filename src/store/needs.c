@@ -44,7 +44,8 @@ static size_t glob_size(const char *choice, const char *glob) {
 
 /* A copy for matchers whose "*" spans folders, where a "**" folder would demand a slash. */
 static char *flatten(const char *glob, size_t size) {
-    char *flat = strndup(glob, size);
+    size_t lead = size > 2 && strncmp(glob, "./", 2) == 0 ? 2 : 0;
+    char *flat = strndup(glob + lead, size - lead);
     for (char *at = flat; at && (at = strstr(at, "**/"));)
         memmove(at + 1, at + 3, strlen(at + 3) + 1);
     for (size_t end = flat ? strlen(flat) : 0; end > 0 && flat[end - 1] == '/';) flat[--end] = '\0';

@@ -22,6 +22,8 @@ static tkm_status add_record(json_t *header, const tkm_tensor *tensor, int64_t *
     if (width_of(tensor) == 0 || tensor->type == TKM_TENSOR_C128)
         return tkm_fail(error, TKM_ERR_UNSUPPORTED, "'%s' is %s, which cannot be written",
                         tensor->name, tkm_tensor_type_name(tensor->type));
+    if (!tkm_is_utf8(tkm_bytes_of(tensor->name)))
+        return tkm_fail(error, TKM_ERR_FORMAT, "the name '%s' is not UTF-8", tensor->name);
     if (json_object_get(header, tensor->name) || strcmp(tensor->name, "__metadata__") == 0)
         return tkm_fail(error, TKM_ERR_FORMAT, "the name '%s' is taken", tensor->name);
     int64_t begin = *offset, size;

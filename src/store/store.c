@@ -99,15 +99,27 @@ static tkm_status add_to_table(tkm_store *store, tkm_named_bytes entry, tkm_erro
     return tkm_strings_take(list, strndup(top.data, top.size), error);
 }
 
-/* Takes the entries that lie in `folder`, or all if that is empty. */
+/* Orders `name` against "FOLDER/"; 0 means that it lies inside. Every name lies inside "". */
+static int compare_to_folder(const char *name, tkm_bytes folder) {
+    if (folder.size == 0) return 0;
+    int order = strncmp(name, folder.data, folder.size);
+    return order ? order : (unsigned char)name[folder.size] - '/';
+}
+
 static tkm_status fill_table(tkm_store *store, const tkm_named_bytes *sorted, size_t count,
-                             const char *folder, tkm_error *error) {
-    size_t size = strlen(folder);
-    for (size_t i = 0; i < count; i++) {
+                             const char *subfolder, tkm_error *error) {
+    tkm_bytes folder = tkm_bytes_of(subfolder);
+    size_t first = 0;
+    for (size_t end = count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (compare_to_folder(sorted[middle].name, folder) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    for (size_t i = first; i < count && compare_to_folder(sorted[i].name, folder) == 0; i++) {
         tkm_named_bytes entry = sorted[i];
-        if (size > 0 && (strncmp(entry.name, folder, size) != 0 || entry.name[size] != '/'))
-            continue;
-        entry.name += size > 0 ? size + 1 : 0;
+        entry.name += folder.size > 0 ? folder.size + 1 : 0;
         TKM_TRY(add_to_table(store, entry, error));
     }
     tkm_strings_sort(&store->folders);
