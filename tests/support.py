@@ -43,6 +43,14 @@ def run_sanitized(*arguments, env=None, **options):
     return result
 
 
+def old_datasets_python():
+    """The Python of an environment with datasets 2.18; the test is skipped where it is absent."""
+    path = Path(os.environ.get("TOKENMILL_OLD_DATASETS", ROOT / ".venv-datasets2")) / "bin/python"
+    if not path.exists():
+        pytest.skip(f"{path} is absent; `make test` creates it")
+    return path
+
+
 def shared_file(name):
     """A file of the outside test data; the test is skipped where it is absent."""
     path = SHARED / name

@@ -1,0 +1,16 @@
+# Defines tokenmill::dependencies. Installed with the package, for users of the static library.
+set(tokenmill_pkg_modules jansson libpcre2-8 libxxhash libcrypto yaml-0.1 libzstd libisal liblzma
+                          liblz4 libbrotlidec)
+# These have no pkg-config file in Debian, in conda-forge, or in either.
+set(tokenmill_plain_libraries csv snappy)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(TOKENMILL_MODULES REQUIRED QUIET IMPORTED_TARGET ${tokenmill_pkg_modules})
+add_library(tokenmill::dependencies INTERFACE IMPORTED)
+target_link_libraries(tokenmill::dependencies INTERFACE PkgConfig::TOKENMILL_MODULES
+                      Threads::Threads m)
+foreach(name ${tokenmill_plain_libraries})
+  find_library(TOKENMILL_LIBRARY_${name} ${name} REQUIRED)
+  target_link_libraries(tokenmill::dependencies INTERFACE ${TOKENMILL_LIBRARY_${name}})
+endforeach()

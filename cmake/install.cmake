@@ -1,0 +1,23 @@
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tokenmill)
+
+install(TARGETS tokenmill)
+install(DIRECTORY include/tokenmill TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+foreach(kind shared static)
+  install(TARGETS tokenmill_${kind} EXPORT ${kind})
+  install(EXPORT ${kind} NAMESPACE tokenmill:: FILE tokenmill-${kind}.cmake
+          DESTINATION ${package_folder})
+endforeach()
+
+write_basic_package_version_file(tokenmill-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/tokenmill-config.cmake cmake/dependencies.cmake
+              ${PROJECT_BINARY_DIR}/tokenmill-config-version.cmake DESTINATION ${package_folder})
+
+# The paths start from the file's own folder, so `cmake --install --prefix` and moving both work.
+set(pc_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+file(RELATIVE_PATH pc_includedir ${pc_folder} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(JOIN tokenmill_pkg_modules " " pc_requires)
+list(JOIN tokenmill_plain_libraries " -l" pc_libraries)
+configure_file(cmake/tokenmill.pc.in tokenmill.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/tokenmill.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
