@@ -29,7 +29,7 @@ extern const char *const tkm_role_names[7];
 const tkm_tokenizer_class *tkm_class_find(const char *name);
 
 static inline bool tkm_loader_rebuilds(const tkm_loader *loader) {
-    return loader->class->build && !tkm_loader_as_written(loader);
+    return loader->class->build && !loader->keeps_stages && !tkm_loader_as_written(loader);
 }
 
 /* Everything between reading the vocabulary and renaming tokens. */

@@ -111,6 +111,12 @@ tkm_status tkm_load_find_form(tkm_loader *loader, const char *preferred) {
     return TKM_OK;
 }
 
+bool tkm_load_is_generic_folder(const tkm_loader *loader) {
+    return !tkm_loader_as_written(loader) && !tkm_store_single_file(loader->store) &&
+           (strcmp(loader->file, "tokenizer.model") == 0 ||
+            strcmp(loader->file, "tiktoken.model") == 0);
+}
+
 bool tkm_store_has_tokenizer(const tkm_store *store) {
     const char *file;
     tkm_form form = form_by_name(store, NULL, NULL, &file);

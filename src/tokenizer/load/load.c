@@ -15,6 +15,9 @@ static tkm_status read_vocabulary(tkm_loader *loader) {
     switch (loader->form) {
     case TKM_FORM_VOCAB_JSON: return tkm_load_vocab_json(loader);
     case TKM_FORM_VOCAB_TXT: return tkm_load_vocab_txt(loader);
+    case TKM_FORM_SENTENCEPIECE: return tkm_load_sentencepiece(loader);
+    case TKM_FORM_TIKTOKEN: return tkm_load_tiktoken(loader);
+    case TKM_FORM_GGUF: return tkm_load_gguf(loader);
     default: return tkm_load_tokenizer_json(loader);
     }
 }
@@ -29,7 +32,9 @@ static tkm_status read_files(tkm_loader *loader) {
     }
     TKM_TRY(tkm_load_companion_files(loader));
     TKM_TRY(read_vocabulary(loader));
-    if (loader->blueprint->model.vocab.distinct > 0) return TKM_OK;
+    tkm_model_spec *model = &loader->blueprint->model;
+    if (model->kind != TKM_MODEL_UNIGRAM) model->scores.size = 0; /* They only ordered merges. */
+    if (model->vocab.distinct > 0) return TKM_OK;
     return tkm_load_blame(loader, loader->file, 0,
                           tkm_fail(loader->error, TKM_ERR_FORMAT, "the vocabulary is empty"));
 }

@@ -42,6 +42,7 @@ typedef struct tkm_loader {
     tkm_form form;
     const char *file; /* The one of that form. */
     const struct tkm_tokenizer_class *class;
+    bool keeps_stages; /* The class builds none. */
 
     bool settings_list_tokens;     /* They have "added_tokens_decoder", which hides older files. */
     tkm_listed_tokens listed;      /* What the class is to add. */
@@ -55,6 +56,10 @@ static inline bool tkm_loader_as_written(const tkm_loader *loader) {
 
 /* forms.c: sets `form` and `file`. `preferred`, if there, comes second only to tokenizer.json. */
 tkm_status tkm_load_find_form(tkm_loader *loader, const char *preferred);
+
+/* Whether AutoTokenizer's generic class would read that file, which is no tokenizer.json. Where it
+ * would not, or the file is followed as written, the format's own library is the reference. */
+bool tkm_load_is_generic_folder(const tkm_loader *loader);
 
 /* settings.c: tokenizer_config.json and config.json; the older files and the chat templates; and,
  * last of all, the blueprint's fields. */

@@ -1,0 +1,159 @@
+/* A SentencePiece model: for a class, for transformers' generic class, or by itself. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tokenizer/load/classes.h"
+#include "tokenizer/load/merges.h"
+#include "tokenizer/load/piece_proto.h"
+#include "tokenizer/load/pieces.h"
+#include "tokenizer/load/stages.h"
+#include "tokenizer/load/text_files.h"
+#include "tokenizer/load/values.h"
+
+static tkm_status add_pieces(tkm_loader *loader, const tkm_piece_proto *proto, size_t first) {
+    for (size_t i = first; i < proto->pieces.size; i++)
+        TKM_TRY(
+            tkm_load_piece(loader, proto->pieces.data[i].spelling, proto->pieces.data[i].score));
+    return TKM_OK;
+}
+
+static tkm_status add_role_piece(tkm_loader *loader, const char *role, const char *fallback) {
+    tkm_bytes spelling =
+        tkm_value_text(tkm_value_token_content(json_object_get(loader->settings, role)));
+    return tkm_load_piece(loader, spelling.data ? spelling : tkm_bytes_of(fallback), 0);
+}
+
+/* fairseq put four tokens of its own in place of SentencePiece's three. */
+static tkm_status add_xlm_roberta_pieces(tkm_loader *loader, const tkm_piece_proto *proto) {
+    TKM_TRY(add_role_piece(loader, "bos_token", "<s>"));
+    TKM_TRY(add_role_piece(loader, "pad_token", "<pad>"));
+    TKM_TRY(add_role_piece(loader, "eos_token", "</s>"));
+    TKM_TRY(add_role_piece(loader, "unk_token", "<unk>"));
+    TKM_TRY(add_pieces(loader, proto, 3));
+    return add_role_piece(loader, "mask_token", "<mask>");
+}
+
+static tkm_status add_t5_sentinels(tkm_loader *loader) {
+    int count;
+    TKM_TRY(tkm_load_t5_sentinel_count(loader, &count));
+    while (count-- > 0) {
+        char spelling[32];
+        (void)snprintf(spelling, sizeof spelling, "<extra_id_%d>", count);
+        TKM_TRY(tkm_load_piece(loader, tkm_bytes_of(spelling), 0));
+    }
+    return TKM_OK;
+}
+
+/* They become added tokens only where the settings list no extra special tokens. */
+static tkm_status offer_marked_pieces(tkm_loader *loader, const tkm_piece_proto *proto) {
+    json_t *list = json_array();
+    TKM_TRY(tkm_json_put(loader->settings, "additional_special_tokens", list, loader->error));
+    for (size_t i = 0; i < proto->pieces.size; i++) {
+        tkm_piece piece = proto->pieces.data[i];
+        if (piece.type != TKM_PIECE_CONTROL && piece.type != TKM_PIECE_USER_DEFINED) continue;
+        json_t *token =
+            json_pack("{ss% sb sb}", "content", piece.spelling.data, piece.spelling.size,
+                      "normalized", false, "special", piece.type == TKM_PIECE_CONTROL);
+        TKM_TRY(tkm_json_push(list, token, loader->error));
+    }
+    return TKM_OK;
+}
+
+static tkm_status read_for_class(tkm_loader *loader, const tkm_piece_proto *proto) {
+    const tkm_tokenizer_class *class = loader->class;
+    tkm_model_spec *model = &loader->blueprint->model;
+    if (class->byte_level || class->model == TKM_MODEL_WORDPIECE)
+        return tkm_fail(loader->error, TKM_ERR_FORMAT,
+                        "the class %s needs tokenizer.json or %s instead", class->name,
+                        class->vocab_file);
+    model->kind = class->model;
+    bool is_xlm_roberta = strcmp(class->name, "XLMRobertaTokenizer") == 0;
+    TKM_TRY(is_xlm_roberta ? add_xlm_roberta_pieces(loader, proto) : add_pieces(loader, proto, 0));
+    if (strcmp(class->name, "T5Tokenizer") == 0) TKM_TRY(add_t5_sentinels(loader));
+    if (model->kind == TKM_MODEL_BPE)
+        TKM_TRY(tkm_derive_merges(model, TKM_MERGES_BY_ID, loader->error));
+    return offer_marked_pieces(loader, proto);
+}
+
+static tkm_status read_model(tkm_loader *loader, const tkm_piece_proto *proto) {
+    tkm_model_spec *model = &loader->blueprint->model;
+    model->kind = proto->model_type == TKM_PROTO_UNIGRAM ? TKM_MODEL_UNIGRAM : TKM_MODEL_BPE;
+    model->byte_fallback = proto->byte_fallback;
+    TKM_TRY(add_pieces(loader, proto, 0));
+    TKM_TRY(tkm_load_piece_role(loader, "bos_token", proto->bos_id));
+    TKM_TRY(tkm_load_piece_role(loader, "eos_token", proto->eos_id));
+    return tkm_load_unknown_piece(loader, proto->unk_id);
+}
+
+/* A listed token takes the place of the piece with its id, unless it is a piece itself. */
+static tkm_status respell_listed(tkm_loader *loader) {
+    tkm_vocab *vocab = &loader->blueprint->model.vocab, next = {0};
+    tkm_bytes *spellings =
+        tkm_arena_alloc(&loader->arena, vocab->entries.size + 1, sizeof *spellings);
+    if (!spellings) return tkm_fail_memory(loader->error);
+    for (size_t i = 0; i < loader->listed.size; i++) {
+        const tkm_blueprint_token *token = &loader->listed.data[i].token;
+        tkm_bytes content = {token->content, token->size};
+        if (token->id < vocab->entries.size && tkm_vocab_find(vocab, content) == TKM_NO_ID)
+            spellings[token->id] = content;
+    }
+    tkm_status status = TKM_OK;
+    for (uint32_t id = 0; status == TKM_OK && id < vocab->entries.size; id++)
+        status =
+            tkm_vocab_add(&next, spellings[id].data ? spellings[id] : tkm_vocab_spelling(vocab, id),
+                          id, loader->error);
+    tkm_vocab_free(vocab);
+    *vocab = next;
+    return status;
+}
+
+/* transformers' generic class disregards the model's settings for spaces. */
+static tkm_status read_for_generic_class(tkm_loader *loader, const tkm_piece_proto *proto) {
+    tkm_model_spec *model = &loader->blueprint->model;
+    TKM_TRY(read_model(loader, proto));
+    TKM_TRY(respell_listed(loader));
+    if (model->kind == TKM_MODEL_BPE)
+        TKM_TRY(tkm_derive_merges(model, TKM_MERGES_BY_ID, loader->error));
+    if (proto->add_dummy_prefix)
+        tkm_warn(loader->options.warn, loader->options.context,
+                 "%s: with no tokenizer class, AutoTokenizer puts no space before a text, unlike "
+                 "SentencePiece; --as-written follows %s itself",
+                 tkm_store_label(loader->store), loader->file);
+    TKM_TRY(tkm_load_piece_stages(loader, false, false));
+    return offer_marked_pieces(loader, proto);
+}
+
+static tkm_status read_alone(tkm_loader *loader, const tkm_piece_proto *proto) {
+    const char *feature = NULL;
+    if (proto->model_type != TKM_PROTO_UNIGRAM && proto->model_type != TKM_PROTO_BPE)
+        feature = "a word or char model";
+    if (proto->space_is_suffix) feature = "treat_whitespace_as_suffix";
+    if (!proto->escape_spaces) feature = "escape_whitespaces=false";
+    if (feature)
+        return tkm_fail(loader->error, TKM_ERR_UNSUPPORTED, "SentencePiece with %s is not covered",
+                        feature);
+    TKM_TRY(read_model(loader, proto));
+    TKM_TRY(tkm_load_piece_role(loader, "pad_token", proto->pad_id));
+    for (uint32_t id = 0; id < proto->pieces.size; id++)
+        TKM_TRY(tkm_load_piece_type(loader, id, proto->pieces.data[id].type));
+    if (proto->model_type == TKM_PROTO_BPE)
+        TKM_TRY(tkm_derive_merges(&loader->blueprint->model, TKM_MERGES_BY_SCORE, loader->error));
+    return tkm_load_piece_stages(loader, proto->add_dummy_prefix, proto->remove_extra_spaces);
+}
+
+static tkm_status read_proto(tkm_loader *loader, tkm_bytes file, tkm_piece_proto *proto) {
+    TKM_TRY(tkm_piece_proto_read(file, proto, loader->error));
+    TKM_TRY(tkm_load_charsmap(loader, proto->charsmap));
+    if (tkm_loader_rebuilds(loader)) return read_for_class(loader, proto);
+    return tkm_load_is_generic_folder(loader) ? read_for_generic_class(loader, proto)
+                                              : read_alone(loader, proto);
+}
+
+tkm_status tkm_load_sentencepiece(tkm_loader *loader) {
+    tkm_bytes file;
+    TKM_TRY(tkm_store_read(loader->store, loader->file, &file, loader->error));
+    tkm_piece_proto proto;
+    tkm_status status = read_proto(loader, file, &proto);
+    free(proto.pieces.data);
+    return tkm_load_blame(loader, loader->file, 0, status);
+}
