@@ -30,6 +30,17 @@ if(TOKENMILL_SANITIZE)
   add_link_options(-fsanitize=${TOKENMILL_SANITIZE})
 endif()
 
+# conda-forge has no libcsv, and the lack of one input format should not stop the build there.
+include(CheckIncludeFile)
+if(NOT TOKENMILL_CSV)
+  unset(TOKENMILL_CSV CACHE)
+endif()
+check_include_file(csv.h TOKENMILL_CSV)
+if(NOT TOKENMILL_CSV)
+  message(NOTICE "libcsv was not found, so this build will refuse CSV and TSV input")
+  add_compile_definitions(TKM_WITHOUT_LIBCSV)
+endif()
+
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 include(cmake/command.cmake)

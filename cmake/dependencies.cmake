@@ -1,8 +1,11 @@
 # Defines tokenmill::dependencies. Installed with the package, for users of the static library.
 set(tokenmill_pkg_modules jansson libpcre2-8 libxxhash libcrypto yaml-0.1 libzstd libisal liblzma
                           liblz4 libbrotlidec)
-# These have no pkg-config file in Debian, in conda-forge, or in either.
-set(tokenmill_plain_libraries csv snappy)
+# These lack a pkg-config file in Debian or in conda-forge.
+set(tokenmill_plain_libraries snappy)
+if(TOKENMILL_CSV)
+  list(APPEND tokenmill_plain_libraries csv)
+endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

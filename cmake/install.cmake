@@ -11,7 +11,8 @@ foreach(kind shared static)
 endforeach()
 
 write_basic_package_version_file(tokenmill-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(FILES cmake/tokenmill-config.cmake cmake/dependencies.cmake
+configure_file(cmake/tokenmill-config.cmake.in tokenmill-config.cmake @ONLY)
+install(FILES cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/tokenmill-config.cmake
               ${PROJECT_BINARY_DIR}/tokenmill-config-version.cmake DESTINATION ${package_folder})
 
 # The paths start from the file's own folder, so `cmake --install --prefix` and moving both work.
