@@ -3,7 +3,6 @@
 #ifndef TKM_COLUMNAR_COLUMN_H
 #define TKM_COLUMNAR_COLUMN_H
 
-#include "base/arena.h"
 #include "base/buffer.h"
 
 typedef enum tkm_column_format { TKM_COLUMN_PARQUET, TKM_COLUMN_ARROW } tkm_column_format;

@@ -2,7 +2,7 @@
  * in any order, so the ids come first: their place is known before the batch's rows are. */
 #include "dataset/formats/hf.h"
 
-#include "columnar/arrow_message.h"
+#include "columnar/arrow/message.h"
 
 enum { ALIGNMENT = 64 };
 _Static_assert((int)TKM_MOST_COLUMNS <= (int)TKM_ARROW_MOST_COLUMNS, "the metadata must fit");

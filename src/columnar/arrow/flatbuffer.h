@@ -1,7 +1,7 @@
 /* As much of FlatBuffers as Arrow's metadata needs. Tables and vectors are named by their place in
  * the buffer; 0 stands for an absent one, which has no fields and no items. */
-#ifndef TKM_COLUMNAR_FLATBUFFER_H
-#define TKM_COLUMNAR_FLATBUFFER_H
+#ifndef TKM_COLUMNAR_ARROW_FLATBUFFER_H
+#define TKM_COLUMNAR_ARROW_FLATBUFFER_H
 
 #include "base/common.h"
 

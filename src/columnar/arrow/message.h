@@ -2,7 +2,7 @@
 #ifndef TKM_COLUMNAR_ARROW_MESSAGE_H
 #define TKM_COLUMNAR_ARROW_MESSAGE_H
 
-#include "columnar/flatbuffer.h"
+#include "columnar/arrow/flatbuffer.h"
 
 /* The prefix is this marker and the metadata's size, which is 0 at the end of a stream. */
 #define TKM_ARROW_MARKER UINT32_MAX
@@ -10,7 +10,7 @@ enum { TKM_ARROW_PREFIX_SIZE = 8 };
 
 /* Numbers from Arrow's Message.fbs and Schema.fbs. */
 enum { TKM_ARROW_SCHEMA = 1, TKM_ARROW_DICTIONARY = 2, TKM_ARROW_BATCH = 3 };
-enum { TKM_ARROW_V4 = 3, TKM_ARROW_V5 = 4 };
+enum { TKM_ARROW_V5 = 4 };
 enum {
     TKM_ARROW_FIELD_NAME = 0,
     TKM_ARROW_FIELD_TYPE_KIND = 2,
@@ -19,18 +19,10 @@ enum {
     TKM_ARROW_FIELD_CHILDREN = 5
 };
 typedef enum tkm_arrow_type {
-    TKM_ARROW_NULL = 1,
     TKM_ARROW_INT = 2,
-    TKM_ARROW_BINARY = 4,
-    TKM_ARROW_STRING = 5,
     TKM_ARROW_LIST = 12,
-    TKM_ARROW_STRUCT = 13,
     TKM_ARROW_UNION = 14,
-    TKM_ARROW_FIXED_SIZE_LIST = 16,
-    TKM_ARROW_LARGE_BINARY = 19,
-    TKM_ARROW_LARGE_STRING = 20,
-    TKM_ARROW_BINARY_VIEW = 23,
-    TKM_ARROW_STRING_VIEW = 24
+    TKM_ARROW_FIXED_SIZE_LIST = 16
 } tkm_arrow_type;
 
 typedef struct tkm_arrow_node {

@@ -1,4 +1,4 @@
-#include "columnar/flatbuffer.h"
+#include "columnar/arrow/flatbuffer.h"
 
 static uint64_t load(tkm_flat *flat, uint64_t place, size_t size) {
     uint64_t value = 0;

@@ -1,0 +1,27 @@
+/* Where a text column lies in the record batches of an IPC file or stream. */
+#ifndef TKM_COLUMNAR_ARROW_BATCH_H
+#define TKM_COLUMNAR_ARROW_BATCH_H
+
+#include "columnar/arrow/message.h"
+#include "columnar/reader.h"
+#include "columnar/schema.h"
+
+typedef struct tkm_ipc_column {
+    tkm_schema
+        schema; /* Its fields are in the order of a batch's nodes. Their names do not last. */
+    tkm_field_path path;
+} tkm_ipc_column;
+
+/* `table` is a Schema in `flat`. Release `out->schema.data` with free(), after a failure too. */
+tkm_status tkm_ipc_column_find(tkm_flat *flat, size_t table, uint64_t version, const char *field,
+                               tkm_ipc_column *out, tkm_error *error);
+
+/* The bytes of the column's buffers in a batch, as stored. */
+uint64_t tkm_ipc_column_size(const tkm_ipc_column *column, const tkm_arrow_message *batch);
+
+/* Appends rows of a batch. TKM_ERR_FORMAT, with no message, where it is damaged. */
+tkm_status tkm_ipc_column_decode(const tkm_ipc_column *column, tkm_arrow_message *batch,
+                                 const char *body, uint64_t first, size_t count, tkm_cells *cells,
+                                 tkm_error *error);
+
+#endif

@@ -1,0 +1,120 @@
+#include "columnar/column.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/folder.h"
+#include "columnar/reader.h"
+
+static tkm_status name_file(const tkm_column *column, tkm_status status, tkm_error *error) {
+    if (status != TKM_OK && status != TKM_ERR_IO) tkm_error_prefix(error, "%s", column->file.path);
+    return status;
+}
+
+static tkm_status open_column(tkm_column *column, const char *path, const char *field,
+                              tkm_error *error) {
+    if (tkm_path_kind_of(path) == TKM_PATH_OTHER)
+        return tkm_fail(error, TKM_ERR_UNSUPPORTED,
+                        "%s: Parquet and Arrow cannot be read from a pipe; save it to a file",
+                        path);
+    TKM_TRY(tkm_file_open(&column->file, path, TKM_FILE_READ, error));
+    TKM_TRY(tkm_file_size(&column->file, &column->file_size, error));
+    column->state = calloc(1, column->reader->state_size);
+    if (!column->state) return tkm_fail_memory(error);
+    return name_file(column, column->reader->open(column, field, error), error);
+}
+
+tkm_status tkm_column_open(const char *path, tkm_column_format format, const char *field,
+                           tkm_column **out, tkm_error *error) {
+    static atomic_uint_least64_t opened;
+    tkm_column *column = *out = malloc(sizeof *column);
+    if (!column) return tkm_fail_memory(error);
+    *column = (tkm_column){format == TKM_COLUMN_PARQUET ? &tkm_parquet_reader : &tkm_arrow_reader,
+                           .serial = atomic_fetch_add(&opened, 1) + 1};
+    tkm_status status = open_column(column, path, field, error);
+    if (status == TKM_OK) return TKM_OK;
+    tkm_column_free(column);
+    *out = NULL;
+    return status;
+}
+
+void tkm_column_free(tkm_column *column) {
+    if (!column) return;
+    if (column->state) column->reader->close(column->state);
+    free(column->state);
+    tkm_file_close(&column->file);
+    free(column);
+}
+
+tkm_status tkm_column_next(tkm_column *column, size_t target_bytes, tkm_column_part *part,
+                           tkm_error *error) {
+    *part = (tkm_column_part){.first_row = column->next_row};
+    double share = 1;
+    TKM_TRY(
+        name_file(column, column->reader->next(column, target_bytes, part, &share, error), error));
+    uint64_t passed = TKM_MAX((uint64_t)(share * (double)column->file_size), column->bytes_passed);
+    part->file_bytes = passed - column->bytes_passed;
+    column->bytes_passed = passed;
+    column->next_row += part->rows;
+    return TKM_OK;
+}
+
+static void release_part(tkm_cell_memory *memory) {
+    tkm_arena_free(&memory->arena);
+    tkm_file_unmap(&memory->mapped);
+}
+
+tkm_status tkm_column_decode(const tkm_column *column, const tkm_column_part *part,
+                             tkm_cells *cells, tkm_error *error) {
+    cells->rows.size = 0;
+    if (!cells->memory) cells->memory = calloc(1, sizeof *cells->memory);
+    if (!cells->memory) return tkm_fail_memory(error);
+    release_part(cells->memory);
+    if (part->rows == 0) return TKM_OK;
+    return name_file(column, column->reader->decode(column, part, cells, error), error);
+}
+
+void tkm_cells_free(tkm_cells *cells) {
+    tkm_cell_memory *memory = cells->memory;
+    if (memory) {
+        release_part(memory);
+        tkm_buffer_free(&memory->stored);
+        tkm_buffer_free(&memory->plain);
+        tkm_codec_state_free(&memory->codecs);
+        free(memory->levels.data);
+        free(memory->numbers.data);
+        free(memory->prefixes.data);
+        tkm_buffer_free(&memory->dictionary.stored);
+        tkm_buffer_free(&memory->dictionary.plain);
+        free(memory->dictionary.entries.data);
+    }
+    free(memory);
+    free(cells->rows.data);
+    *cells = (tkm_cells){0};
+}
+
+tkm_status tkm_column_read(const tkm_column *column, uint64_t offset, size_t size, tkm_buffer *out,
+                           tkm_error *error) {
+    out->size = 0;
+    TKM_TRY(TKM_RESERVE(out, size, error));
+    /* These messages have the path already. */
+    if (tkm_file_read_at(&column->file, offset, out->data, size, error) != TKM_OK)
+        return TKM_ERR_IO;
+    out->size = size;
+    return TKM_OK;
+}
+
+tkm_status tkm_column_read_footer(const tkm_column *column, const char *magic, tkm_buffer *out,
+                                  uint64_t *offset, tkm_error *error) {
+    size_t tail = 4 + strlen(magic);
+    uint64_t room = column->file_size - TKM_MIN(tail, column->file_size);
+    TKM_TRY(tkm_column_read(column, room, column->file_size - room, out, error));
+    if (room == 0 || !tkm_bytes_ends_with(tkm_buffer_bytes(out), tkm_bytes_of(magic)) ||
+        tkm_load32(out->data) > room)
+        return tkm_fail_damaged(error, "does not end in a footer and \"%s\"", magic);
+    size_t size = tkm_load32(out->data);
+    if (size > TKM_MOST_METADATA)
+        return tkm_fail(error, TKM_ERR_LIMIT, "its footer is over 1 GiB; write smaller files");
+    *offset = room - size;
+    return tkm_column_read(column, *offset, size, out, error);
+}
