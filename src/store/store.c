@@ -200,21 +200,24 @@ static tkm_status enter(const tkm_store *store, const char *name, const char *pa
     return TKM_ERR_NOT_FOUND;
 }
 
-tkm_status tkm_store_enter(const tkm_store *store, const char *subfolder, tkm_store **out,
-                           tkm_error *error) {
+static tkm_status open_subfolder(const tkm_store *store, tkm_bytes subfolder, tkm_store **out,
+                                 tkm_error *error) {
     *out = NULL;
-    tkm_bytes tidy = tkm_name_tidy(subfolder);
-    if (tidy.size == 0) {
-        *out = tkm_store_retain(store);
-        return TKM_OK;
-    }
-    TKM_TRY(tkm_name_check("the subfolder", tidy, error));
-    char *name = strndup(tidy.data, tidy.size);
+    TKM_TRY(tkm_name_check("the subfolder", subfolder, error));
+    char *name = strndup(subfolder.data, subfolder.size);
     char *path = name ? tkm_path_join(store->label, name) : NULL;
     tkm_status status = path ? enter(store, name, path, out, error) : tkm_fail_memory(error);
     free(path);
     free(name);
     return keep_if_ok(status, out);
+}
+
+tkm_status tkm_store_enter(const tkm_store *store, const char *subfolder, tkm_store **out,
+                           tkm_error *error) {
+    tkm_bytes tidy = tkm_name_tidy(subfolder);
+    if (tidy.size > 0) return open_subfolder(store, tidy, out, error);
+    *out = tkm_store_retain(store);
+    return TKM_OK;
 }
 
 const char *tkm_store_label(const tkm_store *store) {
@@ -314,7 +317,7 @@ static tkm_status walk(const tkm_store *store, const char *prefix, size_t depth,
         const char *name = store->folders.data[i];
         if (name[0] == '.') continue;
         tkm_store *inner;
-        TKM_TRY(tkm_store_enter(store, name, &inner, error));
+        TKM_TRY(open_subfolder(store, tkm_bytes_of(name), &inner, error));
         char *longer = tkm_path_join(prefix, name);
         tkm_status status =
             longer ? walk(inner, longer, depth + 1, names, error) : tkm_fail_memory(error);
