@@ -74,7 +74,9 @@ def test_ways_to_give_a_flag(flags, tmp_path):
 
 def test_a_failed_write_exits_1():
     with open("/dev/full", "w") as full:
-        result = subprocess.run([BUILD / "tokenmill", "--help"], stdout=full, stderr=subprocess.PIPE)
+        result = subprocess.run(
+            [BUILD / "tokenmill", "--help"], stdout=full, stderr=subprocess.PIPE
+        )
     assert result.returncode == 1
     assert b"cannot write to standard output: No space left" in result.stderr
 

@@ -77,4 +77,12 @@ def test_the_static_library_takes_no_name_from_its_user(libdir):
 @pytest.mark.parametrize("language", [("cc", "-xc", "-std=c11"), ("c++", "-xc++", "-std=c++11")])
 def test_each_header_stands_alone(prefix, language):
     headers = (prefix / "include/tokenmill").iterdir()
-    run(*language, "-Wall", "-Wpedantic", "-Werror", "-fsyntax-only", f"-I{prefix}/include", *headers)
+    run(
+        *language,
+        "-Wall",
+        "-Wpedantic",
+        "-Werror",
+        "-fsyntax-only",
+        f"-I{prefix}/include",
+        *headers,
+    )

@@ -159,5 +159,7 @@ class Replay:
         for key in {key for sample in samples for key in sample}:
             values = [sample[key] for sample in samples if key in sample]
             about = (key.encode(), getattr(values[0], "ndim", 0), len(samples))
-            batch[key] = joins[call("replay_collation", self.handle, *about, returns=c.c_int)](values)
+            batch[key] = joins[call("replay_collation", self.handle, *about, returns=c.c_int)](
+                values
+            )
         return batch

@@ -138,3 +138,21 @@ def test_a_failed_export_leaves_nothing(save, tmp_path):
     path = save([text_batch(), text_batch(wave=torch.ones(2, dtype=torch.complex128))])
     assert "'wave' is C128" in replay(path, "-o", tmp_path / "out", status=1).stderr
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("typed", "number"),
+    [
+        ("100k", 100_000),
+        ("1.1M", 1_100_000),
+        ("10B", 10**10),
+        ("2GiB", 2**31),
+        ("500MB", 500 * 10**6),
+        ("2.5e9", 25 * 10**8),
+        ("1_000", 1000),
+        (2**64 - 1, 2**64 - 1),
+    ],
+)
+def test_counts_as_people_type_them(save, typed, number):
+    message = replay(save([text_batch()]), "--sample", typed, status=1).stderr
+    assert f"there is no sample {number};" in message

@@ -170,7 +170,9 @@ def test_every_truncation_is_refused(save, legacy):
     path = save([text_batch()], legacy)
     for size in reversed(range(path.stat().st_size)):
         os.truncate(path, size)
-        with pytest.raises(RefusedError, match="truncated" if size > 64 else "torch.save|truncated"):
+        with pytest.raises(
+            RefusedError, match="truncated" if size > 64 else "torch.save|truncated"
+        ):
             load(path)
 
 
