@@ -1,0 +1,31 @@
+/* Which neighbouring characters a BPE token can span. Where none can, no merge ever crosses, so
+ * the two sides can be encoded, and cached, apart. The answer errs only towards "can". */
+#ifndef TKM_TOKENIZER_FAST_JUNCTIONS_H
+#define TKM_TOKENIZER_FAST_JUNCTIONS_H
+
+#include "tokenizer/vocab.h"
+
+/* SentencePiece's mark for a space. Here it and the space are one character, ' '. */
+enum { TKM_SPACE_MARK = 0x2581 };
+
+enum { TKM_WHOLE_JUNCTION_BITS = 21, TKM_PART_JUNCTION_BITS = 18 };
+
+typedef struct tkm_junctions {
+    bool is_byte_level;
+    bool ascii[128][128];
+    uint64_t before_space[(UINT16_MAX + 1) / 64]; /* By code point; not for byte-level tokens. */
+    /* Bits by hash: of two characters, and of the bytes where a token holds only part of one. */
+    uint64_t whole[(1 << TKM_WHOLE_JUNCTION_BITS) / 64], parts[(1 << TKM_PART_JUNCTION_BITS) / 64];
+} tkm_junctions;
+
+/* Release the result with free(). */
+tkm_status tkm_junctions_create(const tkm_vocab *vocab, bool is_byte_level, tkm_junctions **out,
+                                tkm_error *error);
+
+/* For tokens that are not byte-level, and two characters that are not both ASCII. */
+bool tkm_junctions_join(const tkm_junctions *self, uint32_t before, uint32_t after);
+
+/* As a tkm_split_fn, into the parts that no token spans. */
+size_t tkm_junctions_split(const tkm_junctions *self, tkm_bytes text, uint32_t *ends);
+
+#endif

@@ -1,0 +1,65 @@
+/* The inside of a tkm_fast_plan. */
+#ifndef TKM_TOKENIZER_FAST_PLAN_H
+#define TKM_TOKENIZER_FAST_PLAN_H
+
+#include "tokenizer/fast/fast.h"
+#include "tokenizer/fast/junctions.h"
+#include "tokenizer/fast/splitter.h"
+
+/* How a piece that the cache lacks becomes ids. */
+typedef enum tkm_piece_kind {
+    TKM_PIECE_GENERAL,    /* Through the general pre-tokenizer and the model. */
+    TKM_PIECE_BYTE_LEVEL, /* It is one word: a symbol for each byte, then BPE. */
+    TKM_PIECE_SENTENCE,   /* A symbol for each character, or for its bytes, then BPE. */
+    TKM_PIECE_BYTES       /* There are no merges, so an id for each byte is all. */
+} tkm_piece_kind;
+
+/* When a space is put before text that does not begin with one. */
+typedef enum tkm_prefix_rule {
+    TKM_PREFIX_NEVER,
+    TKM_PREFIX_AT_START,
+    TKM_PREFIX_ALWAYS
+} tkm_prefix_rule;
+
+struct tkm_fast_plan {
+    tkm_fast_pipeline pipeline;
+    const char *name;
+    tkm_piece_kind piece_kind;
+    tkm_splitter *splitter;   /* NULL if the text is one piece. */
+    tkm_junctions *junctions; /* For the two kinds that merge. */
+    tkm_prefix_rule prefix;
+    bool marks_spaces; /* TKM_SPACE_MARK counts as a space. */
+    bool normalizes;
+    uint32_t byte_ids[256]; /* The symbol of each byte; for sentences, of each ASCII character. */
+
+    bool cuts_at_spaces, cuts_at_punctuation;
+};
+
+/* The stages of a normalizer or pre-tokenizer, with every Sequence unfolded. */
+typedef struct tkm_stages {
+    const json_t *at[8];
+    size_t count;
+    bool overflowed;
+} tkm_stages;
+
+tkm_stages tkm_stages_of(const json_t *json, const char *list_key);
+bool tkm_stage_has(const json_t *stage, const char *key, const char *value);
+bool tkm_stage_is(const json_t *stage, const char *type);
+
+/* True for a Replace of each space by TKM_SPACE_MARK. */
+bool tkm_stage_marks_spaces(const json_t *stage);
+
+/* Each sets `name`, and what else its way needs, only if that way is exact for the pipeline. */
+tkm_status tkm_plan_byte_level(tkm_fast_plan *plan, const tkm_stages *splits, tkm_error *error);
+tkm_status tkm_plan_sentences(tkm_fast_plan *plan, const tkm_stages *splits, tkm_error *error);
+tkm_status tkm_plan_neighbours(tkm_fast_plan *plan, const tkm_stages *splits, tkm_error *error);
+
+/* Gives the plan a splitter, whose classes are all 0. */
+tkm_status tkm_plan_add_splitter(tkm_fast_plan *plan, tkm_split_rule rule, tkm_error *error);
+
+/* True for BPE without affixes, in which a spelling and an id each name one token. */
+bool tkm_plan_has_plain_bpe(const tkm_fast_plan *plan);
+
+void tkm_plan_cuts(tkm_fast_plan *plan);
+
+#endif
