@@ -65,7 +65,7 @@ static void cut_after(tkm_fast_plan *plan, int kind, const char *befores) {
 static void classify_by_junctions(tkm_fast_plan *plan) {
     uint8_t *classes = plan->splitter->classes;
     for (uint32_t c = 0; c <= UINT16_MAX; c++)
-        classes[c] = plan->junctions->before_space[c / 64] >> c % 64 & 1 ? 0 : TKM_BEFORE_CUT(0);
+        if (!(plan->junctions->before_space[c / 64] >> c % 64 & 1)) classes[c] = TKM_BEFORE_CUT(0);
     classes[' '] |= TKM_AFTER_CUT(0);
     cut_after(plan, 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
     cut_after(plan, 2, "\n0123456789");

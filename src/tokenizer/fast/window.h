@@ -95,7 +95,7 @@ TKM_ALWAYS_INLINE uint64_t with_suffixes(const window *w, uint64_t starts) {
  * next, and those from the first `unsure` byte on. Adds the text's end, if that is here. */
 TKM_ALWAYS_INLINE uint64_t sure_starts(const window *w, uint64_t starts, uint64_t spaces,
                                        uint64_t unsure) {
-    uint64_t sure = UINT64_MAX >> __builtin_clzll(~spaces | 1) << 1 | 1;
+    uint64_t sure = UINT64_MAX >> __builtin_clzll(~spaces | ~spaces << 1 | 1);
     starts = (starts & w->valid & sure) | (w->valid + 1);
     return starts & ((unsure & -unsure) - 1) & ~UINT64_C(1);
 }

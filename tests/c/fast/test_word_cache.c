@@ -1,0 +1,75 @@
+#include <stdio.h>
+
+#include "random.h"
+#include "testing.h"
+#include "tokenizer/fast/cache.h"
+#include "tokenizer/fast/splitter.h"
+
+typedef struct made_up_model {
+    uint32_t salt;
+    size_t misses;
+} made_up_model;
+
+/* From none to nine ids, up to the highest allowed, that depend on every byte. */
+static tkm_status made_up_ids(void *context, tkm_bytes word, tkm_ids *ids, tkm_error *error) {
+    made_up_model *model = context;
+    model->misses++;
+    uint32_t hash = model->salt;
+    for (size_t i = 0; i < word.size; i++) hash = (hash ^ (uint8_t)word.data[i]) * 16777619 + 1;
+    for (uint32_t i = 0; i < (hash >> 8) % 10; i++)
+        TKM_TRY(TKM_PUSH(ids, error, (hash * (i + 1)) >> 8));
+    return TKM_OK;
+}
+
+static void run_batches(size_t batches, uint64_t distinct_words, made_up_model models[2]) {
+    tkm_cache cache = {0};
+    assert_int_equal(tkm_cache_open(&cache, NULL), TKM_OK);
+    tkm_ids got = {0}, wanted = {0};
+    uint64_t seed = 2;
+    for (size_t batch = 0; batch < batches; batch++) {
+        tkm_cache_client client = {(tkm_word_stage)(batch % 2), made_up_ids, &models[batch % 2]};
+        made_up_model direct = models[batch % 2];
+        char text[TKM_BATCH * 128] = {0};
+        uint32_t ends[TKM_BATCH], size = 0;
+        got.size = wanted.size = 0;
+        for (size_t i = 0; i < TKM_BATCH; i++) {
+            /* Words are filled up with NULs, so that some differ only in their size. */
+            uint64_t word = next_random(&seed) % (next_random(&seed) % 2 ? distinct_words : 600);
+            uint32_t word_size = (uint32_t)(word % 3 ? 6 + word % 13 : 6 + word % 100);
+            snprintf(text + size, 7, "%06x", (unsigned)(word / 4));
+            assert_int_equal(
+                made_up_ids(&direct, (tkm_bytes){text + size, word_size}, &wanted, NULL), TKM_OK);
+            ends[i] = size += word_size;
+        }
+        assert_int_equal(
+            tkm_cache_encode(&cache, &client, (tkm_bytes){text, size}, ends, TKM_BATCH, &got, NULL),
+            TKM_OK);
+        assert_int_equal(got.size, wanted.size);
+        assert_memory_equal(got.data, wanted.data, got.size * sizeof *got.data);
+    }
+    tkm_ids_free(&got);
+    tkm_ids_free(&wanted);
+    tkm_cache_close(&cache);
+}
+
+static void ids_stay_right_when_lines_and_ring_overflow(void **state) {
+    (void)state;
+    made_up_model models[2] = {{1}, {2}};
+    run_batches(6000, 2000000, models);
+    assert_true(models[0].misses > 200000);
+}
+
+static void a_known_word_is_not_worked_out_again(void **state) {
+    (void)state;
+    made_up_model models[2] = {{1}, {2}};
+    run_batches(400, 600, models);
+    /* Three words in a hundred are too long to keep. */
+    assert_true(models[0].misses < 600 + 200 * TKM_BATCH * 4 / 100);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ids_stay_right_when_lines_and_ring_overflow),
+        cmocka_unit_test(a_known_word_is_not_worked_out_again)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
