@@ -94,24 +94,20 @@ static bool cut_by_token_counts(const puzzle *p) {
     return true;
 }
 
-/* With `each` at 0, a sample takes one grid for each of its runs. */
-static void cut_by_grid_counts(const puzzle *p, uint64_t each) {
-    tkm_cut cut = {0};
-    for (uint64_t sample = 0; sample < p->batch->size; sample++) {
-        for (uint64_t n = each ? each : p->of_sample[sample].runs; n > 0; n--) take_grid(p, &cut);
-        p->cuts[sample + 1] = cut;
-    }
+static void give_grids(const puzzle *p, uint64_t sample, uint64_t count) {
+    p->cuts[sample + 1] = p->cuts[sample];
+    for (; count > 0; count--) take_grid(p, &p->cuts[sample + 1]);
 }
 
 static tkm_status solve(const puzzle *p, tkm_error *error) {
     uint64_t size = p->batch->size;
     if (p->of_sample && cut_by_token_counts(p)) return TKM_OK;
     if (p->of_sample && p->total.runs == p->grid_count) {
-        cut_by_grid_counts(p, 0);
+        for (uint64_t i = 0; i < size; i++) give_grids(p, i, p->of_sample[i].runs);
         return TKM_OK;
     }
     if (size > 0 && p->grid_count % size == 0) {
-        cut_by_grid_counts(p, p->grid_count / size);
+        for (uint64_t i = 0; i < size; i++) give_grids(p, i, p->grid_count / size);
         return TKM_OK;
     }
     const char *noun = p->medium->noun;
