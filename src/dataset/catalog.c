@@ -79,26 +79,12 @@ tkm_status tkm_catalog_shards(const tkm_catalog *catalog, const char *split, con
     return fail_manifest(catalog, "a split's shards do not add up to its rows and tokens", error);
 }
 
-static tkm_status check_size(const char *path, uint64_t expected, tkm_error *error) {
-    if (tkm_path_kind_of(path) != TKM_PATH_FILE)
-        return tkm_fail(error, TKM_ERR_MISMATCH, "%s: is missing; restore it, or pack again", path);
-    tkm_file file;
-    uint64_t size = 0;
-    TKM_TRY(tkm_file_open(&file, path, TKM_FILE_READ, error));
-    tkm_status status = tkm_file_size(&file, &size, error);
-    tkm_file_close(&file);
-    if (status != TKM_OK || size == expected) return status;
-    return tkm_fail(error, TKM_ERR_MISMATCH,
-                    "%s: has %" PRIu64 " bytes, and the manifest says %" PRIu64
-                    "; restore it, or pack again",
-                    path, size, expected);
-}
-
 tkm_status tkm_catalog_find_file(const tkm_catalog *catalog, const json_t *file, char **path,
                                  tkm_error *error) {
     *path = tkm_path_join(catalog->folder, text_of(file, "path"));
     if (!*path) return tkm_fail_memory(error);
-    tkm_status status = check_size(*path, tkm_catalog_count(file, "size"), error);
+    uint64_t size = tkm_catalog_count(file, "size");
+    tkm_status status = tkm_check_file_size(*path, size, size, error);
     if (status == TKM_OK) return TKM_OK;
     free(*path);
     *path = NULL;

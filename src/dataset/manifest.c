@@ -1,5 +1,6 @@
 #include "dataset/manifest.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -171,4 +172,28 @@ static tkm_status find_unlisted_in(const json_t *manifest, const char *folder, c
 tkm_status tkm_manifest_find_unlisted(const json_t *manifest, const char *folder,
                                       tkm_strings *paths, tkm_error *error) {
     return find_unlisted_in(manifest, folder, "", paths, error);
+}
+
+tkm_status tkm_manifest_check_strays(const char *folder, const json_t *manifest, tkm_error *error) {
+    tkm_strings paths = {0};
+    tkm_status status = tkm_manifest_find_unlisted(manifest, folder, &paths, error);
+    if (status == TKM_OK && paths.size > 0)
+        status = tkm_fail(error, TKM_ERR_MISMATCH,
+                          "%s: is not in the manifest; move it out of the dataset", paths.data[0]);
+    tkm_strings_free(&paths);
+    return status;
+}
+
+tkm_status tkm_check_file_size(const char *path, uint64_t least, uint64_t most, tkm_error *error) {
+    if (tkm_path_kind_of(path) != TKM_PATH_FILE)
+        return tkm_fail(error, TKM_ERR_MISMATCH, "%s: is missing; restore it, or pack again", path);
+    tkm_file file;
+    uint64_t size = 0;
+    TKM_TRY(tkm_file_open(&file, path, TKM_FILE_READ, error));
+    tkm_status status = tkm_file_size(&file, &size, error);
+    tkm_file_close(&file);
+    if (status != TKM_OK || (size >= least && size <= most)) return status;
+    return tkm_fail(error, TKM_ERR_MISMATCH,
+                    "%s: has %" PRIu64 " bytes in place of %" PRIu64 "; restore it, or pack again",
+                    path, size, least);
 }

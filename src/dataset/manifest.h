@@ -28,6 +28,12 @@ const json_t *tkm_manifest_file(const json_t *manifest, const char *name);
 tkm_status tkm_manifest_find_unlisted(const json_t *manifest, const char *folder,
                                       tkm_strings *paths, tkm_error *error);
 
+/* TKM_ERR_MISMATCH, naming the first of those, if there are any. */
+tkm_status tkm_manifest_check_strays(const char *folder, const json_t *manifest, tkm_error *error);
+
+/* TKM_ERR_MISMATCH unless `path` is a file whose size is within the bounds. */
+tkm_status tkm_check_file_size(const char *path, uint64_t least, uint64_t most, tkm_error *error);
+
 /* Appends `value` as JSON with a last newline. A NULL `value` is a failed allocation. */
 tkm_status tkm_json_print(const json_t *value, size_t flags, tkm_buffer *text, tkm_error *error);
 

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "dataset/manifest.h"
+
 char *tkm_shard_name(const tkm_writer *writer, size_t split, uint64_t number, const char *suffix) {
     const tkm_writer_split *names = &writer->splits[split];
     bool in_folder = tkm_format_of(&writer->layout)->has_split_folders;
@@ -24,11 +26,16 @@ static tkm_status open_output(const tkm_writer *writer, const tkm_open_shard *sh
     return status;
 }
 
+static char *scratch_path(const tkm_writer *writer, size_t split, uint64_t number,
+                          const char *kind) {
+    return tkm_format("%s/shard-%zu-%" PRIu64 ".%s", writer->scratch, split, number, kind);
+}
+
 static tkm_status open_scratch(const tkm_writer *writer, size_t split, uint64_t number,
                                const char *kind, tkm_file_mode mode, tkm_file *file,
                                tkm_error *error) {
     TKM_TRY(tkm_folder_create(writer->scratch, error));
-    char *path = tkm_format("%s/shard-%zu-%" PRIu64 ".%s", writer->scratch, split, number, kind);
+    char *path = scratch_path(writer, split, number, kind);
     if (!path) return tkm_fail_memory(error);
     tkm_status status = tkm_file_open(file, path, mode, error);
     free(path);
@@ -108,16 +115,18 @@ static tkm_status write_row_ends(const tkm_shard *shard, const tkm_run *run,
     return TKM_OK;
 }
 
+static uint64_t id_offset(const tkm_dataset_layout *layout, const tkm_write_cursor *at) {
+    const tkm_format_ops *format = tkm_format_of(layout);
+    return format->header_size + at->batch_offset + format->batch_header_size +
+           (at->tokens - at->batch_first_token) * tkm_id_type_size(layout->id_type);
+}
+
 tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_run *run, const tkm_stretch *stretch,
                            tkm_error *error) {
     const tkm_dataset_layout *layout = shard->files.layout;
-    const tkm_format_ops *format = tkm_format_of(layout);
-    const tkm_write_cursor *at = &stretch->at;
     size_t id_size = tkm_id_type_size(layout->id_type);
-    uint64_t offset = format->header_size + at->batch_offset + format->batch_header_size +
-                      (at->tokens - at->batch_first_token) * id_size;
     if (stretch->tokens > 0)
-        TKM_TRY(tkm_output_write(shard->files.data, offset,
+        TKM_TRY(tkm_output_write(shard->files.data, id_offset(layout, &stretch->at),
                                  (const char *)run->ids + stretch->first_token * id_size,
                                  stretch->tokens * id_size, error));
     return layout->row_length ? TKM_OK : write_row_ends(&shard->files, run, stretch, error);
@@ -163,13 +172,56 @@ tkm_status tkm_shard_record_save(const tkm_writer *writer, size_t split, uint64_
     return status;
 }
 
+/* Takes `path` over. */
+static tkm_status check_size(char *path, uint64_t least, uint64_t most, tkm_error *error) {
+    tkm_status status =
+        path ? tkm_check_file_size(path, least, most, error) : tkm_fail_memory(error);
+    free(path);
+    return status;
+}
+
+static char *output_path(const tkm_writer *writer, size_t split, uint64_t number,
+                         const char *suffix) {
+    char *name = tkm_shard_name(writer, split, number, suffix);
+    char *path = name ? tkm_path_join(writer->folder, name) : NULL;
+    free(name);
+    return path;
+}
+
 tkm_status tkm_shard_record_load(const tkm_writer *writer, size_t split, uint64_t number,
                                  tkm_shard_record *out, tkm_error *error) {
     tkm_file file;
+    TKM_TRY(
+        check_size(scratch_path(writer, split, number, "closed"), sizeof *out, sizeof *out, error));
     TKM_TRY(open_scratch(writer, split, number, "closed", TKM_FILE_READ, &file, error));
     tkm_status status = tkm_file_read_at(&file, 0, out, sizeof *out, error);
     tkm_file_close(&file);
+    TKM_TRY(status);
     size_t last = sizeof out->data.sha256.text - 1;
     out->data.sha256.text[last] = out->index.sha256.text[last] = '\0';
-    return status;
+
+    const tkm_format_ops *format = tkm_format_of(&writer->layout);
+    TKM_TRY(check_size(output_path(writer, split, number, format->data_suffix), out->data.size,
+                       out->data.size, error));
+    if (!tkm_format_has_index(&writer->layout)) return TKM_OK;
+    return check_size(output_path(writer, split, number, format->index_suffix), out->index.size,
+                      out->index.size, error);
+}
+
+tkm_status tkm_shard_check_start(const tkm_writer *writer, size_t split, tkm_error *error) {
+    const tkm_dataset_layout *layout = &writer->layout;
+    const tkm_write_cursor *at = &writer->splits[split].start;
+    tkm_shard_record record;
+    for (uint64_t number = 0; number < at->shard && !writer->splits[split].is_shared; number++)
+        TKM_TRY(tkm_shard_record_load(writer, split, number, &record, error));
+
+    uint64_t tokens = at->tokens - at->shard_first_token, rows = at->rows - at->shard_first_row;
+    /* At a batch's start, what lies just before is the last batch's tail, which comes later. */
+    uint64_t size = at->tokens > at->batch_first_token ? id_offset(layout, at)
+                                                       : tokens * tkm_id_type_size(layout->id_type);
+    const char *suffix = tkm_format_of(layout)->data_suffix;
+    if (tokens > 0)
+        TKM_TRY(check_size(output_path(writer, split, at->shard, suffix), size, UINT64_MAX, error));
+    if (rows == 0 || layout->row_length) return TKM_OK;
+    return check_size(scratch_path(writer, split, at->shard, "rows"), 8 * rows, UINT64_MAX, error);
 }

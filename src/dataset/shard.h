@@ -48,8 +48,12 @@ tkm_status tkm_shard_digest(const tkm_shard *shard, size_t threads, tkm_shard_re
                             tkm_error *error);
 tkm_status tkm_shard_record_save(const tkm_writer *writer, size_t split, uint64_t number,
                                  const tkm_shard_record *record, tkm_error *error);
+/* TKM_ERR_MISMATCH unless the record and its files are there, with their sizes. */
 tkm_status tkm_shard_record_load(const tkm_writer *writer, size_t split, uint64_t number,
                                  tkm_shard_record *out, tkm_error *error);
+
+/* TKM_ERR_MISMATCH where something that lies before the split's start is missing or cut short. */
+tkm_status tkm_shard_check_start(const tkm_writer *writer, size_t split, tkm_error *error);
 
 /* Syncs the open shards, the dataset's folders, and `paths`, which it adds them to. */
 tkm_status tkm_writer_sync_with(tkm_writer *writer, bool with_scratch, tkm_strings *paths,

@@ -189,14 +189,7 @@ static tkm_status check_listing(verifying *job, const json_t *files, tkm_error *
         job->total_bytes +=
             tkm_catalog_count(file, "size") * (json_object_get(file, "sha256") ? 2 : 1);
     }
-    tkm_strings extra = {0};
-    tkm_status status =
-        tkm_manifest_find_unlisted(job->catalog.manifest, job->catalog.folder, &extra, error);
-    if (status == TKM_OK && extra.size > 0)
-        status = tkm_fail(error, TKM_ERR_MISMATCH,
-                          "%s: is not in the manifest; move it out of the dataset", extra.data[0]);
-    tkm_strings_free(&extra);
-    return status;
+    return tkm_manifest_check_strays(job->catalog.folder, job->catalog.manifest, error);
 }
 
 /* SHA-256 cannot be divided, so threads take whole files. */

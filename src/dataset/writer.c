@@ -49,6 +49,8 @@ tkm_status tkm_writer_open(const char *folder, const char *scratch,
     writer->found_files = tkm_path_kind_of(folder) != TKM_PATH_ABSENT;
     pthread_mutex_init(&writer->lock, NULL);
     tkm_status status = copy_arguments(writer, folder, scratch, splits, error);
+    for (size_t i = 0; i < split_count && status == TKM_OK; i++)
+        status = tkm_shard_check_start(writer, i, error);
     if (status == TKM_OK) return TKM_OK;
     tkm_writer_free(writer);
     *out = NULL;

@@ -32,15 +32,15 @@ typedef struct tkm_writer_split {
     const char *name;
     const char *shard_prefix; /* Unless NULL, files are this and six digits, from `first_shard`. */
     uint64_t first_shard;
-    /* Where to go on from: a cursor before which all was written and synced, or the start of a
-     * shard, so that separate processes can each write whole shards. */
-    tkm_write_cursor start;
+    tkm_write_cursor start; /* All before it was written and synced. */
+    bool is_shared; /* Or else `start` begins a shard, and other processes write those before it. */
 } tkm_writer_split;
 
 typedef struct tkm_writer tkm_writer;
 
 /* `folder` receives the dataset and nothing else; `scratch` must last until that is published.
- * Both are created when first needed. The layout must be settled. Keeps no argument. */
+ * Both are created when first needed. The layout must be settled. Keeps no argument.
+ * TKM_ERR_MISMATCH where a file that a split's start relies on is missing or cut short. */
 tkm_status tkm_writer_open(const char *folder, const char *scratch,
                            const tkm_dataset_layout *layout, const tkm_writer_split *splits,
                            size_t split_count, tkm_writer **out, tkm_error *error);
@@ -60,7 +60,7 @@ tkm_status tkm_writer_sync(tkm_writer *writer, tkm_error *error);
  * all of `folder`. After a crash it can be run again.
  *
  * `manifest` brings "contract", "splits".NAME."documents", "vocabulary" with "min_token_id" and
- * "max_token_id", and whatever else the caller records. This adds format_version, contract_digest,
+ * "max_token_id", and whatever else the caller records. This adds contract_digest,
  * format, dtype, row_length, columns, vocabulary.size, files, and each split's rows, tokens and
  * shards. `text`, which starts empty, receives the manifest's file with a NUL after it. */
 tkm_status tkm_writer_finish(tkm_writer *writer, const tkm_write_cursor *ends, json_t *manifest,

@@ -109,6 +109,7 @@ static tkm_status fail_encoding(uint64_t encoding, const char *what, tkm_error *
 
 static void read_plain(tkm_wire *body, tkm_bytes *out, size_t count) {
     for (size_t i = 0; i < count; i++) out[i] = tkm_wire_take(body, tkm_wire_fixed(body, 4));
+    /* Text left over means that rows were lost. Some writers pad with zeros. */
     if (body->rest.size >= 4 && tkm_load32(body->rest.data) != 0) tkm_wire_fail(body);
 }
 
