@@ -17,7 +17,24 @@ from huggingface_hub import snapshot_download
 from support import BUILD, tokenizer_folder
 
 CACHE = Path(os.environ.get("TOKENMILL_CONFORMANCE_CACHE", BUILD / "conformance"))
-SHARED_TOKENIZERS = ["gpt2", "llama3", "qwen3", "gpt-oss", "deepseek-v3", "gpt-neox", "smollm2", "mistral-nemo", "falcon", "whisper", "llama2", "mistral", "gemma3", "t5", "bert-base-uncased", "clip"]
+SHARED_TOKENIZERS = [
+    "gpt2",
+    "llama3",
+    "qwen3",
+    "gpt-oss",
+    "deepseek-v3",
+    "gpt-neox",
+    "smollm2",
+    "mistral-nemo",
+    "falcon",
+    "whisper",
+    "llama2",
+    "mistral",
+    "gemma3",
+    "t5",
+    "bert-base-uncased",
+    "clip",
+]
 HUB_TOKENIZERS = [
     "openai-community/gpt2",
     "FacebookAI/roberta-base",

@@ -101,12 +101,10 @@ tkm_status tkm_load_find_form(tkm_loader *loader, const char *preferred) {
 
     tkm_bytes content;
     TKM_TRY(tkm_store_read(loader->store, file, &content, loader->error));
-    const char *fault = content.size == 0 ? "the file is empty; fetch it again" : NULL;
-    if (tkm_bytes_starts_with(content, tkm_bytes_of("version https://git-lfs")))
-        fault = "this is a Git LFS pointer, not the file itself; run `git lfs pull`";
-    if (fault)
-        return tkm_load_blame(loader, file, 0,
-                              tkm_fail(loader->error, TKM_ERR_FORMAT, "%s", fault));
+    if (content.size == 0)
+        return tkm_load_blame(
+            loader, file, 0,
+            tkm_fail(loader->error, TKM_ERR_FORMAT, "the file is empty; fetch it again"));
     if (loader->form == TKM_FORM_SENTENCEPIECE) loader->form = form_of_content(content);
     return TKM_OK;
 }
@@ -117,9 +115,19 @@ bool tkm_load_is_generic_folder(const tkm_loader *loader) {
             strcmp(loader->file, "tiktoken.model") == 0);
 }
 
+/* A damaged file counts, so that loading it says what is wrong. */
+static bool gguf_has_tokens(const tkm_store *store, const char *file) {
+    tkm_gguf gguf;
+    if (tkm_gguf_open(&gguf, store, file, NULL) != TKM_OK) return true;
+    bool found = tkm_gguf_find(&gguf, "tokenizer.ggml.tokens") != NULL;
+    tkm_gguf_close(&gguf);
+    return found;
+}
+
 bool tkm_store_has_tokenizer(const tkm_store *store) {
     const char *file;
     tkm_form form = form_by_name(store, NULL, NULL, &file);
+    if (form == TKM_FORM_GGUF) return gguf_has_tokens(store, file);
     if (form == TKM_FORM_SENTENCEPIECE) return tkm_path_has_suffix(file, ".model");
     for (size_t i = 0; form == TKM_FORM_NONE && tkm_store_file_name(store, i); i++)
         if (fnmatch(VERSIONED_FILES, tkm_store_file_name(store, i), 0) == 0) return true;

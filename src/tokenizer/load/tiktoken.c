@@ -146,9 +146,22 @@ static tkm_status add_listed_tokens(tkm_loader *loader) {
     return TKM_OK;
 }
 
+/* Without a token for each byte some text would vanish, which no whole file allows. */
+static tkm_status check_bytes(const tkm_vocab *vocab, tkm_error *error) {
+    for (unsigned byte = 0; byte <= UINT8_MAX; byte++) {
+        char spelling[TKM_UTF8_MAX_SIZE];
+        size_t size = tkm_utf8_encode(tkm_byte_to_character((uint8_t)byte), spelling);
+        if (tkm_vocab_find(vocab, (tkm_bytes){spelling, size}) == TKM_NO_ID)
+            return tkm_fail(error, TKM_ERR_FORMAT,
+                            "byte %u has no rank, so the file is cut short; fetch it again", byte);
+    }
+    return TKM_OK;
+}
+
 static tkm_status complete(tkm_loader *loader) {
     tkm_blueprint *blueprint = loader->blueprint;
     tkm_error *error = loader->error;
+    TKM_TRY(check_bytes(&blueprint->model.vocab, error));
     const encoding *known = NULL;
     if (!tkm_load_is_generic_folder(loader)) {
         known = find_encoding(&blueprint->model.vocab);
