@@ -1,0 +1,48 @@
+/* The documents of one chunk as they are collected, and what becomes of bad records. */
+#ifndef TKM_CORPUS_BATCH_H
+#define TKM_CORPUS_BATCH_H
+
+#include "base/cpu.h"
+#include "corpus/corpus.h"
+
+/* A worker cannot know how many lines precede its part of a file. They are counted only when a
+ * message needs them. */
+typedef struct tkm_place {
+    size_t file;
+    uint64_t uncounted; /* The line ends in so many of the file's first bytes are still to add. */
+    uint64_t number;    /* The line or row, from 1. 0 if the message already names its place. */
+} tkm_place;
+
+typedef struct tkm_fault {
+    tkm_place place;
+    tkm_error error;
+} tkm_fault;
+
+/* Moves the place into the message. A second call changes nothing. */
+void tkm_fault_locate(tkm_fault *fault, const tkm_corpus *corpus);
+
+typedef struct tkm_batch {
+    TKM_ARRAY(tkm_document) documents;
+    tkm_isa isa;
+    bool skips_errors;
+    uint64_t skipped;
+    tkm_fault fault, first_skip; /* Whatever fills a batch reports to `fault.error`. */
+    tkm_buffer scratch;
+} tkm_batch;
+
+static inline tkm_status tkm_batch_add(tkm_batch *batch, tkm_bytes text, size_t file,
+                                       uint64_t offset) {
+    return TKM_PUSH(&batch->documents, &batch->fault.error, (tkm_document){text, {file, offset}});
+}
+
+/* Gives the failure in `fault.error` its place, and returns `status`. */
+tkm_status tkm_batch_fail(tkm_batch *batch, tkm_place place, tkm_status status);
+
+/* The same for a failure that spoils one record only: TKM_OK if that is to be skipped. */
+tkm_status tkm_batch_reject(tkm_batch *batch, tkm_place place, tkm_status status);
+
+/* Adds the cells of a table, the first of which is row `first_row`, from 0. Nulls are rejected. */
+tkm_status tkm_batch_add_rows(tkm_batch *batch, const tkm_bytes *rows, size_t count, size_t file,
+                              uint64_t first_row);
+
+#endif

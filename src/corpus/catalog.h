@@ -1,0 +1,72 @@
+/* What tkm_corpus_open() makes: the files, and the checked options for reading them. */
+#ifndef TKM_CORPUS_CATALOG_H
+#define TKM_CORPUS_CATALOG_H
+
+#include <stdatomic.h>
+
+#include "base/arena.h"
+#include "corpus/corpus.h"
+
+typedef enum tkm_input_format {
+    TKM_FORMAT_UNKNOWN,
+    TKM_FORMAT_JSONL,
+    TKM_FORMAT_JSON,
+    TKM_FORMAT_CSV,
+    TKM_FORMAT_TSV,
+    TKM_FORMAT_TEXT,
+    TKM_FORMAT_PARQUET,
+    TKM_FORMAT_ARROW,
+    TKM_FORMAT_CALLBACK
+} tkm_input_format;
+
+typedef enum tkm_compression { TKM_PLAIN, TKM_GZIP, TKM_ZSTD, TKM_XZ } tkm_compression;
+
+typedef enum tkm_text_unit {
+    TKM_UNIT_FILE,
+    TKM_UNIT_LINE,
+    TKM_UNIT_PARAGRAPH,
+    TKM_UNIT_SEPARATED
+} tkm_text_unit;
+
+typedef struct tkm_dialect {
+    tkm_input_format format;  /* Overrides every file's name, unless unknown. */
+    tkm_input_format implied; /* What the other options suggest, for names that tell nothing. */
+    tkm_bytes field;          /* It ends in NUL too. */
+    tkm_text_unit unit;
+    tkm_bytes separator; /* Its line ends are LF. */
+    char delimiter;      /* NUL if not given. */
+    bool has_quotes;
+    const char *encoding; /* NULL for UTF-8. */
+} tkm_dialect;
+
+typedef struct tkm_entry {
+    tkm_corpus_file file;
+    tkm_input_format format;
+    tkm_compression compression;
+    uint64_t device, inode;  /* The inode is 0 where one file may rightly have two names. */
+    const tkm_input *origin; /* For stdin, a callback or an Arrow stream; else NULL. */
+    atomic_bool is_spent;    /* A pass has begun to read this one-shot input. */
+} tkm_entry;
+
+struct tkm_corpus {
+    tkm_dialect dialect;
+    TKM_ARRAY(tkm_entry) entries;
+    tkm_arena arena;
+};
+
+static inline bool tkm_format_is_columnar(tkm_input_format format) {
+    return format == TKM_FORMAT_PARQUET || format == TKM_FORMAT_ARROW;
+}
+
+/* A separator may hold line ends, so those of such a file are unified before it is sought. */
+static inline bool tkm_is_separated_text(const tkm_entry *entry, const tkm_dialect *dialect) {
+    return entry->format == TKM_FORMAT_TEXT && dialect->unit == TKM_UNIT_SEPARATED;
+}
+
+const char *tkm_input_format_name(tkm_input_format format);
+
+/* Checks `options`, and copies its strings to `arena`. */
+tkm_status tkm_dialect_init(tkm_dialect *dialect, const tkm_input_options *options,
+                            tkm_arena *arena, tkm_error *error);
+
+#endif

@@ -1,0 +1,125 @@
+#include "corpus/list/walk.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { MAX_DEPTH = 128 };
+
+typedef struct walk {
+    const char *root;
+    tkm_strings *names;
+    struct {
+        dev_t device;
+        ino_t inode;
+    } parents[MAX_DEPTH];
+    size_t depth;
+    tkm_error *error;
+} walk;
+
+/* So that an output inside its own input folder does not become input on the next run. */
+static tkm_status find_whether_ours(const char *path, bool *is_ours, tkm_error *error) {
+    char *manifest = tkm_path_join(path, "tokenmill.json");
+    if (!manifest) return tkm_fail_memory(error);
+    *is_ours = tkm_path_has_suffix(path, ".staging") || tkm_path_kind_of(manifest) == TKM_PATH_FILE;
+    free(manifest);
+    return TKM_OK;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): MAX_DEPTH limits it. */
+
+static tkm_status match_folder(walk *state, const char *name, const char *pattern);
+
+static tkm_status enter(walk *state, const char *path, const struct stat *facts, const char *name,
+                        const char *pattern) {
+    bool is_ours;
+    TKM_TRY(find_whether_ours(path, &is_ours, state->error));
+    if (is_ours || strcmp(tkm_path_name(path), "__MACOSX") == 0) return TKM_OK;
+    bool loops = state->depth == MAX_DEPTH;
+    for (size_t i = 0; i < state->depth; i++)
+        loops |=
+            state->parents[i].device == facts->st_dev && state->parents[i].inode == facts->st_ino;
+    if (loops)
+        return tkm_fail(state->error, TKM_ERR_LIMIT,
+                        "%s: links lead in a circle here, or folders are more than %d deep", path,
+                        MAX_DEPTH);
+    state->parents[state->depth].device = facts->st_dev;
+    state->parents[state->depth++].inode = facts->st_ino;
+    tkm_status status = match_folder(state, name, pattern);
+    state->depth--;
+    return status;
+}
+
+/* `rest` is what must match below the entry; NULL if the entry itself has matched. A dangling link
+ * is listed, so that it is reported if it should have been data. */
+static tkm_status visit(walk *state, const char *folder, const char *entry, const char *rest) {
+    char *name = *folder ? tkm_path_join(folder, entry) : strdup(entry);
+    char *path = name ? tkm_path_join(state->root, name) : NULL;
+    tkm_status status = TKM_OK;
+    struct stat facts;
+    if (!path) {
+        status = tkm_fail_memory(state->error);
+    } else if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
+        status = enter(state, path, &facts, name, rest ? rest : "*");
+    } else if (!rest) {
+        status = tkm_strings_take(state->names, name, state->error);
+        name = NULL;
+    }
+    free(name);
+    free(path);
+    return status;
+}
+
+static const char *next_part(const char *pattern) {
+    const char *rest = pattern + strcspn(pattern, "/");
+    rest += strspn(rest, "/");
+    return *rest ? rest : NULL;
+}
+
+static tkm_status match_entries(walk *state, const char *folder, const tkm_strings *entries,
+                                const char *pattern) {
+    const char *own = pattern;
+    while (strncmp(own, "**/", 3) == 0 && next_part(own)) own = next_part(own);
+    char *part = strndup(own, strcspn(own, "/"));
+    if (!part) return tkm_fail_memory(state->error);
+    tkm_status status = TKM_OK;
+    for (size_t i = 0; status == TKM_OK && i < entries->size; i++) {
+        const char *entry = entries->data[i];
+        bool matches = fnmatch(part, entry, FNM_PERIOD) == 0;
+        if (matches) status = visit(state, folder, entry, next_part(own));
+        bool is_taken_whole = matches && !next_part(own);
+        if (status == TKM_OK && own != pattern && entry[0] != '.' && !is_taken_whole)
+            status = visit(state, folder, entry, pattern);
+    }
+    free(part);
+    return status;
+}
+
+static tkm_status match_folder(walk *state, const char *name, const char *pattern) {
+    char *path = *name ? tkm_path_join(state->root, name) : strdup(state->root);
+    if (!path) return tkm_fail_memory(state->error);
+    tkm_strings entries = {0};
+    tkm_status status = tkm_folder_list(path, &entries, state->error);
+    if (status == TKM_OK) status = match_entries(state, name, &entries, pattern);
+    tkm_strings_free(&entries);
+    free(path);
+    return status;
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+tkm_status tkm_walk(const char *root, const char *pattern, tkm_strings *names, tkm_error *error) {
+    walk state = {.root = root, .names = names, .error = error};
+    TKM_TRY(match_folder(&state, "", pattern));
+    tkm_strings_sort(names);
+    /* A pattern with `**` can reach one file in several ways. */
+    size_t kept = 0;
+    for (size_t i = 0; i < names->size; i++) {
+        if (kept > 0 && strcmp(names->data[kept - 1], names->data[i]) == 0)
+            free(names->data[i]);
+        else
+            names->data[kept++] = names->data[i];
+    }
+    names->size = kept;
+    return TKM_OK;
+}

@@ -1,0 +1,12 @@
+/* Finding the files below a folder. */
+#ifndef TKM_CORPUS_LIST_WALK_H
+#define TKM_CORPUS_LIST_WALK_H
+
+#include "base/folder.h"
+
+/* Fills `names` with the paths below `root` that match `pattern`, relative and sorted bytewise. A
+ * part `**` stands for any folders, and a folder that matches gives all its files. Hidden names
+ * match only a part that begins with a dot, and datasets that we wrote are left out. */
+tkm_status tkm_walk(const char *root, const char *pattern, tkm_strings *names, tkm_error *error);
+
+#endif

@@ -1,0 +1,278 @@
+/* Handing out chunks in order. One reader at a time has the turn to claim; the lock is held only
+ * to pass the turn on, never during reading or decoding. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "corpus/source/source.h"
+
+#define DEFAULT_CHUNK_SIZE TKM_MIB
+
+enum {
+    MAX_FILES_AHEAD = 7,
+    CHUNKS_AHEAD_PER_THREAD = 4,
+    MAX_CHUNKS_AHEAD = 64,
+    MAX_IDLE_CHUNKS = 4 /* A buffer that one huge record grew past this is released. */
+};
+
+/* A later compressed file, which readers decode while they wait for their turn. */
+typedef struct ahead {
+    size_t file; /* 0 while the slot is unused: the first file is never a later one. */
+    tkm_source *source;
+    bool is_busy, is_full;
+} ahead;
+
+typedef struct earliest_fault {
+    tkm_status status; /* TKM_OK while there is none. */
+    uint64_t chunk;
+    tkm_fault fault;
+} earliest_fault;
+
+struct tkm_pass {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    tkm_reading reading;
+    tkm_isa isa;
+
+    bool is_turn_taken;
+    size_t busy_readers;
+    uint64_t next_index;
+    tkm_corpus_position next;
+    uint64_t stored_before; /* The size of the files before `next`. */
+    tkm_source *source;     /* The one at `next`, if it is open. */
+    ahead ahead[MAX_FILES_AHEAD + 1];
+    earliest_fault failure, first_skip;
+};
+
+struct tkm_chunk_reader {
+    tkm_pass *pass;
+    tkm_source *source; /* Kept while the chunk lives, since documents may point into it. */
+    tkm_claim claim;
+    tkm_chunk chunk;
+};
+
+tkm_status tkm_pass_new(const tkm_corpus *corpus, const tkm_pass_settings *settings, tkm_pass **out,
+                        tkm_error *error) {
+    *out = NULL;
+    tkm_isa isa;
+    TKM_TRY(tkm_isa_select(&isa, error));
+    tkm_pass *pass = malloc(sizeof *pass);
+    tkm_file_sum *sums = calloc(corpus->entries.size + 1, sizeof *sums);
+    if (!pass || !sums) {
+        free(pass);
+        free(sums);
+        return tkm_fail_memory(error);
+    }
+    *pass = (tkm_pass){PTHREAD_MUTEX_INITIALIZER,
+                       PTHREAD_COND_INITIALIZER,
+                       {corpus, *settings, sums},
+                       isa,
+                       .next = settings->start};
+    pass->reading.settings.threads = TKM_MAX(settings->threads, 1);
+    pass->reading.settings.chunk_size =
+        settings->chunk_size ? TKM_MIN(settings->chunk_size, TKM_GIB) : DEFAULT_CHUNK_SIZE;
+    for (size_t i = 0; i < TKM_MIN(settings->start.file, corpus->entries.size); i++)
+        pass->stored_before += corpus->entries.data[i].file.size;
+    *out = pass;
+    return TKM_OK;
+}
+
+static void release(tkm_source **source) {
+    if (*source && atomic_fetch_sub(&(*source)->users, 1) == 1) tkm_source_free(*source);
+    *source = NULL;
+}
+
+void tkm_pass_free(tkm_pass *pass) {
+    if (!pass) return;
+    release(&pass->source);
+    for (size_t i = 0; i < TKM_COUNT(pass->ahead); i++) tkm_source_free(pass->ahead[i].source);
+    pthread_cond_destroy(&pass->changed);
+    pthread_mutex_destroy(&pass->lock);
+    free(pass->reading.sums);
+    free(pass);
+}
+
+tkm_status tkm_pass_digest(tkm_pass *pass, size_t file, tkm_digest *digest, uint64_t *size,
+                           tkm_error *error) {
+    const tkm_corpus_file *listed = tkm_corpus_file_at(pass->reading.corpus, file);
+    tkm_file_sum *sum = &pass->reading.sums[file];
+    if (!sum->is_known && listed->is_one_shot)
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "%s: has no digest before its end", listed->path);
+    if (!sum->is_known)
+        TKM_TRY(tkm_digest_file(listed->path, pass->reading.settings.threads, &sum->digest,
+                                &sum->size, error));
+    sum->is_known = true;
+    *digest = sum->digest;
+    *size = sum->size;
+    return TKM_OK;
+}
+
+const char *tkm_pass_first_skip(tkm_pass *pass) {
+    if (pass->first_skip.status == TKM_OK) return NULL;
+    tkm_fault_locate(&pass->first_skip.fault, pass->reading.corpus);
+    return pass->first_skip.fault.error.message;
+}
+
+tkm_status tkm_chunk_reader_new(tkm_pass *pass, tkm_chunk_reader **out, tkm_error *error) {
+    *out = calloc(1, sizeof **out);
+    if (!*out) return tkm_fail_memory(error);
+    (*out)->pass = pass;
+    (*out)->claim.batch.isa = pass->isa;
+    (*out)->claim.batch.skips_errors = pass->reading.settings.skips_errors;
+    return TKM_OK;
+}
+
+void tkm_chunk_reader_free(tkm_chunk_reader *reader) {
+    if (!reader) return;
+    tkm_cells_free(&reader->claim.cells);
+    release(&reader->source);
+    tkm_buffer_free(&reader->claim.bytes);
+    tkm_buffer_free(&reader->claim.batch.scratch);
+    free(reader->claim.batch.documents.data);
+    free(reader);
+}
+
+static ahead *find_work_ahead(tkm_pass *pass) {
+    const tkm_corpus *corpus = pass->reading.corpus;
+    if (corpus->entries.data[pass->next.file].compression == TKM_PLAIN) return NULL;
+    size_t reach = TKM_MIN(pass->reading.settings.threads - 1, MAX_FILES_AHEAD);
+    size_t last = TKM_MIN(pass->next.file + reach, corpus->entries.size - 1);
+    for (size_t file = pass->next.file + 1; file <= last; file++) {
+        const tkm_entry *entry = &corpus->entries.data[file];
+        if (entry->compression == TKM_PLAIN || entry->file.is_one_shot) break;
+        ahead *slot = &pass->ahead[file % TKM_COUNT(pass->ahead)];
+        if (slot->file != file) *slot = (ahead){file};
+        if (!slot->is_busy && !slot->is_full) return slot;
+    }
+    return NULL;
+}
+
+/* Entered and left with the lock held. A file that does not open is left to fail in its turn. */
+static void work_ahead(tkm_pass *pass, ahead *slot) {
+    const tkm_pass_settings *settings = &pass->reading.settings;
+    size_t chunks = TKM_MIN(settings->threads * CHUNKS_AHEAD_PER_THREAD, MAX_CHUNKS_AHEAD);
+    slot->is_busy = true;
+    pthread_mutex_unlock(&pass->lock);
+    tkm_corpus_position start = {slot->file, 0};
+    if (!slot->source &&
+        tkm_stream_source_open(&pass->reading, start, &slot->source, NULL) != TKM_OK) {
+        tkm_source_free(slot->source);
+        slot->source = NULL;
+    }
+    bool is_full =
+        !slot->source || tkm_stream_source_decode_ahead(slot->source, settings->chunk_size) >=
+                             chunks * settings->chunk_size;
+    pthread_mutex_lock(&pass->lock);
+    slot->is_busy = false;
+    slot->is_full = is_full;
+    pthread_cond_broadcast(&pass->changed);
+}
+
+/* With the lock held. False if the pass is over. */
+static bool take_turn(tkm_pass *pass, tkm_chunk *chunk) {
+    while (pass->is_turn_taken && pass->failure.status == TKM_OK) {
+        ahead *slot = find_work_ahead(pass);
+        if (slot)
+            work_ahead(pass, slot);
+        else
+            pthread_cond_wait(&pass->changed, &pass->lock);
+    }
+    if (pass->failure.status != TKM_OK || pass->next.file >= pass->reading.corpus->entries.size)
+        return false;
+    pass->is_turn_taken = true;
+    pass->busy_readers++;
+    chunk->index = pass->next_index++;
+
+    ahead *slot = &pass->ahead[pass->next.file % TKM_COUNT(pass->ahead)];
+    while (slot->is_busy) pthread_cond_wait(&pass->changed, &pass->lock);
+    if (slot->source) {
+        pass->source = slot->source;
+        slot->source = NULL;
+    }
+    return true;
+}
+
+/* With the turn, and without the lock. */
+static tkm_status claim_next(tkm_chunk_reader *reader) {
+    tkm_pass *pass = reader->pass;
+    tkm_claim *claim = &reader->claim;
+    if (!pass->source)
+        TKM_TRY(
+            tkm_source_open(&pass->reading, pass->next, &pass->source, &claim->batch.fault.error));
+    tkm_source *source = reader->source = pass->source;
+    atomic_fetch_add(&source->users, 1);
+    TKM_TRY(source->ops->claim(source, claim));
+    reader->chunk.progress = pass->stored_before + claim->progress;
+    reader->chunk.end = (tkm_corpus_position){source->file, claim->end};
+    if (claim->is_last) {
+        reader->chunk.end = (tkm_corpus_position){source->end_file, 0};
+        pass->stored_before = reader->chunk.progress;
+        release(&pass->source);
+    }
+    return TKM_OK;
+}
+
+static void keep_if_earliest(earliest_fault *kept, tkm_status status, uint64_t chunk,
+                             const tkm_fault *fault) {
+    if (status != TKM_OK && (kept->status == TKM_OK || chunk < kept->chunk))
+        *kept = (earliest_fault){status, chunk, *fault};
+}
+
+/* Entered with the lock and the turn, and left with the lock. */
+static tkm_status read_in_turn(tkm_chunk_reader *reader) {
+    tkm_pass *pass = reader->pass;
+    tkm_batch *batch = &reader->claim.batch;
+    pthread_mutex_unlock(&pass->lock);
+    tkm_status status = claim_next(reader);
+    pthread_mutex_lock(&pass->lock);
+    pass->is_turn_taken = false;
+    if (status == TKM_OK) {
+        pass->next = reader->chunk.end;
+        pthread_cond_broadcast(&pass->changed);
+        pthread_mutex_unlock(&pass->lock);
+        status = reader->source->ops->load(reader->source, &reader->claim);
+        pthread_mutex_lock(&pass->lock);
+    }
+    keep_if_earliest(&pass->failure, status, reader->chunk.index, &batch->fault);
+    if (batch->skipped > 0)
+        keep_if_earliest(&pass->first_skip, TKM_ERR_FORMAT, reader->chunk.index,
+                         &batch->first_skip);
+    pass->busy_readers--;
+    if (pass->failure.status != TKM_OK) pthread_cond_broadcast(&pass->changed);
+    return status;
+}
+
+/* With the lock held. A chunk that is still being read may come earlier and fail too. */
+static tkm_status report_failure(tkm_pass *pass, tkm_error *error) {
+    while (pass->busy_readers > 0) pthread_cond_wait(&pass->changed, &pass->lock);
+    tkm_fault_locate(&pass->failure.fault, pass->reading.corpus);
+    if (error) *error = pass->failure.fault.error;
+    return pass->failure.status;
+}
+
+static void empty(tkm_chunk_reader *reader) {
+    tkm_claim *claim = &reader->claim;
+    size_t usual = TKM_MAX(reader->pass->reading.settings.chunk_size, DEFAULT_CHUNK_SIZE);
+    if (claim->bytes.capacity > MAX_IDLE_CHUNKS * usual) tkm_buffer_free(&claim->bytes);
+    release(&reader->source);
+    claim->begin = claim->end = claim->progress = 0;
+    claim->is_last = false;
+    claim->bytes.size = claim->batch.documents.size = claim->batch.skipped = 0;
+    claim->batch.fault.place = (tkm_place){0};
+}
+
+tkm_status tkm_chunk_read(tkm_chunk_reader *reader, const tkm_chunk **chunk, tkm_error *error) {
+    tkm_pass *pass = reader->pass;
+    empty(reader);
+    pthread_mutex_lock(&pass->lock);
+    bool has_turn = take_turn(pass, &reader->chunk);
+    tkm_status status = has_turn ? read_in_turn(reader) : pass->failure.status;
+    if (status != TKM_OK) status = report_failure(pass, error);
+    pthread_mutex_unlock(&pass->lock);
+
+    const tkm_batch *batch = &reader->claim.batch;
+    reader->chunk.documents = batch->documents.data;
+    reader->chunk.count = batch->documents.size;
+    reader->chunk.skipped = batch->skipped;
+    *chunk = has_turn && status == TKM_OK ? &reader->chunk : NULL;
+    return status;
+}

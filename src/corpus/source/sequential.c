@@ -1,0 +1,132 @@
+/* Text that must be read in order: compressed, recoded, piped, or in a syntax with state. The claim
+ * decodes and cuts; parsing is parallel. */
+#include "corpus/source/source.h"
+#include "corpus/source/stream.h"
+#include "corpus/text/lines.h"
+
+/* How far past the chunk size a cut is sought at first. */
+enum { FIRST_MARGIN = 16 * 1024 };
+
+typedef struct stream_source {
+    tkm_source base;
+    tkm_stream *stream;
+    tkm_digester *digester;
+    tkm_layout layout; /* The first claim reads it. */
+    tkm_line_counter lines;
+} stream_source;
+
+static tkm_bytes text_of(const tkm_claim *claim) {
+    return (tkm_bytes){claim->bytes.data + TKM_PIECE_LEAD, claim->bytes.size - TKM_PIECE_LEAD};
+}
+
+/* Reads until the claim's text has `size` bytes, or the file is over. */
+static tkm_status fill(stream_source *self, tkm_claim *claim, size_t size) {
+    size_t missing = size - TKM_MIN(size, text_of(claim).size);
+    tkm_status status =
+        tkm_stream_read(self->stream, &claim->bytes, missing, &claim->batch.fault.error);
+    if (status != TKM_ERR_FORMAT && status != TKM_ERR_LIMIT) return status;
+    tkm_line_counter_add(&self->lines, text_of(claim));
+    return tkm_batch_fail(&claim->batch, (tkm_place){self->base.file, 0, self->lines.count + 1},
+                          status);
+}
+
+/* Takes the first `size` bytes of the claim's text, and leaves the rest to be read again. */
+static tkm_status take(stream_source *self, tkm_claim *claim, size_t size) {
+    tkm_bytes text = text_of(claim);
+    tkm_line_counter_add(&self->lines, tkm_bytes_slice(text, 0, size));
+    claim->bytes.size = TKM_PIECE_LEAD;
+    return tkm_stream_unread(self->stream, tkm_bytes_slice(text, size, text.size),
+                             &claim->batch.fault.error);
+}
+
+/* Reads the layout, then passes the header and whatever an earlier run has read. */
+static tkm_status start(stream_source *self, tkm_claim *claim) {
+    tkm_source *source = &self->base;
+    tkm_error *error = &claim->batch.fault.error;
+    TKM_TRY(fill(self, claim, TKM_HEAD_SIZE));
+    tkm_bytes head = text_of(claim);
+    head.size = TKM_MIN(head.size, TKM_HEAD_SIZE);
+    TKM_TRY(tkm_layout_read(&self->layout, &source->reading->corpus->dialect, source->entry, head,
+                            error));
+    TKM_TRY(tkm_source_allow_cuts(source, &self->layout, error));
+    TKM_TRY(take(self, claim, 0));
+
+    source->offset = TKM_MAX(source->offset, self->layout.body);
+    for (uint64_t left = source->offset; left > 0;) {
+        size_t size = TKM_MIN(left, TKM_MIB);
+        TKM_TRY(fill(self, claim, size));
+        if (text_of(claim).size < size)
+            return tkm_fail(error, TKM_ERR_MISMATCH, "%s: is shorter than when the run began",
+                            source->entry->file.path);
+        TKM_TRY(take(self, claim, size));
+        left -= size;
+    }
+    return TKM_OK;
+}
+
+/* Each try searches from the start, so the margin doubles to keep the time linear. */
+static tkm_status find_end(stream_source *self, tkm_claim *claim, size_t *cut) {
+    size_t from = self->base.reading->settings.chunk_size;
+    for (size_t margin = TKM_MIN(FIRST_MARGIN, 16 * from);; margin *= 2) {
+        margin = TKM_MIN(margin, TKM_MAX_RECORD_BYTES);
+        TKM_TRY(fill(self, claim, from + margin));
+        tkm_window window = {text_of(claim), from, claim->begin == self->layout.body};
+        *cut = window.text.size;
+        if (window.text.size > from)
+            TKM_TRY(self->layout.syntax->find_cut(&self->layout, window, cut,
+                                                  &claim->batch.fault.error));
+        claim->is_last = *cut == window.text.size && *cut < from + margin;
+        if (claim->is_last || *cut < window.text.size) return TKM_OK;
+        if (margin == TKM_MAX_RECORD_BYTES)
+            return tkm_claim_fail_too_large(claim, &self->layout,
+                                            (tkm_place){self->base.file, 0, claim->first_line});
+    }
+}
+
+static tkm_status claim_text(tkm_source *source, tkm_claim *claim) {
+    stream_source *self = (stream_source *)source;
+    TKM_TRY(TKM_RESERVE(&claim->bytes, TKM_PIECE_LEAD, &claim->batch.fault.error));
+    claim->bytes.size = TKM_PIECE_LEAD;
+    if (!self->layout.syntax) TKM_TRY(start(self, claim));
+    claim->begin = source->offset;
+    claim->first_line = self->lines.count + 1;
+    size_t size;
+    TKM_TRY(find_end(self, claim, &size));
+    TKM_TRY(take(self, claim, size));
+    claim->end = source->offset += size;
+    claim->progress = tkm_stream_stored_size(self->stream);
+    if (!claim->is_last) return TKM_OK;
+
+    if (self->digester)
+        source->reading->sums[source->file] =
+            (tkm_file_sum){tkm_digester_finish(self->digester), claim->progress, true};
+    /* Readers keep the source for a while, and its window may be large. */
+    tkm_stream_free(self->stream);
+    self->stream = NULL;
+    return TKM_OK;
+}
+
+static tkm_status load_text(tkm_source *source, tkm_claim *claim) {
+    return tkm_claim_parse(claim, &((stream_source *)source)->layout,
+                           (tkm_place){source->file, 0, claim->first_line});
+}
+
+static void destroy(tkm_source *source) {
+    stream_source *self = (stream_source *)source;
+    tkm_stream_free(self->stream);
+    tkm_digester_free(self->digester);
+}
+
+tkm_status tkm_stream_source_open(const tkm_reading *reading, tkm_corpus_position start,
+                                  tkm_source **out, tkm_error *error) {
+    static const tkm_source_ops ops = {claim_text, load_text, destroy};
+    stream_source *self = tkm_source_new(sizeof *self, &ops, reading, start, out);
+    if (!self) return tkm_fail_memory(error);
+    if (reading->settings.wants_digests) TKM_TRY(tkm_digester_new(&self->digester, error));
+    return tkm_stream_open(self->base.entry, &reading->corpus->dialect, self->digester,
+                           &self->stream, error);
+}
+
+size_t tkm_stream_source_decode_ahead(tkm_source *source, size_t size) {
+    return tkm_stream_decode_ahead(((stream_source *)source)->stream, size);
+}

@@ -1,0 +1,84 @@
+/* A source turns one file, or a run of small ones, into chunks, in two steps: one thread at a time
+ * claims the next part, and then any number load theirs. */
+#ifndef TKM_CORPUS_SOURCE_SOURCE_H
+#define TKM_CORPUS_SOURCE_SOURCE_H
+
+#include "columnar/column.h"
+#include "corpus/batch.h"
+#include "corpus/catalog.h"
+#include "corpus/source/sums.h"
+#include "corpus/text/syntax.h"
+
+/* What all sources of a pass share. */
+typedef struct tkm_reading {
+    const tkm_corpus *corpus;
+    tkm_pass_settings settings;
+    tkm_file_sum *sums; /* One for each file. */
+} tkm_reading;
+
+/* One part of a source, and a reader's memory for it. */
+typedef struct tkm_claim {
+    uint64_t begin, end; /* Bytes of text, or rows. */
+    uint64_t progress;   /* The source's stored bytes before `end`. */
+    bool is_last;
+    uint64_t first_line;
+    tkm_column_part part;
+    size_t first_block, end_block;
+
+    tkm_buffer bytes; /* Empty at first. */
+    tkm_cells cells;
+    tkm_batch batch; /* Claims report failures here too. */
+} tkm_claim;
+
+typedef struct tkm_source tkm_source;
+
+typedef struct tkm_source_ops {
+    tkm_status (*claim)(tkm_source *source, tkm_claim *claim);
+    tkm_status (*load)(tkm_source *source, tkm_claim *claim);
+    void (*destroy)(tkm_source *source); /* Releases what the source owns, but not the struct. */
+} tkm_source_ops;
+
+/* The first member of each kind's struct. */
+struct tkm_source {
+    const tkm_source_ops *ops;
+    const tkm_reading *reading;
+    const tkm_entry *entry;
+    size_t file, end_file;
+    uint64_t offset;     /* Where the next claim begins. */
+    atomic_size_t users; /* The pass, and the readers that hold its chunks. */
+};
+
+/* Sets `*out` to a zeroed struct of `size` bytes that begins with a tkm_source; NULL when memory
+ * runs out. */
+void *tkm_source_new(size_t size, const tkm_source_ops *ops, const tkm_reading *reading,
+                     tkm_corpus_position start, tkm_source **out);
+void tkm_source_free(tkm_source *source);
+
+/* Picks the kind of source. The caller frees `*out`, also after a failure. */
+tkm_status tkm_source_open(const tkm_reading *reading, tkm_corpus_position start, tkm_source **out,
+                           tkm_error *error);
+
+/* The kinds, on the same terms. The first two leave `*out` NULL for a file that they cannot take.
+ */
+typedef tkm_status tkm_source_opener(const tkm_reading *reading, tkm_corpus_position start,
+                                     tkm_source **out, tkm_error *error);
+tkm_source_opener tkm_small_files_open, tkm_range_source_open, tkm_stream_source_open,
+    tkm_column_source_open, tkm_callback_source_open;
+
+/* As tkm_stream_decode_ahead(), for a stream source that nothing has been claimed from. */
+size_t tkm_stream_source_decode_ahead(tkm_source *source, size_t size);
+
+/* Gives the layout the pass's way to cut a document, where cutting is safe. */
+tkm_status tkm_source_allow_cuts(const tkm_source *source, tkm_layout *layout, tkm_error *error);
+
+/* Parses the text that follows TKM_PIECE_LEAD bytes in `claim->bytes`. */
+tkm_status tkm_claim_parse(tkm_claim *claim, const tkm_layout *layout, tkm_place place);
+
+tkm_status tkm_claim_fail_too_large(tkm_claim *claim, const tkm_layout *layout, tkm_place place);
+
+static inline bool tkm_is_stored_as_text(const tkm_entry *entry, const tkm_dialect *dialect) {
+    return !entry->file.is_one_shot && entry->compression == TKM_PLAIN && !dialect->encoding &&
+           !tkm_format_is_columnar(entry->format);
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* A file's text from start to end: read, decompressed and converted to UTF-8. */
+#ifndef TKM_CORPUS_SOURCE_STREAM_H
+#define TKM_CORPUS_SOURCE_STREAM_H
+
+#include "base/file.h"
+#include "corpus/catalog.h"
+
+typedef struct tkm_stream tkm_stream;
+
+/* Opens the entry's file or stdin, and checks that a file still has the size that was listed. */
+tkm_status tkm_entry_open(const tkm_entry *entry, tkm_file *file, tkm_error *error);
+
+/* `digester`, unless NULL, is given the stored bytes. */
+tkm_status tkm_stream_open(const tkm_entry *entry, const tkm_dialect *dialect,
+                           tkm_digester *digester, tkm_stream **out, tkm_error *error);
+void tkm_stream_free(tkm_stream *stream);
+
+/* Appends `size` bytes or a few more; fewer only at the end, or before a failure. The message of a
+ * failure that lies in the content names neither file nor line. */
+tkm_status tkm_stream_read(tkm_stream *stream, tkm_buffer *out, size_t size, tkm_error *error);
+
+/* Gives back the last bytes that were read. */
+tkm_status tkm_stream_unread(tkm_stream *stream, tkm_bytes tail, tkm_error *error);
+
+/* Decodes `size` bytes more and holds them for later reads, as it does a failure. Returns how many
+ * it holds, or SIZE_MAX once nothing is left to decode. */
+size_t tkm_stream_decode_ahead(tkm_stream *stream, size_t size);
+
+/* How many stored bytes it has taken from the file. */
+uint64_t tkm_stream_stored_size(const tkm_stream *stream);
+
+#endif
