@@ -2,7 +2,7 @@
 #ifndef TKM_TOKENIZER_NORMALIZE_ALIGNED_TEXT_H
 #define TKM_TOKENIZER_NORMALIZE_ALIGNED_TEXT_H
 
-#include "base/buffer.h"
+#include "tokenizer/regex/pattern.h"
 
 /* A range of bytes of the original text. All bytes of a character have the same one. */
 typedef struct tkm_alignment {
@@ -42,9 +42,14 @@ tkm_status tkm_aligned_start(tkm_aligned_buffer *buffer, tkm_bytes text, tkm_err
 
 tkm_status tkm_aligned_append(tkm_aligned_buffer *buffer, tkm_aligned_text text, tkm_error *error);
 
-/* Appends `text`, all of it aligned as byte `offset` of `source` is. */
+/* Appends `text`, all of it aligned as the byte before `offset` of `source` is, or to nothing at
+ * the start where there is none. */
 tkm_status tkm_aligned_insert(tkm_aligned_buffer *buffer, tkm_bytes text, tkm_aligned_text source,
                               size_t offset, tkm_error *error);
+
+/* Appends `source` with `content` in place of each match, aligned as the match's last byte is. */
+tkm_status tkm_aligned_replace(tkm_aligned_buffer *buffer, tkm_aligned_text source,
+                               const tkm_text_ranges *matches, tkm_bytes content, tkm_error *error);
 
 /* Appends `text`, spelled in the byte-level alphabet. */
 tkm_status tkm_aligned_spell_bytes(tkm_aligned_buffer *buffer, tkm_aligned_text text,

@@ -4,16 +4,15 @@
 
 #include <jansson.h>
 
-#include "tokenizer/normalize/aligned_text.h"
-#include "tokenizer/regex/pattern.h"
+#include "tokenizer/normalize/changes.h"
 
 /* Immutable, so threads may share it. */
 typedef struct tkm_normalizer tkm_normalizer;
 
 /* One thread's working memory, for any normalizer. Start from {0}. */
 typedef struct tkm_normalizer_scratch {
-    tkm_aligned_buffer results[2];
-    tkm_buffer characters, sorted;
+    tkm_aligned_buffer results[2], stages[2];
+    tkm_changes changes, sorted;
     tkm_pattern_scratch pattern;
 } tkm_normalizer_scratch;
 

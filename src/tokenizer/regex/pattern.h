@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "base/buffer.h"
+#include "tokenizer/regex/char_set.h"
 
 /* Immutable, so threads may share it. */
 typedef struct tkm_pattern tkm_pattern;
@@ -25,6 +25,17 @@ typedef struct tkm_pattern_scratch {
 tkm_status tkm_pattern_create(const json_t *json, tkm_pattern **out, tkm_error *error);
 tkm_status tkm_pattern_from_regex(tkm_bytes regex, tkm_pattern **out, tkm_error *error);
 void tkm_pattern_free(tkm_pattern *pattern);
+
+/* The two kinds of pattern that are simple enough to be sought by other means. Both fields are
+ * empty for any other. */
+typedef struct tkm_pattern_shape {
+    tkm_buffer literal;
+    tkm_char_set
+        run; /* The pattern takes whole runs of these, from `shortest_run` characters on. */
+    size_t shortest_run;
+} tkm_pattern_shape;
+
+const tkm_pattern_shape *tkm_pattern_shape_of(const tkm_pattern *pattern);
 
 /* Sets `scratch->matches` to those in `text`, which is valid UTF-8. An empty text has none. */
 tkm_status tkm_pattern_find_all(const tkm_pattern *pattern, tkm_bytes text,
