@@ -33,7 +33,7 @@ static tkm_status cut_json(const tkm_layout *layout, tkm_window window, size_t *
     ptrdiff_t depth = is_array && window.is_first ? -1 : 0;
     const char *at = window.text.data, *end = at + window.text.size;
     for (; at < end; at++) {
-        if (*at == (is_array ? ',' : '{') && depth <= 0 && at >= window.text.data + window.from)
+        if (*at == (is_array ? ',' : '{') && depth == 0 && at >= window.text.data + window.from)
             break;
         if (*at == '{' || *at == '[') depth++;
         if (*at == '}' || *at == ']') depth--;
@@ -49,7 +49,7 @@ static tkm_status step(const tkm_piece *piece, tkm_json *json, bool *found) {
     bool is_at_end = tkm_json_peek(json) == TKM_JSON_NONE && json->at == json->end;
     bool is_array = piece->layout->syntax == &tkm_syntax_json_array;
     *found = !is_at_end;
-    if (!is_array || (is_at_end && !piece->is_last)) return TKM_OK;
+    if (!is_array || (is_at_end && !piece->is_last && !json->just_entered)) return TKM_OK;
     TKM_TRY(tkm_json_next_item(json, found));
     return *found ? TKM_OK : tkm_json_finish(json);
 }
