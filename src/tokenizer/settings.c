@@ -1,4 +1,5 @@
 /* A tokenizer's roles, chat templates and other settings: reading, describing and changing them. */
+#include "base/json_out.h"
 #include "tokenizer/pipeline.h"
 
 static tkm_bytes string_bytes(const json_t *string) {
@@ -15,7 +16,7 @@ tkm_bytes tkm_tokenizer_chat_template(const tkm_tokenizer *tokenizer, const char
         json_object_get(tokenizer->blueprint->chat_templates, name ? name : "default"));
 }
 
-/* The functions that make JSON give NULL when memory runs out, which json_pack() passes on. */
+/* The functions that make JSON give NULL when memory runs out. */
 
 static json_t *unless_failed(json_t *json, bool failed) {
     if (!failed) return json;
@@ -119,27 +120,10 @@ static json_t *description(const tkm_tokenizer *tokenizer) {
     return unless_failed(object, failed);
 }
 
-typedef struct dump_target {
-    tkm_buffer *buffer;
-    bool failed; /* Jansson overlooks a failure while it writes a key. */
-} dump_target;
-
-static int append_dump(const char *data, size_t size, void *context) {
-    dump_target *target = context;
-    target->failed |= tkm_buffer_append(target->buffer, data, size, NULL) != TKM_OK;
-    return target->failed ? -1 : 0;
-}
-
 tkm_status tkm_tokenizer_describe(const tkm_tokenizer *tokenizer, tkm_buffer *json,
                                   tkm_error *error) {
-    size_t old_size = json->size;
-    dump_target target = {json, false};
     json_t *object = description(tokenizer);
-    bool done = object && json_dump_callback(object, append_dump, &target, 0) == 0;
-    json_decref(object);
-    if (done && !target.failed) return TKM_OK;
-    json->size = old_size;
-    return tkm_fail_memory(error);
+    return object ? tkm_json_emit(TKM_OK, object, json, error) : tkm_fail_memory(error);
 }
 
 static tkm_status wrong_value(tkm_error *error, const char *key, const char *expected) {
