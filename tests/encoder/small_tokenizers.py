@@ -3,7 +3,7 @@
 import functools
 import itertools
 
-from c_tokenizer import CTokenizer
+from encoder.c_tokenizer import CTokenizer
 from tokenizers import AddedToken, Regex, Tokenizer, models
 from tokenizers import normalizers as n
 from tokenizers import pre_tokenizers as p

@@ -3,8 +3,8 @@
 import random
 
 import pytest
-import small_tokenizers as small
-from c_tokenizer import (
+from encoder import small_tokenizers as small
+from encoder.c_tokenizer import (
     BYTE_OFFSETS,
     CHAR_OFFSETS,
     COLUMNS,

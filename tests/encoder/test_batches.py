@@ -4,8 +4,15 @@ import json
 import random
 
 import pytest
-import small_tokenizers as small
-from c_tokenizer import CHAR_OFFSETS, COLUMNS, NO_TEMPLATE, OVERFLOW, CTokenizer, LibraryError
+from encoder import small_tokenizers as small
+from encoder.c_tokenizer import (
+    CHAR_OFFSETS,
+    COLUMNS,
+    NO_TEMPLATE,
+    OVERFLOW,
+    CTokenizer,
+    LibraryError,
+)
 from tokenizers import AddedToken, processors
 
 CLS, SEP, PAD = ("[CLS]", 1), ("[SEP]", 2), 3

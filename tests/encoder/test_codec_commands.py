@@ -6,7 +6,7 @@ import pty
 import subprocess
 
 import pytest
-from c_tokenizer import CTokenizer
+from encoder.c_tokenizer import CTokenizer
 from support import BUILD, corpus_file, tokenizer_folder
 
 BYTES = ["-t", "bytes"]

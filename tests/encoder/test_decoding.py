@@ -4,8 +4,8 @@ import os
 import random
 
 import pytest
-import small_tokenizers as small
-from c_tokenizer import CLEAN_UP, NO_CLEAN_UP, NO_TEMPLATE, SKIP_SPECIAL, CTokenizer
+from encoder import small_tokenizers as small
+from encoder.c_tokenizer import CLEAN_UP, NO_CLEAN_UP, NO_TEMPLATE, SKIP_SPECIAL, CTokenizer
 from support import tokenizer_folder
 from tokenizers import AddedToken, Regex, Tokenizer, models
 from tokenizers import decoders as d
