@@ -1,6 +1,5 @@
 """Bulk, streamed and plain decoding, against `tokenizers` and transformers."""
 
-import os
 import random
 
 import pytest
@@ -111,7 +110,9 @@ def test_real_tokenizers_equal_transformers(name):
         prompt = tokenizer.decode(ids[:split], flags)
         if "\ufffd" not in prompt:
             rest = "".join(tokenizer.stream(ids[split:], flags, ids[:split]))
-            assert rest == expected[len(os.path.commonprefix([prompt, expected])) :], (ids, split)
+            while not expected.startswith(prompt):
+                prompt = prompt[:-1]
+            assert prompt + rest == expected, (ids, split)
 
 
 def test_a_stream_holds_back_half_a_character():
