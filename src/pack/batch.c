@@ -1,0 +1,38 @@
+#include "pack/batch.h"
+
+#include <stdlib.h>
+
+void tkm_batch_clear(tkm_batch *batch) {
+    /* One huge document must not hold its memory for the rest of the run. */
+    if (batch->ids.capacity > 32 * TKM_MIB) tkm_buffer_free(&batch->ids);
+    batch->ids.size = batch->ends.size = batch->keys.size = 0;
+    batch->skipped = batch->special_texts = batch->text_bytes = 0;
+}
+
+void tkm_batch_free(tkm_batch *batch) {
+    tkm_buffer_free(&batch->ids);
+    free(batch->ends.data);
+    free(batch->keys.data);
+    *batch = (tkm_batch){0};
+}
+
+static void narrow(uint16_t *restrict to, const uint32_t *restrict from, size_t count) {
+    for (size_t i = 0; i < count; i++) to[i] = (uint16_t)from[i];
+}
+
+tkm_status tkm_batch_append(tkm_batch *batch, const uint32_t *ids, size_t count, tkm_error *error) {
+    if (batch->width == sizeof *ids)
+        return tkm_buffer_append(&batch->ids, ids, count * sizeof *ids, error);
+    TKM_TRY(TKM_RESERVE(&batch->ids, count * sizeof(uint16_t), error));
+    narrow((uint16_t *)(batch->ids.data + batch->ids.size), ids, count);
+    batch->ids.size += count * sizeof(uint16_t);
+    return TKM_OK;
+}
+
+void tkm_tally_add(tkm_tally *tally, const tkm_batch *batch) {
+    tally->documents += batch->ends.size;
+    tally->tokens += tkm_batch_tokens(batch);
+    tally->skipped += batch->skipped;
+    tally->special_texts += batch->special_texts;
+    tally->text_bytes += batch->text_bytes;
+}

@@ -1,0 +1,46 @@
+/* A stretch of a stream of encoded documents. */
+#ifndef TKM_PACK_BATCH_H
+#define TKM_PACK_BATCH_H
+
+#include "base/buffer.h"
+
+typedef TKM_ARRAY(uint64_t) tkm_counts;
+
+typedef struct tkm_tally {
+    uint64_t documents, tokens;
+    uint64_t skipped;       /* Bad records. */
+    uint64_t special_texts; /* Special tokens' spellings inside documents. */
+    uint64_t text_bytes;
+} tkm_tally;
+
+/* Ids after the last end belong to a document that the next batch continues. */
+typedef struct tkm_batch {
+    size_t width; /* Bytes in an id: 2 or 4. */
+    tkm_buffer ids;
+    tkm_counts ends; /* Of each document, in ids from the start of the batch. */
+    tkm_counts keys; /* One for each document while they are being reordered; else empty. */
+    uint64_t skipped, special_texts, text_bytes;
+} tkm_batch;
+
+static inline size_t tkm_batch_tokens(const tkm_batch *batch) {
+    return batch->ids.size / batch->width;
+}
+
+/* Where a document begins; one past the last, where the unfinished one does. */
+static inline size_t tkm_batch_start(const tkm_batch *batch, size_t document) {
+    return document > 0 ? batch->ends.data[document - 1] : 0;
+}
+
+void tkm_batch_clear(tkm_batch *batch);
+void tkm_batch_free(tkm_batch *batch);
+
+/* Appends ids, narrowed to the batch's width. */
+tkm_status tkm_batch_append(tkm_batch *batch, const uint32_t *ids, size_t count, tkm_error *error);
+
+static inline tkm_status tkm_batch_end_document(tkm_batch *batch, tkm_error *error) {
+    return TKM_PUSH(&batch->ends, error, tkm_batch_tokens(batch));
+}
+
+void tkm_tally_add(tkm_tally *tally, const tkm_batch *batch);
+
+#endif

@@ -1,0 +1,286 @@
+#include "pack/pipeline.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/thread.h"
+
+enum { SLOTS_PER_THREAD = 3, WATCH_NANOSECONDS = 100 * 1000 * 1000, SECOND = 1000 * 1000 * 1000 };
+
+/* Past this much input in hand for each thread, no more is taken: huge records wait on disk. */
+#define HELD_BYTES_PER_THREAD (32 * TKM_MIB)
+
+typedef enum phase { FILLING, DIVIDED, FILLED } phase;
+
+typedef struct node {
+    tkm_slot slot;
+    phase phase;
+    tkm_status status;
+    tkm_error error;
+    struct node *next;    /* In whichever queue holds it. */
+    struct node *sibling; /* Among all nodes. */
+} node;
+
+typedef struct queue {
+    node *first, *last;
+    size_t size;
+} queue;
+
+struct tkm_pipeline {
+    tkm_feed feed;
+    tkm_sink sink;
+    size_t threads, width;
+    tkm_leg *leg;
+    uint64_t next_watch;
+
+    pthread_mutex_t lock; /* Guards the rest, and the leg. */
+    pthread_cond_t changed;
+    queue taken;  /* In the order of the stream. */
+    queue pieces; /* Of the first slot in `taken`, which they precede. */
+    queue placed;
+    node *spare, *all;
+    size_t writing;
+    uint64_t held_bytes;
+    bool is_taking, feed_failed;
+    tkm_status status;
+    tkm_error error;
+};
+
+static void enqueue(queue *line, node *item) {
+    item->next = NULL;
+    *(line->first ? &line->last->next : &line->first) = item;
+    line->last = item;
+    line->size++;
+}
+
+static node *dequeue(queue *line) {
+    node *item = line->first;
+    line->first = item->next;
+    line->size--;
+    return item;
+}
+
+static void fail(tkm_pipeline *self, tkm_status status, const tkm_error *error) {
+    if (status == TKM_OK || self->status != TKM_OK) return;
+    self->status = status;
+    self->error = *error;
+}
+
+static node *new_node(tkm_pipeline *self) {
+    node *item = calloc(1, sizeof *item);
+    if (!item) return NULL;
+    item->sibling = self->all;
+    self->all = item;
+    item->slot.batch.width = self->width;
+    item->slot.feed_state = calloc(1, self->feed.ops->state_size);
+    item->slot.sink_state = calloc(1, TKM_MAX(self->sink.ops->state_size, 1));
+    return item->slot.feed_state && item->slot.sink_state ? item : NULL;
+}
+
+/* The slot released last is used first: its buffers are still in this core's cache. */
+static node *acquire(tkm_pipeline *self, queue *line) {
+    node *item = self->spare ? self->spare : new_node(self);
+    if (!item) {
+        self->status = tkm_fail_memory(&self->error);
+        return NULL;
+    }
+    self->spare = item->next;
+    tkm_batch_clear(&item->slot.batch);
+    item->slot.cost = 0;
+    item->slot.is_divided = false;
+    item->phase = FILLING;
+    enqueue(line, item);
+    return item;
+}
+
+static void release(tkm_pipeline *self, node *item) {
+    item->next = self->spare;
+    self->spare = item;
+}
+
+static void place_ready(tkm_pipeline *self) {
+    while (self->status == TKM_OK) {
+        queue *line = self->pieces.first ? &self->pieces : &self->taken;
+        if (!line->first || line->first->phase != FILLED) break;
+        node *item = dequeue(line);
+        if (item->status == TKM_OK && self->sink.ops->place)
+            item->status = self->sink.ops->place(self->sink.self, &item->slot, &item->error);
+        fail(self, item->status, &item->error);
+        tkm_tally_add(&self->leg->flow->tally, &item->slot.batch);
+        self->leg->flow->cost += item->slot.cost;
+        self->held_bytes -= item->slot.cost;
+        enqueue(&self->placed, item);
+    }
+}
+
+/* This and the next three are entered and left with the lock held, and drop it while they work. */
+static void fill(tkm_pipeline *self, node *item, size_t worker) {
+    if (item->status == TKM_OK) {
+        pthread_cond_broadcast(&self->changed);
+        pthread_mutex_unlock(&self->lock);
+        item->status = self->feed.ops->fill(self->feed.self, &item->slot, worker, &item->error);
+        pthread_mutex_lock(&self->lock);
+    }
+    if (item->status != TKM_OK) self->feed_failed = true;
+    item->phase = item->status == TKM_OK && item->slot.is_divided ? DIVIDED : FILLED;
+    place_ready(self);
+}
+
+static void take(tkm_pipeline *self, size_t worker) {
+    node *item = acquire(self, &self->taken);
+    if (!item) return;
+    bool at_end = false;
+    self->is_taking = true;
+    pthread_mutex_unlock(&self->lock);
+    item->status = self->feed.ops->take(self->feed.self, &item->slot, &at_end, &item->error);
+    pthread_mutex_lock(&self->lock);
+    self->is_taking = false;
+    self->held_bytes += item->slot.cost;
+    self->leg->budget -= TKM_MIN(self->leg->budget, item->slot.cost);
+    self->leg->at_end = at_end;
+    if (!at_end) {
+        fill(self, item, worker);
+        return;
+    }
+    item->phase = FILLED;
+    place_ready(self);
+}
+
+static void take_piece(tkm_pipeline *self, size_t worker) {
+    node *whole = self->taken.first, *piece = acquire(self, &self->pieces);
+    if (!piece) return;
+    if (!self->feed.ops->take_piece(self->feed.self, &whole->slot, &piece->slot))
+        whole->phase = FILLED;
+    fill(self, piece, worker);
+}
+
+static void write_placed(tkm_pipeline *self) {
+    node *item = dequeue(&self->placed);
+    if (self->sink.ops->write) {
+        self->writing++;
+        if (self->placed.first) pthread_cond_broadcast(&self->changed);
+        pthread_mutex_unlock(&self->lock);
+        item->status = self->sink.ops->write(self->sink.self, &item->slot, &item->error);
+        pthread_mutex_lock(&self->lock);
+        self->writing--;
+        fail(self, item->status, &item->error);
+    }
+    release(self, item);
+}
+
+static bool wants_more(const tkm_pipeline *self) {
+    const tkm_leg *leg = self->leg;
+    return leg->budget > 0 && !leg->at_end && !leg->is_cancelled && !self->feed_failed;
+}
+
+/* Pieces have slots of their own, or batches waiting behind a divided one could use them all. */
+static bool work_once(tkm_pipeline *self, size_t worker) {
+    size_t slots = SLOTS_PER_THREAD * self->threads;
+    if (self->placed.first)
+        write_placed(self);
+    else if (self->taken.first && self->taken.first->phase == DIVIDED && self->pieces.size < slots)
+        take_piece(self, worker);
+    else if (wants_more(self) && !self->is_taking && self->taken.size < slots &&
+             self->held_bytes < HELD_BYTES_PER_THREAD * self->threads)
+        take(self, worker);
+    else
+        return false;
+    return true;
+}
+
+static bool is_over(const tkm_pipeline *self) {
+    bool is_empty = !self->taken.first && !self->placed.first && self->writing == 0;
+    return self->status != TKM_OK || (is_empty && !wants_more(self));
+}
+
+static uint64_t now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+static void watch_if_due(tkm_pipeline *self) {
+    if (self->leg->is_cancelled || now() < self->next_watch) return;
+    tkm_flow flow = *self->leg->flow;
+    pthread_mutex_unlock(&self->lock);
+    bool goes_on = self->leg->watch(self->leg->context, &flow);
+    pthread_mutex_lock(&self->lock);
+    self->leg->is_cancelled = !goes_on;
+    self->next_watch = now() + WATCH_NANOSECONDS;
+}
+
+static void wait_for_change(tkm_pipeline *self, bool is_watching) {
+    if (!is_watching || self->leg->is_cancelled) {
+        pthread_cond_wait(&self->changed, &self->lock);
+        return;
+    }
+    struct timespec until = {(time_t)(self->next_watch / SECOND), (long)(self->next_watch % SECOND)};
+    pthread_cond_timedwait(&self->changed, &self->lock, &until);
+}
+
+static tkm_status do_chore(tkm_leg *leg, tkm_error *error) {
+    tkm_status status = leg->chore ? leg->chore(leg->context, error) : TKM_OK;
+    leg->chore = NULL;
+    return status;
+}
+
+static tkm_status work(void *context, size_t worker, size_t task, tkm_error *error) {
+    (void)task, (void)error;
+    tkm_pipeline *self = context;
+    tkm_error chore_error;
+    tkm_status chore_status = worker == 0 ? do_chore(self->leg, &chore_error) : TKM_OK;
+    pthread_mutex_lock(&self->lock);
+    fail(self, chore_status, &chore_error);
+    for (;;) {
+        if (worker == 0 && !is_over(self)) watch_if_due(self);
+        if (is_over(self)) break;
+        if (!work_once(self, worker)) wait_for_change(self, worker == 0);
+    }
+    pthread_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+    return TKM_OK;
+}
+
+tkm_status tkm_pipeline_run(tkm_pipeline *pipeline, tkm_leg *leg, tkm_error *error) {
+    pipeline->leg = leg;
+    leg->at_end = leg->is_cancelled = false;
+    TKM_TRY(tkm_parallel_for(pipeline->threads, pipeline->threads, work, pipeline, error));
+    /* The other threads may have finished everything before this one began. */
+    if (pipeline->status == TKM_OK) return do_chore(leg, error);
+    if (error) *error = pipeline->error;
+    return pipeline->status;
+}
+
+tkm_status tkm_pipeline_new(tkm_feed feed, tkm_sink sink, size_t threads, size_t width,
+                            tkm_pipeline **out, tkm_error *error) {
+    tkm_pipeline *self = *out = malloc(sizeof *self);
+    if (!self) return tkm_fail_memory(error);
+    *self = (tkm_pipeline){.feed = feed, .sink = sink, .threads = threads, .width = width};
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&self->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+    return TKM_OK;
+}
+
+void tkm_pipeline_free(tkm_pipeline *pipeline) {
+    if (!pipeline) return;
+    while (pipeline->all) {
+        node *item = pipeline->all;
+        pipeline->all = item->sibling;
+        tkm_slot *slot = &item->slot;
+        if (slot->feed_state) pipeline->feed.ops->free_state(slot->feed_state);
+        if (slot->sink_state && pipeline->sink.ops->free_state)
+            pipeline->sink.ops->free_state(slot->sink_state);
+        free(slot->feed_state);
+        free(slot->sink_state);
+        tkm_batch_free(&slot->batch);
+        free(item);
+    }
+    pthread_cond_destroy(&pipeline->changed);
+    pthread_mutex_destroy(&pipeline->lock);
+    free(pipeline);
+}
