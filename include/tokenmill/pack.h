@@ -9,10 +9,8 @@
 #ifndef TOKENMILL_PACK_H
 #define TOKENMILL_PACK_H
 
-#include "tokenmill/base.h"
-
-struct tkm_corpus;
-struct tkm_tokenizer;
+#include "tokenmill/corpus.h"
+#include "tokenmill/tokenizer.h"
 
 typedef struct tkm_pack tkm_pack;
 
@@ -55,6 +53,8 @@ typedef struct tkm_pack_options {
     uint64_t seed;               /**< For `shuffle`. */
     uint32_t shuffle;            /**< Nonzero: every split's documents in a uniform random order. */
     uint32_t attention_mask;     /**< Nonzero: add that column. */
+    /** Where the tokenizer came from, noted in the manifest so that rows can be decoded later. */
+    const char *tokenizer_name, *tokenizer_revision, *tokenizer_subfolder;
 
     /* How the work is done. */
     uint64_t expected_vocabulary; /**< Tokens, without added ones. Another count is an error. */
@@ -70,15 +70,15 @@ typedef struct tkm_pack_options {
 
 /** Checks the options against each other and the tokenizer. `options` may be NULL. The caller
  *  releases `*out` with tkm_pack_free(). */
-TKM_API tkm_status tkm_pack_new(const struct tkm_tokenizer *tokenizer,
+TKM_API tkm_status tkm_pack_new(const tkm_tokenizer *tokenizer,
                                 const tkm_pack_options *options, tkm_pack **out, tkm_error *error);
 TKM_API void tkm_pack_free(tkm_pack *job);
 
 /** The split "train", and with one of the three ways to hold data out, "validation". */
 typedef struct tkm_pack_inputs {
     size_t struct_size;
-    struct tkm_corpus *corpus;
-    struct tkm_corpus *validation_corpus;
+    const tkm_corpus *corpus;
+    const tkm_corpus *validation_corpus;
     uint64_t validation_documents; /**< The last so many documents of `corpus`. */
     double validation_fraction;    /**< The last such share of them, rounded up. */
 } tkm_pack_inputs;
@@ -93,7 +93,7 @@ TKM_API tkm_status tkm_pack_add_rule(tkm_pack *job, const tkm_text_rule *rule, t
 typedef struct tkm_pack_source {
     size_t struct_size;
     const char *name;
-    struct tkm_corpus *corpus;
+    const tkm_corpus *corpus;
     uint64_t expected_documents; /**< Another count is TKM_ERR_MISMATCH; 0 accepts any. */
 
     /** Nonzero: slices see the documents in the order of NumPy's

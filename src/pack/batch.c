@@ -3,8 +3,7 @@
 #include <stdlib.h>
 
 void tkm_batch_clear(tkm_batch *batch) {
-    /* One huge document must not hold its memory for the rest of the run. */
-    if (batch->ids.capacity > 32 * TKM_MIB) tkm_buffer_free(&batch->ids);
+    if (batch->ids.capacity > TKM_BATCH_KEPT_BYTES) tkm_buffer_free(&batch->ids);
     batch->ids.size = batch->ends.size = batch->keys.size = 0;
     batch->skipped = batch->special_texts = batch->text_bytes = 0;
 }
@@ -20,12 +19,20 @@ static void narrow(uint16_t *restrict to, const uint32_t *restrict from, size_t 
     for (size_t i = 0; i < count; i++) to[i] = (uint16_t)from[i];
 }
 
+static void widen(uint64_t *restrict to, const uint32_t *restrict from, size_t count) {
+    for (size_t i = 0; i < count; i++) to[i] = from[i];
+}
+
 tkm_status tkm_batch_append(tkm_batch *batch, const uint32_t *ids, size_t count, tkm_error *error) {
     if (batch->width == sizeof *ids)
         return tkm_buffer_append(&batch->ids, ids, count * sizeof *ids, error);
-    TKM_TRY(TKM_RESERVE(&batch->ids, count * sizeof(uint16_t), error));
-    narrow((uint16_t *)(batch->ids.data + batch->ids.size), ids, count);
-    batch->ids.size += count * sizeof(uint16_t);
+    TKM_TRY(TKM_RESERVE(&batch->ids, count * batch->width, error));
+    void *to = batch->ids.data + batch->ids.size;
+    if (batch->width == sizeof(uint16_t))
+        narrow(to, ids, count);
+    else
+        widen(to, ids, count);
+    batch->ids.size += count * batch->width;
     return TKM_OK;
 }
 

@@ -4,6 +4,9 @@
 
 #include "base/buffer.h"
 
+/* A larger buffer is not used again: one huge document must not hold memory for the whole run. */
+#define TKM_BATCH_KEPT_BYTES (32 * TKM_MIB)
+
 typedef TKM_ARRAY(uint64_t) tkm_counts;
 
 typedef struct tkm_tally {
@@ -15,7 +18,7 @@ typedef struct tkm_tally {
 
 /* Ids after the last end belong to a document that the next batch continues. */
 typedef struct tkm_batch {
-    size_t width; /* Bytes in an id: 2 or 4. */
+    size_t width; /* Bytes in an id: 2, 4 or 8. */
     tkm_buffer ids;
     tkm_counts ends; /* Of each document, in ids from the start of the batch. */
     tkm_counts keys; /* One for each document while they are being reordered; else empty. */
@@ -34,7 +37,7 @@ static inline size_t tkm_batch_start(const tkm_batch *batch, size_t document) {
 void tkm_batch_clear(tkm_batch *batch);
 void tkm_batch_free(tkm_batch *batch);
 
-/* Appends ids, narrowed to the batch's width. */
+/* Appends ids, converted to the batch's width. */
 tkm_status tkm_batch_append(tkm_batch *batch, const uint32_t *ids, size_t count, tkm_error *error);
 
 static inline tkm_status tkm_batch_end_document(tkm_batch *batch, tkm_error *error) {

@@ -8,14 +8,15 @@
 
 enum { SLOTS_PER_THREAD = 3, WATCH_NANOSECONDS = 100 * 1000 * 1000, SECOND = 1000 * 1000 * 1000 };
 
-/* Past this much input in hand for each thread, no more is taken: huge records wait on disk. */
-#define HELD_BYTES_PER_THREAD (32 * TKM_MIB)
+/* While each thread has this much waiting, no more is begun: huge records stay on disk. */
+#define HELD_BYTES_PER_THREAD (16 * TKM_MIB)
 
 typedef enum phase { FILLING, DIVIDED, FILLED } phase;
 
 typedef struct node {
     tkm_slot slot;
     phase phase;
+    size_t held_bytes;
     tkm_status status;
     tkm_error error;
     struct node *next;    /* In whichever queue holds it. */
@@ -36,13 +37,13 @@ struct tkm_pipeline {
 
     pthread_mutex_t lock; /* Guards the rest, and the leg. */
     pthread_cond_t changed;
-    queue taken;  /* In the order of the stream. */
-    queue pieces; /* Of the first slot in `taken`, which they precede. */
+    queue waiting; /* Filled or divided, in order of index. */
+    queue pieces;  /* Of the first waiting slot, which they precede. */
     queue placed;
     node *spare, *all;
-    size_t writing;
-    uint64_t held_bytes;
-    bool is_taking, feed_failed;
+    size_t filling, writing, held_bytes;
+    uint64_t next_index;
+    bool feed_failed;
     tkm_status status;
     tkm_error error;
 };
@@ -51,6 +52,14 @@ static void enqueue(queue *line, node *item) {
     item->next = NULL;
     *(line->first ? &line->last->next : &line->first) = item;
     line->last = item;
+    line->size++;
+}
+
+static void insert_by_index(queue *line, node *item) {
+    node **link = &line->first;
+    while (*link && (*link)->slot.index <= item->slot.index) link = &(*link)->next;
+    item->next = *link;
+    *link = item;
     line->size++;
 }
 
@@ -79,7 +88,7 @@ static node *new_node(tkm_pipeline *self) {
 }
 
 /* The slot released last is used first: its buffers are still in this core's cache. */
-static node *acquire(tkm_pipeline *self, queue *line) {
+static node *acquire(tkm_pipeline *self) {
     node *item = self->spare ? self->spare : new_node(self);
     if (!item) {
         self->status = tkm_fail_memory(&self->error);
@@ -87,10 +96,9 @@ static node *acquire(tkm_pipeline *self, queue *line) {
     }
     self->spare = item->next;
     tkm_batch_clear(&item->slot.batch);
-    item->slot.cost = 0;
+    item->slot.index = TKM_NO_INDEX;
     item->slot.is_divided = false;
     item->phase = FILLING;
-    enqueue(line, item);
     return item;
 }
 
@@ -99,67 +107,79 @@ static void release(tkm_pipeline *self, node *item) {
     self->spare = item;
 }
 
+static void spend(tkm_leg *leg, uint64_t bytes) { leg->budget -= TKM_MIN(leg->budget, bytes); }
+
+/* The waiting slot whose turn it is, if any. A failure with no index comes after all the rest. */
+static node *in_turn(const tkm_pipeline *self) {
+    node *first = self->waiting.first;
+    if (!first || first->slot.index == self->next_index) return first;
+    return self->filling == 0 ? first : NULL;
+}
+
+static void place(tkm_pipeline *self, node *item) {
+    if (item->status == TKM_OK && self->sink.ops->place)
+        item->status = self->sink.ops->place(self->sink.self, &item->slot, &item->error);
+    fail(self, item->status, &item->error);
+    tkm_tally_add(&self->leg->flow->tally, &item->slot.batch);
+    enqueue(&self->placed, item);
+}
+
 static void place_ready(tkm_pipeline *self) {
-    while (self->status == TKM_OK) {
-        queue *line = self->pieces.first ? &self->pieces : &self->taken;
-        if (!line->first || line->first->phase != FILLED) break;
-        node *item = dequeue(line);
-        if (item->status == TKM_OK && self->sink.ops->place)
-            item->status = self->sink.ops->place(self->sink.self, &item->slot, &item->error);
-        fail(self, item->status, &item->error);
-        tkm_tally_add(&self->leg->flow->tally, &item->slot.batch);
-        self->leg->flow->cost += item->slot.cost;
-        self->held_bytes -= item->slot.cost;
-        enqueue(&self->placed, item);
+    tkm_flow *flow = self->leg->flow;
+    while (self->status == TKM_OK && self->pieces.first && self->pieces.first->phase == FILLED)
+        place(self, dequeue(&self->pieces));
+    while (self->status == TKM_OK && !self->pieces.first) {
+        node *item = in_turn(self);
+        if (!item || item->phase != FILLED) break;
+        place(self, dequeue(&self->waiting));
+        /* Text is larger than its file where that is compressed, and smaller beside other fields. */
+        uint64_t stored = item->slot.end.progress - TKM_MIN(item->slot.end.progress, flow->end.progress);
+        spend(self->leg, TKM_MAX(stored, item->slot.batch.text_bytes));
+        flow->end = item->slot.end;
+        self->held_bytes -= item->held_bytes;
+        self->next_index++;
     }
 }
 
-/* This and the next three are entered and left with the lock held, and drop it while they work. */
-static void fill(tkm_pipeline *self, node *item, size_t worker) {
-    if (item->status == TKM_OK) {
-        pthread_cond_broadcast(&self->changed);
-        pthread_mutex_unlock(&self->lock);
-        item->status = self->feed.ops->fill(self->feed.self, &item->slot, worker, &item->error);
-        pthread_mutex_lock(&self->lock);
-    }
-    if (item->status != TKM_OK) self->feed_failed = true;
-    item->phase = item->status == TKM_OK && item->slot.is_divided ? DIVIDED : FILLED;
-    place_ready(self);
-}
-
-static void take(tkm_pipeline *self, size_t worker) {
-    node *item = acquire(self, &self->taken);
+/* This and the next two are entered and left with the lock held, and drop it while they work. */
+static void fill(tkm_pipeline *self, size_t worker) {
+    node *item = acquire(self);
     if (!item) return;
-    bool at_end = false;
-    self->is_taking = true;
+    self->filling++;
     pthread_mutex_unlock(&self->lock);
-    item->status = self->feed.ops->take(self->feed.self, &item->slot, &at_end, &item->error);
+    item->status = self->feed.ops->fill(self->feed.self, &item->slot, worker, &item->error);
     pthread_mutex_lock(&self->lock);
-    self->is_taking = false;
-    self->held_bytes += item->slot.cost;
-    self->leg->budget -= TKM_MIN(self->leg->budget, item->slot.cost);
-    self->leg->at_end = at_end;
-    if (!at_end) {
-        fill(self, item, worker);
-        return;
+    self->filling--;
+    if (item->status == TKM_OK && item->slot.index == TKM_NO_INDEX) {
+        self->leg->at_end = true;
+        release(self, item);
+    } else {
+        self->feed_failed |= item->status != TKM_OK;
+        item->phase = item->status == TKM_OK && item->slot.is_divided ? DIVIDED : FILLED;
+        item->held_bytes = item->slot.batch.ids.size + item->slot.batch.text_bytes;
+        self->held_bytes += item->held_bytes;
+        insert_by_index(&self->waiting, item);
     }
-    item->phase = FILLED;
     place_ready(self);
 }
 
-static void take_piece(tkm_pipeline *self, size_t worker) {
-    node *whole = self->taken.first, *piece = acquire(self, &self->pieces);
+static void fill_piece(tkm_pipeline *self, node *whole, size_t worker) {
+    node *piece = acquire(self);
     if (!piece) return;
+    enqueue(&self->pieces, piece);
     if (!self->feed.ops->take_piece(self->feed.self, &whole->slot, &piece->slot))
         whole->phase = FILLED;
-    fill(self, piece, worker);
+    pthread_mutex_unlock(&self->lock);
+    piece->status = self->feed.ops->fill_piece(self->feed.self, &piece->slot, worker, &piece->error);
+    pthread_mutex_lock(&self->lock);
+    piece->phase = FILLED;
+    place_ready(self);
 }
 
 static void write_placed(tkm_pipeline *self) {
     node *item = dequeue(&self->placed);
     if (self->sink.ops->write) {
         self->writing++;
-        if (self->placed.first) pthread_cond_broadcast(&self->changed);
         pthread_mutex_unlock(&self->lock);
         item->status = self->sink.ops->write(self->sink.self, &item->slot, &item->error);
         pthread_mutex_lock(&self->lock);
@@ -177,20 +197,21 @@ static bool wants_more(const tkm_pipeline *self) {
 /* Pieces have slots of their own, or batches waiting behind a divided one could use them all. */
 static bool work_once(tkm_pipeline *self, size_t worker) {
     size_t slots = SLOTS_PER_THREAD * self->threads;
+    node *next = in_turn(self);
     if (self->placed.first)
         write_placed(self);
-    else if (self->taken.first && self->taken.first->phase == DIVIDED && self->pieces.size < slots)
-        take_piece(self, worker);
-    else if (wants_more(self) && !self->is_taking && self->taken.size < slots &&
+    else if (next && next->phase == DIVIDED && self->pieces.size < slots)
+        fill_piece(self, next, worker);
+    else if (wants_more(self) && self->filling + self->waiting.size < slots &&
              self->held_bytes < HELD_BYTES_PER_THREAD * self->threads)
-        take(self, worker);
+        fill(self, worker);
     else
         return false;
     return true;
 }
 
 static bool is_over(const tkm_pipeline *self) {
-    bool is_empty = !self->taken.first && !self->placed.first && self->writing == 0;
+    bool is_empty = !self->waiting.first && !self->placed.first && self->filling + self->writing == 0;
     return self->status != TKM_OK || (is_empty && !wants_more(self));
 }
 
@@ -235,7 +256,10 @@ static tkm_status work(void *context, size_t worker, size_t task, tkm_error *err
     for (;;) {
         if (worker == 0 && !is_over(self)) watch_if_due(self);
         if (is_over(self)) break;
-        if (!work_once(self, worker)) wait_for_change(self, worker == 0);
+        if (work_once(self, worker))
+            pthread_cond_broadcast(&self->changed);
+        else
+            wait_for_change(self, worker == 0);
     }
     pthread_cond_broadcast(&self->changed);
     pthread_mutex_unlock(&self->lock);

@@ -1,30 +1,41 @@
 /* Moves batches from a feed to a sink on many threads, keeping their order.
  *
- *     take (one at a time) -> fill (in parallel) -> place (in order) -> write (in parallel)
+ *     fill (in parallel) -> place (in order) -> write (in parallel)
  *
- * A worker whose batch cannot be placed yet leaves it and takes another; whoever fills the gap
+ * A worker whose batch cannot be placed yet leaves it and fills another; whoever fills the gap
  * places both. So a slow batch holds up nobody until every slot is in use. */
 #ifndef TKM_PACK_PIPELINE_H
 #define TKM_PACK_PIPELINE_H
 
 #include "pack/batch.h"
 
+/* A place in a feed, from which another like it can go on. {0} is the start. */
+typedef struct tkm_mark {
+    uint64_t progress; /* The bytes before it. */
+    uint64_t at[3];    /* As the feed likes. */
+} tkm_mark;
+
+/* The index of a slot that got no work: the feed has ended, or failed at no known place. */
+#define TKM_NO_INDEX UINT64_MAX
+
 typedef struct tkm_slot {
+    uint64_t index; /* 0, 1, 2 and so on. */
     tkm_batch batch;
-    uint64_t cost;    /* The bytes that it stands for; set by `take`. */
-    bool is_divided;  /* Set by `fill`, in place of filling, for work too large for one thread. */
+    tkm_mark end;
+    bool is_divided;  /* It is too much for one thread, and is to be filled in pieces. */
     void *feed_state; /* Both start zeroed, and stay with the slot as it is used again. */
     void *sink_state;
 } tkm_slot;
 
 typedef struct tkm_feed_ops {
     size_t state_size;
-    tkm_status (*take)(void *self, tkm_slot *slot, bool *at_end, tkm_error *error);
+    /* Claims the next work, sets `index` and `end`, and fills the batch or divides the slot. */
     tkm_status (*fill)(void *self, tkm_slot *slot, size_t worker, tkm_error *error);
 
-    /* Moves the next part of a divided slot's work to `piece`, which is then filled. Returns
-     * whether any is left. `whole` is placed after its pieces, with the batch that it has. */
+    /* Moves the next part of a divided slot's work to `piece`, and returns whether any is left.
+     * `whole` is placed after its pieces, with the batch that it has. */
     bool (*take_piece)(void *self, tkm_slot *whole, tkm_slot *piece);
+    tkm_status (*fill_piece)(void *self, tkm_slot *piece, size_t worker, tkm_error *error);
     void (*free_state)(void *state);
 } tkm_feed_ops;
 
@@ -49,12 +60,12 @@ typedef struct tkm_sink {
 /* What has been placed. */
 typedef struct tkm_flow {
     tkm_tally tally;
-    uint64_t cost;
+    tkm_mark end;
 } tkm_flow;
 
-/* A stretch of work, after which everything that was taken has been written. */
+/* A stretch of work, after which everything that was begun has been written. */
 typedef struct tkm_leg {
-    uint64_t budget; /* Lessened by each slot's cost; the leg ends at 0. */
+    uint64_t budget; /* Bytes of input, lessened as they are placed; the leg ends at 0. */
     tkm_flow *flow;  /* Added to. */
 
     /* Both run on the calling thread while the others work: `chore` once unless it is NULL, and

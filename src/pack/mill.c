@@ -1,0 +1,217 @@
+#include "pack/mill.h"
+
+#include <stdlib.h>
+
+#include "base/arena.h"
+#include "tokenizer/tokenizer.h"
+
+/* A document of more than this many chunks' bytes is shared among the threads. */
+enum { HUGE_CHUNKS = 4 };
+
+/* Aligned so that no two threads write to one cache line. */
+typedef struct hand {
+    _Alignas(128) tkm_encoder *encoder;
+    tkm_rewriter *rewriter;
+    tkm_ids ids;
+} hand;
+
+struct tkm_mill {
+    tkm_mill_settings settings;
+    uint32_t flags;
+    tkm_pass *pass;
+    const tkm_corpus *corpus;
+    hand *hands;
+};
+
+typedef struct slot_state {
+    tkm_chunk_reader *reader;
+
+    /* In a divided slot: its text after the rules, in parts that are no longer huge. */
+    TKM_ARRAY(tkm_document) parts;
+    tkm_arena rewritten;
+    size_t parts_taken;
+
+    /* In a piece: some of those parts. */
+    const tkm_document *share;
+    size_t share_count;
+} slot_state;
+
+/* Each thread makes its own, so that they are made side by side and near their core. */
+static tkm_status prepare_hand(const tkm_mill *mill, hand *self, tkm_error *error) {
+    if (!self->encoder) TKM_TRY(tkm_encoder_create(mill->settings.tokenizer, &self->encoder, error));
+    if (!self->rewriter && mill->settings.rules)
+        TKM_TRY(tkm_rewriter_new(mill->settings.rules, &self->rewriter, error));
+    return TKM_OK;
+}
+
+static tkm_status blame(const tkm_mill *mill, const tkm_document *document, tkm_status status,
+                        tkm_error *error) {
+    if (status != TKM_OK)
+        tkm_error_prefix(error, "%s", tkm_corpus_file_at(mill->corpus, document->position.file)->path);
+    return status;
+}
+
+static tkm_status encode(const tkm_mill *mill, hand *self, const tkm_document *document,
+                         tkm_batch *batch, tkm_error *error) {
+    const tkm_mill_settings *settings = &mill->settings;
+    self->ids.size = 0;
+    if (!document->is_continued && settings->before != TKM_NO_ID)
+        TKM_TRY(TKM_PUSH(&self->ids, error, settings->before));
+    uint32_t flags = mill->flags | (document->is_continued ? TKM_ENCODE_CONTINUES : 0);
+    uint64_t special_before = tkm_encoder_special_count(self->encoder);
+    TKM_TRY(tkm_encoder_encode(self->encoder, document->text, flags, &self->ids, error));
+    batch->special_texts += tkm_encoder_special_count(self->encoder) - special_before;
+    if (!document->continues && settings->after != TKM_NO_ID)
+        TKM_TRY(TKM_PUSH(&self->ids, error, settings->after));
+    TKM_TRY(tkm_batch_append(batch, self->ids.data, self->ids.size, error));
+    return document->continues ? TKM_OK : tkm_batch_end_document(batch, error);
+}
+
+/* Adds a document to the slot's parts, cut where that changes no id. */
+static tkm_status divide(const tkm_mill *mill, slot_state *state, tkm_document rest,
+                         tkm_error *error) {
+    size_t size = mill->settings.chunk_bytes;
+    while (rest.text.size > size) {
+        size_t cut = tkm_tokenizer_find_cut(mill->settings.tokenizer, rest.text, size);
+        if (cut == rest.text.size) break;
+        tkm_document part = rest;
+        part.text.size = cut;
+        part.continues = true;
+        TKM_TRY(TKM_PUSH(&state->parts, error, part));
+        rest.text = tkm_bytes_slice(rest.text, cut, rest.text.size);
+        rest.is_continued = true;
+    }
+    return TKM_PUSH(&state->parts, error, rest);
+}
+
+static tkm_status take_document(const tkm_mill *mill, hand *self, tkm_document document,
+                                tkm_slot *slot, tkm_error *error) {
+    tkm_bytes read = document.text;
+    if (self->rewriter) TKM_TRY(tkm_rewriter_apply(self->rewriter, read, &document.text, error));
+    if (!slot->is_divided) return encode(mill, self, &document, &slot->batch, error);
+    slot_state *state = slot->feed_state;
+    if (document.text.data != read.data) {
+        document.text.data = tkm_arena_copy(&state->rewritten, document.text);
+        if (!document.text.data) return tkm_fail_memory(error);
+    }
+    return divide(mill, state, document, error);
+}
+
+static tkm_status fill(void *context, tkm_slot *slot, size_t worker, tkm_error *error) {
+    tkm_mill *mill = context;
+    slot_state *state = slot->feed_state;
+    tkm_arena_free(&state->rewritten);
+    state->parts.size = state->parts_taken = 0;
+    if (!state->reader) TKM_TRY(tkm_chunk_reader_new(mill->pass, &state->reader, error));
+    const tkm_chunk *chunk = NULL;
+    TKM_TRY(tkm_chunk_read(state->reader, &chunk, error));
+    if (!chunk) return TKM_OK;
+
+    slot->index = chunk->index;
+    slot->end = (tkm_mark){chunk->progress, {chunk->end.file, chunk->end.offset}};
+    slot->batch.skipped = chunk->skipped;
+    for (size_t i = 0; i < chunk->count; i++) {
+        slot->batch.text_bytes += chunk->documents[i].text.size;
+        slot->is_divided |= chunk->documents[i].text.size / HUGE_CHUNKS > mill->settings.chunk_bytes;
+    }
+    hand *self = &mill->hands[worker];
+    TKM_TRY(prepare_hand(mill, self, error));
+    for (const tkm_document *at = chunk->documents; at != chunk->documents + chunk->count; at++)
+        TKM_TRY(blame(mill, at, take_document(mill, self, *at, slot, error), error));
+    return TKM_OK;
+}
+
+static bool take_piece(void *context, tkm_slot *whole, tkm_slot *piece) {
+    const tkm_mill *mill = context;
+    slot_state *from = whole->feed_state, *to = piece->feed_state;
+    size_t first = from->parts_taken, bytes = 0;
+    while (from->parts_taken < from->parts.size && bytes < mill->settings.chunk_bytes)
+        bytes += from->parts.data[from->parts_taken++].text.size;
+    to->share = from->parts.data + first;
+    to->share_count = from->parts_taken - first;
+    return from->parts_taken < from->parts.size;
+}
+
+static tkm_status fill_piece(void *context, tkm_slot *piece, size_t worker, tkm_error *error) {
+    tkm_mill *mill = context;
+    const slot_state *state = piece->feed_state;
+    hand *self = &mill->hands[worker];
+    TKM_TRY(prepare_hand(mill, self, error));
+    for (const tkm_document *at = state->share; at != state->share + state->share_count; at++)
+        TKM_TRY(blame(mill, at, encode(mill, self, at, &piece->batch, error), error));
+    return TKM_OK;
+}
+
+static void free_state(void *memory) {
+    slot_state *state = memory;
+    tkm_chunk_reader_free(state->reader);
+    free(state->parts.data);
+    tkm_arena_free(&state->rewritten);
+}
+
+static const tkm_feed_ops feed_ops = {sizeof(slot_state), fill, take_piece, fill_piece, free_state};
+
+static size_t find_cut(const void *tokenizer, tkm_bytes window, size_t from) {
+    return tkm_tokenizer_find_cut(tokenizer, window, from);
+}
+
+tkm_status tkm_mill_open(tkm_mill *mill, const tkm_corpus *corpus, tkm_mark start, tkm_feed *feed,
+                         tkm_error *error) {
+    const tkm_mill_settings *settings = &mill->settings;
+    tkm_pass_free(mill->pass);
+    mill->pass = NULL;
+    mill->corpus = corpus;
+    *feed = (tkm_feed){&feed_ops, mill};
+    tkm_pass_settings pass = {
+        .chunk_size = settings->chunk_bytes,
+        .threads = settings->threads,
+        .skips_errors = settings->skips_errors,
+        .wants_digests = settings->wants_digests,
+        .start = {start.at[0], start.at[1]},
+        .find_cut = settings->rules ? NULL : find_cut, /* A rule may match across any cut. */
+        .cut_context = settings->tokenizer,
+    };
+    return tkm_pass_new(corpus, &pass, &mill->pass, error);
+}
+
+tkm_pass *tkm_mill_pass(const tkm_mill *mill) { return mill->pass; }
+
+tkm_status tkm_mill_new(const tkm_mill_settings *settings, tkm_mill **out, tkm_error *error) {
+    *out = NULL;
+    tkm_mill *mill = malloc(sizeof *mill);
+    hand *hands = aligned_alloc(_Alignof(hand), settings->threads * sizeof *hands);
+    if (!mill || !hands) {
+        free(mill);
+        free(hands);
+        return tkm_fail_memory(error);
+    }
+    memset(hands, 0, settings->threads * sizeof *hands);
+    uint32_t special =
+        settings->special_as_text ? TKM_ENCODE_SPECIAL_AS_TEXT : TKM_ENCODE_SPECIAL_AS_TOKEN;
+    *mill = (tkm_mill){.settings = *settings,
+                       .flags = TKM_ENCODE_NO_TEMPLATE | TKM_ENCODE_VALIDATED | special,
+                       .hands = hands};
+    *out = mill;
+    return TKM_OK;
+}
+
+void tkm_mill_free(tkm_mill *mill) {
+    if (!mill) return;
+    for (size_t i = 0; i < mill->settings.threads; i++) {
+        tkm_encoder_free(mill->hands[i].encoder);
+        tkm_rewriter_free(mill->hands[i].rewriter);
+        tkm_ids_free(&mill->hands[i].ids);
+    }
+    tkm_pass_free(mill->pass);
+    free(mill->hands);
+    free(mill);
+}
+
+uint64_t tkm_corpus_size(const tkm_corpus *corpus) {
+    uint64_t size = 0;
+    for (size_t i = 0; i < tkm_corpus_file_count(corpus); i++) {
+        if (tkm_corpus_file_at(corpus, i)->is_one_shot) return 0;
+        size += tkm_corpus_file_at(corpus, i)->size;
+    }
+    return size;
+}

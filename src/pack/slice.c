@@ -1,0 +1,106 @@
+#include "pack/slice.h"
+
+#include <math.h>
+
+static void skip_spaces(const char **at) { *at += strspn(*at, " "); }
+
+static bool skip_word(const char **at, const char *word) {
+    skip_spaces(at);
+    if (strncmp(*at, word, strlen(word)) != 0) return false;
+    *at += strlen(word);
+    return true;
+}
+
+/* Not strtod(), which follows the locale. Both numbers stay exact as doubles, so their quotient
+ * is the nearest double to the decimal. */
+static bool read_decimal(const char **at, uint64_t *digits, double *divisor) {
+    enum { MOST_DIGITS = 15 };
+    size_t count = 0;
+    for (bool after_point = false;; ++*at) {
+        if (**at == '.' && !after_point) {
+            after_point = true;
+        } else if (**at >= '0' && **at <= '9') {
+            *digits = *digits * 10 + (uint64_t)(**at - '0');
+            *divisor *= after_point ? 10 : 1;
+            count++;
+        } else if (**at != '_') {
+            return count > 0 && count <= MOST_DIGITS;
+        }
+    }
+}
+
+static bool read_bound(const char **at, tkm_bound *bound) {
+    skip_spaces(at);
+    if (**at == ':' || **at == '\0') return true;
+    bound->from_end = skip_word(at, "-");
+    uint64_t digits = 0;
+    double divisor = 1;
+    if (!read_decimal(at, &digits, &divisor)) return false;
+    bound->from_end &= digits > 0;
+    bool is_percent = skip_word(at, "%");
+    if (!is_percent && divisor == 1) {
+        bound->unit = skip_word(at, "tokens") ? TKM_BOUND_TOKENS : TKM_BOUND_DOCUMENTS;
+        bound->count = digits;
+        return true;
+    }
+    bound->unit = is_percent ? TKM_BOUND_PERCENT : TKM_BOUND_FRACTION;
+    bound->share = (double)digits / divisor;
+    return bound->share <= (is_percent ? 100 : 1);
+}
+
+tkm_status tkm_slice_parse(const char *text, tkm_slice *out, tkm_error *error) {
+    *out = (tkm_slice){0};
+    const char *at = text;
+    if (read_bound(&at, &out->start) && skip_word(&at, ":") && read_bound(&at, &out->stop) &&
+        at[strspn(at, " ")] == '\0')
+        return TKM_OK;
+    return tkm_fail(error, TKM_ERR_ARGUMENT,
+                    "\"%.100s\" is not a slice; write START:STOP, such as :-1000, 90%%:, :0.005 or "
+                    ":1000000 tokens",
+                    text);
+}
+
+/* Percentages and fractions are rounded as `datasets` rounds them in splits of either kind. */
+static uint64_t bound_position(const tkm_bound *bound, uint64_t total) {
+    uint64_t count = bound->count;
+    if (bound->unit == TKM_BOUND_PERCENT) count = (uint64_t)rint(bound->share * (double)total / 100);
+    if (bound->unit == TKM_BOUND_FRACTION) count = (uint64_t)ceil(bound->share * (double)total);
+    count = TKM_MIN(count, total);
+    return bound->from_end ? total - count : count;
+}
+
+/* A document that a bound of tokens cuts belongs to both sides. */
+static tkm_status resolve_bound(const tkm_bound *bound, const tkm_spill *spill, bool is_start,
+                                tkm_spill_size *at, tkm_error *error) {
+    if (bound->unit == TKM_BOUND_OPEN) return TKM_OK;
+    if (bound->unit != TKM_BOUND_TOKENS) {
+        at->documents = bound_position(bound, spill->size.documents);
+        return tkm_spill_start(spill, at->documents, &at->tokens, error);
+    }
+    at->tokens = bound_position(bound, spill->size.tokens);
+    TKM_TRY(tkm_spill_count_before(spill, at->tokens, &at->documents, error));
+    uint64_t next_start = 0;
+    TKM_TRY(tkm_spill_start(spill, at->documents, &next_start, error));
+    if (is_start && next_start > at->tokens) at->documents--;
+    return TKM_OK;
+}
+
+tkm_status tkm_slice_resolve(const tkm_slice *slice, const tkm_spill *spill, tkm_stretch *out,
+                             tkm_error *error) {
+    *out = (tkm_stretch){.spill = spill, .to = spill->size};
+    TKM_TRY(resolve_bound(&slice->start, spill, true, &out->from, error));
+    TKM_TRY(resolve_bound(&slice->stop, spill, false, &out->to, error));
+    if (out->to.documents <= out->from.documents || out->to.tokens <= out->from.tokens)
+        out->to = out->from;
+    return TKM_OK;
+}
+
+tkm_status tkm_stretch_shorten(tkm_stretch *stretch, uint64_t tokens, tkm_error *error) {
+    if (tokens >= tkm_stretch_size(stretch).tokens) return TKM_OK;
+    uint64_t end = 0;
+    TKM_TRY(tkm_spill_count_before(stretch->spill, stretch->from.tokens + tokens,
+                                   &stretch->to.documents, error));
+    TKM_TRY(tkm_spill_start(stretch->spill, stretch->to.documents, &end, error));
+    stretch->to.tokens = TKM_MIN(stretch->to.tokens, end);
+    return TKM_OK;
+}
