@@ -5,12 +5,14 @@
 #include <stdlib.h>
 
 #include "base/options.h"
+#include "unicode/utf8.h"
 
 tkm_status tkm_job_keep(tkm_pack *job, const char **string, tkm_error *error) {
     if (!*string) return TKM_OK;
-    if (!tkm_is_json_text(*string))
+    tkm_bytes text = tkm_bytes_of(*string);
+    if (tkm_utf8_valid_prefix(TKM_ISA_SCALAR, text) < text.size)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "\"%.100s\" is not valid UTF-8", *string);
-    *string = tkm_arena_copy(&job->strings, tkm_bytes_of(*string));
+    *string = tkm_arena_copy(&job->strings, text);
     return *string ? TKM_OK : tkm_fail_memory(error);
 }
 

@@ -1,0 +1,124 @@
+#include "pack/session.h"
+
+#include <stdlib.h>
+
+#include "base/folder.h"
+#include "pack/checkpoint.h"
+
+tkm_status tkm_session_reset(tkm_session *session, tkm_error *error) {
+    const tkm_pack *job = session->job;
+    tkm_session_release(session);
+    session->steps_done = 0;
+    session->flow = (tkm_flow){0};
+    session->budget = job->options.checkpoint_bytes * job->mill.threads;
+    session->sources = tkm_arena_alloc(&session->arena, job->sources.size, sizeof(tkm_source_state));
+    session->splits = tkm_arena_alloc(&session->arena, job->splits.size, sizeof(tkm_split_state));
+    if (!session->sources || !session->splits) return tkm_fail_memory(error);
+    for (size_t i = 0; i < job->splits.size; i++) {
+        tkm_split_state *split = &session->splits[i];
+        split->rows = (tkm_rows){.shape = job->shape, .split = i, .lowest = UINT32_MAX};
+        split->parts =
+            tkm_arena_alloc(&session->arena, job->splits.data[i].parts.size, sizeof *split->parts);
+        if (!split->parts) return tkm_fail_memory(error);
+    }
+    return TKM_OK;
+}
+
+void tkm_session_release(tkm_session *session) {
+    for (size_t i = 0; session->sources && i < session->job->sources.size; i++)
+        tkm_spill_close(&session->sources[i].spill);
+    for (size_t i = 0; session->splits && i < session->job->splits.size; i++)
+        tkm_buffer_free(&session->splits[i].rows.remainder);
+    tkm_writer_free(session->writer);
+    tkm_arena_free(&session->arena);
+    session->writer = NULL;
+    session->sources = NULL;
+    session->splits = NULL;
+}
+
+static tkm_status open_spills(tkm_session *session, const tkm_split *split, tkm_error *error) {
+    for (size_t i = 0; i < split->parts.size; i++) {
+        size_t source = split->parts.data[i].source;
+        tkm_spill *spill = &session->sources[source].spill;
+        if (spill->ids.path) continue;
+        char *stem = tkm_format("%s/source-%zu", session->staging.scratch, source);
+        if (!stem) return tkm_fail_memory(error);
+        tkm_status status = tkm_spill_open(spill, stem, session->job->width, error);
+        free(stem);
+        TKM_TRY(status);
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_session_open_files(tkm_session *session, tkm_error *error) {
+    const tkm_pack *job = session->job;
+    TKM_TRY(tkm_folder_create(session->staging.scratch, error));
+    tkm_writer_split *splits = tkm_arena_alloc(&session->arena, job->splits.size, sizeof *splits);
+    if (!splits) return tkm_fail_memory(error);
+    for (size_t i = 0; i < job->splits.size; i++) {
+        const tkm_split *split = &job->splits.data[i];
+        if (!tkm_split_is_direct(job, split)) TKM_TRY(open_spills(session, split, error));
+        splits[i] = (tkm_writer_split){split->given.name, split->given.shard_prefix,
+                                       split->given.first_shard, session->splits[i].rows.cursor};
+    }
+    TKM_TRY(tkm_writer_open(session->staging.dataset, session->staging.scratch, &job->layout,
+                            splits, job->splits.size, &session->writer, error));
+    for (size_t i = 0; i < job->splits.size; i++) session->splits[i].rows.writer = session->writer;
+    return TKM_OK;
+}
+
+tkm_status tkm_session_report(const tkm_session *session, tkm_pack_progress progress,
+                              tkm_error *error) {
+    const tkm_pack_options *options = &session->job->options;
+    if (!options->progress || options->progress(options->context, &progress)) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_CANCELLED, "interrupted");
+}
+
+typedef struct watched {
+    tkm_session *session;
+    const tkm_pump *pump;
+} watched;
+
+static bool watch(void *context, const tkm_flow *flow) {
+    const watched *self = context;
+    tkm_pack_progress progress = {self->pump->stage, self->pump->name,      flow->end.progress,
+                                  self->pump->total, flow->tally.documents, flow->tally.tokens};
+    return tkm_session_report(self->session, progress, NULL) == TKM_OK;
+}
+
+static tkm_status save_checkpoint(void *context, tkm_error *error) {
+    return tkm_checkpoint_save(((watched *)context)->session, error);
+}
+
+/* A checkpoint is taken between legs, when nothing is half written, and is synced during the next
+ * leg, so that one thread waits for the disk and not all. */
+static tkm_status run_legs(watched *self, tkm_pipeline *pipeline, tkm_error *error) {
+    tkm_session *session = self->session;
+    const tkm_pack *job = session->job;
+    tkm_leg leg = {.flow = self->pump->flow, .watch = watch, .context = self};
+    while (!leg.at_end && !leg.is_cancelled) {
+        if (session->budget == 0) {
+            session->budget = job->options.checkpoint_bytes * job->mill.threads;
+            leg.chore = tkm_job_is_one_shot(job) ? NULL : save_checkpoint;
+            if (leg.chore) TKM_TRY(tkm_checkpoint_take(session, error));
+        }
+        leg.budget = session->budget;
+        TKM_TRY(tkm_pipeline_run(pipeline, &leg, error));
+        session->budget = leg.budget;
+    }
+    if (!leg.is_cancelled) return TKM_OK;
+    if (!tkm_job_is_one_shot(job)) {
+        TKM_TRY(tkm_checkpoint_take(session, error));
+        TKM_TRY(tkm_checkpoint_save(session, error));
+    }
+    return tkm_fail(error, TKM_ERR_CANCELLED, "interrupted");
+}
+
+tkm_status tkm_session_pump(tkm_session *session, const tkm_pump *pump, tkm_error *error) {
+    const tkm_pack *job = session->job;
+    tkm_pipeline *pipeline = NULL;
+    TKM_TRY(tkm_pipeline_new(pump->feed, pump->sink, job->mill.threads, job->width, &pipeline, error));
+    tkm_status status = run_legs(&(watched){session, pump}, pipeline, error);
+    tkm_pipeline_free(pipeline);
+    return status;
+}

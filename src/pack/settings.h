@@ -1,0 +1,21 @@
+/* Options that packing and counting share. */
+#ifndef TKM_PACK_SETTINGS_H
+#define TKM_PACK_SETTINGS_H
+
+#include "pack/mill.h"
+
+/* As the caller gave them: NULL and 0 mean the default. */
+typedef struct tkm_mill_options {
+    const char *special_text, *on_error;
+    size_t threads, chunk_bytes;
+} tkm_mill_options;
+
+/* The result puts no ids around documents, and has no rules. */
+tkm_status tkm_mill_settle(const tkm_tokenizer *tokenizer, tkm_mill_options options,
+                           tkm_mill_settings *out, tkm_error *error);
+
+/* Warns of the records that were skipped and the special tokens that were spelled out. */
+void tkm_mill_warn(const tkm_mill_settings *settings, const tkm_tally *tally,
+                   const char *first_skip, tkm_warning_fn warn, void *context);
+
+#endif
