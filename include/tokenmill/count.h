@@ -15,7 +15,8 @@ typedef struct tkm_count_options {
     tkm_warning_fn warn;
     void *context;
 } tkm_count_options;
-#define TKM_COUNT_OPTIONS_INIT {sizeof(tkm_count_options)}
+#define TKM_COUNT_OPTIONS_INIT                                                                     \
+    { sizeof(tkm_count_options) }
 
 enum { TKM_LENGTH_BINS = 65 };
 

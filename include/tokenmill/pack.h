@@ -66,12 +66,13 @@ typedef struct tkm_pack_options {
     tkm_warning_fn warn;
     void *context; /**< For both callbacks. */
 } tkm_pack_options;
-#define TKM_PACK_OPTIONS_INIT {sizeof(tkm_pack_options)}
+#define TKM_PACK_OPTIONS_INIT                                                                      \
+    { sizeof(tkm_pack_options) }
 
 /** Checks the options against each other and the tokenizer. `options` may be NULL. The caller
  *  releases `*out` with tkm_pack_free(). */
-TKM_API tkm_status tkm_pack_new(const tkm_tokenizer *tokenizer,
-                                const tkm_pack_options *options, tkm_pack **out, tkm_error *error);
+TKM_API tkm_status tkm_pack_new(const tkm_tokenizer *tokenizer, const tkm_pack_options *options,
+                                tkm_pack **out, tkm_error *error);
 TKM_API void tkm_pack_free(tkm_pack *job);
 
 /** The split "train", and with one of the three ways to hold data out, "validation". */

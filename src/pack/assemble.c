@@ -22,7 +22,7 @@ typedef struct assembly {
 
     bool shuffles;
     uint64_t salt;
-    const uint32_t *ranks; /* Of a permuted source, */
+    const uint32_t *ranks;           /* Of a permuted source, */
     uint64_t first_rank, rank_count; /* and the slice of them. */
     tkm_mark resumed;
 } assembly;
@@ -60,8 +60,12 @@ static tkm_status write_rows(assembly *self, const tkm_stretches *stretches,
                              tkm_spill_reading reading, tkm_mark start, tkm_error *error) {
     tkm_spill_feed feed = {stretches, reading, self->session->job->mill.chunk_bytes, .next = start,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
-    tkm_pump pump = {"writing", self->name, self->bytes, tkm_spill_feed_of(&feed),
-                     tkm_rows_sink(self->rows), &self->session->flow};
+    tkm_pump pump = {"writing",
+                     self->name,
+                     self->bytes,
+                     tkm_spill_feed_of(&feed),
+                     tkm_rows_sink(self->rows),
+                     &self->session->flow};
     return tkm_session_pump(self->session, &pump, error);
 }
 
@@ -78,7 +82,8 @@ static tkm_status open_bucket(const assembly *self, const tkm_spill_dealer *roun
                               tkm_error *error) {
     char *stem = tkm_format("%s/%u-%zu", self->folder, round->used_bits, bucket);
     if (!stem) return tkm_fail_memory(error);
-    tkm_status status = tkm_spill_open(&round->spills[bucket], stem, self->session->job->width, error);
+    tkm_status status =
+        tkm_spill_open(&round->spills[bucket], stem, self->session->job->width, error);
     free(stem);
     return status;
 }
@@ -89,12 +94,20 @@ static void close_buckets(const tkm_spill_dealer *round) {
 
 static tkm_status deal(assembly *self, const tkm_stretches *stretches, tkm_spill_dealer *round,
                        tkm_error *error) {
-    for (size_t i = 0; i < (size_t)1 << round->bits; i++) TKM_TRY(open_bucket(self, round, i, error));
-    tkm_spill_feed feed = {stretches, TKM_READ_SORTED_CHUNKS, self->bucket_bytes / 2,
-                           round->used_bits == 0 ? make_key : NULL, self,
+    for (size_t i = 0; i < (size_t)1 << round->bits; i++)
+        TKM_TRY(open_bucket(self, round, i, error));
+    tkm_spill_feed feed = {stretches,
+                           TKM_READ_SORTED_CHUNKS,
+                           self->bucket_bytes / 2,
+                           round->used_bits == 0 ? make_key : NULL,
+                           self,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
-    tkm_pump pump = {"ordering", self->name, tkm_stretches_bytes(stretches), tkm_spill_feed_of(&feed),
-                     tkm_spill_sink(round), &(tkm_flow){0}};
+    tkm_pump pump = {"ordering",
+                     self->name,
+                     tkm_stretches_bytes(stretches),
+                     tkm_spill_feed_of(&feed),
+                     tkm_spill_sink(round),
+                     &(tkm_flow){0}};
     TKM_TRY(tkm_session_pump(self->session, &pump, error));
     close_buckets(round);
     return TKM_OK;
@@ -118,7 +131,8 @@ static tkm_status write_buckets(assembly *self, const tkm_spill_dealer *round, s
     for (size_t i = from; i < to; i++) {
         TKM_TRY(open_bucket(self, round, i, error));
         const tkm_spill *bucket = &round->spills[i];
-        if (bucket->size.documents > 0) whole[filled.size++] = (tkm_stretch){bucket, .to = bucket->size};
+        if (bucket->size.documents > 0)
+            whole[filled.size++] = (tkm_stretch){bucket, .to = bucket->size};
     }
     tkm_mark start = {.progress = self->session->flow.end.progress};
     TKM_TRY(is_sortable(self, round, from)
@@ -184,7 +198,9 @@ tkm_status tkm_assemble(tkm_session *session, size_t split, const tkm_stretches 
         .resumed = session->flow.end,
     };
     if (stretches->size == 0) return TKM_OK;
-    if (first->permute) return sort_permuted(&self, stretches->data, first->permutation_seed, error);
-    if (self.shuffles || given->parts.data[0].weight > 0) return sort_afresh(&self, stretches, error);
+    if (first->permute)
+        return sort_permuted(&self, stretches->data, first->permutation_seed, error);
+    if (self.shuffles || given->parts.data[0].weight > 0)
+        return sort_afresh(&self, stretches, error);
     return write_rows(&self, stretches, TKM_READ_IN_ORDER, session->flow.end, error);
 }

@@ -43,12 +43,14 @@ static tkm_status transfer_rows(transfer *self, tkm_rows *rows) {
 /* With the digests of a finished source, a resumed run need not read it again. */
 static tkm_status transfer_source(transfer *self, tkm_session *session, size_t index) {
     tkm_source_state *source = &session->sources[index];
-    size_t files = source->inputs ? tkm_corpus_file_count(session->job->sources.data[index].corpus) : 0;
+    size_t files =
+        source->inputs ? tkm_corpus_file_count(session->job->sources.data[index].corpus) : 0;
     TRANSFER(self, source->tally);
     TRANSFER(self, source->spill.size);
     TRANSFER(self, files);
     if (files == 0) return TKM_OK;
-    if (!self->out) source->inputs = tkm_arena_alloc(&session->arena, files, sizeof *source->inputs);
+    if (!self->out)
+        source->inputs = tkm_arena_alloc(&session->arena, files, sizeof *source->inputs);
     if (!source->inputs) return tkm_fail_memory(self->error);
     return transfer_bytes(self, source->inputs, files * sizeof *source->inputs);
 }
@@ -67,7 +69,8 @@ static tkm_status identify(tkm_session *session, tkm_digest *identity, tkm_error
         const tkm_corpus *corpus = job->sources.data[source].corpus;
         for (size_t i = 0; i < tkm_corpus_file_count(corpus); i++) {
             const tkm_corpus_file *file = tkm_corpus_file_at(corpus, i);
-            uint64_t facts[] = {CHECKPOINT_VERSION, source, file->size, file->stamp, file->is_one_shot};
+            uint64_t facts[] = {CHECKPOINT_VERSION, source, file->size, file->stamp,
+                                file->is_one_shot};
             tkm_digester_add(digester, (tkm_bytes){(const char *)facts, sizeof facts});
             tkm_digester_add(digester, (tkm_bytes){file->name, strlen(file->name) + 1});
             tkm_digester_add(digester, tkm_bytes_of(file->format));
@@ -88,7 +91,8 @@ static tkm_status transfer_state(transfer *self, tkm_session *session) {
                         "the inputs, the tokenizer or the options have changed since");
     TRANSFER(self, session->steps_done);
     TRANSFER(self, session->flow);
-    for (size_t i = 0; i < session->job->sources.size; i++) TKM_TRY(transfer_source(self, session, i));
+    for (size_t i = 0; i < session->job->sources.size; i++)
+        TKM_TRY(transfer_source(self, session, i));
     for (size_t i = 0; i < session->job->splits.size; i++)
         TKM_TRY(transfer_rows(self, &session->splits[i].rows));
     return TKM_OK;
@@ -104,7 +108,8 @@ tkm_status tkm_checkpoint_take(tkm_session *session, tkm_error *error) {
 
 tkm_status tkm_checkpoint_save(tkm_session *session, tkm_error *error) {
     for (size_t i = 0; i < session->job->sources.size; i++)
-        if (session->sources[i].spill.ids.path) TKM_TRY(tkm_spill_sync(&session->sources[i].spill, error));
+        if (session->sources[i].spill.ids.path)
+            TKM_TRY(tkm_spill_sync(&session->sources[i].spill, error));
     TKM_TRY(tkm_writer_sync(session->writer, error));
     return tkm_staging_save(&session->staging, tkm_buffer_bytes(&session->checkpoint), error);
 }

@@ -19,9 +19,13 @@ static json_t *with(json_t *object, const char *key, json_t *value) {
     return NULL;
 }
 
-static json_t *count_json(uint64_t count) { return json_integer((json_int_t)count); }
+static json_t *count_json(uint64_t count) {
+    return json_integer((json_int_t)count);
+}
 
-static json_t *id_json(uint32_t id) { return id == TKM_NO_ID ? json_null() : json_integer(id); }
+static json_t *id_json(uint32_t id) {
+    return id == TKM_NO_ID ? json_null() : json_integer(id);
+}
 
 /* JSON's integers end at 2^63, and seeds do not. */
 static json_t *seed_json(bool is_used, uint64_t seed) {
@@ -40,13 +44,16 @@ static json_t *bound_json(const tkm_bound *bound) {
 
 static json_t *split_terms(const tkm_pack *job, const tkm_split *split) {
     json_t *parts = json_array();
-    for (const tkm_part *part = split->parts.data; part < split->parts.data + split->parts.size; part++)
-        parts = appended(parts, json_pack("{ss so so so}", "source", job->sources.data[part->source].name,
-                                          "start", bound_json(&part->slice.start),
-                                          "stop", bound_json(&part->slice.stop),
-                                          "weight", part->weight > 0 ? json_real(part->weight) : json_null()));
+    for (const tkm_part *part = split->parts.data; part < split->parts.data + split->parts.size;
+         part++)
+        parts = appended(parts,
+                         json_pack("{ss so so so}", "source", job->sources.data[part->source].name,
+                                   "start", bound_json(&part->slice.start), "stop",
+                                   bound_json(&part->slice.stop), "weight",
+                                   part->weight > 0 ? json_real(part->weight) : json_null()));
     json_t *terms = json_pack("{ss so}", "name", split->given.name, "parts", parts);
-    if (split->given.blend_tokens > 0) terms = with(terms, "blend_tokens", count_json(split->given.blend_tokens));
+    if (split->given.blend_tokens > 0)
+        terms = with(terms, "blend_tokens", count_json(split->given.blend_tokens));
     if (!split->given.shard_prefix) return terms;
     terms = with(terms, "shard_prefix", json_string(split->given.shard_prefix));
     return with(terms, "first_shard", count_json(split->given.first_shard));
@@ -57,14 +64,18 @@ static json_t *with_structure(json_t *terms, const tkm_pack *job) {
     for (size_t i = 0; i < job->rules.size; i++) {
         const tkm_text_rule *rule = &job->rules.data[i];
         rules = appended(rules, json_pack("{ss ss}", rule->regex ? "regex" : "literal",
-                                          rule->regex ? rule->regex : rule->literal, "replacement", rule->replacement));
+                                          rule->regex ? rule->regex : rule->literal, "replacement",
+                                          rule->replacement));
     }
     for (size_t i = 0; i < job->sources.size; i++) {
         const tkm_pack_source *source = &job->sources.data[i];
-        sources = appended(sources, json_pack("{ss so so}", "name", source->name, "options", tkm_corpus_contract(source->corpus),
-                                              "permutation_seed", seed_json(source->permute, source->permutation_seed)));
+        sources =
+            appended(sources, json_pack("{ss so so}", "name", source->name, "options",
+                                        tkm_corpus_contract(source->corpus), "permutation_seed",
+                                        seed_json(source->permute, source->permutation_seed)));
     }
-    for (size_t i = 0; i < job->splits.size; i++) splits = appended(splits, split_terms(job, &job->splits.data[i]));
+    for (size_t i = 0; i < job->splits.size; i++)
+        splits = appended(splits, split_terms(job, &job->splits.data[i]));
     return with(with(with(terms, "rules", rules), "sources", sources), "splits", splits);
 }
 
@@ -110,9 +121,10 @@ static json_t *inputs_json(const tkm_session *session) {
         for (size_t i = 0; i < tkm_corpus_file_count(given->corpus); i++) {
             const tkm_corpus_file *file = tkm_corpus_file_at(given->corpus, i);
             const tkm_input_digest *input = &session->sources[source].inputs[i];
-            inputs = appended(inputs, json_pack("{ss so ss so ss}", "source", given->name, "name", name_json(file->name),
-                                                "format", file->format, "size", count_json(input->size),
-                                                "digest", tkm_digest_hex(input->digest).text));
+            inputs = appended(inputs, json_pack("{ss so ss so ss}", "source", given->name, "name",
+                                                name_json(file->name), "format", file->format,
+                                                "size", count_json(input->size), "digest",
+                                                tkm_digest_hex(input->digest).text));
         }
     }
     return inputs;
@@ -120,7 +132,8 @@ static json_t *inputs_json(const tkm_session *session) {
 
 tkm_status tkm_contract_compare(tkm_session *session, const json_t *manifest, tkm_error *error) {
     if (tkm_job_is_one_shot(session->job))
-        return tkm_fail(error, TKM_ERR_MISMATCH, "holds a dataset, which cannot be compared with a stream");
+        return tkm_fail(error, TKM_ERR_MISMATCH,
+                        "holds a dataset, which cannot be compared with a stream");
     TKM_TRY(tkm_contract_terms(session, error));
     const json_t *contract = json_object_get(manifest, "contract");
     const char *key = NULL;
@@ -136,7 +149,8 @@ tkm_status tkm_contract_compare(tkm_session *session, const json_t *manifest, tk
     if (!inputs) return tkm_fail_memory(error);
     bool is_same = json_equal(inputs, json_object_get(contract, "inputs"));
     json_decref(inputs);
-    return is_same ? TKM_OK : tkm_fail(error, TKM_ERR_MISMATCH, "holds a dataset made from other inputs");
+    return is_same ? TKM_OK
+                   : tkm_fail(error, TKM_ERR_MISMATCH, "holds a dataset made from other inputs");
 }
 
 /* A source's skipped records are counted in the first split that draws on it. */
@@ -156,23 +170,27 @@ static json_t *split_counts(const tkm_session *session, size_t index) {
         if (is_first_use(job, part)) skipped += session->sources[part->source].tally.skipped;
         tokens += state->parts[i].tokens;
     }
-    json_t *counts = json_pack("{so so so}", "documents", count_json(state->rows.documents),
-                               "dropped_tokens", count_json(state->rows.remainder.size / job->width),
-                               "skipped_documents", count_json(skipped));
+    json_t *counts =
+        json_pack("{so so so}", "documents", count_json(state->rows.documents), "dropped_tokens",
+                  count_json(state->rows.remainder.size / job->width), "skipped_documents",
+                  count_json(skipped));
     if (split->parts.size == 1) return counts;
     json_t *parts = json_array();
     for (size_t i = 0; i < split->parts.size; i++)
-        parts = appended(parts, json_pack("{ss so so sf}", "source", job->sources.data[split->parts.data[i].source].name,
-                                          "documents", count_json(state->parts[i].documents),
-                                          "tokens", count_json(state->parts[i].tokens),
-                                          "share", (double)state->parts[i].tokens / (double)TKM_MAX(tokens, 1)));
+        parts =
+            appended(parts, json_pack("{ss so so sf}", "source",
+                                      job->sources.data[split->parts.data[i].source].name,
+                                      "documents", count_json(state->parts[i].documents), "tokens",
+                                      count_json(state->parts[i].tokens), "share",
+                                      (double)state->parts[i].tokens / (double)TKM_MAX(tokens, 1)));
     return with(counts, "parts", parts);
 }
 
 static json_t *source_counts(const tkm_tally *tally) {
-    return json_pack("{so so so so so}", "documents", count_json(tally->documents), "tokens", count_json(tally->tokens),
-                     "text_bytes", count_json(tally->text_bytes), "skipped_documents", count_json(tally->skipped),
-                     "special_spellings", count_json(tally->special_texts));
+    return json_pack("{so so so so so}", "documents", count_json(tally->documents), "tokens",
+                     count_json(tally->tokens), "text_bytes", count_json(tally->text_bytes),
+                     "skipped_documents", count_json(tally->skipped), "special_spellings",
+                     count_json(tally->special_texts));
 }
 
 static json_t *vocabulary_json(const tkm_session *session) {
@@ -182,17 +200,19 @@ static json_t *vocabulary_json(const tkm_session *session) {
         lowest = TKM_MIN(lowest, session->splits[i].rows.lowest);
         highest = TKM_MAX(highest, session->splits[i].rows.highest);
     }
-    return json_pack("{so so so so so}", "min_token_id", id_json(lowest), "max_token_id", id_json(highest),
-                     "bos_token_id", id_json(job->shape.bos), "eos_token_id", id_json(job->shape.eos),
-                     "pad_token_id", id_json(job->pad));
+    return json_pack("{so so so so so}", "min_token_id", id_json(lowest), "max_token_id",
+                     id_json(highest), "bos_token_id", id_json(job->shape.bos), "eos_token_id",
+                     id_json(job->shape.eos), "pad_token_id", id_json(job->pad));
 }
 
 static json_t *tokenizer_json(const tkm_session *session) {
     const tkm_pack_options *options = &session->job->options;
     json_t *notes = json_pack("{sO}", "digest", json_object_get(session->terms, "tokenizer"));
     if (options->tokenizer_name) notes = with(notes, "name", json_string(options->tokenizer_name));
-    if (options->tokenizer_revision) notes = with(notes, "revision", json_string(options->tokenizer_revision));
-    if (options->tokenizer_subfolder) notes = with(notes, "subfolder", json_string(options->tokenizer_subfolder));
+    if (options->tokenizer_revision)
+        notes = with(notes, "revision", json_string(options->tokenizer_revision));
+    if (options->tokenizer_subfolder)
+        notes = with(notes, "subfolder", json_string(options->tokenizer_subfolder));
     return notes;
 }
 
@@ -203,9 +223,11 @@ tkm_status tkm_contract_manifest(tkm_session *session, json_t **out, tkm_error *
     json_t *contract = json_object(), *sources = json_object(), *splits = json_object();
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(session->terms, key, value) contract = with(contract, key, json_incref(value));
+    json_object_foreach(session->terms, key, value) contract =
+        with(contract, key, json_incref(value));
     for (size_t i = 0; i < job->sources.size; i++)
-        sources = with(sources, job->sources.data[i].name, source_counts(&session->sources[i].tally));
+        sources =
+            with(sources, job->sources.data[i].name, source_counts(&session->sources[i].tally));
     for (size_t i = 0; i < job->splits.size; i++)
         splits = with(splits, job->splits.data[i].given.name, split_counts(session, i));
     *out = json_pack("{so so so so so}", "contract", with(contract, "inputs", inputs_json(session)),

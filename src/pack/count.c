@@ -23,15 +23,17 @@ static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
     counter *self = context;
     const tkm_batch *batch = &slot->batch;
     for (size_t i = 0; i < batch->ends.size; i++, self->open_tokens = 0)
-        note_length(self->result, self->open_tokens + batch->ends.data[i] - tkm_batch_start(batch, i));
+        note_length(self->result,
+                    self->open_tokens + batch->ends.data[i] - tkm_batch_start(batch, i));
     self->open_tokens += tkm_batch_tokens(batch) - tkm_batch_start(batch, batch->ends.size);
     return TKM_OK;
 }
 
 static bool watch(void *context, const tkm_flow *flow) {
     const counter *self = context;
-    tkm_pack_progress progress = {"encoding", "", flow->end.progress, self->total_bytes,
-                                  flow->tally.documents, flow->tally.tokens};
+    tkm_pack_progress progress = {
+        "encoding",        "", flow->end.progress, self->total_bytes, flow->tally.documents,
+        flow->tally.tokens};
     return !self->options.progress || self->options.progress(self->options.context, &progress);
 }
 
@@ -42,7 +44,8 @@ static tkm_status count(counter *self, const tkm_mill_settings *settings, tkm_mi
     tkm_pipeline *pipeline = NULL;
     TKM_TRY(tkm_mill_open(mill, corpus, (tkm_mark){0}, &feed, error));
     /* The ids are never read, so the narrowest width will do. */
-    TKM_TRY(tkm_pipeline_new(feed, (tkm_sink){&ops, self}, settings->threads, sizeof(uint16_t), &pipeline, error));
+    TKM_TRY(tkm_pipeline_new(feed, (tkm_sink){&ops, self}, settings->threads, sizeof(uint16_t),
+                             &pipeline, error));
     tkm_flow flow = {0};
     tkm_leg leg = {.budget = UINT64_MAX, .flow = &flow, .watch = watch, .context = self};
     tkm_status status = tkm_pipeline_run(pipeline, &leg, error);
@@ -57,7 +60,8 @@ static tkm_status count(counter *self, const tkm_mill_settings *settings, tkm_mi
     result->skipped_documents = flow.tally.skipped;
     result->special_spellings = flow.tally.special_texts;
     if (result->documents == 0) result->shortest = 0;
-    tkm_mill_warn(settings, &flow.tally, tkm_pass_first_skip(tkm_mill_pass(mill)), self->options.warn, self->options.context);
+    tkm_mill_warn(settings, &flow.tally, tkm_pass_first_skip(tkm_mill_pass(mill)),
+                  self->options.warn, self->options.context);
     return TKM_OK;
 }
 
@@ -66,8 +70,8 @@ tkm_status tkm_count(const tkm_corpus *corpus, const tkm_tokenizer *tokenizer,
     *out = NULL;
     counter self = {.total_bytes = tkm_corpus_size(corpus)};
     TKM_TRY(tkm_options_copy(&self.options, sizeof self.options, options, error));
-    tkm_mill_options shared = {self.options.special_text, self.options.on_error, self.options.threads,
-                               self.options.chunk_bytes};
+    tkm_mill_options shared = {self.options.special_text, self.options.on_error,
+                               self.options.threads, self.options.chunk_bytes};
     tkm_mill_settings settings;
     TKM_TRY(tkm_mill_settle(tokenizer, shared, &settings, error));
     self.result = malloc(sizeof *self.result);

@@ -139,8 +139,10 @@ tkm_status tkm_pack_add_inputs(tkm_pack *job, const tkm_pack_inputs *inputs, tkm
                         "give only one of --validation, --validation-fraction and "
                         "--validation-input");
     tkm_bound tail = {0};
-    if (by_count) tail = (tkm_bound){TKM_BOUND_DOCUMENTS, true, .count = given.validation_documents};
-    if (by_fraction) tail = (tkm_bound){TKM_BOUND_FRACTION, true, .share = given.validation_fraction};
+    if (by_count)
+        tail = (tkm_bound){TKM_BOUND_DOCUMENTS, true, .count = given.validation_documents};
+    if (by_fraction)
+        tail = (tkm_bound){TKM_BOUND_FRACTION, true, .share = given.validation_fraction};
     TKM_TRY(add_plain_split(job, "train", given.corpus, (tkm_slice){.stop = tail}, error));
     if (ways == 0) return TKM_OK;
     return add_plain_split(job, "validation", given.validation_corpus, (tkm_slice){.start = tail},
@@ -160,7 +162,8 @@ tkm_status tkm_job_check(const tkm_pack *job, tkm_error *error) {
     for (size_t i = 0; i < job->splits.size; i++) {
         const tkm_split *split = &job->splits.data[i];
         if (split->parts.size == 0)
-            return tkm_fail(error, TKM_ERR_ARGUMENT, "split \"%s\" has no source", split->given.name);
+            return tkm_fail(error, TKM_ERR_ARGUMENT, "split \"%s\" has no source",
+                            split->given.name);
         if (split->given.blend_tokens > 0 && split->parts.data[0].weight == 0)
             return tkm_fail(error, TKM_ERR_ARGUMENT,
                             "split \"%s\" has a size in tokens, so its parts need weights",

@@ -38,7 +38,8 @@ typedef struct slot_state {
 
 /* Each thread makes its own, so that they are made side by side and near their core. */
 static tkm_status prepare_hand(const tkm_mill *mill, hand *self, tkm_error *error) {
-    if (!self->encoder) TKM_TRY(tkm_encoder_create(mill->settings.tokenizer, &self->encoder, error));
+    if (!self->encoder)
+        TKM_TRY(tkm_encoder_create(mill->settings.tokenizer, &self->encoder, error));
     if (!self->rewriter && mill->settings.rules)
         TKM_TRY(tkm_rewriter_new(mill->settings.rules, &self->rewriter, error));
     return TKM_OK;
@@ -47,7 +48,8 @@ static tkm_status prepare_hand(const tkm_mill *mill, hand *self, tkm_error *erro
 static tkm_status blame(const tkm_mill *mill, const tkm_document *document, tkm_status status,
                         tkm_error *error) {
     if (status != TKM_OK)
-        tkm_error_prefix(error, "%s", tkm_corpus_file_at(mill->corpus, document->position.file)->path);
+        tkm_error_prefix(error, "%s",
+                         tkm_corpus_file_at(mill->corpus, document->position.file)->path);
     return status;
 }
 
@@ -112,7 +114,8 @@ static tkm_status fill(void *context, tkm_slot *slot, size_t worker, tkm_error *
     slot->batch.skipped = chunk->skipped;
     for (size_t i = 0; i < chunk->count; i++) {
         slot->batch.text_bytes += chunk->documents[i].text.size;
-        slot->is_divided |= chunk->documents[i].text.size / HUGE_CHUNKS > mill->settings.chunk_bytes;
+        slot->is_divided |=
+            chunk->documents[i].text.size / HUGE_CHUNKS > mill->settings.chunk_bytes;
     }
     hand *self = &mill->hands[worker];
     TKM_TRY(prepare_hand(mill, self, error));
@@ -174,7 +177,9 @@ tkm_status tkm_mill_open(tkm_mill *mill, const tkm_corpus *corpus, tkm_mark star
     return tkm_pass_new(corpus, &pass, &mill->pass, error);
 }
 
-tkm_pass *tkm_mill_pass(const tkm_mill *mill) { return mill->pass; }
+tkm_pass *tkm_mill_pass(const tkm_mill *mill) {
+    return mill->pass;
+}
 
 tkm_status tkm_mill_new(const tkm_mill_settings *settings, tkm_mill **out, tkm_error *error) {
     *out = NULL;

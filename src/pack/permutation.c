@@ -26,7 +26,8 @@ static void expand_seed(uint64_t seed, uint32_t words[SEED_WORDS]) {
     const uint32_t pool_multiplier = 0x931e8875, output_multiplier = 0x58f38ded;
     uint32_t pool[POOL_WORDS] = {(uint32_t)seed, (uint32_t)(seed >> 32)};
     uint32_t constant = 0x43b0d7e5;
-    for (size_t i = 0; i < POOL_WORDS; i++) pool[i] = hash_word(pool[i], &constant, pool_multiplier);
+    for (size_t i = 0; i < POOL_WORDS; i++)
+        pool[i] = hash_word(pool[i], &constant, pool_multiplier);
     for (size_t from = 0; from < POOL_WORDS; from++) {
         for (size_t to = 0; to < POOL_WORDS; to++) {
             if (from == to) continue;
@@ -75,11 +76,13 @@ static uint32_t next_at_most(generator *self, uint32_t highest) {
     return value;
 }
 
-tkm_status tkm_permutation_ranks(uint64_t seed, uint64_t count, uint32_t **ranks, tkm_error *error) {
+tkm_status tkm_permutation_ranks(uint64_t seed, uint64_t count, uint32_t **ranks,
+                                 tkm_error *error) {
     *ranks = NULL;
     if (count > UINT32_MAX)
         return tkm_fail(error, TKM_ERR_LIMIT,
-                        "%" PRIu64 " documents are too many to permute; shuffle them instead", count);
+                        "%" PRIu64 " documents are too many to permute; shuffle them instead",
+                        count);
     uint32_t *items = calloc(count + 1, sizeof *items);
     if (!items) return tkm_fail_memory(error);
     /* NumPy swaps each item, from the last down, with a random one at or before it. The same swaps

@@ -107,7 +107,9 @@ static void release(tkm_pipeline *self, node *item) {
     self->spare = item;
 }
 
-static void spend(tkm_leg *leg, uint64_t bytes) { leg->budget -= TKM_MIN(leg->budget, bytes); }
+static void spend(tkm_leg *leg, uint64_t bytes) {
+    leg->budget -= TKM_MIN(leg->budget, bytes);
+}
 
 /* The waiting slot whose turn it is, if any. A failure with no index comes after all the rest. */
 static node *in_turn(const tkm_pipeline *self) {
@@ -132,8 +134,10 @@ static void place_ready(tkm_pipeline *self) {
         node *item = in_turn(self);
         if (!item || item->phase != FILLED) break;
         place(self, dequeue(&self->waiting));
-        /* Text is larger than its file where that is compressed, and smaller beside other fields. */
-        uint64_t stored = item->slot.end.progress - TKM_MIN(item->slot.end.progress, flow->end.progress);
+        /* Text is larger than its file where that is compressed, and smaller beside other fields.
+         */
+        uint64_t stored =
+            item->slot.end.progress - TKM_MIN(item->slot.end.progress, flow->end.progress);
         spend(self->leg, TKM_MAX(stored, item->slot.batch.text_bytes));
         flow->end = item->slot.end;
         self->held_bytes -= item->held_bytes;
@@ -170,7 +174,8 @@ static void fill_piece(tkm_pipeline *self, node *whole, size_t worker) {
     if (!self->feed.ops->take_piece(self->feed.self, &whole->slot, &piece->slot))
         whole->phase = FILLED;
     pthread_mutex_unlock(&self->lock);
-    piece->status = self->feed.ops->fill_piece(self->feed.self, &piece->slot, worker, &piece->error);
+    piece->status =
+        self->feed.ops->fill_piece(self->feed.self, &piece->slot, worker, &piece->error);
     pthread_mutex_lock(&self->lock);
     piece->phase = FILLED;
     place_ready(self);
@@ -211,7 +216,8 @@ static bool work_once(tkm_pipeline *self, size_t worker) {
 }
 
 static bool is_over(const tkm_pipeline *self) {
-    bool is_empty = !self->waiting.first && !self->placed.first && self->filling + self->writing == 0;
+    bool is_empty =
+        !self->waiting.first && !self->placed.first && self->filling + self->writing == 0;
     return self->status != TKM_OK || (is_empty && !wants_more(self));
 }
 
@@ -236,7 +242,8 @@ static void wait_for_change(tkm_pipeline *self, bool is_watching) {
         pthread_cond_wait(&self->changed, &self->lock);
         return;
     }
-    struct timespec until = {(time_t)(self->next_watch / SECOND), (long)(self->next_watch % SECOND)};
+    struct timespec until = {(time_t)(self->next_watch / SECOND),
+                             (long)(self->next_watch % SECOND)};
     pthread_cond_timedwait(&self->changed, &self->lock, &until);
 }
 

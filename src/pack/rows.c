@@ -95,9 +95,13 @@ static void note_bounds(tkm_rows *self, const tkm_run *run, size_t width) {
                    : width == sizeof(uint32_t) ? wide_bounds(run->ids, run->count, 1)
                                                : wide_bounds(run->ids, run->count, 2);
     uint32_t seen = self->lowest;
-    while (found.lowest < seen && !atomic_compare_exchange_weak(&self->lowest, &seen, found.lowest)) {}
+    while (found.lowest < seen &&
+           !atomic_compare_exchange_weak(&self->lowest, &seen, found.lowest)) {
+    }
     seen = self->highest;
-    while (found.highest > seen && !atomic_compare_exchange_weak(&self->highest, &seen, found.highest)) {}
+    while (found.highest > seen &&
+           !atomic_compare_exchange_weak(&self->highest, &seen, found.highest)) {
+    }
 }
 
 static tkm_status write_rows(void *context, tkm_slot *slot, tkm_error *error) {
@@ -110,7 +114,9 @@ static tkm_status write_rows(void *context, tkm_slot *slot, tkm_error *error) {
     return tkm_writer_write(self->writer, self->split, &state->at, &state->run, error);
 }
 
-static void free_state(void *state) { tkm_buffer_free(&((slot_state *)state)->rows); }
+static void free_state(void *state) {
+    tkm_buffer_free(&((slot_state *)state)->rows);
+}
 
 tkm_sink tkm_rows_sink(tkm_rows *rows) {
     static const tkm_sink_ops ops = {sizeof(slot_state), place, write_rows, free_state};

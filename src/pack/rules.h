@@ -11,8 +11,8 @@ typedef struct tkm_rules tkm_rules;
 tkm_status tkm_rules_new(tkm_rules **out, tkm_error *error);
 void tkm_rules_free(tkm_rules *rules);
 
-/* `rule` has a replacement and either a literal or a regex, all valid UTF-8, and is not kept. */
-tkm_status tkm_rules_add(tkm_rules *rules, const tkm_text_rule *rule, tkm_error *error);
+/* `given` has a replacement and either a literal or a regex, all valid UTF-8, and is not kept. */
+tkm_status tkm_rules_add(tkm_rules *rules, const tkm_text_rule *given, tkm_error *error);
 
 /* One thread's buffers and match state. */
 typedef struct tkm_rewriter tkm_rewriter;

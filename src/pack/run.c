@@ -8,7 +8,8 @@
 #include "pack/settings.h"
 
 static bool report_check(void *session, uint64_t done, uint64_t total) {
-    return tkm_session_report(session, (tkm_pack_progress){"checking", "", done, total}, NULL) == TKM_OK;
+    return tkm_session_report(session, (tkm_pack_progress){"checking", "", done, total}, NULL) ==
+           TKM_OK;
 }
 
 static bool is_damage(tkm_status status) {
@@ -22,7 +23,8 @@ static tkm_status check_dataset(tkm_session *session, const char *folder, const 
     tkm_status status = tkm_contract_compare(session, manifest, error);
     if (status == TKM_ERR_MISMATCH) tkm_error_prefix(error, "%s", folder);
     TKM_TRY(status);
-    tkm_verify_options options = {sizeof options, session->job->mill.threads, report_check, session};
+    tkm_verify_options options = {sizeof options, session->job->mill.threads, report_check,
+                                  session};
     status = tkm_dataset_verify(folder, &options, error);
     return is_damage(status) ? TKM_ERR_MISMATCH : status;
 }
@@ -33,7 +35,8 @@ static uint64_t documents_of(const json_t *manifest, const char *group, const ch
 }
 
 /* They change no byte, so the contract does not hold them. */
-static tkm_status check_expectations(tkm_session *session, const json_t *manifest, tkm_error *error) {
+static tkm_status check_expectations(tkm_session *session, const json_t *manifest,
+                                     tkm_error *error) {
     tkm_pack *job = session->job;
     for (size_t i = 0; i < job->sources.size; i++) {
         const tkm_pack_source *source = &job->sources.data[i];
@@ -49,23 +52,28 @@ static tkm_status check_expectations(tkm_session *session, const json_t *manifes
 }
 
 /* `*manifest` stays NULL where the output is absent or an empty folder. */
-static tkm_status read_output(const char *output, json_t **manifest, tkm_buffer *text, tkm_error *error) {
+static tkm_status read_output(const char *output, json_t **manifest, tkm_buffer *text,
+                              tkm_error *error) {
     tkm_path_kind kind = tkm_path_kind_of(output);
     if (kind == TKM_PATH_ABSENT) return TKM_OK;
     if (kind != TKM_PATH_FOLDER)
-        return tkm_fail(error, TKM_ERR_EXISTS, "%s: is a file; a dataset is a folder, so choose another output", output);
+        return tkm_fail(error, TKM_ERR_EXISTS,
+                        "%s: is a file; a dataset is a folder, so choose another output", output);
     tkm_strings names = {0};
     TKM_TRY(tkm_folder_list(output, &names, error));
     bool is_empty = names.size == 0;
     tkm_strings_free(&names);
     tkm_status status = is_empty ? TKM_OK : tkm_manifest_read(output, manifest, text, error);
     if (!is_damage(status)) return status;
-    if (status == TKM_ERR_NOT_FOUND) tkm_error_format(error, "%s: exists, and has no " TKM_MANIFEST_NAME, output);
-    tkm_error_append(error, "; a folder that no manifest vouches for is never replaced, so move it or choose another output");
+    if (status == TKM_ERR_NOT_FOUND)
+        tkm_error_format(error, "%s: exists, and has no " TKM_MANIFEST_NAME, output);
+    tkm_error_append(error, "; a folder that no manifest vouches for is never replaced, so move it "
+                            "or choose another output");
     return TKM_ERR_EXISTS;
 }
 
-static tkm_status check_replaceable(const tkm_session *session, const json_t *manifest, tkm_error *error) {
+static tkm_status check_replaceable(const tkm_session *session, const json_t *manifest,
+                                    tkm_error *error) {
     if (!session->job->options.overwrite) {
         tkm_error_append(error, "; replace it with --overwrite, or choose another output");
         return TKM_ERR_EXISTS;
@@ -133,16 +141,19 @@ static tkm_status refuse_empty(const tkm_session *session, size_t index, tkm_err
     const tkm_split *split = &job->splits.data[index];
     if (rows->cursor.tokens > 0) return TKM_OK;
     if (rows->documents > 0)
-        return tkm_fail(error, TKM_ERR_FORMAT,
-                        "split \"%s\" is too short for one row: it has %zu tokens; give it more text%s",
-                        split->given.name, rows->remainder.size / job->width,
-                        job->shape.length > 0 ? ", or a smaller --length" : "");
+        return tkm_fail(
+            error, TKM_ERR_FORMAT,
+            "split \"%s\" is too short for one row: it has %zu tokens; give it more text%s",
+            split->given.name, rows->remainder.size / job->width,
+            job->shape.length > 0 ? ", or a smaller --length" : "");
     const tkm_tally *source = &session->sources[split->parts.data[0].source].tally;
     if (source->documents > 0)
         return tkm_fail(error, TKM_ERR_FORMAT,
-                        "split \"%s\" gets no documents: the input has only %" PRIu64 "; hold out fewer",
+                        "split \"%s\" gets no documents: the input has only %" PRIu64
+                        "; hold out fewer",
                         split->given.name, source->documents);
-    return tkm_fail(error, TKM_ERR_FORMAT, "split \"%s\" is too short for one row: its input has no documents",
+    return tkm_fail(error, TKM_ERR_FORMAT,
+                    "split \"%s\" is too short for one row: its input has no documents",
                     split->given.name);
 }
 
@@ -170,7 +181,8 @@ static tkm_status build(tkm_session *session, tkm_error *error) {
     json_t *manifest = NULL;
     TKM_TRY(tkm_contract_manifest(session, &manifest, error));
     tkm_buffer_free(&job->manifest);
-    tkm_status status = tkm_writer_finish(session->writer, ends, manifest, job->mill.threads, &job->manifest, error);
+    tkm_status status = tkm_writer_finish(session->writer, ends, manifest, job->mill.threads,
+                                          &job->manifest, error);
     json_decref(manifest);
     return status;
 }
@@ -209,7 +221,8 @@ static tkm_status run_locked(tkm_session *session, tkm_error *error) {
 /* Bad input must change before another run, and then no checkpoint applies. */
 static bool is_worth_keeping(const tkm_session *session, tkm_status status) {
     if (!session->staging.lock.path || status == TKM_ERR_FORMAT) return false;
-    return has_checkpoint(session) || (status != TKM_OK && tkm_is_dataset(session->staging.dataset));
+    return has_checkpoint(session) ||
+           (status != TKM_OK && tkm_is_dataset(session->staging.dataset));
 }
 
 tkm_status tkm_pack_run(tkm_pack *job, const char *output, const tkm_pack_result **result,
@@ -222,11 +235,13 @@ tkm_status tkm_pack_run(tkm_pack *job, const char *output, const tkm_pack_result
     job->has_run = true;
 
     tkm_session session = {.job = job};
-    tkm_status status = tkm_staging_open(&session.staging, output, job->options.warn, job->options.context, error);
+    tkm_status status =
+        tkm_staging_open(&session.staging, output, job->options.warn, job->options.context, error);
     if (status == TKM_OK) status = run_locked(&session, error);
     bool keeps_work = is_worth_keeping(&session, status);
     if (keeps_work && (status == TKM_ERR_IO || status == TKM_ERR_CANCELLED))
-        tkm_error_append(error, "; the same command continues from the work in %s", session.staging.folder);
+        tkm_error_append(error, "; the same command continues from the work in %s",
+                         session.staging.folder);
     tkm_session_release(&session);
     tkm_staging_close(&session.staging, keeps_work);
     tkm_mill_free(session.mill);

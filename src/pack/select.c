@@ -32,17 +32,20 @@ static tkm_status weigh(const selection *self, double *unit, tkm_error *error) {
         tkm_stretch all;
         TKM_TRY(resolve(self, part, &all, error));
         if (tkm_stretch_size(&all).tokens == 0)
-            return tkm_fail(error, TKM_ERR_FORMAT,
-                            "split \"%s\": \"%s\" has no tokens to blend; check its inputs and slice",
-                            self->split->given.name, source_name(self, part));
+            return tkm_fail(
+                error, TKM_ERR_FORMAT,
+                "split \"%s\": \"%s\" has no tokens to blend; check its inputs and slice",
+                self->split->given.name, source_name(self, part));
         weights += part->weight;
         *unit = fmin(*unit, (double)tkm_stretch_size(&all).tokens / part->weight);
     }
-    if (self->split->given.blend_tokens > 0) *unit = (double)self->split->given.blend_tokens / weights;
+    if (self->split->given.blend_tokens > 0)
+        *unit = (double)self->split->given.blend_tokens / weights;
     return TKM_OK;
 }
 
-static tkm_status add(selection *self, tkm_stretch stretch, tkm_spill_size *taken, tkm_error *error) {
+static tkm_status add(selection *self, tkm_stretch stretch, tkm_spill_size *taken,
+                      tkm_error *error) {
     tkm_spill_size size = tkm_stretch_size(&stretch);
     if (size.documents == 0) return TKM_OK;
     stretch.documents_before = self->documents;
@@ -73,7 +76,8 @@ static tkm_status add_share(selection *self, const tkm_part *part, tkm_stretch a
     const tkm_pack_options *options = &self->session->job->options;
     if (taken->tokens < available)
         tkm_warn(options->warn, options->context,
-                 "split \"%s\" uses %" PRIu64 " of the %" PRIu64 " tokens of \"%s\", to keep to the "
+                 "split \"%s\" uses %" PRIu64 " of the %" PRIu64
+                 " tokens of \"%s\", to keep to the "
                  "weights",
                  split->name, taken->tokens, available, source_name(self, part));
     return TKM_OK;

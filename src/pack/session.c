@@ -11,7 +11,8 @@ tkm_status tkm_session_reset(tkm_session *session, tkm_error *error) {
     session->steps_done = 0;
     session->flow = (tkm_flow){0};
     session->budget = job->options.checkpoint_bytes * job->mill.threads;
-    session->sources = tkm_arena_alloc(&session->arena, job->sources.size, sizeof(tkm_source_state));
+    session->sources =
+        tkm_arena_alloc(&session->arena, job->sources.size, sizeof(tkm_source_state));
     session->splits = tkm_arena_alloc(&session->arena, job->splits.size, sizeof(tkm_split_state));
     if (!session->sources || !session->splits) return tkm_fail_memory(error);
     for (size_t i = 0; i < job->splits.size; i++) {
@@ -117,7 +118,8 @@ static tkm_status run_legs(watched *self, tkm_pipeline *pipeline, tkm_error *err
 tkm_status tkm_session_pump(tkm_session *session, const tkm_pump *pump, tkm_error *error) {
     const tkm_pack *job = session->job;
     tkm_pipeline *pipeline = NULL;
-    TKM_TRY(tkm_pipeline_new(pump->feed, pump->sink, job->mill.threads, job->width, &pipeline, error));
+    TKM_TRY(
+        tkm_pipeline_new(pump->feed, pump->sink, job->mill.threads, job->width, &pipeline, error));
     tkm_status status = run_legs(&(watched){session, pump}, pipeline, error);
     tkm_pipeline_free(pipeline);
     return status;

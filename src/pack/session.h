@@ -11,8 +11,8 @@ typedef struct tkm_input_digest {
 } tkm_input_digest;
 
 typedef struct tkm_source_state {
-    tkm_tally tally; /* Once it is encoded. */
-    tkm_spill spill; /* Closed where its split is direct. */
+    tkm_tally tally;          /* Once it is encoded. */
+    tkm_spill spill;          /* Closed where its split is direct. */
     tkm_input_digest *inputs; /* One for each file, once they are known. */
 } tkm_source_state;
 

@@ -49,7 +49,8 @@ tkm_status tkm_mill_settle(const tkm_tokenizer *tokenizer, tkm_mill_options opti
     if (!tokenizer) return tkm_fail(error, TKM_ERR_ARGUMENT, "there is no tokenizer");
     if (options.threads > MAX_THREADS)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "--threads can be at most %d", MAX_THREADS);
-    TKM_TRY(choose("--special-text", &options.special_text, CHOICES("token", "plain"), &plain, error));
+    TKM_TRY(
+        choose("--special-text", &options.special_text, CHOICES("token", "plain"), &plain, error));
     TKM_TRY(choose("--on-error", &options.on_error, CHOICES("fail", "skip"), &skips, error));
     TKM_TRY(settle_size("TOKENMILL_CHUNK_BYTES", DEFAULT_CHUNK_BYTES, &chunk_bytes, error));
     *out = (tkm_mill_settings){
@@ -79,7 +80,8 @@ void tkm_mill_warn(const tkm_mill_settings *settings, const tkm_tally *tally,
 
 static tkm_status settle_rows(tkm_pack *job, tkm_error *error) {
     tkm_pack_options *options = &job->options;
-    if (options->format) TKM_TRY(tkm_dataset_format_parse(options->format, &job->layout.format, error));
+    if (options->format)
+        TKM_TRY(tkm_dataset_format_parse(options->format, &job->layout.format, error));
     if (options->length > 0 && !options->packing && job->layout.format == TKM_FORMAT_MEGATRON)
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "Megatron cuts its own samples from whole documents; leave --length out, "
@@ -94,7 +96,8 @@ static tkm_status settle_rows(tkm_pack *job, tkm_error *error) {
                         "--packing documents keeps each document whole; leave --length out, or "
                         "use --packing concat");
     uint64_t shortest = packing == TKM_PACK_FRAMED ? 3 : 1;
-    if (packing != TKM_PACK_DOCUMENTS && (options->length < shortest || options->length > INT32_MAX))
+    if (packing != TKM_PACK_DOCUMENTS &&
+        (options->length < shortest || options->length > INT32_MAX))
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "--packing %s needs a --length from %" PRIu64 " to %d", options->packing,
                         shortest, INT32_MAX);
@@ -134,7 +137,8 @@ static tkm_status find_role(const tkm_tokenizer *tokenizer, role wanted, const c
                         wanted.flag, spelling);
     }
     *id = tkm_tokenizer_role_id(tokenizer, wanted.name);
-    if (*id == TKM_NO_ID && wanted.stand_in) *id = tkm_tokenizer_role_id(tokenizer, wanted.stand_in);
+    if (*id == TKM_NO_ID && wanted.stand_in)
+        *id = tkm_tokenizer_role_id(tokenizer, wanted.stand_in);
     if (*id != TKM_NO_ID || !is_needed) return TKM_OK;
     return tkm_fail(error, TKM_ERR_NOT_FOUND,
                     "the tokenizer names no %s and no %s; give the spelling of one with %s",
@@ -142,8 +146,9 @@ static tkm_status find_role(const tkm_tokenizer *tokenizer, role wanted, const c
 }
 
 static void warn_of_turn_end(const tkm_pack *job) {
-    static const char *const turn_ends[] = {"<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<end_of_turn>",
-                                            "<|end|>", "<|return|>", "<|END_OF_TURN_TOKEN|>"};
+    static const char *const turn_ends[] = {"<|im_end|>",           "<|eot_id|>", "<|eom_id|>",
+                                            "<end_of_turn>",        "<|end|>",    "<|return|>",
+                                            "<|END_OF_TURN_TOKEN|>"};
     static const char *const text_ends[] = {"<|endoftext|>", "<|end_of_text|>", "<eos>",
                                             "<EOS_TOKEN>", "</s>"};
     const tkm_tokenizer *tokenizer = job->mill.tokenizer;
@@ -174,7 +179,8 @@ static tkm_status settle_marks(tkm_pack *job, tkm_error *error) {
                       after || framed, &job->shape.eos, error));
     TKM_TRY(find_role(tokenizer, (role){"--bos", "bos_token", "cls_token"}, options->bos,
                       before || framed, &job->shape.bos, error));
-    TKM_TRY(find_role(tokenizer, (role){"--pad", "pad_token"}, options->pad, false, &job->pad, error));
+    TKM_TRY(
+        find_role(tokenizer, (role){"--pad", "pad_token"}, options->pad, false, &job->pad, error));
     if (before) job->mill.before = job->shape.bos;
     if (after) job->mill.after = job->shape.eos;
     if (!options->eos && (after || framed)) warn_of_turn_end(job);
@@ -186,7 +192,9 @@ static tkm_status check_vocabulary(const tkm_pack *job, tkm_error *error) {
     if (job->options.expected_vocabulary == 0) return TKM_OK;
     tkm_buffer text = {0};
     tkm_status status = tkm_tokenizer_describe(job->mill.tokenizer, &text, error);
-    json_t *facts = status == TKM_OK ? json_loadb(text.data, text.size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL) : NULL;
+    json_t *facts = status == TKM_OK ? json_loadb(text.data, text.size,
+                                                  JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL)
+                                     : NULL;
     uint64_t size = (uint64_t)json_real_value(json_object_get(facts, "model_vocab_size"));
     if (status == TKM_OK && !facts) status = tkm_fail_memory(error);
     json_decref(facts);
@@ -210,7 +218,8 @@ static tkm_status settle(tkm_pack *job, const tkm_tokenizer *tokenizer, tkm_erro
         return tkm_fail(error, TKM_ERR_ARGUMENT, "--seed does nothing without --shuffle");
     TKM_TRY(settle_size("TOKENMILL_CHECKPOINT_BYTES", DEFAULT_CHECKPOINT_BYTES,
                         &options->checkpoint_bytes, error));
-    /* A path need not be UTF-8. The name is only a note, so one that JSON cannot hold is left out. */
+    /* A path need not be UTF-8. The name is only a note, so one that JSON cannot hold is left out.
+     */
     tkm_bytes name = tkm_bytes_of(options->tokenizer_name ? options->tokenizer_name : "");
     if (tkm_utf8_valid_prefix(TKM_ISA_SCALAR, name) < name.size) options->tokenizer_name = NULL;
     TKM_TRY(tkm_job_keep(job, &options->tokenizer_name, error));

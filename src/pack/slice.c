@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-static void skip_spaces(const char **at) { *at += strspn(*at, " "); }
+static void skip_spaces(const char **at) {
+    *at += strspn(*at, " ");
+}
 
 static bool skip_word(const char **at, const char *word) {
     skip_spaces(at);
@@ -63,7 +65,8 @@ tkm_status tkm_slice_parse(const char *text, tkm_slice *out, tkm_error *error) {
 /* Percentages and fractions are rounded as `datasets` rounds them in splits of either kind. */
 static uint64_t bound_position(const tkm_bound *bound, uint64_t total) {
     uint64_t count = bound->count;
-    if (bound->unit == TKM_BOUND_PERCENT) count = (uint64_t)rint(bound->share * (double)total / 100);
+    if (bound->unit == TKM_BOUND_PERCENT)
+        count = (uint64_t)rint(bound->share * (double)total / 100);
     if (bound->unit == TKM_BOUND_FRACTION) count = (uint64_t)ceil(bound->share * (double)total);
     count = TKM_MIN(count, total);
     return bound->from_end ? total - count : count;

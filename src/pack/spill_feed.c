@@ -24,7 +24,8 @@ typedef struct claim {
 uint64_t tkm_stretches_bytes(const tkm_stretches *stretches) {
     uint64_t bytes = 0;
     for (size_t i = 0; i < stretches->size; i++)
-        bytes += tkm_spill_bytes(tkm_stretch_size(&stretches->data[i]), stretches->data[i].spill->width);
+        bytes +=
+            tkm_spill_bytes(tkm_stretch_size(&stretches->data[i]), stretches->data[i].spill->width);
     return bytes;
 }
 
@@ -45,7 +46,8 @@ static tkm_status shorten(tkm_spill_feed *self, claim *work, tkm_error *error) {
         if (claim_bytes(work) <= self->chunk_bytes || count == 1) break;
     }
     bool can_grow = work->to.documents < stretch->to.documents;
-    self->usual_documents = can_grow && claim_bytes(work) < self->chunk_bytes / 2 ? 2 * count : count;
+    self->usual_documents =
+        can_grow && claim_bytes(work) < self->chunk_bytes / 2 ? 2 * count : count;
 
     uint64_t most_tokens = self->chunk_bytes / stretch->spill->width + 1;
     if (self->reading == TKM_READ_IN_ORDER && work->to.tokens - work->from.tokens > most_tokens)
@@ -87,7 +89,8 @@ static tkm_status read_claim(const claim *work, tkm_spill_entries *entries, tkm_
                              entries->data, count * sizeof(tkm_spill_entry), error));
     for (uint64_t i = 0, start = work->from.tokens; i < count; i++) {
         uint64_t end = TKM_MIN(entries->data[i].end, work->to.tokens);
-        if (end < start) return tkm_fail(error, TKM_ERR_FORMAT, "%s: is damaged", spill->index.path);
+        if (end < start)
+            return tkm_fail(error, TKM_ERR_FORMAT, "%s: is damaged", spill->index.path);
         entries->data[i].end = end - work->from.tokens;
         start = end;
     }
@@ -137,7 +140,8 @@ static tkm_status fill_sorted(const tkm_spill_feed *self, const claim *work, tkm
     TKM_TRY(TKM_RESERVE(&batch->ids, state->unsorted.size, error));
     for (size_t i = 0; i < state->sorted.size; i++) {
         record next = state->sorted.data[i];
-        TKM_TRY(tkm_buffer_append(&batch->ids, state->unsorted.data + next.start, next.size, error));
+        TKM_TRY(
+            tkm_buffer_append(&batch->ids, state->unsorted.data + next.start, next.size, error));
         TKM_TRY(tkm_batch_end_document(batch, error));
         TKM_TRY(TKM_PUSH(&batch->keys, error, next.key));
         if (self->reading == TKM_READ_SORTED_STRETCHES)

@@ -25,13 +25,14 @@ static inline tkm_spill_size tkm_stretch_size(const tkm_stretch *stretch) {
 
 uint64_t tkm_stretches_bytes(const tkm_stretches *stretches);
 
-/* Replaces the stored key of the document at `at` in its spill, or returns false to leave it out. */
+/* Replaces the stored key of the document at `at` in its spill, or returns false to leave it out.
+ */
 typedef bool (*tkm_key_fn)(const void *context, const tkm_stretch *stretch, tkm_spill_size at,
                            uint64_t *key);
 
 typedef enum tkm_spill_reading {
-    TKM_READ_IN_ORDER,       /* A batch may end inside a document. */
-    TKM_READ_SORTED_CHUNKS,  /* Each batch is whole documents, sorted by key. */
+    TKM_READ_IN_ORDER,        /* A batch may end inside a document. */
+    TKM_READ_SORTED_CHUNKS,   /* Each batch is whole documents, sorted by key. */
     TKM_READ_SORTED_STRETCHES /* Likewise, and is one stretch. Its mark is {last key, 1}. */
 } tkm_spill_reading;
 

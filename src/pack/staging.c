@@ -39,7 +39,8 @@ static char *own_name(const char *output) {
 static tkm_status name_paths(tkm_staging *self, const char *output, tkm_error *error) {
     if (!output || !*output) return tkm_fail(error, TKM_ERR_ARGUMENT, "the output has no name");
     const char *out = self->output = keep(self, own_name(output));
-    if (!out) return errno == ENOMEM ? tkm_fail_memory(error) : tkm_fail_errno(error, output, "follow");
+    if (!out)
+        return errno == ENOMEM ? tkm_fail_memory(error) : tkm_fail_errno(error, output, "follow");
     size_t parent_size = (size_t)(tkm_path_name(out) - out);
     self->parent = keep(self, parent_size > 0 ? strndup(out, parent_size) : strdup("."));
     self->old = keep(self, tkm_format("%s.old", out));

@@ -1,0 +1,96 @@
+#include "pack_summary.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <string.h>
+
+#include "cli.h"
+
+typedef struct phrase {
+    char text[160];
+} phrase;
+
+static uint64_t number(const json_t *object, const char *key) {
+    return (uint64_t)json_integer_value(json_object_get(object, key));
+}
+
+static const char *word(const json_t *object, const char *key) {
+    const char *found = json_string_value(json_object_get(object, key));
+    return found ? found : "";
+}
+
+static phrase counted(const char *before, uint64_t count, const char *noun, const char *after) {
+    phrase result = {""};
+    if (count > 0)
+        snprintf(result.text, sizeof result.text, "%s%s %s%s%s", before,
+                 cli_format_count(count).text, noun, count == 1 ? "" : "s", after);
+    return result;
+}
+
+static phrase token(const tkm_tokenizer *tokenizer, const json_t *contract, const char *role) {
+    uint32_t id = (uint32_t)number(contract, role);
+    tkm_bytes spelling = tkm_tokenizer_id_to_token(tokenizer, id);
+    phrase result;
+    snprintf(result.text, sizeof result.text, "%.*s (%" PRIu32 ")",
+             spelling.size < 100 ? (int)spelling.size : 100, spelling.data, id);
+    return result;
+}
+
+static void print_split(const char *name, const json_t *split, uint64_t length) {
+    cli_note("  %s: %s%s%s%s%s%s", name,
+             counted("", number(split, "documents"), "document", "").text,
+             counted(", ", number(split, "tokens"), "token", "").text,
+             counted(" in ", number(split, "rows"), "row", length > 0 ? " of " : "").text,
+             length > 0 ? cli_format_count(length).text : "",
+             counted("; ", number(split, "dropped_tokens"), "token", " dropped at the end").text,
+             counted("; ", number(split, "skipped_documents"), "bad record", " skipped").text);
+    const json_t *parts = json_object_get(split, "parts");
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        const json_t *part = json_array_get(parts, i);
+        cli_note("    %5.1f%% from %s", 100 * json_number_value(json_object_get(part, "share")),
+                 word(part, "source"));
+    }
+}
+
+static void print_marks(const json_t *contract, const tkm_tokenizer *tokenizer) {
+    const char *marks = word(contract, "document_tokens");
+    bool both = strcmp(marks, "both") == 0;
+    bool before = both || strcmp(marks, "bos") == 0, after = both || strcmp(marks, "eos") == 0;
+    bool framed = strcmp(word(contract, "packing"), "framed") == 0;
+    cli_note("  each document: %s%s%stext%s%s", before ? "BOS " : "",
+             before ? token(tokenizer, contract, "bos").text : "", before ? ", " : "",
+             after ? ", EOS " : "", after ? token(tokenizer, contract, "eos").text : "");
+    if (framed)
+        cli_note("  each row: BOS %s, ids, EOS %s", token(tokenizer, contract, "bos").text,
+                 token(tokenizer, contract, "eos").text);
+    size_t count = 0;
+    const uint32_t *prefix = tkm_tokenizer_prefix_ids(tokenizer, &count);
+    if (!before && !framed && count > 0 && json_is_integer(json_object_get(contract, "bos")) &&
+        prefix[0] == number(contract, "bos"))
+        cli_note("  this tokenizer starts a text with BOS %s; --document-tokens both does that too",
+                 token(tokenizer, contract, "bos").text);
+}
+
+void cli_pack_summary(const char *output, const tkm_pack_result *result,
+                      const tkm_tokenizer *tokenizer, double seconds) {
+    json_t *manifest = json_loads(result->manifest, JSON_ALLOW_NUL, NULL);
+    const json_t *contract = json_object_get(manifest, "contract");
+    uint64_t read =
+        result->input_bytes -
+        (result->resumed_bytes < result->input_bytes ? result->resumed_bytes : result->input_bytes);
+    if (result->already_complete)
+        cli_note("%s is up to date, so packing was skipped (%s, %s)", output,
+                 word(contract, "format"), word(contract, "dtype"));
+    else
+        cli_note("Wrote %s (%s, %s) from %s in %s, %s/s", output, word(contract, "format"),
+                 word(contract, "dtype"), cli_format_size(result->input_bytes).text,
+                 cli_format_duration(seconds).text,
+                 cli_format_size((uint64_t)((double)read / seconds)).text);
+    if (result->resumed_bytes > 0)
+        cli_note("  resumed after %s bytes of input", cli_format_count(result->resumed_bytes).text);
+    const char *name = NULL;
+    json_t *split = NULL, *splits = json_object_get(manifest, "splits");
+    json_object_foreach(splits, name, split) print_split(name, split, number(contract, "length"));
+    if (contract) print_marks(contract, tokenizer);
+    json_decref(manifest);
+}
