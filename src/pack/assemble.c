@@ -144,7 +144,7 @@ static tkm_status write_buckets(assembly *self, const tkm_spill_dealer *round, s
 
 static tkm_status sort(assembly *self, const tkm_stretches *stretches, unsigned used_bits,
                        tkm_error *error) {
-    tkm_spill buckets[1 << MAX_BITS] = {0};
+    tkm_spill buckets[1 << MAX_BITS] = {{.width = 0}};
     tkm_spill_dealer round = {buckets, used_bits,
                               choose_bits(self, tkm_stretches_bytes(stretches), used_bits)};
     tkm_status status = deal(self, stretches, &round, error);
