@@ -98,6 +98,12 @@ int renameat2(int from_folder, const char *from, int to_folder, const char *to, 
     return REAL(renameat2)(from_folder, from, to_folder, to, flags);
 }
 
-int remove(const char *path) { return step("remove", path, false) ? -1 : REAL(remove)(path); }
-int unlink(const char *path) { return step("remove", path, false) ? -1 : REAL(unlink)(path); }
-int rmdir(const char *path) { return step("remove", path, false) ? -1 : REAL(rmdir)(path); }
+int remove(const char *path) {
+    return step("remove", path, false) ? -1 : REAL(remove)(path);
+}
+int unlink(const char *path) {
+    return step("remove", path, false) ? -1 : REAL(unlink)(path);
+}
+int rmdir(const char *path) {
+    return step("remove", path, false) ? -1 : REAL(rmdir)(path);
+}

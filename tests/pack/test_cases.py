@@ -16,13 +16,43 @@ MARKER = "The marker <|endoftext|> closes a page."
 @pytest.mark.parametrize(
     ("tokenizer", "texts", "flags", "expected", "said"),
     [
-        ("gpt2", ["", "one", " ", "two", ""], "", "50256 | 505 50256 | 220 50256 | 11545 50256 | 50256", "5 documents, 8 tokens"),
-        ("gpt2", [MARKER], "", "464 18364 220 50256 20612 257 2443 13 50256", "--special-text plain"),
-        ("gpt2", [MARKER], "--special-text plain", "464 18364 1279 91 437 1659 5239 91 29 20612 257 2443 13 50256", "1 document,"),
+        (
+            "gpt2",
+            ["", "one", " ", "two", ""],
+            "",
+            "50256 | 505 50256 | 220 50256 | 11545 50256 | 50256",
+            "5 documents, 8 tokens",
+        ),
+        (
+            "gpt2",
+            [MARKER],
+            "",
+            "464 18364 220 50256 20612 257 2443 13 50256",
+            "--special-text plain",
+        ),
+        (
+            "gpt2",
+            [MARKER],
+            "--special-text plain",
+            "464 18364 1279 91 437 1659 5239 91 29 20612 257 2443 13 50256",
+            "1 document,",
+        ),
         ("t5", ["one", "two"], "", "80 1 | 192 1", "EOS </s> (1)"),
         ("mistral", ["one", "two"], "", "624 2 | 989 2", "--document-tokens both"),
-        ("mistral", ["one", "two"], "--document-tokens both", "1 624 2 | 1 989 2", "BOS <s> (1), text, EOS </s> (2)"),
-        ("qwen3", ["one", "two"], "", "603 151645 | 19789 151645", "ends a chat turn; --eos '<|endoftext|>' is usual"),
+        (
+            "mistral",
+            ["one", "two"],
+            "--document-tokens both",
+            "1 624 2 | 1 989 2",
+            "BOS <s> (1), text, EOS </s> (2)",
+        ),
+        (
+            "qwen3",
+            ["one", "two"],
+            "",
+            "603 151645 | 19789 151645",
+            "ends a chat turn; --eos '<|endoftext|>' is usual",
+        ),
         ("qwen3", ["one<|endoftext|>"], "--eos <|endoftext|>", "603 151643 151643", "int32"),
         ("bert-base-uncased", ["one"], "--document-tokens both", "101 2028 102", "BOS [CLS] (101)"),
     ],
@@ -30,7 +60,9 @@ MARKER = "The marker <|endoftext|> closes a page."
 def test_ids_and_messages(tmp_path, tokenizer, texts, flags, expected, said):
     source = write_jsonl(tmp_path / "in.jsonl", texts)
     result = pack(source, tmp_path / "out", *flags.split(), tokenizer=tokenizer_folder(tokenizer))
-    assert rows(tmp_path / "out") == [[int(token) for token in row.split()] for row in expected.split("|")]
+    assert rows(tmp_path / "out") == [
+        [int(token) for token in row.split()] for row in expected.split("|")
+    ]
     assert said in result.stderr
     assert result.stdout == ""
     for advice in ("--special-text plain", "--document-tokens both", "--eos"):
@@ -40,8 +72,16 @@ def test_ids_and_messages(tmp_path, tokenizer, texts, flags, expected, said):
 @pytest.mark.parametrize("threads", [1, 2, 7])
 def test_the_dropped_tail_is_counted_and_shown(tmp_path, threads):
     source = write_jsonl(tmp_path / "in.jsonl", [f"row {n} of the ledger" for n in range(1, 2501)])
-    result = pack(source, tmp_path / "out", "--length", 64, "--threads", threads,
-                  tokenizer=tokenizer_folder("gpt2"), env={"TOKENMILL_CHUNK_BYTES": "999"})
+    result = pack(
+        source,
+        tmp_path / "out",
+        "--length",
+        64,
+        "--threads",
+        threads,
+        tokenizer=tokenizer_folder("gpt2"),
+        env={"TOKENMILL_CHUNK_BYTES": "999"},
+    )
     train = manifest(tmp_path / "out")["splits"]["train"]
     assert (train["rows"], train["dropped_tokens"]) == (262, 62)
     assert "262 rows of 64; 62 tokens dropped" in result.stderr
@@ -51,7 +91,9 @@ def test_megatron_documents(tmp_path):
     source = write_jsonl(tmp_path / "in.jsonl", ["one", "two"])
     pack(source, tmp_path / "out", "--format", "megatron", tokenizer=tokenizer_folder("gpt2"))
     assert np.fromfile(tmp_path / "out/train.bin", "<u2").tolist() == [505, 50256, 11545, 50256]
-    lengths_offsets_documents = np.array([2, 2], "<i4").tobytes() + np.array([0, 4, 0, 1, 2], "<i8").tobytes()
+    lengths_offsets_documents = (
+        np.array([2, 2], "<i4").tobytes() + np.array([0, 4, 0, 1, 2], "<i8").tobytes()
+    )
     assert (tmp_path / "out/train.idx").read_bytes().endswith(lengths_offsets_documents)
 
 
@@ -75,11 +117,17 @@ def test_megatron_documents(tmp_path):
 def test_refusals_leave_nothing(tmp_path, tokenizer, flags, status, said):
     source = write_jsonl(tmp_path / "in.jsonl", ["one", "two"])
     tokenizer = tokenizer if tokenizer == "bytes" else tokenizer_folder(tokenizer)
-    assert said in pack(source, tmp_path / "out", *flags.split(), tokenizer=tokenizer, status=status).stderr
+    assert (
+        said
+        in pack(source, tmp_path / "out", *flags.split(), tokenizer=tokenizer, status=status).stderr
+    )
     assert list(tmp_path.iterdir()) == [source]
 
 
-@pytest.mark.parametrize("bad", [b'{"text":null}', b'{"body":"x"}', b'{"text":"\xff"}', b'{"text":"cut \\ud83c"}', b'{"text":'])
+@pytest.mark.parametrize(
+    "bad",
+    [b'{"text":null}', b'{"body":"x"}', b'{"text":"\xff"}', b'{"text":"cut \\ud83c"}', b'{"text":'],
+)
 def test_a_bad_record_stops_the_run_or_is_counted(tmp_path, bad):
     lines = [json.dumps({"text": str(number)}).encode() for number in range(400)]
     lines[250] = lines[390] = bad
@@ -92,7 +140,9 @@ def test_a_bad_record_stops_the_run_or_is_counted(tmp_path, bad):
     said = pack(source, out, "--on-error", "skip", "--validation", 5, env=small).stderr
     assert "skipped 2 bad records" in said
     assert "in.jsonl:251" in said
-    assert texts_of(out) + texts_of(out, "validation") == [str(n) for n in range(400) if n not in (250, 390)]
+    assert texts_of(out) + texts_of(out, "validation") == [
+        str(n) for n in range(400) if n not in (250, 390)
+    ]
     assert [split["skipped_documents"] for split in manifest(out)["splits"].values()] == [2, 0]
 
 

@@ -12,13 +12,23 @@ from support import run_tokenmill, tokenizer_folder
 def test_counts_and_histogram(tmp_path, chunk):
     texts = [*random_texts(500), "", "word " * 5000]
     source = write_jsonl(tmp_path / "in.jsonl", texts)
-    result = run_tokenmill("count", source, "-t", "bytes", "--json", env={"TOKENMILL_CHUNK_BYTES": str(chunk)})
+    result = run_tokenmill(
+        "count", source, "-t", "bytes", "--json", env={"TOKENMILL_CHUNK_BYTES": str(chunk)}
+    )
     lengths = [len(text.encode()) for text in texts]
     bins = Counter(length.bit_length() for length in lengths)
     assert json.loads(result.stdout) == {
-        "documents": 502, "tokens": sum(lengths), "bytes": sum(lengths), "bytes_per_token": 1,
-        "skipped_documents": 0, "special_spellings": 0, "shortest": 0, "longest": 25000,
-        "histogram": [{"min": 2**bits // 2, "max": 2**bits - 1, "documents": bins[bits]} for bits in range(16)],
+        "documents": 502,
+        "tokens": sum(lengths),
+        "bytes": sum(lengths),
+        "bytes_per_token": 1,
+        "skipped_documents": 0,
+        "special_spellings": 0,
+        "shortest": 0,
+        "longest": 25000,
+        "histogram": [
+            {"min": 2**bits // 2, "max": 2**bits - 1, "documents": bins[bits]} for bits in range(16)
+        ],
     }
 
 
@@ -37,5 +47,7 @@ def test_the_table_and_warnings(tmp_path):
 
 def test_no_documents(tmp_path):
     (tmp_path / "in.jsonl").write_text("\n")
-    counts = json.loads(run_tokenmill("count", tmp_path / "in.jsonl", "-t", "bytes", "--json").stdout)
+    counts = json.loads(
+        run_tokenmill("count", tmp_path / "in.jsonl", "-t", "bytes", "--json").stdout
+    )
     assert (counts["documents"], counts["shortest"], counts["histogram"]) == (0, 0, [])

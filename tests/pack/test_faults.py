@@ -96,7 +96,15 @@ def test_short_and_interrupted_writes_change_nothing(tmp_path, shim, source):
 
 def test_everything_is_synced_before_it_is_renamed(tmp_path, shim, source):
     log = tmp_path / "log"
-    pack(source, tmp_path / "out", "--validation", 5, "--threads", 1, env=shim | OFTEN | {"FAULT_LOG": str(log)})
+    pack(
+        source,
+        tmp_path / "out",
+        "--validation",
+        5,
+        "--threads",
+        1,
+        env=shim | OFTEN | {"FAULT_LOG": str(log)},
+    )
     calls = [line.split(" ", 1) for line in log.read_text().splitlines()]
     unsynced = set()
     for call, path in calls:
@@ -118,7 +126,15 @@ def test_an_interrupted_replacement_is_undone_even_if_the_next_run_fails(tmp_pat
     old = contents(out)
     for step in itertools.count(1):
         shutil.rmtree(tmp_path / "out.staging", ignore_errors=True)
-        pack(source, out, "--format", "raw", "--overwrite", env=environment | fault("kill", step=step), status=-signal.SIGKILL)
+        pack(
+            source,
+            out,
+            "--format",
+            "raw",
+            "--overwrite",
+            env=environment | fault("kill", step=step),
+            status=-signal.SIGKILL,
+        )
         if not out.exists():
             break
     pack(source, out, "--format", "npy", status=1)
@@ -138,7 +154,9 @@ def test_a_users_own_out_old_is_left_alone(tmp_path, shim, source):
 
 def test_a_second_run_is_refused_while_the_first_lives(tmp_path, shim, source):
     command = [BUILD / "tokenmill", "pack", source, "-t", "bytes", "-o", tmp_path / "out"]
-    with subprocess.Popen(command, env=os.environ | shim | OFTEN | fault("stop", after_bytes=3000)) as first:
+    with subprocess.Popen(
+        command, env=os.environ | shim | OFTEN | fault("stop", after_bytes=3000)
+    ) as first:
         try:
             os.waitpid(first.pid, os.WUNTRACED)
             staged = contents(tmp_path / "out.staging")
@@ -156,8 +174,17 @@ def test_a_resumed_run_may_use_other_threads_and_chunks(tmp_path, shim, name, ki
     data = write_jsonl(tmp_path / "plain", random_texts(3000)).read_bytes()
     source, out = tmp_path / name, tmp_path / "out"
     source.write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
-    first = pack(source, out, "--threads", 1, env=shim | OFTEN | fault(kind, after_bytes=200_000), status=None)
-    assert first.returncode == {"kill": -signal.SIGKILL, "full": 1, "interrupt": -signal.SIGINT}[kind]
+    first = pack(
+        source,
+        out,
+        "--threads",
+        1,
+        env=shim | OFTEN | fault(kind, after_bytes=200_000),
+        status=None,
+    )
+    assert (
+        first.returncode == {"kill": -signal.SIGKILL, "full": 1, "interrupt": -signal.SIGINT}[kind]
+    )
     assert kind == "kill" or "the same command continues" in first.stderr
     assert not out.exists()
     assert resumed_bytes(pack(source, out, "--threads", 3)) > 0
@@ -187,7 +214,15 @@ def remove_staged(pattern):
 )
 def test_no_run_is_resumed_over_a_change(tmp_path, shim, source, flags, change, more_flags):
     out = tmp_path / "out"
-    pack(source, out, *flags.split(), "--threads", 1, env=shim | OFTEN | fault("kill", after_bytes=5000), status=-signal.SIGKILL)
+    pack(
+        source,
+        out,
+        *flags.split(),
+        "--threads",
+        1,
+        env=shim | OFTEN | fault("kill", after_bytes=5000),
+        status=-signal.SIGKILL,
+    )
     if change:
         change(source)
     flags = f"{flags} {more_flags}".split()
@@ -203,7 +238,13 @@ def repeated_bytes(tmp_path, environment, threads, size, killed_at):
     with source.open("wb") as sparse:
         sparse.truncate(size)
     flags = ["--format", "raw", "--threads", threads]
-    pack(source, out, *flags, env=environment | fault("kill", after_bytes=2 * killed_at), status=-signal.SIGKILL)
+    pack(
+        source,
+        out,
+        *flags,
+        env=environment | fault("kill", after_bytes=2 * killed_at),
+        status=-signal.SIGKILL,
+    )
     repeated = killed_at - resumed_bytes(pack(source, out, *flags, env=environment))
     run_tokenmill("verify", out)
     shutil.rmtree(out)
@@ -213,7 +254,10 @@ def repeated_bytes(tmp_path, environment, threads, size, killed_at):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_at_most_two_intervals_per_thread_are_encoded_again(tmp_path, shim, threads):
     interval, chunk = 100_000, 2_000
-    environment = shim | {"TOKENMILL_CHECKPOINT_BYTES": str(interval), "TOKENMILL_CHUNK_BYTES": str(chunk)}
+    environment = shim | {
+        "TOKENMILL_CHECKPOINT_BYTES": str(interval),
+        "TOKENMILL_CHUNK_BYTES": str(chunk),
+    }
     for killed_at in (950_000, 1_190_000, 1_300_000):
         repeated = repeated_bytes(tmp_path, environment, threads, 1_500_000, killed_at)
         assert repeated <= 2 * threads * (interval + 4 * chunk)

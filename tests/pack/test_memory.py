@@ -24,8 +24,21 @@ def test_ten_times_the_input_takes_no_more_memory(tmp_path, name, flags):
     peaks = []
     for copies in (4, 40):
         (tmp_path / name).write_bytes(unit * copies)
-        command = [BUILD / "tokenmill", "pack", tmp_path / name, "-t", "bytes", "-o", tmp_path / "out",
-                   "--overwrite", "--threads", "1", *flags.split()]
-        result = subprocess.run([sys.executable, "-S", "-c", MEASURE, *command], capture_output=True, check=True)
+        command = [
+            BUILD / "tokenmill",
+            "pack",
+            tmp_path / name,
+            "-t",
+            "bytes",
+            "-o",
+            tmp_path / "out",
+            "--overwrite",
+            "--threads",
+            "1",
+            *flags.split(),
+        ]
+        result = subprocess.run(
+            [sys.executable, "-S", "-c", MEASURE, *command], capture_output=True, check=True
+        )
         peaks.append(int(result.stdout))
     assert peaks[1] < peaks[0] + 6 * 1024

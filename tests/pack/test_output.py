@@ -30,9 +30,22 @@ def test_the_same_job_is_skipped(source, out, flags):
 
 @pytest.mark.parametrize(
     "flags",
-    ["--length 9", "--format npy", "--dtype int32", "--document-tokens both", "--eos a", "--pad a",
-     "--special-text plain", "--on-error skip", "--checksum sha256", "--shard-tokens 100",
-     "--attention-mask", "--shuffle", "--validation 1", "--input-format text"],
+    [
+        "--length 9",
+        "--format npy",
+        "--dtype int32",
+        "--document-tokens both",
+        "--eos a",
+        "--pad a",
+        "--special-text plain",
+        "--on-error skip",
+        "--checksum sha256",
+        "--shard-tokens 100",
+        "--attention-mask",
+        "--shuffle",
+        "--validation 1",
+        "--input-format text",
+    ],
 )
 def test_other_options_are_refused_or_replace_it(tmp_path, source, out, flags):
     before = contents(out)
@@ -54,7 +67,9 @@ def test_input_changed_behind_its_size_and_date_is_not_skipped(source, out):
 def test_a_changed_tokenizer_is_not_skipped(tmp_path, source):
     gpt2 = tokenizer_folder("gpt2")
     pack(source, tmp_path / "out", tokenizer=gpt2)
-    result = pack(source, tmp_path / "out", "--rename-token", "<|endoftext|>=<end>", tokenizer=gpt2, status=1)
+    result = pack(
+        source, tmp_path / "out", "--rename-token", "<|endoftext|>=<end>", tokenizer=gpt2, status=1
+    )
     assert "differs in its tokenizer" in result.stderr
 
 
@@ -66,7 +81,9 @@ def test_a_pipe_is_never_taken_for_the_same_input(tmp_path):
     assert texts_of(tmp_path / "out") == ["two"]
 
 
-@pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[::-1])])
+@pytest.mark.parametrize(
+    "damage", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[::-1])]
+)
 def test_a_damaged_dataset_is_not_skipped(source, out, damage):
     before = contents(out)
     shard = next(out.glob("train/*.arrow"))
@@ -83,7 +100,10 @@ def test_a_failed_replacement_keeps_the_old_dataset(source, out):
     assert contents(out) == before
 
 
-@pytest.mark.parametrize("mine", ["new", "new/notes.txt", "new/tokenmill.json", "new.staging/notes.txt", "out/train/notes.txt"])
+@pytest.mark.parametrize(
+    "mine",
+    ["new", "new/notes.txt", "new/tokenmill.json", "new.staging/notes.txt", "out/train/notes.txt"],
+)
 def test_files_that_no_manifest_vouches_for_are_never_removed(tmp_path, source, out, mine):
     (tmp_path / mine).parent.mkdir(exist_ok=True)
     (tmp_path / mine).write_text("{}")

@@ -19,8 +19,18 @@ def test_framed_rows_with_a_held_out_tail(tmp_path, corpus, count, name, length)
     with corpus_file(corpus).open() as lines:
         texts = [json.loads(line)["text"] for line in itertools.islice(lines, count)]
     folder, out = tokenizer_folder(name), tmp_path / "out"
-    pack(write_jsonl(tmp_path / "in.jsonl", texts), out, "--length", length, "--packing", "framed",
-         "--validation", 40, tokenizer=folder, env={"TOKENMILL_CHUNK_BYTES": "30000"})
+    pack(
+        write_jsonl(tmp_path / "in.jsonl", texts),
+        out,
+        "--length",
+        length,
+        "--packing",
+        "framed",
+        "--validation",
+        40,
+        tokenizer=folder,
+        env={"TOKENMILL_CHUNK_BYTES": "30000"},
+    )
 
     tokenizer = AutoTokenizer.from_pretrained(folder)
     bos = tokenizer.bos_token_id or tokenizer.cls_token_id

@@ -22,23 +22,44 @@ from support import run_tokenmill, tokenizer_folder
     chunk=st.integers(1, 300),
     threads=st.sampled_from([1, 2, 7]),
 )
-def test_rows_equal_the_model(tmp_path_factory, texts, packing, length, marks, dtype, chunk, threads):
+def test_rows_equal_the_model(
+    tmp_path_factory, texts, packing, length, marks, dtype, chunk, threads
+):
     folder = tmp_path_factory.mktemp("rows")
     out = folder / "out"
-    flags = ["--packing", packing, "--document-tokens", marks, "--dtype", dtype, "--threads", threads]
+    flags = [
+        "--packing",
+        packing,
+        "--document-tokens",
+        marks,
+        "--dtype",
+        dtype,
+        "--threads",
+        threads,
+    ]
     if packing != "documents":
         flags += ["--length", length]
     expected, dropped = model_rows([text.encode() for text in texts], packing, length, marks=marks)
-    result = pack(write_jsonl(folder / "in.jsonl", texts), out, *flags,
-                  env={"TOKENMILL_CHUNK_BYTES": str(chunk)}, status=0 if any(expected) else 1)
+    result = pack(
+        write_jsonl(folder / "in.jsonl", texts),
+        out,
+        *flags,
+        env={"TOKENMILL_CHUNK_BYTES": str(chunk)},
+        status=0 if any(expected) else 1,
+    )
     if not any(expected):
         assert "too short for one row" in result.stderr
         assert [path.name for path in folder.iterdir()] == ["in.jsonl"]
         return
     assert rows(out) == expected
     ids = [token for row in expected for token in row]
-    counts = {"documents": len(texts), "tokens": len(ids), "rows": len(expected),
-              "dropped_tokens": dropped, "skipped_documents": 0}
+    counts = {
+        "documents": len(texts),
+        "tokens": len(ids),
+        "rows": len(expected),
+        "dropped_tokens": dropped,
+        "skipped_documents": 0,
+    }
     assert counts.items() <= manifest(out)["splits"]["train"].items()
     vocabulary = manifest(out)["vocabulary"]
     assert (vocabulary["min_token_id"], vocabulary["max_token_id"]) == (min(ids), max(ids))
@@ -47,7 +68,10 @@ def test_rows_equal_the_model(tmp_path_factory, texts, packing, length, marks, d
 def instruction_sets(source):
     def works(name):
         environment = {"TOKENMILL_ISA": name}
-        return run_tokenmill("count", source, "-t", "bytes", env=environment, status=None).returncode == 0
+        return (
+            run_tokenmill("count", source, "-t", "bytes", env=environment, status=None).returncode
+            == 0
+        )
 
     return [name for name in ("scalar", "avx2", "avx512") if works(name)]
 
@@ -72,10 +96,15 @@ def test_bytes_do_not_depend_on_threads_instruction_set_or_chunk_size(tmp_path, 
     run_tokenmill("verify", tmp_path / "plain")
     sets = instruction_sets(source)
     for case, (threads, chunk) in enumerate([(2, 61), (7, 1000), (1, 4097), (7, 1 << 24)]):
-        environment = {"TOKENMILL_CHUNK_BYTES": str(chunk), "TOKENMILL_ISA": sets[case % len(sets)],
-                       "TOKENMILL_CHECKPOINT_BYTES": "20000"}
+        environment = {
+            "TOKENMILL_CHUNK_BYTES": str(chunk),
+            "TOKENMILL_ISA": sets[case % len(sets)],
+            "TOKENMILL_CHECKPOINT_BYTES": "20000",
+        }
         out = tmp_path / str(case)
-        pack(source, out, *flags.split(), "--threads", threads, tokenizer=tokenizer, env=environment)
+        pack(
+            source, out, *flags.split(), "--threads", threads, tokenizer=tokenizer, env=environment
+        )
         assert contents(out) == contents(tmp_path / "plain"), environment
 
 
@@ -96,8 +125,16 @@ def test_a_document_shared_among_threads_has_the_ids_of_the_whole(tmp_path, toke
     source, folder = write_jsonl(tmp_path / "in.jsonl", [text]), tokenizer_folder(tokenizer)
     (tmp_path / "in.txt").write_text(text)
     whole = run_tokenmill("encode", "-t", folder, "--jsonl", "--no-special-tokens", source)
-    pack(tmp_path / name, tmp_path / "out", "--threads", 3, "--document-tokens", "none",
-         tokenizer=folder, env={"TOKENMILL_CHUNK_BYTES": "2000"})
+    pack(
+        tmp_path / name,
+        tmp_path / "out",
+        "--threads",
+        3,
+        "--document-tokens",
+        "none",
+        tokenizer=folder,
+        env={"TOKENMILL_CHUNK_BYTES": "2000"},
+    )
     assert rows(tmp_path / "out") == [json.loads(whole.stdout)["ids"]]
 
 
@@ -105,7 +142,9 @@ def test_the_manifest_describes_the_inputs(tmp_path):
     source = write_jsonl(tmp_path / "in.jsonl", ["one", "three"])
     pack(source, tmp_path / "file", "--checksum", "sha256")
     pack("-", tmp_path / "pipe", "--input-format", "jsonl", input=source.read_bytes())
-    (file,), (pipe,) = (manifest(tmp_path / name)["contract"]["inputs"] for name in ("file", "pipe"))
+    (file,), (pipe,) = (
+        manifest(tmp_path / name)["contract"]["inputs"] for name in ("file", "pipe")
+    )
     assert (file["name"], file["size"]) == ("in.jsonl", source.stat().st_size)
     assert (pipe["size"], pipe["digest"]) == (file["size"], file["digest"])
     assert rows(tmp_path / "pipe") == rows(tmp_path / "file")

@@ -9,18 +9,33 @@ SMALL_CHUNKS = {"TOKENMILL_CHUNK_BYTES": "100"}
 
 @pytest.mark.parametrize(
     ("flags", "held_out"),
-    [("--validation 1", 1), ("--validation 200", 200), ("--validation-fraction 0.1", 21), ("--validation-fraction 0.01%", 1)],
+    [
+        ("--validation 1", 1),
+        ("--validation 200", 200),
+        ("--validation-fraction 0.1", 21),
+        ("--validation-fraction 0.01%", 1),
+    ],
 )
 def test_the_tail_is_held_out(tmp_path, flags, held_out):
     texts = random_texts(201)
     source = write_jsonl(tmp_path / "in.jsonl", texts)
-    pack("-", tmp_path / "out", "--input-format", "jsonl", *flags.split(), input=source.read_bytes(), env=SMALL_CHUNKS)
+    pack(
+        "-",
+        tmp_path / "out",
+        "--input-format",
+        "jsonl",
+        *flags.split(),
+        input=source.read_bytes(),
+        env=SMALL_CHUNKS,
+    )
     assert texts_of(tmp_path / "out") == texts[:-held_out]
     assert texts_of(tmp_path / "out", "validation") == texts[-held_out:]
 
 
 def test_validation_from_other_files(tmp_path):
-    train, first, second = (write_jsonl(tmp_path / f"{name}.jsonl", [name, name * 2]) for name in "tab")
+    train, first, second = (
+        write_jsonl(tmp_path / f"{name}.jsonl", [name, name * 2]) for name in "tab"
+    )
     pack(train, tmp_path / "out", "--validation-input", first, "--validation-input", second)
     assert texts_of(tmp_path / "out") == ["t", "tt"]
     assert texts_of(tmp_path / "out", "validation") == ["a", "aa", "b", "bb"]
@@ -43,8 +58,16 @@ def shuffled(texts, seed):
 def test_splits_are_cut_and_then_shuffled_however_many_buckets_it_takes(tmp_path, seed, chunk):
     texts = random_texts(3000)
     texts[7] = texts[7] * 2000
-    pack(write_jsonl(tmp_path / "in.jsonl", texts), tmp_path / "out", "--shuffle", "--seed", seed,
-         "--validation", 50, env={"TOKENMILL_CHUNK_BYTES": str(chunk)})
+    pack(
+        write_jsonl(tmp_path / "in.jsonl", texts),
+        tmp_path / "out",
+        "--shuffle",
+        "--seed",
+        seed,
+        "--validation",
+        50,
+        env={"TOKENMILL_CHUNK_BYTES": str(chunk)},
+    )
     assert texts_of(tmp_path / "out") == shuffled(texts[:-50], seed)
     assert texts_of(tmp_path / "out", "validation") == shuffled(texts[-50:], seed)
 
