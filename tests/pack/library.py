@@ -1,4 +1,4 @@
-"""The job interface of libtokenmill through ctypes, for what the pack command's flags cannot say."""
+"""The job interface of libtokenmill through ctypes, for what no flag of the command can say."""
 
 import ctypes as c
 
