@@ -43,7 +43,7 @@ struct tkm_pipeline {
     node *spare, *all;
     size_t filling, writing, held_bytes;
     uint64_t next_index;
-    bool feed_failed;
+    const node *failure; /* The first that the feed met; an earlier one may yet be placed. */
     tkm_status status;
     tkm_error error;
 };
@@ -111,11 +111,9 @@ static void spend(tkm_leg *leg, uint64_t bytes) {
     leg->budget -= TKM_MIN(leg->budget, bytes);
 }
 
-/* The waiting slot whose turn it is, if any. A failure with no index comes after all the rest. */
 static node *in_turn(const tkm_pipeline *self) {
     node *first = self->waiting.first;
-    if (!first || first->slot.index == self->next_index) return first;
-    return self->filling == 0 ? first : NULL;
+    return first && first->slot.index == self->next_index ? first : NULL;
 }
 
 static void place(tkm_pipeline *self, node *item) {
@@ -143,6 +141,9 @@ static void place_ready(tkm_pipeline *self) {
         self->held_bytes -= item->held_bytes;
         self->next_index++;
     }
+    /* A failure with no index leaves a gap that nothing will fill. */
+    if (self->failure && self->filling == 0 && !in_turn(self))
+        fail(self, self->failure->status, &self->failure->error);
 }
 
 /* This and the next two are entered and left with the lock held, and drop it while they work. */
@@ -158,7 +159,7 @@ static void fill(tkm_pipeline *self, size_t worker) {
         self->leg->at_end = true;
         release(self, item);
     } else {
-        self->feed_failed |= item->status != TKM_OK;
+        if (item->status != TKM_OK && !self->failure) self->failure = item;
         item->phase = item->status == TKM_OK && item->slot.is_divided ? DIVIDED : FILLED;
         item->held_bytes = item->slot.batch.ids.size + item->slot.batch.text_bytes;
         self->held_bytes += item->held_bytes;
@@ -196,7 +197,7 @@ static void write_placed(tkm_pipeline *self) {
 
 static bool wants_more(const tkm_pipeline *self) {
     const tkm_leg *leg = self->leg;
-    return leg->budget > 0 && !leg->at_end && !leg->is_cancelled && !self->feed_failed;
+    return leg->budget > 0 && !leg->at_end && !leg->is_cancelled && !self->failure;
 }
 
 /* Pieces have slots of their own, or batches waiting behind a divided one could use them all. */
