@@ -102,12 +102,13 @@ static tkm_status deal(assembly *self, const tkm_stretches *stretches, tkm_spill
                            round->used_bits == 0 ? make_key : NULL,
                            self,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
+    tkm_flow dealt = {0};
     tkm_pump pump = {"ordering",
                      self->name,
                      tkm_stretches_bytes(stretches),
                      tkm_spill_feed_of(&feed),
                      tkm_spill_sink(round),
-                     &(tkm_flow){0}};
+                     &dealt};
     TKM_TRY(tkm_session_pump(self->session, &pump, error));
     close_buckets(round);
     return TKM_OK;
@@ -144,7 +145,7 @@ static tkm_status write_buckets(assembly *self, const tkm_spill_dealer *round, s
 
 static tkm_status sort(assembly *self, const tkm_stretches *stretches, unsigned used_bits,
                        tkm_error *error) {
-    tkm_spill buckets[1 << MAX_BITS] = {{.width = 0}};
+    tkm_spill buckets[1 << MAX_BITS] = {0};
     tkm_spill_dealer round = {buckets, used_bits,
                               choose_bits(self, tkm_stretches_bytes(stretches), used_bits)};
     tkm_status status = deal(self, stretches, &round, error);
