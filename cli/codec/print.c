@@ -14,7 +14,7 @@ typedef struct printer {
 } printer;
 
 static void flush(printer *out) {
-    fwrite(out->bytes, 1, out->size, stdout);
+    if (out->size > 0) fwrite(out->bytes, 1, out->size, stdout);
     out->size = 0;
 }
 
