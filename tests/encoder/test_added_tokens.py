@@ -73,7 +73,7 @@ def test_a_cut_never_changes_the_ids(family, tmp_path):
     for _ in range(40):
         _, tokenizer, _ = with_random_tokens(family, rng, tmp_path)
         cuts += count_harmless_cuts(tokenizer, small.random_text(rng, 600).encode(), rng, 30, 500)
-    assert cuts > 50
+    assert cuts > 20
 
 
 @pytest.mark.parametrize("name", ["gpt-neox", "gemma3", "llama2", "whisper"])

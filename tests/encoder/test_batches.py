@@ -50,13 +50,18 @@ def draw_options(rng, reference, is_pair):
         strategy, side = rng.randrange(3 if is_pair else 2), rng.randrange(2)
         options.update(truncation=strategy + 1, truncation_side=side + 1, stride=rng.randrange(3))
         reference.enable_truncation(
-            options["max_length"], options["stride"], STRATEGIES[strategy], direction=SIDES[side]
+            options["max_length"],
+            stride=options["stride"],
+            strategy=STRATEGIES[strategy],
+            direction=SIDES[side],
         )
     if rng.random() < 0.6:
         padding, side, multiple = rng.choice([1, 2]), rng.randrange(2), rng.choice([0, 8])
         options.update(padding=padding, padding_side=side + 1, pad_multiple=multiple)
         length = options["max_length"] if padding == 2 else None
-        reference.enable_padding(SIDES[side], PAD, length=length, pad_to_multiple_of=multiple)
+        reference.enable_padding(
+            direction=SIDES[side], pad_id=PAD, length=length, pad_to_multiple_of=multiple
+        )
     return options
 
 
