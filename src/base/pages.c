@@ -4,29 +4,32 @@
 
 #include "base/common.h"
 
-#define HUGE_PAGE (2 * TKM_MIB)
-
-static size_t mapped_size(size_t size) {
-    return size < HUGE_PAGE / 4 ? TKM_MAX(size, 1) : (size + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1);
-}
+#ifdef __linux__
+/* Linux's numbers, which older C libraries lack. An older kernel declines them, harmlessly. */
+enum { POPULATE_FOR_WRITING = 23, COLLAPSE_NOW = 25 };
+#endif
 
 void *tkm_pages_alloc(size_t size) {
-    size = mapped_size(size);
-    /* A huge page must be aligned, so map one more than needed and trim both ends. */
-    size_t spare = size < HUGE_PAGE ? 0 : HUGE_PAGE;
-    char *mapped =
-        mmap(NULL, size + spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED) return NULL;
-    if (spare == 0) return mapped;
-    size_t before = -(uintptr_t)mapped & (HUGE_PAGE - 1);
-    if (before > 0) munmap(mapped, before);
-    munmap(mapped + before + size, spare - before);
-#ifdef MADV_HUGEPAGE
-    madvise(mapped + before, size, MADV_HUGEPAGE);
+    void *pages =
+        mmap(NULL, TKM_MAX(size, 1), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void tkm_pages_populate(void *pages, size_t size) {
+#ifdef __linux__
+    if (madvise(pages, size, POPULATE_FOR_WRITING) == 0) return;
 #endif
-    return mapped + before;
+    volatile char *bytes = pages;
+    for (size_t at = 0; at < size; at += 4 * TKM_KIB) bytes[at] = bytes[at];
+}
+
+void tkm_pages_make_huge(void *pages, size_t size) {
+#ifdef __linux__
+    madvise(pages, size, MADV_HUGEPAGE);
+    madvise(pages, size, COLLAPSE_NOW);
+#endif
 }
 
 void tkm_pages_free(void *pages, size_t size) {
-    if (pages) munmap(pages, mapped_size(size));
+    if (pages) munmap(pages, TKM_MAX(size, 1));
 }

@@ -7,6 +7,8 @@
 
 #include "base/pages.h"
 
+enum { FIND_GROUP = 64 };
+
 static uint32_t hash_spelling(tkm_bytes spelling) {
     return (uint32_t)XXH3_64bits(spelling.data, spelling.size);
 }
@@ -29,6 +31,7 @@ tkm_status tkm_vocab_reserve(tkm_vocab *vocab, size_t count, tkm_error *error) {
     while (slot_count < count * 2) slot_count *= 2;
     uint64_t *slots = tkm_pages_alloc(slot_count * sizeof *slots);
     if (!slots) return tkm_fail_memory(error);
+    tkm_pages_populate(slots, slot_count * sizeof *slots);
     for (size_t i = 0; i < vocab->slot_count; i++) {
         if (vocab->slots[i] == 0) continue;
         size_t place = vocab->slots[i] >> 32;
@@ -67,6 +70,42 @@ uint32_t tkm_vocab_find(const tkm_vocab *vocab, tkm_bytes spelling) {
     if (vocab->slot_count == 0 || spelling.size > vocab->longest) return TKM_NO_ID;
     uint64_t slot = *find_slot(vocab, spelling, hash_spelling(spelling));
     return slot == 0 ? TKM_NO_ID : vocab->entries.data[(uint32_t)slot - 1].id;
+}
+
+/* Each step asks for the memory that the next will read, for all spellings before going on. */
+static void find_some(const tkm_vocab *vocab, const tkm_bytes *spellings, size_t count,
+                      uint32_t *ids) {
+    uint32_t hashes[FIND_GROUP];
+    const tkm_vocab_entry *likely[FIND_GROUP];
+    size_t mask = vocab->slot_count - 1;
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = hash_spelling(spellings[i]);
+        __builtin_prefetch(&vocab->slots[hashes[i] & mask]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t place = hashes[i] & mask;
+        while (vocab->slots[place] != 0 && vocab->slots[place] >> 32 != hashes[i])
+            place = (place + 1) & mask;
+        likely[i] =
+            vocab->slots[place] ? &vocab->entries.data[(uint32_t)vocab->slots[place] - 1] : NULL;
+        __builtin_prefetch(likely[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (likely[i]) __builtin_prefetch(vocab->spellings.data + likely[i]->offset);
+    }
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = likely[i] ? likely[i]->id : TKM_NO_ID;
+        if (!likely[i]) continue;
+        tkm_bytes found = {vocab->spellings.data + likely[i]->offset, likely[i]->size};
+        if (!tkm_bytes_equal(found, spellings[i])) ids[i] = tkm_vocab_find(vocab, spellings[i]);
+    }
+}
+
+void tkm_vocab_find_many(const tkm_vocab *vocab, const tkm_bytes *spellings, size_t count,
+                         uint32_t *ids) {
+    for (size_t i = 0; vocab->slot_count == 0 && i < count; i++) ids[i] = TKM_NO_ID;
+    for (size_t i = 0; vocab->slot_count > 0 && i < count; i += FIND_GROUP)
+        find_some(vocab, spellings + i, TKM_MIN(count - i, (size_t)FIND_GROUP), ids + i);
 }
 
 void tkm_vocab_free(tkm_vocab *vocab) {

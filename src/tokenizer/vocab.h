@@ -33,6 +33,10 @@ tkm_status tkm_vocab_add(tkm_vocab *vocab, tkm_bytes spelling, uint32_t id, tkm_
 /* TKM_NO_ID if there is none. */
 uint32_t tkm_vocab_find(const tkm_vocab *vocab, tkm_bytes spelling);
 
+/* The same for many, several times as fast: their trips to memory overlap. */
+void tkm_vocab_find_many(const tkm_vocab *vocab, const tkm_bytes *spellings, size_t count,
+                         uint32_t *ids);
+
 static inline tkm_bytes tkm_vocab_entry_spelling(const tkm_vocab *vocab, size_t entry) {
     const tkm_vocab_entry *found = &vocab->entries.data[entry];
     return (tkm_bytes){vocab->spellings.data + found->offset, found->size};

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "tokenizer/fast/splitter.h"
 #include "tokenizer/split/byte_alphabet.h"
 
 static size_t hash_to_bits(uint64_t key, int bits) {
@@ -106,10 +105,10 @@ bool tkm_junctions_join(const tkm_junctions *self, uint32_t before, uint32_t aft
     return has_bit(self->whole, whole_bit(before, after));
 }
 
-size_t tkm_junctions_split(const tkm_junctions *self, tkm_bytes text, uint32_t *ends) {
+size_t tkm_junctions_split(const tkm_junctions *self, tkm_bytes text, size_t base, uint32_t *ends) {
     size_t count = 0, at = 0;
     uint32_t before = next_character(self, text.data, &at);
-    while (at < text.size && count < TKM_BATCH) {
+    while (at < text.size) {
         size_t junction = at;
         uint32_t after = next_character(self, text.data, &at);
         bool joined;
@@ -122,10 +121,10 @@ size_t tkm_junctions_split(const tkm_junctions *self, tkm_bytes text, uint32_t *
                 joined |= has_bit(self->parts, part_bit(text.data + junction, after >= 128));
             }
         }
-        ends[count] = (uint32_t)junction;
+        ends[count] = (uint32_t)(base + junction);
         count += !joined;
         before = after;
     }
-    if (count < TKM_BATCH) ends[count++] = (uint32_t)text.size;
+    ends[count++] = (uint32_t)(base + text.size);
     return count;
 }

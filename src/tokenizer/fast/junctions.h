@@ -25,7 +25,8 @@ tkm_status tkm_junctions_create(const tkm_vocab *vocab, bool is_byte_level, tkm_
 /* For tokens that are not byte-level, and two characters that are not both ASCII. */
 bool tkm_junctions_join(const tkm_junctions *self, uint32_t before, uint32_t after);
 
-/* As a tkm_split_fn, into the parts that no token spans. */
-size_t tkm_junctions_split(const tkm_junctions *self, tkm_bytes text, uint32_t *ends);
+/* Writes the end of each part that no token spans, plus `base`, and returns how many. `text` is
+ * not empty, and `ends` has room for one for each of its bytes. */
+size_t tkm_junctions_split(const tkm_junctions *self, tkm_bytes text, size_t base, uint32_t *ends);
 
 #endif

@@ -34,7 +34,7 @@ enum { TKM_CUT_KINDS = 3 };
 #define TKM_AFTER_CUT(k) (1U << (TKM_CUT_KINDS + (k)))
 
 /* A batch stops once it has TKM_BATCH pieces. Vector stores may write up to TKM_BATCH_ROOM. */
-enum { TKM_BATCH = 256, TKM_BATCH_ROOM = TKM_BATCH + 96 };
+enum { TKM_BATCH = 768, TKM_BATCH_ROOM = TKM_BATCH + 96 };
 
 typedef struct tkm_splitter tkm_splitter;
 

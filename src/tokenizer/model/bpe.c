@@ -25,13 +25,12 @@ tkm_status tkm_bpe_prepare(tkm_model *model, tkm_error *error) {
     return tkm_pairs_build(&model->pairs, model->spec, error);
 }
 
-tkm_status tkm_bpe_merge(const tkm_model *model, tkm_model_scratch *scratch, tkm_ids *ids,
-                         size_t first, uint32_t *firsts, tkm_error *error) {
-    size_t count = ids->size - first;
-    TKM_TRY(TKM_RESERVE(ids, 1, error));
-    TKM_TRY(TKM_RESERVE(&scratch->work, tkm_merge_work_size(count) * sizeof(uint32_t), error));
-    ids->size = first + model->merge(&model->pairs, ids->data + first, count,
-                                     (uint32_t *)(void *)scratch->work.data, firsts);
+tkm_status tkm_bpe_merge(const tkm_model *model, tkm_model_scratch *scratch, tkm_merge_job *jobs,
+                         size_t count, tkm_error *error) {
+    size_t longest = 0;
+    for (size_t i = 0; i < count; i++) longest = TKM_MAX(longest, jobs[i].count);
+    TKM_TRY(TKM_RESERVE(&scratch->work, tkm_merge_work_size(longest) * sizeof(uint32_t), error));
+    model->merge(&model->pairs, jobs, count, (uint32_t *)(void *)scratch->work.data);
     return TKM_OK;
 }
 
@@ -108,12 +107,15 @@ tkm_status tkm_bpe_encode(const tkm_model *model, tkm_bytes word, tkm_model_scra
     symbols self = {model, ids, spans};
     TKM_TRY(add_characters(&self, word, &scratch->spelling, error));
     size_t before = ids->size - first;
-    if (!spans || before == 0) return tkm_bpe_merge(model, scratch, ids, first, NULL, error);
+    if (before < 2) return TKM_OK;
+    if (spans) TKM_TRY(TKM_RESERVE(&scratch->firsts, before, error));
+    tkm_merge_job job = {ids->data + first, before, spans ? scratch->firsts.data : NULL};
+    TKM_TRY(tkm_bpe_merge(model, scratch, &job, 1, error));
+    ids->size = first + job.count;
+    if (!spans) return TKM_OK;
 
-    TKM_TRY(TKM_RESERVE(&scratch->firsts, before, error));
-    const uint32_t *firsts = scratch->firsts.data;
-    TKM_TRY(tkm_bpe_merge(model, scratch, ids, first, scratch->firsts.data, error));
-    size_t after = ids->size - first;
+    size_t after = job.count;
+    const uint32_t *firsts = job.firsts;
     tkm_token_span *span = spans->data + spans->size - before;
     for (size_t i = 0; i < after; i++) {
         size_t end = i + 1 < after ? span[firsts[i + 1]].begin : self.position;

@@ -47,8 +47,7 @@ static inline uint32_t tkm_bpe_character_id(const tkm_model *model, uint32_t cod
                                     : tkm_vocab_find(&model->spec->vocab, character);
 }
 
-/* Merges `ids` from index `first` on. `firsts` is as for tkm_merge_fn. */
-tkm_status tkm_bpe_merge(const tkm_model *model, tkm_model_scratch *scratch, tkm_ids *ids,
-                         size_t first, uint32_t *firsts, tkm_error *error);
+tkm_status tkm_bpe_merge(const tkm_model *model, tkm_model_scratch *scratch, tkm_merge_job *jobs,
+                         size_t count, tkm_error *error);
 
 #endif

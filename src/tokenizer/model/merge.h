@@ -5,15 +5,21 @@
 
 #include "tokenizer/model/pairs.h"
 
-/* The uint32_t values of working memory that `count` symbols need. */
+/* A word's symbols, which are merged in place. */
+typedef struct tkm_merge_job {
+    uint32_t *ids;
+    size_t count;
+    uint32_t *firsts; /* Unless NULL, receives for each id left the index of its first symbol. */
+} tkm_merge_job;
+
+/* The uint32_t values of working memory that a word of `count` symbols needs. */
 static inline size_t tkm_merge_work_size(size_t count) {
     return count * 3 + count / 4 + 512;
 }
 
-/* Merges `ids` in place and returns how many remain. `ids` has room for one more than `count`.
- * `firsts`, unless NULL, receives for each remaining id the index of the first symbol in it. */
-typedef size_t tkm_merge_fn(const tkm_pairs *pairs, uint32_t *ids, size_t count, uint32_t *work,
-                            uint32_t *firsts);
+/* Many words at once are much faster than one at a time. `work` suffices for the longest. */
+typedef void tkm_merge_fn(const tkm_pairs *pairs, tkm_merge_job *jobs, size_t count,
+                          uint32_t *work);
 
 tkm_merge_fn tkm_merge_scalar, tkm_merge_avx2;
 

@@ -1,47 +1,127 @@
-/* Include after defining `uint32_t least_of_16(const uint32_t *values)`. */
+/* An instruction set's file includes this after it defines least_of(values, count), for a multiple
+ * of 16, and first_match(checks, check), which gives TKM_PAIR_WAYS if there is none. */
 #ifndef TKM_TOKENIZER_MODEL_MERGE_KERNEL_H
 #define TKM_TOKENIZER_MODEL_MERGE_KERNEL_H
 
 #include "tokenizer/model/merge.h"
 
-/* A bid is a rank followed by its place among 16, so the least bid is the leftmost best pair. */
-enum { FAN_BITS = 4, FAN = 1 << FAN_BITS, MOST_LEVELS = 8 };
-#define NO_BID (TKM_NO_RANK << FAN_BITS)
+/* A bid is a rank followed by a place, so the least bid is the leftmost of the best pairs. */
+enum { PLACE_BITS = 6, PLACES = 1 << PLACE_BITS, FAN = 16, MOST_LEVELS = 8, LANES = 32 };
+#define NO_BID (TKM_NO_RANK << PLACE_BITS)
 
-static inline uint32_t bid(uint32_t rank, size_t place) {
-    return rank << FAN_BITS | (uint32_t)(place % FAN);
+TKM_ALWAYS_INLINE uint32_t bid(uint32_t rank, size_t place) {
+    return rank << PLACE_BITS | (uint32_t)(place % PLACES);
 }
 
-/* Nearly every word: one vector holds all bids, and one integer says which symbols are left. */
-static inline size_t merge_short(const tkm_pairs *pairs, uint32_t *ids, size_t count,
-                                 uint32_t *firsts) {
-    /* Place 0 and place count + 1 hold edges, so that every symbol has two neighbours. */
-    uint32_t symbols[FAN + 2], bids[FAN + 1];
-    for (size_t i = 0; i <= FAN; i++) bids[i] = NO_BID;
-    symbols[0] = symbols[count + 1] = TKM_PAIR_EDGE;
-    ids[count] = TKM_PAIR_EDGE;
+/* About half of all pairs have no rank, so that outcome must not cost a branch. */
+TKM_ALWAYS_INLINE uint32_t rank_from(const tkm_pair_bucket *bucket, uint32_t check) {
+    for (;; bucket++) {
+        uint32_t way = first_match(bucket->checks, check);
+        uint32_t absent = -(way / TKM_PAIR_WAYS) & TKM_NO_RANK;
+        if (TKM_LIKELY((absent & ~bucket->ranks[TKM_PAIR_WAYS - 1]) == 0))
+            return bucket->ranks[way % TKM_PAIR_WAYS] | absent;
+    }
+}
+
+TKM_ALWAYS_INLINE uint32_t rank_of(const tkm_pairs *pairs, uint32_t left, uint32_t right) {
+    uint32_t check;
+    const tkm_pair_bucket *home = tkm_pair_home(pairs, left, right, &check);
+    return rank_from(home, check);
+}
+
+TKM_ALWAYS_INLINE void keep(tkm_merge_job *job, uint32_t id, uint32_t first) {
+    if (job->firsts) job->firsts[job->count] = first;
+    job->ids[job->count++] = id;
+}
+
+/* A word whose bids fit a few vectors. The first and the last place hold edges, so that every
+ * symbol has two neighbours. */
+typedef struct lane {
+    uint32_t bids[PLACES], symbols[PLACES];
+    uint64_t alive;
+    uint32_t best;
+    tkm_merge_job *job;
+} lane;
+
+/* A look-up whose bucket is on its way from memory. */
+typedef struct request {
+    const tkm_pair_bucket *home;
+    uint32_t *bid;
+    uint32_t check, place;
+} request;
+
+TKM_ALWAYS_INLINE request ask(const tkm_pairs *pairs, lane *word, uint32_t place, uint32_t next) {
+    request asked = {.bid = &word->bids[place], .place = place};
+    asked.home = tkm_pair_home(pairs, word->symbols[place], word->symbols[next], &asked.check);
+    __builtin_prefetch(asked.home);
+    return asked;
+}
+
+TKM_ALWAYS_INLINE void answer(const request *requests, size_t count) {
+    for (const request *asked = requests; asked < requests + count; asked++)
+        *asked->bid = bid(rank_from(asked->home, asked->check), asked->place);
+}
+
+/* Returns how many requests it made. */
+TKM_ALWAYS_INLINE size_t start_lane(const tkm_pairs *pairs, lane *word, size_t width,
+                                    request *requests) {
+    uint32_t count = (uint32_t)word->job->count;
+    for (size_t i = 0; i < width; i++) word->bids[i] = NO_BID;
+    word->alive = UINT64_MAX >> (PLACES - 2 - count);
+    word->symbols[0] = word->symbols[count + 1] = TKM_PAIR_EDGE;
+    word->symbols[1] = word->job->ids[0];
+    for (uint32_t place = 1; place < count; place++) {
+        word->symbols[place + 1] = word->job->ids[place];
+        requests[place - 1] = ask(pairs, word, place, place + 1);
+    }
+    return count - 1;
+}
+
+/* Makes two requests. */
+TKM_ALWAYS_INLINE void merge_best(const tkm_pairs *pairs, lane *word, request *requests) {
+    uint32_t place = word->best % PLACES;
+    uint64_t later = word->alive & -(UINT64_C(2) << place);
+    uint64_t earlier = word->alive & ((UINT64_C(1) << place) - 1);
+    word->alive ^= later & -later;
+    word->bids[__builtin_ctzll(later)] = NO_BID;
+    word->symbols[place] = pairs->merged[word->best >> PLACE_BITS];
+    requests[0] = ask(pairs, word, (uint32_t)(63 - __builtin_clzll(earlier)), place);
+    requests[1] = ask(pairs, word, place, (uint32_t)__builtin_ctzll(later & (later - 1)));
+}
+
+TKM_ALWAYS_INLINE void finish_lane(const lane *word) {
+    uint64_t left = word->alive >> 1 & ((UINT64_C(1) << word->job->count) - 1);
+    for (word->job->count = 0; left; left &= left - 1)
+        keep(word->job, word->symbols[__builtin_ctzll(left) + 1], (uint32_t)__builtin_ctzll(left));
+}
+
+/* Each merge waits for memory that the one before it chose. So the words take one merge each in
+ * turn, and wait together. */
+TKM_ALWAYS_INLINE void merge_in_step(const tkm_pairs *pairs, lane *lanes, size_t count,
+                                     size_t width) {
+    request requests[2 * LANES + PLACES];
+    lane *active[LANES];
+    size_t asked = 0;
     for (size_t i = 0; i < count; i++) {
-        symbols[i + 1] = ids[i];
-        bids[i + 1] = bid(tkm_pair_rank(pairs, ids[i], ids[i + 1]), i);
+        active[i] = &lanes[i];
+        asked += start_lane(pairs, &lanes[i], width, requests + asked);
+        if (asked < 2 * LANES) continue;
+        answer(requests, asked);
+        asked = 0;
     }
-    uint32_t alive = (UINT32_C(4) << count) - 1;
-    for (uint32_t best; (best = least_of_16(bids + 1)) < NO_BID;) {
-        uint32_t place = best % FAN + 1, merged = pairs->merged[best >> FAN_BITS];
-        uint32_t later = alive & -(UINT32_C(2) << place);
-        int gone = __builtin_ctz(later), after = __builtin_ctz(later & (later - 1));
-        int before = 31 - __builtin_clz(alive & ((UINT32_C(1) << place) - 1));
-        alive ^= UINT32_C(1) << gone;
-        symbols[place] = merged;
-        bids[gone] = NO_BID;
-        bids[before] = bid(tkm_pair_rank(pairs, symbols[before], merged), (size_t)before - 1);
-        bids[place] = bid(tkm_pair_rank(pairs, merged, symbols[after]), place - 1);
+    for (size_t running = count; running > 0; asked = 2 * running) {
+        answer(requests, asked);
+        size_t still = 0;
+        for (size_t i = 0; i < running; i++) {
+            lane *word = active[still] = active[i];
+            word->best = least_of(word->bids, width);
+            still += word->best < NO_BID;
+            __builtin_prefetch(&pairs->merged[word->best < NO_BID ? word->best >> PLACE_BITS : 0]);
+        }
+        running = still;
+        for (size_t i = 0; i < running; i++) merge_best(pairs, active[i], requests + 2 * i);
     }
-    size_t kept = 0;
-    for (alive = alive >> 1 & ((UINT32_C(1) << count) - 1); alive; alive &= alive - 1, kept++) {
-        ids[kept] = symbols[__builtin_ctz(alive) + 1];
-        if (firsts) firsts[kept] = (uint32_t)__builtin_ctz(alive);
-    }
-    return kept;
+    for (size_t i = 0; i < count; i++) finish_lane(&lanes[i]);
 }
 
 /* A tournament over the bids. Unlike a heap it holds no stale entries, and neighbouring merges
@@ -59,8 +139,8 @@ static inline uint32_t winner_in_group(const tournament *tree, size_t level, siz
 }
 
 static inline void promote_group(const tournament *tree, size_t level, size_t group) {
-    uint32_t best = least_of_16(tree->bids[level] + group * FAN);
-    tree->bids[level + 1][group] = bid(best >> FAN_BITS, group);
+    uint32_t best = least_of(tree->bids[level] + group * FAN, FAN);
+    tree->bids[level + 1][group] = bid(best >> PLACE_BITS, group);
     tree->winners[level + 1][group] = winner_in_group(tree, level, group, best);
 }
 
@@ -89,41 +169,52 @@ static inline void replay(const tournament *tree, size_t low, size_t middle, siz
     }
 }
 
-static inline size_t merge_long(const tkm_pairs *pairs, uint32_t *ids, size_t count, uint32_t *work,
-                                uint32_t *firsts) {
+static void merge_long(const tkm_pairs *pairs, tkm_merge_job *job, uint32_t *work) {
+    uint32_t *ids = job->ids, count = (uint32_t)job->count;
     uint32_t *next = work, *previous = next + count, *bids = previous + count + 1;
-    ids[count] = TKM_PAIR_EDGE;
     for (uint32_t i = 0; i < count; i++) {
         next[i] = i + 1;
         previous[i + 1] = i;
-        bids[i] = bid(tkm_pair_rank(pairs, ids[i], ids[i + 1]), i);
+        bids[i] = bid(rank_of(pairs, ids[i], i + 1 < count ? ids[i + 1] : TKM_PAIR_EDGE), i);
     }
     previous[0] = 0;
     tournament tree = build_tournament(bids, count);
-    for (uint32_t best; (best = least_of_16(tree.bids[tree.levels - 1])) < NO_BID;) {
+    for (uint32_t best; (best = least_of(tree.bids[tree.levels - 1], FAN)) < NO_BID;) {
         uint32_t place = winner_in_group(&tree, tree.levels - 1, 0, best);
         uint32_t gone = next[place], after = next[gone], before = previous[place];
-        ids[place] = pairs->merged[best >> FAN_BITS];
+        ids[place] = pairs->merged[best >> PLACE_BITS];
         next[place] = after;
         previous[after] = place;
         bids[gone] = NO_BID;
         /* The first symbol is its own `before`; the second store then overwrites the first. */
-        bids[before] = bid(tkm_pair_rank(pairs, ids[before], ids[place]), before);
-        bids[place] = bid(tkm_pair_rank(pairs, ids[place], ids[after]), place);
+        bids[before] = bid(rank_of(pairs, ids[before], ids[place]), before);
+        bids[place] =
+            bid(rank_of(pairs, ids[place], after < count ? ids[after] : TKM_PAIR_EDGE), place);
         replay(&tree, before, place, gone);
     }
-    size_t kept = 0;
-    for (uint32_t i = 0; i < count; i = next[i], kept++) {
-        ids[kept] = ids[i];
-        if (firsts) firsts[kept] = i;
-    }
-    return kept;
+    job->count = 0;
+    for (uint32_t i = 0; i < count; i = next[i]) keep(job, ids[i], i);
 }
 
-static inline size_t merge_any(const tkm_pairs *pairs, uint32_t *ids, size_t count, uint32_t *work,
-                               uint32_t *firsts) {
-    return count <= FAN ? merge_short(pairs, ids, count, firsts)
-                        : merge_long(pairs, ids, count, work, firsts);
+TKM_ALWAYS_INLINE void merge_all(const tkm_pairs *shared, tkm_merge_job *jobs, size_t count,
+                                 uint32_t *work) {
+    const tkm_pairs pairs = *shared; /* A copy, which no store can be taken to change. */
+    lane lanes[LANES];
+    for (size_t i = 0; i < count;) {
+        size_t used = 0, longest = 0;
+        for (; i < count && used < LANES; i++) {
+            if (jobs[i].count > PLACES - 2) {
+                merge_long(shared, &jobs[i], work);
+            } else if (jobs[i].count > 0) {
+                lanes[used++].job = &jobs[i];
+                longest = TKM_MAX(longest, jobs[i].count);
+            }
+        }
+        if (longest < FAN)
+            merge_in_step(&pairs, lanes, used, FAN);
+        else
+            merge_in_step(&pairs, lanes, used, PLACES);
+    }
 }
 
 #endif

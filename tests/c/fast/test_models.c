@@ -41,11 +41,13 @@ static void check_word(const tkm_model_spec *spec, const tkm_pairs *pairs, size_
     memcpy(wanted, word, sizeof word);
     size_t kept = merge_plainly(spec, wanted, wanted_firsts, count);
     for (size_t isa = 0; isa < TKM_COUNT(variants) && tkm_isa_available((tkm_isa)isa); isa++) {
-        uint32_t ids[LONGEST_WORD + 1], firsts[LONGEST_WORD];
+        uint32_t ids[LONGEST_WORD], firsts[LONGEST_WORD];
         uint32_t *work = malloc(tkm_merge_work_size(count) * sizeof *work);
         require(work, "out of memory");
         memcpy(ids, word, sizeof word);
-        assert_int_equal(variants[isa](pairs, ids, count, work, firsts), kept);
+        tkm_merge_job job = {ids, count, firsts};
+        variants[isa](pairs, &job, 1, work);
+        assert_int_equal(job.count, kept);
         assert_memory_equal(ids, wanted, kept * sizeof *ids);
         assert_memory_equal(firsts, wanted_firsts, kept * sizeof *ids);
         free(work);
@@ -54,7 +56,7 @@ static void check_word(const tkm_model_spec *spec, const tkm_pairs *pairs, size_
 
 static void merging_follows_the_definition_for_any_ranks(void **state) {
     (void)state;
-    static const size_t sizes[] = {0, 1, 2, 7, 15, 16, 17, 32, 33, 255, 256, 257, LONGEST_WORD};
+    static const size_t sizes[] = {0, 1, 2, 7, 15, 16, 17, 62, 63, 64, 255, 256, 257, LONGEST_WORD};
     uint64_t seed = 3;
     for (int round = 0; round < 12; round++) {
         tkm_merge merges[MERGES];

@@ -5,6 +5,9 @@
 #include "tokenizer/fast/cache.h"
 #include "tokenizer/fast/splitter.h"
 
+/* More than one batch. */
+enum { WORDS = TKM_BATCH_ROOM + 100 };
+
 typedef struct made_up_model {
     uint32_t salt;
     size_t misses;
@@ -21,18 +24,30 @@ static tkm_status made_up_ids(void *context, tkm_bytes word, tkm_ids *ids, tkm_e
     return TKM_OK;
 }
 
+static tkm_status resolve(void *context, tkm_miss *misses, size_t count, tkm_ids *found,
+                          tkm_error *error) {
+    for (size_t i = count; i-- > 0;) {
+        misses[i].begin = found->size;
+        TKM_TRY(made_up_ids(context, misses[i].word, found, error));
+        misses[i].end = found->size;
+    }
+    return TKM_OK;
+}
+
 static void run_batches(size_t batches, uint64_t distinct_words, made_up_model models[2]) {
     tkm_cache cache = {0};
     assert_int_equal(tkm_cache_open(&cache, NULL), TKM_OK);
     tkm_ids got = {0}, wanted = {0};
     uint64_t seed = 2;
+    tkm_cache_client clients[2] = {{TKM_STAGE_PIECE, resolve, &models[0]},
+                                   {TKM_STAGE_PART, resolve, &models[1]}};
     for (size_t batch = 0; batch < batches; batch++) {
-        tkm_cache_client client = {(tkm_word_stage)(batch % 2), made_up_ids, &models[batch % 2]};
         made_up_model direct = models[batch % 2];
-        char text[TKM_BATCH * 128] = {0};
-        uint32_t ends[TKM_BATCH], size = 0;
+        char text[WORDS * 128] = {0};
+        uint32_t ends[WORDS], size = 0;
+        size_t got_ends[WORDS], wanted_ends[WORDS];
         got.size = wanted.size = 0;
-        for (size_t i = 0; i < TKM_BATCH; i++) {
+        for (size_t i = 0; i < WORDS; i++) {
             /* Words are filled up with NULs, so that some differ only in their size. */
             uint64_t word = next_random(&seed) % (next_random(&seed) % 2 ? distinct_words : 600);
             uint32_t word_size = (uint32_t)(word % 3 ? 6 + word % 13 : 6 + word % 100);
@@ -40,22 +55,26 @@ static void run_batches(size_t batches, uint64_t distinct_words, made_up_model m
             assert_int_equal(
                 made_up_ids(&direct, (tkm_bytes){text + size, word_size}, &wanted, NULL), TKM_OK);
             ends[i] = size += word_size;
+            wanted_ends[i] = wanted.size;
         }
-        assert_int_equal(
-            tkm_cache_encode(&cache, &client, (tkm_bytes){text, size}, ends, TKM_BATCH, &got, NULL),
-            TKM_OK);
+        tkm_word_list words = {{text, size}, ends, WORDS};
+        assert_int_equal(tkm_cache_encode(&cache, &clients[batch % 2], words, &got, got_ends, NULL),
+                         TKM_OK);
+        assert_memory_equal(got_ends, wanted_ends, sizeof got_ends);
         assert_int_equal(got.size, wanted.size);
         assert_memory_equal(got.data, wanted.data, got.size * sizeof *got.data);
     }
     tkm_ids_free(&got);
     tkm_ids_free(&wanted);
+    tkm_cache_client_close(&clients[0]);
+    tkm_cache_client_close(&clients[1]);
     tkm_cache_close(&cache);
 }
 
 static void ids_stay_right_when_lines_and_ring_overflow(void **state) {
     (void)state;
     made_up_model models[2] = {{1}, {2}};
-    run_batches(6000, 2000000, models);
+    run_batches(1600, 2000000, models);
     assert_true(models[0].misses > 200000);
 }
 
@@ -64,7 +83,7 @@ static void a_known_word_is_not_worked_out_again(void **state) {
     made_up_model models[2] = {{1}, {2}};
     run_batches(400, 600, models);
     /* Three words in a hundred are too long to keep. */
-    assert_true(models[0].misses < 600 + 200 * TKM_BATCH * 4 / 100);
+    assert_true(models[0].misses < 600 + 200 * WORDS * 4 / 100);
 }
 
 int main(void) {
