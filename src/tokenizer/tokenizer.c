@@ -60,6 +60,7 @@ tkm_status tkm_tokenizer_build(tkm_blueprint *blueprint, tkm_tokenizer **out, tk
     tokenizer->blueprint = blueprint;
     tkm_status status = build_stages(tokenizer, error);
     if (status != TKM_OK) {
+        if (blueprint->origin) tkm_error_prefix(error, "%s", blueprint->origin);
         tkm_tokenizer_free(tokenizer);
         return status;
     }

@@ -8,7 +8,8 @@
 /* A flag for tkm_encoder_encode(): the caller has checked that the text is UTF-8. */
 #define TKM_ENCODE_VALIDATED (UINT32_C(1) << 30)
 
-/* Checks and compiles the stages. Takes `blueprint` over, also on failure. */
+/* Checks and compiles the stages. An error names their file. Takes `blueprint` over, also on
+ * failure. */
 tkm_status tkm_tokenizer_build(tkm_blueprint *blueprint, tkm_tokenizer **out, tkm_error *error);
 
 /* It follows every change to the tokenizer. */
