@@ -124,6 +124,7 @@ tkm_status tkm_chunk_reader_new(tkm_pass *pass, tkm_chunk_reader **out, tkm_erro
 void tkm_chunk_reader_free(tkm_chunk_reader *reader) {
     if (!reader) return;
     tkm_cells_free(&reader->claim.cells);
+    tkm_shared_part_release(&reader->claim.shared);
     release(&reader->source);
     tkm_buffer_free(&reader->claim.bytes);
     tkm_buffer_free(&reader->claim.batch.scratch);
@@ -253,6 +254,7 @@ static void empty(tkm_chunk_reader *reader) {
     tkm_claim *claim = &reader->claim;
     size_t usual = TKM_MAX(reader->pass->reading.settings.chunk_size, DEFAULT_CHUNK_SIZE);
     if (claim->bytes.capacity > MAX_IDLE_CHUNKS * usual) tkm_buffer_free(&claim->bytes);
+    tkm_shared_part_release(&claim->shared);
     release(&reader->source);
     claim->begin = claim->end = claim->progress = 0;
     claim->is_last = false;

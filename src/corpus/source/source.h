@@ -16,6 +16,15 @@ typedef struct tkm_reading {
     tkm_file_sum *sums; /* One for each file. */
 } tkm_reading;
 
+/* A decoded part of a table that is too large for one chunk, so that several share it. */
+typedef struct tkm_shared_part {
+    atomic_size_t users;
+    tkm_cells cells;
+} tkm_shared_part;
+
+/* Sets `*part`, which may be NULL, to NULL. */
+void tkm_shared_part_release(tkm_shared_part **part);
+
 /* One part of a source, and a reader's memory for it. */
 typedef struct tkm_claim {
     uint64_t begin, end; /* Bytes of text, or rows. */
@@ -23,6 +32,7 @@ typedef struct tkm_claim {
     bool is_last;
     uint64_t first_line;
     tkm_column_part part;
+    tkm_shared_part *shared; /* NULL unless `part` is decoded already. */
     size_t first_block, end_block;
 
     tkm_buffer bytes; /* Empty at first. */
