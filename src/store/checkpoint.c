@@ -193,7 +193,8 @@ tkm_status tkm_checkpoint_variants(const tkm_store *store, tkm_strings *variants
     for (size_t i = 0; (file = tkm_store_file_name(store, i)); i++) {
         for (const char *dot = file; (dot = strchr(dot, '.')); dot++) {
             size_t size = strspn(dot + 1, TKM_WORD_CHARACTERS "-");
-            if (size > 0 && dot[size + 1] == '.')
+            bool is_shard = memmem(dot + 1, size, "-of-", strlen("-of-")) != NULL;
+            if (size > 0 && dot[size + 1] == '.' && !is_shard)
                 TKM_TRY(try_variant(file, strndup(dot + 1, size), variants, error));
         }
     }
