@@ -106,41 +106,10 @@ bool cli_input_line(cli_input *input, tkm_bytes *text, uint64_t *line) {
     return false;
 }
 
-static tkm_status lacks_field(json_t *record, const char *field, tkm_error *error) {
-    char present[256] = "";
-    size_t size = 0;
-    for (void *at = json_object_iter(record); at && size < sizeof present;
-         at = json_object_iter_next(record, at))
-        size += (size_t)snprintf(present + size, sizeof present - size, "%s\"%s\"",
-                                 size ? ", " : "", json_object_iter_key(at));
-    return cli_error(error, TKM_ERR_FORMAT,
-                     "the record has no field \"%s\"; it has %s; choose one with --field", field,
-                     size ? present : "none");
-}
-
-tkm_status cli_parse_record(tkm_bytes text, const char *field, json_t **value, tkm_error *error) {
-    json_error_t cause;
-    json_t *record = json_loadb(text.data, text.size, JSON_ALLOW_NUL | JSON_DECODE_ANY, &cause);
-    /* Another field may hold a whole number past 64 bits. Reals are slower, so they come second. */
-    if (!record && json_error_code(&cause) == json_error_numeric_overflow)
-        record = json_loadb(text.data, text.size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &cause);
-    *value = json_incref(json_object_get(record, field));
-    tkm_status status = TKM_OK;
-    if (!record) {
-        status = cli_error(error, TKM_ERR_FORMAT, "not valid JSON: %s", cause.text);
-    } else if (!json_is_object(record)) {
-        status = cli_error(error, TKM_ERR_FORMAT, "a line must be an object with the field \"%s\"",
-                           field);
-    } else if (!*value) {
-        status = lacks_field(record, field, error);
-    }
-    json_decref(record);
-    return status;
-}
-
 tkm_status cli_input_blame(const cli_input *input, uint64_t line, tkm_status status,
                            tkm_error *error) {
     if (status == TKM_OK) return TKM_OK;
     tkm_error cause = *error;
-    return cli_error(error, status, "%s:%" PRIu64 ": %s", input->name, line, cause.message);
+    return cli_error(error, status, "%s:%" PRIu64 ": %s%s", input->name, line, cause.message,
+                     status == TKM_ERR_NOT_FOUND ? "; choose one with --field" : "");
 }

@@ -2,8 +2,6 @@
 #ifndef TKM_CLI_CODEC_INPUT_H
 #define TKM_CLI_CODEC_INPUT_H
 
-#include <jansson.h>
-
 #include "cli.h"
 
 typedef struct cli_input {
@@ -31,9 +29,6 @@ tkm_bytes cli_input_take(cli_input *input, size_t size);
 
 /* Takes the next whole line of `unread` that is not blank. False if there is none. */
 bool cli_input_line(cli_input *input, tkm_bytes *text, uint64_t *line);
-
-/* Parses a line of JSONL. The caller releases `*value`, the record's `field`. */
-tkm_status cli_parse_record(tkm_bytes text, const char *field, json_t **value, tkm_error *error);
 
 /* Puts "FILE:LINE: " before the message, and returns `status`. */
 tkm_status cli_input_blame(const cli_input *input, uint64_t line, tkm_status status,

@@ -1,71 +1,42 @@
 #include "tokenmill/decode.h"
+#include "tokenmill/record.h"
+#include <inttypes.h>
+
 #include "codec/input.h"
 #include "flags/tokenizer.h"
 
-#define BATCH_IDS 4096
-#define LONGEST_WORD 40
+/* Far past any id, and short of overflow. */
+#define LONGEST_WORD 19
 
 typedef struct decode_job {
     tkm_tokenizer *tokenizer;
     uint32_t flags;
     cli_input input;
     tkm_decode_stream *stream;
-    uint32_t ids[BATCH_IDS];
-    size_t count;
+    tkm_ids ids;
     tkm_buffer text;
 } decode_job;
 
-static tkm_status begin_text(decode_job *job, tkm_error *error) {
-    tkm_decode_stream_free(job->stream);
-    job->text.size = 0;
-    return tkm_decode_stream_create(job->tokenizer, NULL, 0, job->flags, &job->stream, error);
-}
-
-static tkm_status push_ids(decode_job *job, tkm_error *error) {
-    size_t count = job->count;
-    job->count = 0;
-    return tkm_decode_stream_push(job->stream, job->ids, count, &job->text, error);
-}
-
-static tkm_status end_text(decode_job *job, tkm_error *error) {
-    tkm_status status = push_ids(job, error);
-    return status == TKM_OK ? tkm_decode_stream_finish(job->stream, &job->text, error) : status;
-}
-
 /* The library passes over an unknown id, but here it most likely means the wrong tokenizer. */
-static tkm_status add_id(decode_job *job, double number, tkm_error *error) {
-    uint32_t max_id = tkm_tokenizer_max_id(job->tokenizer);
-    uint32_t id = number >= 0 && number <= max_id ? (uint32_t)number : TKM_NO_ID;
-    if (id != number || !tkm_tokenizer_id_to_token(job->tokenizer, id).data)
-        return cli_error(error, TKM_ERR_FORMAT,
-                         "no token has the id %.15g, and the highest is %u; use the tokenizer that "
-                         "made these ids",
-                         number, max_id);
-    job->ids[job->count++] = id;
-    return job->count == BATCH_IDS ? push_ids(job, error) : TKM_OK;
-}
-
-static tkm_status add_list(decode_job *job, const json_t *list, const char *field,
-                           tkm_error *error) {
-    bool is_valid = json_is_array(list);
-    for (size_t i = 0; is_valid && i < json_array_size(list); i++) {
-        const json_t *item = json_array_get(list, i);
-        is_valid = json_is_number(item);
-        tkm_status status = is_valid ? add_id(job, json_number_value(item), error) : TKM_OK;
-        if (status != TKM_OK) return status;
-    }
-    if (is_valid) return TKM_OK;
-    return cli_error(error, TKM_ERR_FORMAT, "the field \"%s\" is not a list of ids", field);
+static tkm_status check_id(const decode_job *job, uint64_t id, tkm_error *error) {
+    if (id < TKM_NO_ID && tkm_tokenizer_id_to_token(job->tokenizer, (uint32_t)id).data)
+        return TKM_OK;
+    return cli_error(error, TKM_ERR_FORMAT,
+                     "no token has the id %" PRIu64 ", and the highest is %" PRIu32
+                     "; use the tokenizer that made these ids",
+                     id, tkm_tokenizer_max_id(job->tokenizer));
 }
 
 static tkm_status decode_record(decode_job *job, tkm_bytes line, const char *field,
                                 tkm_error *error) {
-    json_t *list;
-    tkm_status status = cli_parse_record(line, field, &list, error);
-    if (status == TKM_OK) status = begin_text(job, error);
-    if (status == TKM_OK) status = add_list(job, list, field, error);
-    if (status == TKM_OK) status = end_text(job, error);
-    json_decref(list);
+    tkm_ids *ids = &job->ids;
+    ids->size = job->text.size = 0;
+    tkm_status status = tkm_record_ids(line, field, ids, error);
+    for (size_t i = 0; i < ids->size && status == TKM_OK; i++)
+        status = check_id(job, ids->data[i], error);
+    if (status == TKM_OK)
+        status = tkm_tokenizer_decode(job->tokenizer, ids->data, ids->size, job->flags, &job->text,
+                                      error);
     if (status != TKM_OK) return status;
     fputs("{\"text\": ", stdout);
     cli_print_json_string((tkm_bytes){job->text.data, job->text.size});
@@ -94,7 +65,7 @@ static bool is_separator(char byte) {
 }
 
 static tkm_status add_word(decode_job *job, tkm_bytes word, tkm_error *error) {
-    double number = 0;
+    uint64_t number = 0;
     for (size_t i = 0; i < word.size; i++) {
         if (word.data[i] < '0' || word.data[i] > '9' || word.size == LONGEST_WORD)
             return cli_error(error, TKM_ERR_FORMAT, "\"%.*s\" is not an id; %s", (int)word.size,
@@ -103,7 +74,10 @@ static tkm_status add_word(decode_job *job, tkm_bytes word, tkm_error *error) {
                                                  : "give whole numbers between spaces or commas");
         number = 10 * number + (word.data[i] - '0');
     }
-    return add_id(job, number, error);
+    uint32_t id = (uint32_t)number;
+    tkm_status status = check_id(job, number, error);
+    return status == TKM_OK ? tkm_decode_stream_push(job->stream, &id, 1, &job->text, error)
+                            : status;
 }
 
 /* Takes the unread ids, except one that the next read may lengthen. */
@@ -124,11 +98,13 @@ static tkm_status add_words(decode_job *job, tkm_error *error) {
 }
 
 static tkm_status decode_words(decode_job *job, tkm_error *error) {
-    tkm_status status = begin_text(job, error);
+    tkm_status status =
+        tkm_decode_stream_create(job->tokenizer, NULL, 0, job->flags, &job->stream, error);
     for (bool is_last = false; status == TKM_OK && !is_last;) {
         is_last = job->input.at_end;
         status = add_words(job, error);
-        if (status == TKM_OK) status = is_last ? end_text(job, error) : push_ids(job, error);
+        if (status == TKM_OK && is_last)
+            status = tkm_decode_stream_finish(job->stream, &job->text, error);
         if (status == TKM_OK) status = cli_write(job->text.data, job->text.size, error);
         if (status == TKM_OK && !is_last) status = cli_input_read(&job->input, error);
         job->text.size = 0;
@@ -148,6 +124,7 @@ static int run(const cli_args *args) {
     if (status == TKM_OK)
         status = field ? decode_records(&job, field, &error) : decode_words(&job, &error);
     tkm_buffer_free(&job.text);
+    tkm_ids_free(&job.ids);
     tkm_decode_stream_free(job.stream);
     cli_input_close(&job.input);
     tkm_tokenizer_free(job.tokenizer);

@@ -1,6 +1,9 @@
+#include <jansson.h>
+
 #include "codec/input.h"
 #include "codec/print.h"
 #include "flags/tokenizer.h"
+#include "tokenmill/record.h"
 
 #define BATCH_TEXTS 4096
 #define PIECE_SIZE ((size_t)256 << 10)
@@ -38,30 +41,29 @@ static tkm_status print_rows(encode_job *job, const tkm_bytes *texts, size_t cou
 }
 
 typedef struct record_batch {
-    json_t *strings[BATCH_TEXTS];
+    tkm_buffer storage;
     tkm_bytes texts[BATCH_TEXTS];
     uint64_t lines[BATCH_TEXTS];
     size_t count;
 } record_batch;
 
+/* On failure, the batch holds the records before the bad one. */
 static tkm_status read_records(encode_job *job, record_batch *batch, tkm_error *error) {
-    tkm_bytes text;
-    uint64_t line;
-    while (batch->count < BATCH_TEXTS && cli_input_line(&job->input, &text, &line)) {
-        json_t *string;
-        tkm_status status = cli_parse_record(text, job->field, &string, error);
-        if (status == TKM_OK && !json_is_string(string)) {
-            status = cli_error(error, TKM_ERR_FORMAT, "the field \"%s\" is %s", job->field,
-                               json_is_null(string) ? "null" : "not a string");
-            json_decref(string);
-        }
-        if (status != TKM_OK) return cli_input_blame(&job->input, line, status, error);
-        batch->strings[batch->count] = string;
+    tkm_status status = TKM_OK;
+    tkm_bytes record;
+    uint64_t line = 0;
+    batch->count = batch->storage.size = 0;
+    while (batch->count < BATCH_TEXTS && cli_input_line(&job->input, &record, &line)) {
+        size_t begin = batch->storage.size;
+        status = tkm_record_text(record, job->field, &batch->storage, error);
+        if (status != TKM_OK) break;
         batch->lines[batch->count] = line;
-        batch->texts[batch->count++] =
-            (tkm_bytes){json_string_value(string), json_string_length(string)};
+        batch->texts[batch->count++].size = batch->storage.size - begin;
     }
-    return TKM_OK;
+    /* Only now has the storage stopped moving. */
+    for (size_t i = 0, at = 0; i < batch->count; at += batch->texts[i++].size)
+        batch->texts[i].data = batch->storage.data + at;
+    return cli_input_blame(&job->input, line, status, error);
 }
 
 static tkm_status print_records(encode_job *job, const record_batch *batch, tkm_error *error) {
@@ -76,19 +78,19 @@ static tkm_status print_records(encode_job *job, const record_batch *batch, tkm_
 
 static tkm_status encode_records(encode_job *job, tkm_error *error) {
     static record_batch batch;
-    for (;;) {
-        batch.count = 0;
+    tkm_status status = TKM_OK;
+    while (status == TKM_OK) {
         tkm_error read_error;
         tkm_status read_status = read_records(job, &batch, &read_error);
-        tkm_status status = print_records(job, &batch, error);
-        for (size_t i = 0; i < batch.count; i++) json_decref(batch.strings[i]);
-        if (status != TKM_OK) return status;
-        if (read_status != TKM_OK) return cli_error(error, read_status, "%s", read_error.message);
-        if (batch.count == BATCH_TEXTS) continue;
-        if (job->input.at_end) return TKM_OK;
+        status = print_records(job, &batch, error);
+        if (status == TKM_OK && read_status != TKM_OK)
+            status = cli_error(error, read_status, "%s", read_error.message);
+        if (status != TKM_OK || batch.count == BATCH_TEXTS) continue;
+        if (job->input.at_end) break;
         status = cli_input_read(&job->input, error);
-        if (status != TKM_OK) return status;
     }
+    tkm_buffer_free(&batch.storage);
+    return status;
 }
 
 /* Says where the unread text failed to encode, as far as that can be known. */

@@ -69,15 +69,15 @@ def test_jsonl_as_users_save_it(cli):
     ("command", "line", "words"),
     [
         ("encode", b'{"text": null}', '"text" is null'),
-        ("encode", b'{"body": "a", "id": 1}', 'no field "text"; it has "body", "id"'),
-        ("encode", b'{"text": "cut \\ud83c here"}', "invalid Unicode"),
-        ("encode", b'{"text": "\xff"}', "byte 0xff"),
-        ("encode", b'{"text": "a"', "not valid JSON"),
-        ("encode", b'"a"', "must be an object"),
+        ("encode", b'{"body": "a", "id": 1}', 'no field "text"; it has "body", "id"; choose'),
+        ("encode", b'{"text": "cut \\ud83c here"}', "surrogate"),
+        ("encode", b'{"text": "\xff"}', "not valid UTF-8 at byte 10"),
+        ("encode", b'{"text": "a"', "malformed JSON"),
+        ("encode", b'"a"', "expected an object"),
         ("decode", b'{"ids": [1, 258]}', "no token has the id 258"),
-        ("decode", b'{"ids": [-100]}', "no token has the id -100"),
-        ("decode", b'{"ids": [1.5]}', "no token has the id 1.5"),
-        ("decode", b'{"ids": [[1]]}', "not a list of ids"),
+        ("decode", b'{"ids": [-100]}', "-100 is not an id"),
+        ("decode", b'{"ids": [1.5]}', "1.5 is not an id"),
+        ("decode", b'{"ids": [[1]]}', "[1] is not an id"),
     ],
 )
 def test_a_bad_record_is_named_after_the_good_ones(cli, tmp_path, command, line, words):
