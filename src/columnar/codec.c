@@ -8,6 +8,16 @@
 #include <stdlib.h>
 #include <zstd.h>
 
+bool tkm_codec_can_expand(tkm_codec codec, uint64_t stored_size, uint64_t size) {
+    /* Each format's longest copy over its shortest spelling, rounded up. */
+    static const uint64_t best_ratio[] = {
+        [TKM_CODEC_NONE] = 1,        [TKM_CODEC_SNAPPY] = 22,
+        [TKM_CODEC_GZIP] = 1032,     [TKM_CODEC_BROTLI] = 1 << 24,
+        [TKM_CODEC_ZSTD] = 1 << 15,  [TKM_CODEC_LZ4_BLOCK] = 255,
+        [TKM_CODEC_LZ4_FRAME] = 255, [TKM_CODEC_LZ4_HADOOP_OR_BLOCK] = 255};
+    return size / best_ratio[codec] <= stored_size;
+}
+
 static bool from_snappy(tkm_bytes stored, char *out, size_t size) {
     size_t got = size;
     return snappy_uncompress(stored.data, stored.size, out, &got) == SNAPPY_OK && got == size;

@@ -21,6 +21,9 @@ typedef struct tkm_codec_state {
     struct inflate_state *gzip;
 } tkm_codec_state;
 
+/* Whether the codec could make `size` bytes of so few. Ask before allocating for a stated size. */
+bool tkm_codec_can_expand(tkm_codec codec, uint64_t stored_size, uint64_t size);
+
 /* TKM_ERR_FORMAT, with no message, unless `stored` gives exactly `size` bytes. */
 tkm_status tkm_codec_decompress(tkm_codec_state *state, tkm_codec codec, tkm_bytes stored,
                                 char *out, size_t size, tkm_error *error);

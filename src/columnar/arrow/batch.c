@@ -149,6 +149,7 @@ static tkm_status read_buffer(body_reading *reading, uint64_t index, tkm_bytes *
     uint64_t size = tkm_load64(out->data);
     tkm_bytes stored = *out = tkm_bytes_slice(*out, 8, out->size);
     if (size == UINT64_MAX) return TKM_OK;
+    if (!tkm_codec_can_expand(reading->codec, stored.size, size)) return TKM_ERR_FORMAT;
     if (size > MOST_GIB * TKM_GIB - reading->decompressed)
         return tkm_fail(error, TKM_ERR_LIMIT,
                         "a compressed batch holds more than %d GiB of text; write it with smaller "

@@ -82,6 +82,8 @@ static tkm_status take_page(tkm_column *column, tkm_column_part *part, uint64_t 
     tkm_page page;
     TKM_TRY(
         read_header_at(column, state->offset, row, &state->scratch, &page, &body_offset, error));
+    if (!tkm_codec_can_expand((tkm_codec)part->codec, page.stored_size, page.plain_size))
+        return fail_page(state->offset, row, "states an impossible size", error);
     if (page.type == TKM_PAGE_DICTIONARY) {
         if (state->dictionary_offset || part->rows)
             return fail_page(state->offset, row, "is a dictionary out of place", error);
