@@ -78,16 +78,10 @@ static tkm_status check_replaceable(const tkm_session *session, const json_t *ma
         tkm_error_append(error, "; replace it with --overwrite, or choose another output");
         return TKM_ERR_EXISTS;
     }
-    tkm_strings unlisted = {0};
-    tkm_status status =
-        tkm_manifest_find_unlisted(manifest, session->staging.output, &unlisted, error);
-    if (status == TKM_OK && unlisted.size > 0)
-        status = tkm_fail(error, TKM_ERR_EXISTS,
-                          "%s: is not part of the dataset, and --overwrite removes only what the "
-                          "manifest lists; move it first",
-                          unlisted.data[0]);
-    tkm_strings_free(&unlisted);
-    return status;
+    tkm_status status = tkm_manifest_check_strays(session->staging.output, manifest, error);
+    if (status != TKM_ERR_MISMATCH) return status;
+    tkm_error_append(error, ", since --overwrite removes only what the manifest lists");
+    return TKM_ERR_EXISTS;
 }
 
 static tkm_status examine_output(tkm_session *session, tkm_error *error) {

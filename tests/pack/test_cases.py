@@ -7,7 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from packing import manifest, pack, rows, texts_of, write_jsonl
+from pack.packing import manifest, pack, rows, texts_of, write_jsonl
 from support import BUILD, tokenizer_folder
 
 MARKER = "The marker <|endoftext|> closes a page."

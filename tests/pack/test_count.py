@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 import pytest
-from packing import random_texts, write_jsonl
+from pack.packing import random_texts, write_jsonl
 from support import run_tokenmill, tokenizer_folder
 
 

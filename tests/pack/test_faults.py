@@ -11,7 +11,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from packing import contents, pack, random_texts, write_jsonl
+from pack.packing import contents, pack, random_texts, write_jsonl
 from support import BUILD, run_tokenmill
 
 OFTEN = {"TOKENMILL_CHUNK_BYTES": "700", "TOKENMILL_CHECKPOINT_BYTES": "1400"}
@@ -234,9 +234,8 @@ def test_no_run_is_resumed_over_a_change(tmp_path, shim, source, flags, change, 
 
 def repeated_bytes(tmp_path, environment, threads, size, killed_at):
     """Kills a run once it has encoded so many bytes, and finds how many are encoded again."""
-    source, out = tmp_path / "zeros.txt", tmp_path / "out"
-    with source.open("wb") as sparse:
-        sparse.truncate(size)
+    source, out = tmp_path / "in.txt", tmp_path / "out"
+    source.write_bytes(b"word " * (size // 5))
     flags = ["--format", "raw", "--threads", threads]
     pack(
         source,
@@ -248,6 +247,7 @@ def repeated_bytes(tmp_path, environment, threads, size, killed_at):
     repeated = killed_at - resumed_bytes(pack(source, out, *flags, env=environment))
     run_tokenmill("verify", out)
     shutil.rmtree(out)
+    source.unlink()
     return repeated
 
 
@@ -263,5 +263,5 @@ def test_at_most_two_intervals_per_thread_are_encoded_again(tmp_path, shim, thre
         assert repeated <= 2 * threads * (interval + 4 * chunk)
 
 
-def test_by_default_at_most_256_mb_are_encoded_again(tmp_path, shim):
-    assert repeated_bytes(tmp_path, shim, 1, 260_000_000, 257_000_000) <= 128_000_000
+def test_by_default_an_interval_is_at_most_half_of_256_mb(tmp_path, shim):
+    assert repeated_bytes(tmp_path, shim, 1, 130_000_000, 128_000_000) < 128_000_000

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from library import LibraryError, run_job
-from packing import EOS, contents, manifest, random_texts, texts_of, write_jsonl
+from pack.library import LibraryError, run_job
+from pack.packing import EOS, contents, manifest, random_texts, texts_of, write_jsonl
 
 TEXTS = random_texts(205)
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from packing import random_texts, write_jsonl
+from pack.packing import random_texts, write_jsonl
 from support import BUILD
 
 # A child starts with its parent's peak, so the parent must be a small, fresh process.

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from packing import contents, pack, random_texts, texts_of, write_jsonl
+from pack.packing import contents, pack, random_texts, texts_of, write_jsonl
 from support import tokenizer_folder
 
 

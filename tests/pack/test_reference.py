@@ -4,7 +4,7 @@ import itertools
 import json
 
 import pytest
-from packing import manifest, model_rows, pack, write_jsonl
+from pack.packing import manifest, model_rows, pack, write_jsonl
 from support import corpus_file, tokenizer_folder
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from packing import EOS, contents, manifest, model_rows, pack, random_texts, rows, write_jsonl
+from pack.packing import EOS, contents, manifest, model_rows, pack, random_texts, rows, write_jsonl
 from support import run_tokenmill, tokenizer_folder
 
 
@@ -156,12 +156,14 @@ def test_the_manifest_describes_the_inputs(tmp_path):
 @pytest.mark.slow
 def test_counts_pass_two_to_the_32(tmp_path):
     size = 2**32 + 1000
-    with open(tmp_path / "zeros.txt", "wb") as sparse:
-        sparse.truncate(size)
+    with (tmp_path / "in.txt").open("wb") as text:
+        for _ in range(2**10):
+            text.write(b"the mill" * 2**19)
+        text.write(b"!" * 1000)
     try:
-        pack(tmp_path / "zeros.txt", tmp_path / "out", "--format", "raw")
+        pack(tmp_path / "in.txt", tmp_path / "out", "--format", "raw")
         assert manifest(tmp_path / "out")["splits"]["train"]["tokens"] == size + 1
         ids = np.memmap(tmp_path / "out" / "train.bin", np.uint16, "r")
-        assert (len(ids), ids[-2], ids[-1]) == (size + 1, 0, EOS)
+        assert (len(ids), ids[-2], ids[-1]) == (size + 1, ord("!"), EOS)
     finally:
         shutil.rmtree(tmp_path)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from packing import pack, random_texts, texts_of, write_jsonl
+from pack.packing import pack, random_texts, texts_of, write_jsonl
 
 SMALL_CHUNKS = {"TOKENMILL_CHUNK_BYTES": "100"}
 
