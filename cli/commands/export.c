@@ -1,7 +1,6 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "cli.h"
 #include "flags/tokenizer.h"
@@ -12,7 +11,8 @@ static const cli_flag flags[] = {
     {"output", 'o', CLI_STRING, "DEST", "the folder to make, or an archive if it ends in .dduf",
      .required = true},
     {"tokenizer-only", 0, CLI_BOOL, NULL, "write only tokenizer.json and tokenizer_config.json"},
-    {"weights", 0, CLI_BOOL, NULL, "fail unless the source has weights; fetch those of a hub name"},
+    {"weights", 0, CLI_BOOL, NULL,
+     "fail unless the source has weights; of a hub name, fetch them and the tokenizer"},
     {"variant", 0, CLI_STRING, "NAME", "the variant that --weights asks for, such as fp16"},
     {"exclude", 0, CLI_STRINGS, "GLOB", "files or folders to leave out"},
     {"overwrite", 0, CLI_BOOL, NULL, "replace DEST, once the new one is whole"},
@@ -36,12 +36,9 @@ static bool show_progress(void *context, uint64_t done, uint64_t total) {
     return !cli_cancelled();
 }
 
-/* Such as tokenizer.model or a GGUF file, which other programs load only once it is converted. */
-static bool is_bare_file(const char *source) {
-    struct stat facts;
-    const char *dot = strrchr(source, '.');
-    return stat(source, &facts) == 0 && S_ISREG(facts.st_mode) &&
-           !(dot && strcasecmp(dot, ".dduf") == 0);
+static bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot + 1, extension) == 0;
 }
 
 static tkm_status count_tensors(const cli_args *args, const tkm_store *store, size_t *count,
@@ -56,35 +53,72 @@ static tkm_status count_tensors(const cli_args *args, const tkm_store *store, si
     return status;
 }
 
+/* A folder or an archive is exported as it is, but a cache may hold just part of a model. */
+static tkm_status open_hub_name(const cli_args *args, const char *name, tkm_store **store,
+                                tkm_error *error) {
+    tkm_store_options options = cli_source_options(args);
+    options.variant = cli_string(args, "variant");
+    if (cli_tokenizer_rules_given(args)) options.needs |= TKM_NEED_TOKENIZER;
+    if (cli_given(args, "weights")) options.needs |= TKM_NEED_WEIGHTS;
+    tkm_status status = tkm_store_open(name, &options, store, error);
+    if (status != TKM_OK) return status;
+
+    /* Not every model has a tokenizer, so one is asked for but not demanded. */
+    if (options.needs == TKM_NEED_WEIGHTS && !tkm_store_has_tokenizer(*store)) {
+        options.needs |= TKM_NEED_TOKENIZER;
+        tkm_store *fuller;
+        status = tkm_store_open(name, &options, &fuller, error);
+        if (status != TKM_OK && status != TKM_ERR_NOT_FOUND) return status;
+        if (fuller) {
+            tkm_store_free(*store);
+            *store = fuller;
+        }
+    }
+    size_t tensors;
+    if (tkm_store_has(*store, "model_index.json"))
+        cli_warn("%s: only cached components are exported; `hf download` fetches them all", name);
+    else if (count_tensors(args, *store, &tensors, NULL) == TKM_ERR_NOT_FOUND)
+        cli_warn("%s: its plain weights are not cached; add --weights to fetch them", name);
+    else if (!tkm_store_has_tokenizer(*store))
+        cli_warn("%s: no tokenizer is cached, so none is exported", name);
+    return TKM_OK;
+}
+
+/* A lone tokenizer.model or GGUF file is converted, since other programs load only folders. */
+static tkm_status check_convertible(const cli_args *args, const tkm_store *store,
+                                    tkm_error *error) {
+    const char *path = tkm_store_label(store);
+    size_t tensors;
+    tkm_status status = count_tensors(args, store, &tensors, error);
+    if (status != TKM_OK) return has_extension(path, "gguf") ? status : TKM_OK;
+    if (tensors == 0) return TKM_OK;
+    return cli_error(error, TKM_ERR_UNSUPPORTED,
+                     "%s: its weights cannot be converted and would be lost; export the "
+                     "tokenizer alone with --tokenizer-only",
+                     path);
+}
+
 /* `*store` stays NULL where only `*tokenizer` is to be written. */
 static tkm_status open_source(const cli_args *args, const char *source, tkm_store **store,
                               tkm_tokenizer **tokenizer, tkm_error *error) {
     if (cli_given(args, "tokenizer-only") || strcmp(source, "bytes") == 0)
         return cli_load_tokenizer_from(args, source, tokenizer, error);
-    bool remakes = cli_tokenizer_rules_given(args), wants_weights = cli_given(args, "weights");
+    struct stat facts;
+    bool is_local = stat(source, &facts) == 0;
     tkm_store_options options = cli_source_options(args);
-    options.variant = cli_string(args, "variant");
-    options.needs = (remakes ? TKM_NEED_TOKENIZER : 0) | (wants_weights ? TKM_NEED_WEIGHTS : 0);
-    tkm_status status = tkm_store_open(source, &options, store, error);
+    tkm_status status = is_local ? tkm_store_open(source, &options, store, error)
+                                 : open_hub_name(args, source, store, error);
+    size_t tensors;
+    if (status == TKM_OK && cli_given(args, "weights"))
+        status = count_tensors(args, *store, &tensors, error);
     if (status != TKM_OK) return status;
 
-    size_t tensors;
-    status = count_tensors(args, *store, &tensors, error);
-    if (status != TKM_OK && wants_weights) return status;
-    /* A folder or an archive is exported as it is, but a cache may hold just part of a model. */
-    if (status == TKM_ERR_NOT_FOUND && access(source, F_OK) != 0 &&
-        !tkm_store_folder_name(*store, 0))
-        cli_warn("%s: its plain weights are not cached; add --weights to fetch and export them",
-                 source);
-    bool is_bare = is_bare_file(source) && tkm_store_has_tokenizer(*store);
-    if (is_bare && tensors > 0)
-        return cli_error(error, TKM_ERR_UNSUPPORTED,
-                         "%s: its weights cannot be converted and would be lost; export the "
-                         "tokenizer alone with --tokenizer-only",
-                         source);
-    if (!remakes && !is_bare) return TKM_OK;
-    status = cli_load_tokenizer_from_store(args, *store, tokenizer, error);
-    if (is_bare) {
+    bool converts = is_local && S_ISREG(facts.st_mode) && !has_extension(source, "dduf") &&
+                    tkm_store_has_tokenizer(*store);
+    if (converts) status = check_convertible(args, *store, error);
+    if (status == TKM_OK && (converts || cli_tokenizer_rules_given(args)))
+        status = cli_load_tokenizer_from_store(args, *store, tokenizer, error);
+    if (converts) {
         tkm_store_free(*store);
         *store = NULL;
     }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/exchange.h"
 #include "store/names.h"
 
 /* The real path of `path`, or else of its nearest ancestor that exists; empty if there is none. */
@@ -101,8 +102,12 @@ tkm_status tkm_destination_stage(tkm_destination *target, tkm_error *error) {
     return target->staged ? TKM_OK : tkm_fail_memory(error);
 }
 
-/* A folder cannot be renamed over one that has files, so the old one steps aside first. */
+/* A folder cannot be renamed over one that has files. Where the two cannot be swapped either, as
+ * on NFS, the old one steps aside first. */
 static tkm_status replace_folder(tkm_destination *target, const char *aside, tkm_error *error) {
+    bool exchanged;
+    TKM_TRY(tkm_path_exchange(target->staged, target->path, &exchanged, error));
+    if (exchanged) return TKM_OK;
     if (rename(target->path, aside) != 0) return tkm_fail_errno(error, target->path, "replace");
     if (rename(target->staged, target->path) == 0) return TKM_OK;
     tkm_status status = tkm_fail_errno(error, target->path, "replace");

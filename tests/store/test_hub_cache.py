@@ -202,6 +202,7 @@ def test_pytorch_weights_are_fetched_where_there_are_no_others(cli, hub, real_cl
 
     torch.save({"w": torch.ones(3)}, tmp_path / "w.bin")
     files = {"config.json": b"{}", "pytorch_model.bin": (tmp_path / "w.bin").read_bytes()}
+    files |= TOKENIZER
     hub.publish("org/older", files)
     cli("export", "org/older", "--weights", "-o", tmp_path / "out")
     assert read_files(tmp_path / "out") == files

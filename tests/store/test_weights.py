@@ -214,13 +214,15 @@ def test_a_damaged_index_is_refused(tmp_path, weight_map, words):
     assert words in run_sanitized("inspect", tmp_path / "m", status=1).stderr
 
 
-def write_gguf(path, **options):
+def write_gguf(path, arrays=(), **options):
     """Returns what read_tensors() should give: a tensor of every type that files hold."""
     import gguf
 
     writer = gguf.GGUFWriter(path, "llama", **options)
     writer.add_block_count(2)
     writer.add_chat_template("{{ messages }}")
+    for key, words in arrays:
+        writer.add_array(key, words)
     writer.add_float32("real", 0.5)
     writer.add_int8("negative", -3)
     writer.add_bool("flag", True)
@@ -262,6 +264,15 @@ def test_a_split_gguf_is_read_from_its_folder(tmp_path):
     for part in tmp_path.iterdir():
         with pytest.raises(Refusal, match="name the folder"):
             read_tensors(part)
+
+
+def test_export_does_not_drop_the_weights_of_a_gguf(cli, tmp_path):
+    vocabulary = [("tokenizer.ggml.tokens", ["a"])]
+    write_gguf(tmp_path / "whole.gguf", vocabulary)
+    write_gguf(tmp_path / "m.gguf", vocabulary, split_max_tensors=20)
+    for name, words in [("whole", "would be lost"), ("m-00001-of-00002", "incomplete")]:
+        result = cli("export", tmp_path / f"{name}.gguf", "-o", tmp_path / "out", status=1)
+        assert words in result.stderr
 
 
 def test_damaged_gguf_is_refused(tmp_path):
