@@ -75,6 +75,9 @@ static tkm_status parse(const char *path, tkm_bytes text, json_t **out, tkm_erro
                         path);
     json_error_t problem;
     *out = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+    /* Jansson has no message for most of its failed allocations. */
+    if (!*out && (!problem.text[0] || json_error_code(&problem) == json_error_out_of_memory))
+        return tkm_fail_memory(error);
     if (!*out)
         return tkm_fail(error, TKM_ERR_FORMAT, "%s:%d: %s", path, problem.line, problem.text);
     json_int_t version = json_integer_value(json_object_get(*out, "format_version"));

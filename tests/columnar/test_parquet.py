@@ -1,3 +1,6 @@
+import json
+import subprocess
+
 import duckdb
 import polars
 import pyarrow as pa
@@ -11,7 +14,7 @@ from columnar.columns import (
     sample_texts,
     values_at,
 )
-from support import unpacked
+from support import BUILD, unpacked
 
 TABLE = sample_table()
 NESTED = "meta.inner.body"
@@ -140,3 +143,28 @@ def test_a_summary_file_is_refused(path, tmp_path):
     collected[0].set_file_path("part.parquet")
     collected[0].write_metadata_file(path)
     assert "lies in other files" in refusal(path)
+
+
+@pytest.mark.slow
+def test_a_row_group_of_a_gigabyte_is_read_page_by_page(path):
+    rows = pa.array([f"{row:09} " * 100 for row in range(10_000)])
+    pq.write_table(
+        pa.table({"text": pa.chunked_array([rows] * 105)}),
+        path,
+        row_group_size=2_000_000,
+        use_dictionary=False,
+    )
+    assert pq.read_metadata(path).row_group(0).total_byte_size > 10**9
+    # The cap is on private memory, of which the whole row group would need four times as much.
+    capped = ["prlimit", f"--data={256 << 20}", BUILD / "tokenmill"]
+    counts = subprocess.check_output(
+        [*capped, "count", path, "-t", "bytes", "--threads", "2", "--json"]
+    )
+    assert json.loads(counts)["documents"] == 1_050_000
+
+
+def test_pages_that_expand_as_far_as_their_codec_can_are_read(path):
+    table = pa.table({"text": ["a" * 3_000_000]})
+    for codec in ["snappy", "gzip", "zstd", "lz4", "brotli"]:
+        pq.write_table(table, path, compression=codec)
+        check_column(path, table)

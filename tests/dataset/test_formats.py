@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import subprocess
 
 import datasets
@@ -180,3 +181,15 @@ def test_digests_can_be_checked_without_tokenmill(tmp_path):
     assert facts["manifest_digest"] == digest(
         text[: text.rindex(facts["manifest_digest"].encode())]
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["hf", "megatron"])
+def test_a_row_too_long_for_31_bits_is_refused(tmp_path, cli, name):
+    source = tmp_path / "one.txt"
+    with source.open("wb") as file:
+        file.writelines([b"a line of text\n" * 1_000_000] * 134)
+    result = cli("pack", source, "-t", "bytes", "--format", name, "-o", tmp_path / "out", status=1)
+    assert "a row has 2010000001 ids" in result.stderr
+    assert not (tmp_path / "out").exists()
+    shutil.rmtree(tmp_path)
