@@ -1,0 +1,9 @@
+# make bench CORPUS=corpus.jsonl [BENCH="--suite pack --threads 8"]; see docs/performance.md.
+
+.PHONY: bench
+.venv/bench.done: requirements/bench.txt requirements/versions.txt | .venv/dev.done
+	@tools/system-packages install bench
+	$(call pip-install,.venv,-c requirements/versions.txt)
+
+bench: release .venv/bench.done
+	"$(BIN)/python" -m bench $(if $(CORPUS),--corpus "$(CORPUS)") $(BENCH)

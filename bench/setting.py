@@ -1,0 +1,80 @@
+"""What a suite works with: corpora, tokenizers, a scratch folder and the thread count."""
+
+import lzma
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+TOKENMILL = Path(os.environ.get("TOKENMILL_BUILD", ROOT / "build")) / "tokenmill"
+
+HUB_NAMES = {
+    "gpt2": "openai-community/gpt2",
+    "bert-base-uncased": "google-bert/bert-base-uncased",
+    "t5": "google-t5/t5-small",
+}
+
+Command = list[str | Path | int]
+
+
+class UnavailableError(Exception):
+    """A corpus or tokenizer that was not given."""
+
+
+def peer_command(name: str, *arguments: str | Path | int) -> Command:
+    return [sys.executable, "-m", f"bench.peers.{name}", *arguments]
+
+
+@dataclass(frozen=True)
+class Setting:
+    scratch: Path
+    data: Path
+    english: Path | None
+    threads: int
+    repeats: int
+
+    def corpus(self, name: str) -> Path:
+        if name == "english" and self.english:
+            return self.english.resolve()
+        plain = self.data.resolve() / "corpus" / f"{name}.jsonl"
+        packed, unpacked = plain.with_suffix(".jsonl.xz"), self.scratch / plain.name
+        if plain.exists():
+            return plain
+        if not packed.exists():
+            raise UnavailableError(f"there is no {plain}; give CORPUS, or --data in BENCH")
+        if not unpacked.exists():
+            with lzma.open(packed) as source, unpacked.open("wb") as target:
+                shutil.copyfileobj(source, target)
+                os.fsync(target.fileno())
+        return unpacked
+
+    def tokenizer(self, name: str) -> Path:
+        folder = self.data.resolve() / "tokenizers" / name
+        archive = folder.with_name(f"{name}.tar.xz")
+        if folder.exists():
+            return folder
+        if archive.exists():
+            if not (self.scratch / name).exists():
+                shutil.unpack_archive(archive, self.scratch)
+            return self.scratch / name
+        if name not in HUB_NAMES:
+            raise UnavailableError(f"there is no {folder}; give --data in BENCH")
+        from huggingface_hub import snapshot_download
+
+        return Path(snapshot_download(HUB_NAMES[name], allow_patterns=["token*", "config.json"]))
+
+    def tokenizer_json(self, name: str) -> Path:
+        """The pipeline that AutoTokenizer builds, for peers that read only a tokenizer.json."""
+        path = self.scratch / f"{name}.json"
+        if not path.exists():
+            from transformers import AutoTokenizer
+
+            backend = AutoTokenizer.from_pretrained(self.tokenizer(name)).backend_tokenizer
+            backend.save(str(path), pretty=False)
+        return path
+
+    def pack_command(self, corpus: Path, tokenizer: str, output: Path, *more: str | int) -> Command:
+        folder = self.tokenizer(tokenizer)
+        return [TOKENMILL, "pack", corpus, "-t", folder, "-o", output, "-j", self.threads, *more]

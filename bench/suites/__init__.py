@@ -1,0 +1,1 @@
+"""One module for each table. Each has `run(setting)`; its docstring is the title."""
