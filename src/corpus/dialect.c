@@ -5,6 +5,7 @@
 
 #include "corpus/catalog.h"
 #include "corpus/text/lines.h"
+#include "unicode/utf8.h"
 
 static const char *const format_names[] = {"unknown", "jsonl",   "json",  "csv",     "tsv",
                                            "text",    "parquet", "arrow", "callback"};
@@ -44,6 +45,11 @@ static tkm_status set_choices(tkm_dialect *dialect, const tkm_input_options *opt
     return TKM_OK;
 }
 
+static tkm_status check_utf8(const char *flag, tkm_bytes value, tkm_error *error) {
+    if (tkm_utf8_valid_prefix(TKM_ISA_SCALAR, value) == value.size) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_ARGUMENT, "%s is not valid UTF-8", flag);
+}
+
 static tkm_status set_separator(tkm_dialect *dialect, const tkm_input_options *options,
                                 tkm_arena *arena, tkm_error *error) {
     if (options->text_unit)
@@ -53,9 +59,7 @@ static tkm_status set_separator(tkm_dialect *dialect, const tkm_input_options *o
     if (!copy) return tkm_fail_memory(error);
     dialect->separator = (tkm_bytes){copy, tkm_unify_line_ends(copy, strlen(copy))};
     dialect->unit = TKM_UNIT_SEPARATED;
-    json_t *text = json_stringn(copy, dialect->separator.size);
-    json_decref(text);
-    return text ? TKM_OK : tkm_fail(error, TKM_ERR_ARGUMENT, "--separator is not valid UTF-8");
+    return check_utf8("--separator", dialect->separator, error);
 }
 
 static tkm_status set_delimiter(tkm_dialect *dialect, const char *delimiter, tkm_error *error) {
@@ -89,6 +93,7 @@ tkm_status tkm_dialect_init(tkm_dialect *dialect, const tkm_input_options *optio
     if (options->delimiter) TKM_TRY(set_delimiter(dialect, options->delimiter, error));
     if (options->encoding) TKM_TRY(set_encoding(dialect, options->encoding, arena, error));
     tkm_bytes field = tkm_bytes_of(options->field ? options->field : "text");
+    TKM_TRY(check_utf8("--field", field, error));
     dialect->field = (tkm_bytes){tkm_arena_copy(arena, field), field.size};
     return dialect->field.data ? TKM_OK : tkm_fail_memory(error);
 }

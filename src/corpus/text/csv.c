@@ -53,9 +53,9 @@ static tkm_status add_row(tkm_piece *piece, const tkm_csv_row *row) {
     if (cells.count < layout->min_cells || cells.used > layout->max_cells)
         return tkm_batch_reject(batch, place,
                                 tkm_fail(error, TKM_ERR_FORMAT,
-                                         "the row has %zu cells and the header %zu; put quotes "
+                                         "the header has %zu cells and this row %zu; put quotes "
                                          "around text that holds the delimiter or a line end",
-                                         cells.count, layout->max_cells));
+                                         layout->max_cells, cells.count));
     tkm_bytes text = {piece->out, cells.text_size};
     piece->out += text.size;
     return tkm_piece_add(piece, row->text, text);

@@ -11,6 +11,8 @@ typedef struct header {
     size_t cells, filled, named; /* `named` counts up to the last cell that is filled. */
     size_t exact, loose;         /* How many cells match the field so. */
     size_t exact_column, loose_column;
+    size_t indented; /* How many cells after the first begin with a space. */
+    bool is_padded;
     uint64_t line;
     size_t end;
     tkm_error names;
@@ -21,6 +23,7 @@ static void note_cell(void *data, size_t size, void *context) {
     tkm_bytes cell = {size ? data : "", size};
     if (row->cells < MAX_LISTED_COLUMNS)
         tkm_error_append(&row->names, "%s\"%.*s\"", row->cells ? ", " : "", TKM_SHOW(cell));
+    if (row->cells > 0 && size > 0 && cell.data[0] == ' ') row->indented++;
     if (tkm_bytes_equal(cell, row->field)) row->exact++, row->exact_column = row->cells;
     while (cell.size > 0 && cell.data[cell.size - 1] == ' ') cell.size--;
     if (cell.size == row->field.size && strncasecmp(cell.data, row->field.data, cell.size) == 0)
@@ -33,6 +36,17 @@ static bool has_field(const header *row) {
     return row->exact > 0 || row->loose > 0;
 }
 
+static tkm_status read_header(tkm_layout layout, const tkm_csv_row *row, header *out,
+                              tkm_error *error) {
+    const header empty = {.field = layout.dialect->field, .line = row->line + 1};
+    *out = empty;
+    TKM_TRY(tkm_csv_read_cells(&layout, row->text, note_cell, out, error));
+    if (out->indented == 0 || out->indented + 1 < out->cells) return TKM_OK;
+    *out = empty;
+    out->is_padded = layout.is_padded = true;
+    return tkm_csv_read_cells(&layout, row->text, note_cell, out, error);
+}
+
 /* The first row, or one with several cells that has only titles above it: rows of one cell. If no
  * such row has the field, the first row. `found->cells` stays 0 if the text is blank. */
 static tkm_status find_header(tkm_layout layout, char delimiter, tkm_bytes text, header *found,
@@ -43,9 +57,9 @@ static tkm_status find_header(tkm_layout layout, char delimiter, tkm_bytes text,
     tkm_csv_row row;
     for (size_t titles = 0; titles <= MAX_TITLE_ROWS && tkm_csv_next_row(&layout, &lines, &row);) {
         if (tkm_is_blank(row.text)) continue;
-        header next = {.field = layout.dialect->field, .line = row.line + 1};
+        header next;
+        TKM_TRY(read_header(layout, &row, &next, error));
         next.end = (size_t)(lines.at - text.data);
-        TKM_TRY(tkm_csv_read_cells(&layout, row.text, note_cell, &next, error));
         if (next.filled == 0) continue;
         if (titles++ == 0 || (has_field(&next) && next.filled > 1)) *found = next;
         if (has_field(found) || next.filled > 1) break;
@@ -91,6 +105,7 @@ tkm_status tkm_csv_read_header(tkm_layout *layout, const tkm_entry *entry, tkm_b
                         "one with --field, check --delimiter, or make the header the first line",
                         entry->file.path, found.line, matches ? "more than one" : "no",
                         TKM_SHOW(found.field), found.names.message);
+    layout->is_padded = found.is_padded;
     layout->column = found.exact ? found.exact_column : found.loose_column;
     layout->min_cells = TKM_MAX(found.named, layout->column + 1);
     layout->max_cells = found.cells;

@@ -12,6 +12,11 @@ static const char *pass_quoted(const char *quote, const char *end) {
     }
 }
 
+static bool starts_cell(const tkm_layout *layout, const char *row, const char *at) {
+    while (layout->is_padded && at > row && at[-1] == ' ') at--;
+    return at == row || at[-1] == layout->delimiter;
+}
+
 bool tkm_csv_next_row(const tkm_layout *layout, tkm_lines *lines, tkm_csv_row *row) {
     tkm_bytes line;
     if (!tkm_lines_next(lines, &line)) return false;
@@ -19,7 +24,7 @@ bool tkm_csv_next_row(const tkm_layout *layout, tkm_lines *lines, tkm_csv_row *r
     const char *first = line.data, *at = first, *stop = first + line.size;
     while (layout->dialect->has_quotes && (at = tkm_find_or_end(at, stop, '"')) < stop) {
         /* Inside a cell, as in `a 5" disk`, a quote is text. */
-        if (at > first && at[-1] != layout->delimiter) {
+        if (!starts_cell(layout, first, at)) {
             at++;
             continue;
         }
@@ -27,6 +32,7 @@ bool tkm_csv_next_row(const tkm_layout *layout, tkm_lines *lines, tkm_csv_row *r
         row->is_open = !at;
         if (!at) at = lines->end;
         while (stop < at && tkm_lines_next(lines, &line)) stop = line.data + line.size;
+        while (layout->is_padded && at < stop && *at == ' ') at++;
         if (at >= stop) break;
         if (*at != layout->delimiter) row->has_stray = true;
     }
@@ -46,6 +52,10 @@ tkm_status tkm_csv_read_cells(const tkm_layout *layout, tkm_bytes row, tkm_csv_c
 
 #else
 
+static int is_space(unsigned char byte) {
+    return byte == ' ';
+}
+
 static int is_never_space(unsigned char byte) {
     (void)byte;
     return 0;
@@ -56,7 +66,7 @@ tkm_status tkm_csv_read_cells(const tkm_layout *layout, tkm_bytes row, tkm_csv_c
     struct csv_parser parser;
     csv_init(&parser, 0);
     csv_set_delim(&parser, (unsigned char)layout->delimiter);
-    csv_set_space_func(&parser, is_never_space);
+    csv_set_space_func(&parser, layout->is_padded ? is_space : is_never_space);
     /* libcsv insists on a quote character; a row without quoting holds no line end. */
     if (!layout->dialect->has_quotes) csv_set_quote(&parser, '\n');
     /* Its buffer grows by a fixed step, which would take quadratic time on a large cell. */

@@ -20,6 +20,7 @@ typedef struct tkm_layout {
     const tkm_dialect *dialect;
     size_t body; /* Where records begin: after a byte order mark and a header. */
     char delimiter;
+    bool is_padded; /* Spaces around cells are not text, as in "id, text". */
     size_t column, min_cells, max_cells;
     tkm_cut_fn find_cut;
     const void *cut_context;

@@ -2,12 +2,12 @@
 #include <jansson.h>
 
 #include "base/json_scan.h"
+#include "random.h"
 #include "testing.h"
 
 static size_t below(size_t limit) {
-    static uint64_t state = 11;
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return (size_t)(state >> 33) % limit;
+    static uint64_t seed = 7;
+    return next_random(&seed) % limit;
 }
 
 static char *exact_copy(tkm_bytes bytes, size_t lead) {

@@ -5,14 +5,14 @@
 
 #include "corpus/reading.h"
 #include "corpus/source/decompress.h"
+#include "random.h"
 
 static const char *const suffixes[] = {"", ".gz", ".zst", ".xz"};
 static const tkm_input_options defaults;
 
 static size_t below(size_t limit) {
-    static uint64_t state = 7;
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return (size_t)(state >> 33) % limit;
+    static uint64_t seed = 7;
+    return next_random(&seed) % limit;
 }
 
 static void add_records(tkm_buffer *file, tkm_buffer *documents, size_t count, size_t most_parts) {
