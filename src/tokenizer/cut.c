@@ -9,6 +9,9 @@
  * which the plan proves a cut. */
 #define CLEARANCE ((size_t)8)
 
+/* In text that is thick with added tokens, tries grow up to this far apart. */
+#define MAX_STRIDE ((size_t)256)
+
 /* Whether the byte may be part of whitespace. The text may be invalid, or cut anywhere. */
 static bool may_be_space(tkm_bytes text, size_t at) {
     for (size_t back = 0; back < TKM_UTF8_MAX_SIZE && at > 0; back++) {
@@ -56,12 +59,14 @@ static size_t next_plan_cut(const tkm_tokenizer *tokenizer, tkm_bytes window, si
 
 static size_t find_in_raw_text(const tkm_tokenizer *tokenizer, tkm_bytes window, size_t from) {
     const tkm_added_set *added = &tokenizer->added;
+    size_t stride = 0;
     for (size_t cut = next_plan_cut(tokenizer, window, from); cut < window.size;) {
         size_t end = cut;
         if (is_clear(added, &added->raw, window, cut, &end) &&
             is_clear(added, &added->normalized, window, cut, &end))
             return cut;
-        cut = next_plan_cut(tokenizer, window, end + 1);
+        stride = TKM_MIN(stride + 1, MAX_STRIDE);
+        cut = next_plan_cut(tokenizer, window, end + stride);
     }
     return window.size;
 }

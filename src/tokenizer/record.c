@@ -37,7 +37,10 @@ static tkm_status seek_field(record_reader *self, tkm_error *error) {
         }
         TKM_TRY(tkm_json_skip(json, NULL));
     }
-    TKM_TRY(tkm_json_finish(json));
+    if (tkm_json_finish(json) != TKM_OK) {
+        tkm_error_append(error, "; give each record a line that ends in LF or CRLF");
+        return TKM_ERR_FORMAT;
+    }
     if (!value.at)
         return tkm_fail(error, TKM_ERR_NOT_FOUND, "the record has no field \"%s\"; it has %s",
                         self->field, self->others_size ? self->others : "none");

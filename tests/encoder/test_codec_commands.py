@@ -73,6 +73,7 @@ def test_jsonl_as_users_save_it(cli):
         ("encode", b'{"text": "cut \\ud83c here"}', "surrogate"),
         ("encode", b'{"text": "\xff"}', "not valid UTF-8 at byte 10"),
         ("encode", b'{"text": "a"', "malformed JSON"),
+        ("encode", b'{"text": "a"}\r{"text": "b"}', "a line that ends in LF or CRLF"),
         ("encode", b'"a"', "expected an object"),
         ("decode", b'{"ids": [1, 258]}', "no token has the id 258"),
         ("decode", b'{"ids": [-100]}', "-100 is not an id"),
