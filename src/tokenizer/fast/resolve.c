@@ -46,21 +46,27 @@ static size_t write_character_ids(const tkm_fast_state *self, tkm_bytes text, ui
     return count;
 }
 
+static tkm_status append_symbols(tkm_fast_state *self, tkm_bytes word, tkm_ids *ids,
+                                 tkm_error *error) {
+    tkm_piece_kind kind = self->plan->piece_kind;
+    if (kind == TKM_PIECE_GENERAL)
+        return tkm_bpe_symbols(self->model, word, &self->model_scratch, ids, NULL, error);
+    TKM_TRY(TKM_RESERVE(ids, word.size, error));
+    ids->size += kind == TKM_PIECE_BYTE_LEVEL
+                     ? tkm_write_byte_ids(self->plan, word, ids->data + ids->size)
+                     : write_character_ids(self, word, ids->data + ids->size);
+    return TKM_OK;
+}
+
 static tkm_status merge_group(tkm_fast_state *self, tkm_miss **group, size_t count, tkm_ids *found,
                               tkm_error *error) {
-    size_t size = 0;
-    for (size_t i = 0; i < count; i++) size += group[i]->word.size;
-    TKM_TRY(TKM_RESERVE(found, size, error));
     tkm_merge_job jobs[GROUP];
     for (size_t i = 0; i < count; i++) {
-        uint32_t *symbols = found->data + found->size;
-        jobs[i] =
-            (tkm_merge_job){symbols, self->plan->piece_kind == TKM_PIECE_BYTE_LEVEL
-                                         ? tkm_write_byte_ids(self->plan, group[i]->word, symbols)
-                                         : write_character_ids(self, group[i]->word, symbols)};
         group[i]->begin = found->size;
-        found->size += jobs[i].count;
+        TKM_TRY(append_symbols(self, group[i]->word, found, error));
+        jobs[i] = (tkm_merge_job){.count = found->size - group[i]->begin};
     }
+    for (size_t i = 0; i < count; i++) jobs[i].ids = found->data + group[i]->begin;
     TKM_TRY(tkm_bpe_merge(self->model, &self->model_scratch, jobs, count, error));
     for (size_t i = 0; i < count; i++) group[i]->end = group[i]->begin + jobs[i].count;
     return TKM_OK;
@@ -174,7 +180,8 @@ static tkm_status pre_tokenize_pieces(void *context, tkm_miss *misses, size_t co
         tkm_words words;
         TKM_TRY(tkm_pre_tokenize(self->plan->pipeline.pre_tokenizer, (tkm_aligned_text){miss->word},
                                  false, &self->split_scratch, &words, error));
-        if (words.count <= 1) {
+        /* BPE gains more from merging many words at once than it loses by a second look-up. */
+        if (words.count == 0 || (words.count == 1 && self->model->spec->kind != TKM_MODEL_BPE)) {
             TKM_TRY(ask_model(self, words.count ? tkm_words_at(&words, 0).text : (tkm_bytes){0},
                               miss, found, error));
             continue;
@@ -206,6 +213,7 @@ void tkm_choose_resolvers(tkm_fast_state *self) {
     bool parts_differ = is_general || self->model->spec->ignore_merges;
     self->pieces =
         (tkm_cache_client){TKM_STAGE_PIECE, is_general ? pre_tokenize_pieces : merge_pieces, self};
-    self->parts = (tkm_cache_client){parts_differ ? TKM_STAGE_PART : TKM_STAGE_PIECE,
-                                     is_general ? encode_words : merge_parts, self};
+    self->parts = (tkm_cache_client){
+        parts_differ ? TKM_STAGE_PART : TKM_STAGE_PIECE,
+        self->model->spec->kind == TKM_MODEL_BPE ? merge_parts : encode_words, self};
 }

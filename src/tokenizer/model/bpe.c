@@ -97,15 +97,20 @@ static tkm_status add_characters(symbols *self, tkm_bytes word, tkm_buffer *affi
     return add_waiting_unknown(self, error);
 }
 
-tkm_status tkm_bpe_encode(const tkm_model *model, tkm_bytes word, tkm_model_scratch *scratch,
-                          tkm_ids *ids, tkm_token_spans *spans, tkm_error *error) {
+tkm_status tkm_bpe_symbols(const tkm_model *model, tkm_bytes word, tkm_model_scratch *scratch,
+                           tkm_ids *ids, tkm_token_spans *spans, tkm_error *error) {
     if (model->spec->ignore_merges) {
         uint32_t id = tkm_vocab_find(&model->spec->vocab, word);
         if (id != TKM_NO_ID) return tkm_emit_token(id, 0, word.size, ids, spans, error);
     }
-    size_t first = ids->size;
     symbols self = {model, ids, spans};
-    TKM_TRY(add_characters(&self, word, &scratch->spelling, error));
+    return add_characters(&self, word, &scratch->spelling, error);
+}
+
+tkm_status tkm_bpe_encode(const tkm_model *model, tkm_bytes word, tkm_model_scratch *scratch,
+                          tkm_ids *ids, tkm_token_spans *spans, tkm_error *error) {
+    size_t first = ids->size;
+    TKM_TRY(tkm_bpe_symbols(model, word, scratch, ids, spans, error));
     size_t before = ids->size - first;
     if (before < 2) return TKM_OK;
     if (spans) TKM_TRY(TKM_RESERVE(&scratch->firsts, before, error));
@@ -118,7 +123,7 @@ tkm_status tkm_bpe_encode(const tkm_model *model, tkm_bytes word, tkm_model_scra
     const uint32_t *firsts = job.firsts;
     tkm_token_span *span = spans->data + spans->size - before;
     for (size_t i = 0; i < after; i++) {
-        size_t end = i + 1 < after ? span[firsts[i + 1]].begin : self.position;
+        size_t end = i + 1 < after ? span[firsts[i + 1]].begin : span[before - 1].end;
         span[i] = (tkm_token_span){span[firsts[i]].begin, end};
     }
     spans->size -= before - after;

@@ -28,6 +28,9 @@ typedef tkm_status tkm_encode_word_fn(const tkm_model *model, tkm_bytes word,
 tkm_prepare_fn tkm_bpe_prepare, tkm_unigram_prepare, tkm_wordpiece_prepare;
 tkm_encode_word_fn tkm_bpe_encode, tkm_unigram_encode, tkm_wordpiece_encode;
 
+/* BPE's first half: the symbols that are then merged. */
+tkm_encode_word_fn tkm_bpe_symbols;
+
 static inline tkm_status tkm_emit_token(uint32_t id, size_t begin, size_t end, tkm_ids *ids,
                                         tkm_token_spans *spans, tkm_error *error) {
     if (spans) TKM_TRY(TKM_PUSH(spans, error, (tkm_token_span){begin, end}));

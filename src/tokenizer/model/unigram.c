@@ -22,7 +22,7 @@ tkm_status tkm_unigram_prepare(tkm_model *model, tkm_error *error) {
 
 /* Strictly greater: on a tie the path whose last token starts earlier stays. */
 static bool improves(const path *known, double score) {
-    return known->id == TKM_NO_ID || score > known->score;
+    return (known->id == TKM_NO_ID) | (score > known->score);
 }
 
 static tkm_status find_paths(const tkm_model *model, tkm_bytes word, path *paths,
@@ -38,10 +38,12 @@ static tkm_status find_paths(const tkm_model *model, tkm_bytes word, path *paths
             node = tkm_trie_step(&model->trie, node, word.data[end - 1]);
             if (node == TKM_TRIE_NOWHERE) break;
             uint32_t id = model->trie.data[node].id;
-            if (id == TKM_NO_ID) continue;
-            double score = scores[id] + so_far;
-            if (improves(&paths[end], score)) paths[end] = (path){score, id, start};
-            character_is_known |= end == next;
+            /* Neither test can be predicted, so a path that loses is stored too, to no effect. */
+            bool is_token = id != TKM_NO_ID;
+            double score = scores[id & -(uint32_t)is_token] + so_far;
+            paths[is_token & improves(&paths[end], score) ? end : word.size + 1] =
+                (path){score, id, start};
+            character_is_known |= is_token & (end == next);
         }
         if (character_is_known || !improves(&paths[next], model->unk_score + so_far)) continue;
         TKM_TRY(tkm_model_need_unk(model, tkm_bytes_slice(word, start, next), error));
@@ -78,7 +80,7 @@ static tkm_status emit_unknown_run(const tkm_model *model, tkm_bytes word, size_
 
 tkm_status tkm_unigram_encode(const tkm_model *model, tkm_bytes word, tkm_model_scratch *scratch,
                               tkm_ids *ids, tkm_token_spans *spans, tkm_error *error) {
-    TKM_TRY(TKM_RESERVE(&scratch->work, (word.size + 1) * sizeof(path), error));
+    TKM_TRY(TKM_RESERVE(&scratch->work, (word.size + 2) * sizeof(path), error));
     path *paths = (path *)(void *)scratch->work.data;
     TKM_TRY(find_paths(model, word, paths, error));
     reverse_links(paths, word.size);

@@ -1,0 +1,64 @@
+"""The tuned path and its cuts give the ids of the general pre-tokenizer, on real vocabularies."""
+
+import random
+
+import pytest
+from encoder.c_tokenizer import CONTINUES, NO_TEMPLATE, CTokenizer
+from support import tokenizer_folder
+
+SPLITTERS = {
+    ("gpt2", False): "gpt2",
+    ("gpt-neox", False): "gpt2",
+    ("llama3", False): "llama3",
+    ("qwen3", False): "qwen",
+    ("gpt-oss", False): "o200k",
+    ("mistral-nemo", False): "tekken",
+    ("deepseek-v3", True): "deepseek",
+    ("smollm2", False): "words",
+    ("falcon", False): "words",
+    ("clip", False): "words",
+    ("llama2", False): "sentencepiece",
+    ("llama2", True): "sentencepiece",
+    ("mistral", False): "sentencepiece",
+    ("gemma3", False): "sentencepiece",
+    ("t5", False): "whitespace",
+    ("t5", True): "metaspace",
+    ("bert-base-uncased", False): "bert",
+}
+ATOMS = [
+    *" " * 8,
+    *"\n\n\r\t\x0b\x1c\x00\x85\xa0\u3000\u200b\u2581\ufeff",
+    *"aeslAS\xe9\u0130\u017f\u01c5\u02b0\u037a\u0958\u0d4e\u0e33\u0301\u3099\u3040\u30fb",
+    *"17\xb2\u0967\U0001d7d8'/.,!|<>\u2019\u3002\uff0c\u2764\ufe0f\U0001f642\U00020000",
+    *["'s", "'LL", "'re", "the", "Then", "</", "2024", "中国", "的", "人民", "です", "한국어"],
+    *["привет", "ความ", "हिन्दी", "مرحبا", "<0x41>", "<|endoftext|>", "</s>"],
+]
+
+
+def texts(draw, count):
+    for _ in range(count):
+        kinds = [" ", *draw.choices(ATOMS, k=draw.randint(2, 14))]
+        yield "".join(draw.choices(kinds, k=draw.randint(1, 60)))
+
+
+@pytest.mark.parametrize(("name", "as_written"), SPLITTERS)
+def test_splitter_and_cuts_change_no_id(name, as_written, monkeypatch):
+    tuned = CTokenizer(tokenizer_folder(name), as_written)
+    assert tuned.describe()["splitter"] == SPLITTERS[name, as_written]
+    monkeypatch.setenv("TOKENMILL_SPLITTER", "general")
+    general = CTokenizer(tokenizer_folder(name), as_written)
+    assert general.describe()["splitter"] == "general"
+    draw, cuts = random.Random(7), 0
+    for text in texts(draw, 1200):
+        wanted = general.encode(text, NO_TEMPLATE)
+        assert tuned.encode(text, NO_TEMPLATE) == wanted, ascii(text)
+        # No cut is made near a window's ends, where an unseen added token could reach in.
+        margin = "far off " * 25
+        data = (margin + text + margin).encode()
+        cut = tuned.find_cut(data, len(margin) + draw.randrange(-60, 60))
+        if len(margin) <= cut < len(data) - len(margin):
+            left = tuned.encode(data[:cut].decode(), NO_TEMPLATE)
+            right = tuned.encode(data[cut:].decode(), NO_TEMPLATE | CONTINUES)
+            assert left + right == general.encode(data.decode(), NO_TEMPLATE), (ascii(text), cut)
+            cuts += 1
+    assert cuts > 20
