@@ -15,7 +15,6 @@ typedef struct tkm_corpus_file {
     const char *name;   /* Relative to the folder or glob that gave it; a lone file's own name. */
     const char *path;   /* For messages. */
     const char *format; /* As tkm_input_options spells it, or "callback". */
-    size_t input;       /* Which of the inputs gave it. */
     bool is_one_shot;   /* A pipe or a callback: it has no size yet, and cannot resume. */
     uint64_t size;
     uint64_t stamp; /* Differs once the file was written to or replaced. Not for the manifest. */

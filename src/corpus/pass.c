@@ -196,9 +196,13 @@ static bool take_turn(tkm_pass *pass, tkm_chunk *chunk) {
 static tkm_status claim_next(tkm_chunk_reader *reader) {
     tkm_pass *pass = reader->pass;
     tkm_claim *claim = &reader->claim;
-    if (!pass->source)
-        TKM_TRY(
-            tkm_source_open(&pass->reading, pass->next, &pass->source, &claim->batch.fault.error));
+    if (!pass->source) {
+        tkm_source *opened;
+        tkm_status status =
+            tkm_source_open(&pass->reading, pass->next, &opened, &claim->batch.fault.error);
+        pass->source = opened;
+        TKM_TRY(status);
+    }
     tkm_source *source = reader->source = pass->source;
     atomic_fetch_add(&source->users, 1);
     TKM_TRY(source->ops->claim(source, claim));

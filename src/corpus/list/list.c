@@ -12,7 +12,6 @@
 
 static tkm_status push_entry(tkm_listing *listing, tkm_entry *entry) {
     tkm_corpus_file *file = &entry->file;
-    file->input = listing->input;
     file->format = tkm_input_format_name(entry->format);
     if (tkm_format_is_columnar(entry->format) && (file->is_one_shot || entry->compression))
         return tkm_fail(listing->error, TKM_ERR_UNSUPPORTED,
@@ -216,7 +215,7 @@ tkm_status tkm_list_input(tkm_listing *listing, const tkm_input *input) {
                             TKM_FORMAT_CALLBACK);
     if (input->kind != TKM_INPUT_PATH || !name || !*name)
         return tkm_fail(listing->error, TKM_ERR_ARGUMENT,
-                        "input %zu has no path, callback or stream", listing->input + 1);
+                        "an input has no path, callback or stream");
     if (strcmp(name, "-") == 0) {
         tkm_input_format format = format_for(&listing->corpus->dialect, TKM_FORMAT_UNKNOWN);
         return add_one_shot(listing, input, "-", "<stdin>", format ? format : TKM_FORMAT_JSONL);

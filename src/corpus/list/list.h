@@ -7,7 +7,6 @@
 typedef struct tkm_listing {
     tkm_corpus *corpus;
     const tkm_input_options *options;
-    size_t input; /* The one being listed. */
     tkm_error *error;
 } tkm_listing;
 

@@ -24,7 +24,8 @@ static tkm_status fill(stream_source *self, tkm_claim *claim, size_t size) {
     size_t missing = size - TKM_MIN(size, text_of(claim).size);
     tkm_status status =
         tkm_stream_read(self->stream, &claim->bytes, missing, &claim->batch.fault.error);
-    if (status != TKM_ERR_FORMAT && status != TKM_ERR_LIMIT) return status;
+    /* A failed read names the file already. */
+    if (status == TKM_OK || status == TKM_ERR_IO) return status;
     tkm_line_counter_add(&self->lines, text_of(claim));
     return tkm_batch_fail(&claim->batch, (tkm_place){self->base.file, 0, self->lines.count + 1},
                           status);
