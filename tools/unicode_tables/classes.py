@@ -16,7 +16,9 @@ from .probe import (
 HEADER = "unicode/classes.h"
 
 # In the order of tkm_category.
-CATEGORIES = "Cn Cc Cf Co Lu Ll Lt Lm Lo Mn Mc Me Nd Nl No Pc Pd Ps Pe Pi Pf Po Sm Sc Sk So Zs Zl Zp"
+CATEGORIES = (
+    "Cn Cc Cf Co Lu Ll Lt Lm Lo Mn Mc Me Nd Nl No Pc Pd Ps Pe Pi Pf Po Sm Sc Sk So Zs Zl Zp"
+)
 
 
 def assigned() -> list[str]:

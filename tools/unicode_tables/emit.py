@@ -28,7 +28,9 @@ def two_level(c_type: str, name: str, values: Sequence[int]) -> str:
 
 def run_entries(values: Sequence[int]) -> list[str]:
     assert max(values) < 256
-    return [hex(c << 8 | value) for c, value in enumerate(values) if not c or value != values[c - 1]]
+    return [
+        hex(c << 8 | value) for c, value in enumerate(values) if not c or value != values[c - 1]
+    ]
 
 
 def counted(c_type: str, name: str, items: Sequence[object]) -> str:

@@ -29,11 +29,12 @@ def matching(pattern: str, among: Sequence[str] = SCALARS) -> set[str]:
 
 
 def normalize_each(normalizer: normalizers.Normalizer, texts: Sequence[str]) -> list[str]:
-    """For normalizers that keep line feeds, and that nothing reaches across one in."""
+    """Joins the texts by line feeds, where the normalizer keeps those and no text has its own."""
     results: list[str] = []
     for batch in batches(texts):
         lines = normalizer.normalize_str("\n".join(batch)).split("\n")
-        results += lines if len(lines) == len(batch) else map(normalizer.normalize_str, batch)
+        is_clear = len(lines) == len(batch) and "\n" not in "".join(batch)
+        results += lines if is_clear else map(normalizer.normalize_str, batch)
     return results
 
 

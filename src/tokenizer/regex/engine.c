@@ -25,8 +25,10 @@ struct tkm_matcher {
 tkm_status tkm_program_compile(tkm_bytes source, tkm_program **out, tkm_error *error) {
     int problem;
     PCRE2_SIZE place;
+    /* PCRE2 10.42 misses "a" with (?=a)b?a: it takes the first and the last "a" for two. */
+    uint32_t options = memmem(source.data, source.size, "(?=", 3) ? PCRE2_NO_START_OPTIMIZE : 0;
     pcre2_code *code =
-        pcre2_compile((PCRE2_SPTR)source.data, source.size, 0, &problem, &place, NULL);
+        pcre2_compile((PCRE2_SPTR)source.data, source.size, options, &problem, &place, NULL);
     if (!code) {
         PCRE2_UCHAR cause[128];
         if (problem == PCRE2_ERROR_HEAP_FAILED) return tkm_fail_memory(error);

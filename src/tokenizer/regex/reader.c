@@ -55,7 +55,10 @@ static tkm_status read_property(tkm_regex_reader *reader, bool inverted, tkm_cha
 /* \xHH above 7F is one byte of a character, which has no place among whole characters. */
 static bool read_code_point(tkm_regex_reader *reader, uint32_t letter, uint32_t *value) {
     if (letter == 'u') return tkm_regex_read_number(reader, 16, 4, value) == 4;
-    if (letter == '0') return tkm_regex_read_number(reader, 8, 2, value), true;
+    if (letter == '0') {
+        tkm_regex_read_number(reader, 8, 2, value);
+        return true;
+    }
     if (letter != 'x') return false;
     if (!tkm_regex_accept(reader, "{"))
         return tkm_regex_read_number(reader, 16, 2, value) > 0 && *value < 0x80;

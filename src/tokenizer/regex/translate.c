@@ -18,6 +18,7 @@ typedef struct translator {
     tkm_translation *out;
     tkm_char_set set;       /* The one being read. */
     size_t caseless_before; /* The set of the literal just before, if it ignores case, plus 1. */
+    bool may_be_empty;      /* What was translated last can match no character. */
 } translator;
 
 static tkm_status translate_alternatives(translator *self, options active);
@@ -45,6 +46,7 @@ static tkm_status emit_with_set(translator *self, const char *text) {
         self->set = (tkm_char_set){0};
     }
     self->set.size = 0;
+    self->may_be_empty = strcmp(text, SET) != 0;
     for (const char *c = text; *c; c++)
         if (*c == SET[0]) TKM_TRY(TKM_PUSH(&out->uses, error, index));
     return emit(self, text);
@@ -89,14 +91,29 @@ static tkm_status translate_brackets(translator *self, options active) {
 }
 
 /* Outside brackets, Oniguruma also takes six numbers of Latin-1 for word characters. */
-static tkm_status translate_word_class(translator *self, bool inverted, const char *text) {
-    static const uint32_t numbers[] = {0xB2, 0xB3, 0xB9, 0xBC, 0xBD, 0xBE};
+static tkm_status add_word_characters(tkm_char_set *set, tkm_error *error) {
+    TKM_TRY(tkm_char_set_add_named(set, tkm_bytes_of("word"), false, error));
+    TKM_TRY(tkm_char_set_add(set, 0xB2, 0xB3, error));
+    TKM_TRY(tkm_char_set_add(set, 0xB9, 0xB9, error));
+    return tkm_char_set_add(set, 0xBC, 0xBE, error);
+}
+
+/* For a class outside brackets, which has been read. \w has several spellings. */
+static tkm_status translate_class(translator *self) {
     tkm_error *error = self->reader.error;
-    TKM_TRY(tkm_char_set_add_named(&self->set, tkm_bytes_of("word"), false, error));
-    for (size_t i = 0; i < TKM_COUNT(numbers); i++)
-        TKM_TRY(tkm_char_set_add(&self->set, numbers[i], numbers[i], error));
-    if (inverted) TKM_TRY(tkm_char_set_invert(&self->set, error));
-    return emit_with_set(self, text);
+    bool inverted = tkm_char_set_has(&self->set, ' ');
+    tkm_char_set word = {0};
+    tkm_status status = tkm_char_set_add_named(&word, tkm_bytes_of("word"), inverted, error);
+    bool is_word = sets_are_equal(&word, &self->set);
+    tkm_char_set_free(&word);
+    TKM_TRY(status);
+    if (is_word) {
+        self->set.size = 0;
+        TKM_TRY(add_word_characters(&self->set, error));
+        if (inverted) TKM_TRY(tkm_char_set_invert(&self->set, error));
+    }
+    self->caseless_before = 0;
+    return emit_with_set(self, SET);
 }
 
 /* Returns whether there was a "(?i" or the like, and leaves the reader at its ":" or ")". */
@@ -150,6 +167,7 @@ static tkm_status translate_group(translator *self, options active) {
         tkm_regex_skip(reader, 1);
     }
     TKM_TRY(translate_nested(self, opener ? opener : "(?:", active));
+    self->may_be_empty |= opener && strcmp(opener, "(?>") != 0;
     return tkm_regex_accept(reader, ")") ? TKM_OK
                                          : tkm_regex_malformed(reader, "a \")\" is missing");
 }
@@ -162,23 +180,16 @@ static tkm_status translate_atom(translator *self, options active) {
                    {"\\Z", "(?=\\n?\\z)"},
                    {"\\A", "\\A"},
                    {"\\z", "\\z"},
-                   {"\\G", "\\G"}};
-    static const struct {
-        const char *theirs, *ours;
-        bool inverted;
-    } word_classes[] = {{"\\w", SET, false},
-                        {"\\W", SET, true},
-                        {"\\p{Word}", SET, false},
-                        {"\\P{Word}", SET, true},
-                        {"\\b", "(?:(?<=" SET ")(?!" SET ")|(?<!" SET ")(?=" SET "))", false},
-                        {"\\B", "(?:(?<=" SET ")(?=" SET ")|(?<!" SET ")(?!" SET "))", false}};
+                   {"\\G", "\\G"},
+                   {"\\b", "(?:(?<=" SET ")(?!" SET ")|(?<!" SET ")(?=" SET "))"},
+                   {"\\B", "(?:(?<=" SET ")(?=" SET ")|(?<!" SET ")(?!" SET "))"}};
     tkm_regex_reader *reader = &self->reader;
     if (tkm_regex_sees(reader, "(")) return translate_group(self, active);
-    for (size_t i = 0; i < TKM_COUNT(anchors); i++)
-        if (tkm_regex_accept(reader, anchors[i].theirs)) return emit(self, anchors[i].ours);
-    for (size_t i = 0; i < TKM_COUNT(word_classes); i++)
-        if (tkm_regex_accept(reader, word_classes[i].theirs))
-            return translate_word_class(self, word_classes[i].inverted, word_classes[i].ours);
+    for (size_t i = 0; i < TKM_COUNT(anchors); i++) {
+        if (!tkm_regex_accept(reader, anchors[i].theirs)) continue;
+        if (strstr(anchors[i].ours, SET)) TKM_TRY(add_word_characters(&self->set, reader->error));
+        return emit_with_set(self, anchors[i].ours);
+    }
     if (tkm_regex_accept(reader, "[")) return translate_brackets(self, active);
     if (tkm_regex_accept(reader, ".")) {
         if (!active.dot_matches_newline)
@@ -188,7 +199,7 @@ static tkm_status translate_atom(translator *self, options active) {
     }
     uint32_t character;
     TKM_TRY(tkm_regex_read_item(reader, &character, &self->set));
-    return character == TKM_NO_CHARACTER ? emit_with_set(self, SET)
+    return character == TKM_NO_CHARACTER ? translate_class(self)
                                          : translate_literal(self, character, active);
 }
 
@@ -228,6 +239,11 @@ static bool read_repetition(tkm_regex_reader *reader, repetition *out) {
 static tkm_status emit_repetition(translator *self, size_t start, repetition repeat) {
     tkm_buffer *outline = &self->out->outline;
     size_t size = outline->size - start;
+    /* The two engines end such a loop at different turns. */
+    if (self->may_be_empty && repeat.most > 1)
+        return tkm_fail(self->reader.error, TKM_ERR_UNSUPPORTED,
+                        "repeating what can be empty is not supported; make it need a character");
+    self->may_be_empty |= repeat.least == 0;
     if (size > 1) {
         TKM_TRY(emit(self, "(?:)"));
         memmove(outline->data + start + 3, outline->data + start, size);
@@ -241,11 +257,14 @@ static tkm_status emit_repetition(translator *self, size_t start, repetition rep
 
 static tkm_status translate_alternatives(translator *self, options active) {
     tkm_regex_reader *reader = &self->reader;
+    bool earlier_may_be_empty = false, current_may_be_empty = true;
     while (reader->rest.size > 0 && !tkm_regex_sees(reader, ")")) {
         repetition repeat;
         size_t start = self->out->outline.size;
         if (tkm_regex_accept(reader, "|")) {
             self->caseless_before = 0;
+            earlier_may_be_empty |= current_may_be_empty;
+            current_may_be_empty = true;
             TKM_TRY(emit(self, "|"));
             continue;
         }
@@ -253,7 +272,9 @@ static tkm_status translate_alternatives(translator *self, options active) {
             return tkm_regex_malformed(reader, "a repetition follows nothing");
         TKM_TRY(translate_atom(self, active));
         while (read_repetition(reader, &repeat)) TKM_TRY(emit_repetition(self, start, repeat));
+        current_may_be_empty &= self->may_be_empty;
     }
+    self->may_be_empty = earlier_may_be_empty || current_may_be_empty;
     return TKM_OK;
 }
 
