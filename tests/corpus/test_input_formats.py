@@ -9,6 +9,7 @@ import random
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xxhash
 from corpus.documents import documents, jsonl, manifest, refusal
 
 PARTS = ["pear", " ", "\n", "\r\n", '"', ",", "\t", "\\", "é", "語", "🍋", "\u2028", "\ufeff", "]}"]
@@ -132,7 +133,6 @@ def test_null_cells_are_named_or_counted(tmp_path):
 
 
 def test_the_digest_of_a_table_covers_the_whole_file(tmp_path):
-    xxhash = pytest.importorskip("xxhash")
     path = tmp_path / "a.parquet"
     pq.write_table(pa.table({"text": ["a"] * 9, "other": [RANDOM.randbytes(10**6)] * 9}), path, 1)
     data = path.read_bytes()
