@@ -57,7 +57,7 @@ static tkm_status find_text(const struct ArrowSchema *type, const char *field, t
     tkm_schema schema = {0};
     tkm_status status = add_children(&schema, type, TKM_SCHEMA_TOP, error);
     if (status == TKM_OK) status = tkm_schema_find_text(&schema, field, path, error);
-    for (size_t i = 0; status == TKM_OK && i < path->count; i++)
+    for (size_t i = 0; status == TKM_OK && schema.data && i < path->count; i++)
         path->fields[i] = schema.data[path->fields[i]].child_index;
     free(schema.data);
     return status;

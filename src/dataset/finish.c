@@ -121,7 +121,8 @@ static int compare_files(const void *a, const void *b) {
 
 static tkm_status put_files(finishing *job, json_t *manifest, tkm_error *error) {
     listed_file *files = job->files.data;
-    if (files) qsort(files, job->files.size, sizeof *files, compare_files);
+    if (!files) return tkm_fail(error, TKM_ERR_ARGUMENT, "a dataset needs a split");
+    qsort(files, job->files.size, sizeof *files, compare_files);
     TKM_TRY(tkm_json_put(manifest, "files", json_array(), error));
     for (size_t i = 0; i < job->files.size; i++) {
         if (i > 0 && compare_files(&files[i - 1], &files[i]) == 0)

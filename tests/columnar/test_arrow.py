@@ -1,3 +1,4 @@
+import datasets
 import polars
 import pyarrow as pa
 import pytest
@@ -71,3 +72,9 @@ def test_a_stream_cut_between_batches_or_joined_to_another_is_refused(path):
     assert "lacks its end marker" in refusal(path)
     path.write_bytes(content + content)
     assert "after the end" in refusal(path)
+
+
+def test_a_folder_saved_by_datasets(tmp_path):
+    table = sample_table()
+    datasets.Dataset(table).save_to_disk(tmp_path / "saved", num_shards=3)
+    check_column(tmp_path / "saved", table)

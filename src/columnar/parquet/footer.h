@@ -18,7 +18,7 @@ typedef struct tkm_parquet_footer {
 } tkm_parquet_footer;
 
 /* `out` starts as {0}. */
-tkm_status tkm_parquet_footer_parse(tkm_bytes bytes, const char *field, tkm_parquet_footer *out,
+tkm_status tkm_parquet_footer_parse(tkm_bytes bytes, const char *name, tkm_parquet_footer *out,
                                     tkm_error *error);
 
 #endif
