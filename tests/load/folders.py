@@ -110,7 +110,7 @@ def encode(source, texts, *flags):
 
 
 def export(source, target, *flags):
-    run_tokenmill("export", source, "-o", target, *flags)
+    run_tokenmill("export", source, "--tokenizer-only", "-o", target, *flags)
     return target
 
 
