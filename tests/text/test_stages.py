@@ -97,12 +97,12 @@ PRE_TOKENIZERS = [
         for scheme in ("always", "first", "never")
         for flag in FLAGS
     ),
-    *(
-        {"type": "Split", "pattern": pattern, "behavior": behavior, "invert": flag}
-        for pattern in ({"String": " "}, {"String": ""}, {"Regex": r"\p{L}*"}, {"Regex": r"\b|\s"})
-        for behavior in BEHAVIORS
-        for flag in FLAGS
-    ),
+]
+SPLITS = [
+    {"type": "Split", "pattern": pattern, "behavior": behavior, "invert": flag}
+    for pattern in ({"String": " "}, {"String": ""}, {"Regex": r"\p{L}*"}, {"Regex": r"\b|\s"})
+    for behavior in BEHAVIORS
+    for flag in FLAGS
 ]
 
 
@@ -134,7 +134,7 @@ def test_the_rules_of_t5(stages):
 
 def test_each_pre_tokenizer(stages):
     rng = random.Random(4)
-    for pre_tokenizer in PRE_TOKENIZERS:
+    for pre_tokenizer in PRE_TOKENIZERS + SPLITS:
         stages.compare(None, pre_tokenizer, mixed_texts(rng, 300))
 
 
@@ -143,7 +143,7 @@ def test_random_pipelines(stages, pipelines):
     rng = random.Random(pipelines)
     for _ in range(pipelines):
         normalizers = rng.choices(NORMALIZERS, k=rng.randrange(4))
-        pre_tokenizers = rng.choices(PRE_TOKENIZERS[:-35], k=rng.randrange(4))
+        pre_tokenizers = rng.choices(PRE_TOKENIZERS + SPLITS[::7], k=rng.randrange(4))
         stages.compare(
             {"type": "Sequence", "normalizers": normalizers},
             in_sequence(*pre_tokenizers),
