@@ -7,6 +7,7 @@
 
 enum {
     MERGES_PER_TASK = 16384,
+    MERGES_PER_LOOKUP = 128,
     MAX_THREADS = 8,
     /* Trying every cut is quadratic in a token's length. */
     MAX_DERIVED_TOKEN_BYTES = 4096
@@ -59,14 +60,10 @@ static uint32_t find_merged(const tkm_vocab *vocab, tkm_bytes spelling, uint32_t
     return tkm_vocab_find(vocab, spelling);
 }
 
-static tkm_status resolve_one(resolution *work, size_t index, uint32_t previous, tkm_buffer *joined,
-                              tkm_error *error) {
-    const uint32_t *ends = &work->spelled->ends.data[2 * index];
-    tkm_bytes text = tkm_buffer_bytes(&work->spelled->text);
-    size_t begin = index > 0 ? ends[-1] : 0;
-    tkm_bytes left = tkm_bytes_slice(text, begin, ends[0]);
-    tkm_bytes right = tkm_bytes_slice(text, ends[0], ends[1]);
-    tkm_bytes merged = tkm_bytes_slice(text, begin, ends[1]);
+/* `halves` lie one after the other, and `merge` has their ids and the result before it. */
+static tkm_status complete_merge(const resolution *work, const tkm_bytes halves[2],
+                                 tkm_merge *merge, tkm_buffer *joined, tkm_error *error) {
+    tkm_bytes left = halves[0], right = halves[1], merged = {left.data, left.size + right.size};
     if (work->prefix_size > 0) {
         size_t dropped = TKM_MIN(work->prefix_size, right.size);
         joined->size = 0;
@@ -74,28 +71,34 @@ static tkm_status resolve_one(resolution *work, size_t index, uint32_t previous,
         TKM_TRY(tkm_buffer_append(joined, right.data + dropped, right.size - dropped, error));
         merged = tkm_buffer_bytes(joined);
     }
-
-    const tkm_vocab *vocab = &work->model->vocab;
-    tkm_merge merge = {tkm_vocab_find(vocab, left), tkm_vocab_find(vocab, right),
-                       find_merged(vocab, merged, previous)};
-    work->model->merges.data[index] = merge;
-    if (merge.left != TKM_NO_ID && merge.right != TKM_NO_ID && merge.merged != TKM_NO_ID)
+    merge->merged = find_merged(&work->model->vocab, merged, merge->merged);
+    if (merge->left != TKM_NO_ID && merge->right != TKM_NO_ID && merge->merged != TKM_NO_ID)
         return TKM_OK;
-    tkm_bytes missing = merge.right == TKM_NO_ID ? right : merged;
-    if (merge.left == TKM_NO_ID) missing = left;
+    tkm_bytes missing = merge->right == TKM_NO_ID ? right : merged;
+    if (merge->left == TKM_NO_ID) missing = left;
     return tkm_fail(error, TKM_ERR_FORMAT,
-                    "merge %zu needs the token \"%.*s\", which is not in the vocabulary; use the "
+                    "merge %td needs the token \"%.*s\", which is not in the vocabulary; use the "
                     "vocabulary and the merges of one tokenizer",
-                    index + 1, TKM_SHOW(missing));
+                    merge - work->model->merges.data + 1, TKM_SHOW(missing));
 }
 
 static tkm_status resolve_task(void *context, size_t worker, size_t task, tkm_error *error) {
     resolution *work = context;
+    tkm_bytes text = tkm_buffer_bytes(&work->spelled->text), halves[2 * MERGES_PER_LOOKUP];
+    const uint32_t *ends = work->spelled->ends.data;
     size_t end = TKM_MIN((task + 1) * MERGES_PER_TASK, work->model->merges.size);
-    uint32_t previous = 0;
-    for (size_t i = task * MERGES_PER_TASK; i < end; i++) {
-        TKM_TRY(resolve_one(work, i, previous, &work->joined[worker], error));
-        previous = work->model->merges.data[i].merged;
+    uint32_t previous = 0, ids[2 * MERGES_PER_LOOKUP];
+    for (size_t first = task * MERGES_PER_TASK; first < end; first += MERGES_PER_LOOKUP) {
+        size_t count = TKM_MIN(end - first, (size_t)MERGES_PER_LOOKUP);
+        for (size_t i = 0, half = 2 * first; i < 2 * count; i++, half++)
+            halves[i] = tkm_bytes_slice(text, half > 0 ? ends[half - 1] : 0, ends[half]);
+        tkm_vocab_find_many(&work->model->vocab, halves, 2 * count, ids);
+        for (size_t i = 0; i < count; i++) {
+            tkm_merge *merge = &work->model->merges.data[first + i];
+            *merge = (tkm_merge){ids[2 * i], ids[2 * i + 1], previous};
+            TKM_TRY(complete_merge(work, &halves[2 * i], merge, &work->joined[worker], error));
+            previous = merge->merged;
+        }
     }
     return TKM_OK;
 }
