@@ -40,7 +40,7 @@ static uint64_t fraction_key(uint64_t part, uint64_t whole) {
 
 /* In a blend, a document's key is how far through its part it begins, so every stretch of the
  * result has the parts in proportion. */
-static bool make_key(const void *context, const tkm_stretch *stretch, tkm_spill_size at,
+static bool make_key(const void *context, const tkm_spill_stretch *stretch, tkm_spill_size at,
                      uint64_t *key) {
     const assembly *self = context;
     uint64_t place = stretch->documents_before + at.documents - stretch->from.documents;
@@ -56,7 +56,7 @@ static bool make_key(const void *context, const tkm_stretch *stretch, tkm_spill_
     return !self->resumed.at[1] || *key > self->resumed.at[0];
 }
 
-static tkm_status write_rows(assembly *self, const tkm_stretches *stretches,
+static tkm_status write_rows(assembly *self, const tkm_spill_stretches *stretches,
                              tkm_spill_reading reading, tkm_mark start, tkm_error *error) {
     tkm_spill_feed feed = {stretches, reading, self->session->job->mill.chunk_bytes, .next = start,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -92,8 +92,8 @@ static void close_buckets(const tkm_spill_dealer *round) {
     for (size_t i = 0; i < (size_t)1 << round->bits; i++) tkm_spill_close(&round->spills[i]);
 }
 
-static tkm_status deal(assembly *self, const tkm_stretches *stretches, tkm_spill_dealer *round,
-                       tkm_error *error) {
+static tkm_status deal(assembly *self, const tkm_spill_stretches *stretches,
+                       tkm_spill_dealer *round, tkm_error *error) {
     for (size_t i = 0; i < (size_t)1 << round->bits; i++)
         TKM_TRY(open_bucket(self, round, i, error));
     tkm_spill_feed feed = {stretches,
@@ -121,19 +121,19 @@ static bool is_sortable(const assembly *self, const tkm_spill_dealer *round, siz
            spill->size.documents <= 2 || round->used_bits + round->bits == KEY_BITS;
 }
 
-static tkm_status sort(assembly *self, const tkm_stretches *stretches, unsigned used_bits,
+static tkm_status sort(assembly *self, const tkm_spill_stretches *stretches, unsigned used_bits,
                        tkm_error *error);
 
 /* Writes either a run of sortable buckets or a single larger one, and removes them. */
 static tkm_status write_buckets(assembly *self, const tkm_spill_dealer *round, size_t from,
                                 size_t to, tkm_error *error) {
-    tkm_stretch whole[1 << MAX_BITS];
-    tkm_stretches filled = {.data = whole};
+    tkm_spill_stretch whole[1 << MAX_BITS];
+    tkm_spill_stretches filled = {.data = whole};
     for (size_t i = from; i < to; i++) {
         TKM_TRY(open_bucket(self, round, i, error));
         const tkm_spill *bucket = &round->spills[i];
         if (bucket->size.documents > 0)
-            whole[filled.size++] = (tkm_stretch){bucket, .to = bucket->size};
+            whole[filled.size++] = (tkm_spill_stretch){bucket, .to = bucket->size};
     }
     tkm_mark start = {.progress = self->session->flow.end.progress};
     TKM_TRY(is_sortable(self, round, from)
@@ -143,7 +143,7 @@ static tkm_status write_buckets(assembly *self, const tkm_spill_dealer *round, s
     return TKM_OK;
 }
 
-static tkm_status sort(assembly *self, const tkm_stretches *stretches, unsigned used_bits,
+static tkm_status sort(assembly *self, const tkm_spill_stretches *stretches, unsigned used_bits,
                        tkm_error *error) {
     tkm_spill buckets[1 << MAX_BITS] = {0};
     tkm_spill_dealer round = {buckets, used_bits,
@@ -159,7 +159,8 @@ static tkm_status sort(assembly *self, const tkm_stretches *stretches, unsigned 
 }
 
 /* A resumed run deals again, leaving out the keys that are written. */
-static tkm_status sort_afresh(assembly *self, const tkm_stretches *stretches, tkm_error *error) {
+static tkm_status sort_afresh(assembly *self, const tkm_spill_stretches *stretches,
+                              tkm_error *error) {
     self->folder = tkm_path_join(self->session->staging.scratch, "buckets");
     if (!self->folder) return tkm_fail_memory(error);
     tkm_status status = tkm_path_remove(self->folder, error);
@@ -170,20 +171,20 @@ static tkm_status sort_afresh(assembly *self, const tkm_stretches *stretches, tk
 }
 
 /* `slice` is of ranks, so its documents lie all over the source. */
-static tkm_status sort_permuted(assembly *self, const tkm_stretch *slice, uint64_t seed,
+static tkm_status sort_permuted(assembly *self, const tkm_spill_stretch *slice, uint64_t seed,
                                 tkm_error *error) {
-    tkm_stretch all = {slice->spill, .to = slice->spill->size};
+    tkm_spill_stretch all = {slice->spill, .to = slice->spill->size};
     uint32_t *ranks = NULL;
     TKM_TRY(tkm_permutation_ranks(seed, all.to.documents, &ranks, error));
     self->ranks = ranks;
     self->first_rank = slice->from.documents;
     self->rank_count = tkm_stretch_size(slice).documents;
-    tkm_status status = sort_afresh(self, &(tkm_stretches){&all, 1}, error);
+    tkm_status status = sort_afresh(self, &(tkm_spill_stretches){&all, 1}, error);
     free(ranks);
     return status;
 }
 
-tkm_status tkm_assemble(tkm_session *session, size_t split, const tkm_stretches *stretches,
+tkm_status tkm_assemble(tkm_session *session, size_t split, const tkm_spill_stretches *stretches,
                         tkm_error *error) {
     const tkm_pack *job = session->job;
     const tkm_split *given = &job->splits.data[split];

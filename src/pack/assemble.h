@@ -6,11 +6,11 @@
 
 /* Fills the empty `stretches` with the split's documents, part after part, and notes each part's
  * size in the session. No stretch is empty. The caller frees the array, also on failure. */
-tkm_status tkm_select_documents(tkm_session *session, size_t split, tkm_stretches *stretches,
+tkm_status tkm_select_documents(tkm_session *session, size_t split, tkm_spill_stretches *stretches,
                                 tkm_error *error);
 
 /* Writes them as the split's rows, in their final order, from where the session's flow stands. */
-tkm_status tkm_assemble(tkm_session *session, size_t split, const tkm_stretches *stretches,
+tkm_status tkm_assemble(tkm_session *session, size_t split, const tkm_spill_stretches *stretches,
                         tkm_error *error);
 
 #endif

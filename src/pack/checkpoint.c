@@ -56,7 +56,7 @@ static tkm_status transfer_source(transfer *self, tkm_session *session, size_t i
 }
 
 /* Files are known by their stamps: to hash terabytes before starting would double the reading. */
-static tkm_status identify(tkm_session *session, tkm_digest *identity, tkm_error *error) {
+static tkm_status identify(tkm_session *session, tkm_error *error) {
     const tkm_pack *job = session->job;
     tkm_hex terms;
     tkm_digester *digester = NULL;
@@ -76,17 +76,17 @@ static tkm_status identify(tkm_session *session, tkm_digest *identity, tkm_error
             tkm_digester_add(digester, tkm_bytes_of(file->format));
         }
     }
-    *identity = tkm_digester_finish(digester);
+    session->identity = tkm_digester_finish(digester);
+    session->has_identity = true;
     tkm_digester_free(digester);
     return TKM_OK;
 }
 
 static tkm_status transfer_state(transfer *self, tkm_session *session) {
-    tkm_digest identity;
-    TKM_TRY(identify(session, &identity, self->error));
-    tkm_digest stored = identity;
+    if (!session->has_identity) TKM_TRY(identify(session, self->error));
+    tkm_digest stored = session->identity;
     TRANSFER(self, stored);
-    if (!tkm_digest_equal(stored, identity))
+    if (!tkm_digest_equal(stored, session->identity))
         return tkm_fail(self->error, TKM_ERR_MISMATCH,
                         "the inputs, the tokenizer or the options have changed since");
     TRANSFER(self, session->steps_done);

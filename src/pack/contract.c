@@ -131,7 +131,7 @@ static json_t *inputs_json(const tkm_session *session) {
 }
 
 tkm_status tkm_contract_compare(tkm_session *session, const json_t *manifest, tkm_error *error) {
-    if (tkm_job_is_one_shot(session->job))
+    if (session->is_one_shot)
         return tkm_fail(error, TKM_ERR_MISMATCH,
                         "holds a dataset, which cannot be compared with a stream");
     TKM_TRY(tkm_contract_terms(session, error));

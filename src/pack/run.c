@@ -198,24 +198,41 @@ static tkm_status publish(tkm_session *session, tkm_error *error) {
     return status == TKM_OK ? tkm_staging_publish(&session->staging, replaces, error) : status;
 }
 
-static tkm_status run_locked(tkm_session *session, tkm_error *error) {
+/* Unless another run is at work or has left some, the output is examined without the lock. So a
+ * complete dataset may lie in a read-only place, and many processes may check it at once. */
+static tkm_status examine_and_lock(tkm_session *session, tkm_error *error) {
+    const tkm_pack *job = session->job;
+    bool is_quiet = tkm_path_kind_of(session->staging.folder) == TKM_PATH_ABSENT;
+    if (is_quiet) TKM_TRY(examine_output(session, error));
+    if (job->result.already_complete) return TKM_OK;
+    TKM_TRY(tkm_staging_lock(&session->staging, job->options.warn, job->options.context, error));
+    return is_quiet ? TKM_OK : examine_output(session, error);
+}
+
+static void note_result(const tkm_session *session) {
     tkm_pack *job = session->job;
-    TKM_TRY(tkm_mill_new(&job->mill, &session->mill, error));
-    TKM_TRY(tkm_session_reset(session, error));
-    TKM_TRY(examine_output(session, error));
-    bool is_finished = job->result.already_complete;
-    if (!is_finished) {
-        tkm_buffer_free(&job->manifest);
-        TKM_TRY(find_finished(session, &is_finished, error));
-    }
-    if (!is_finished) TKM_TRY(build(session, error));
     job->result.manifest = job->manifest.data;
     for (size_t source = 0; source < job->sources.size; source++)
         for (size_t i = 0; i < tkm_corpus_file_count(job->sources.data[source].corpus); i++)
             job->result.input_bytes += session->sources[source].inputs[i].size;
-    if (job->result.already_complete) return TKM_OK;
-    if (is_finished) job->result.resumed_bytes = job->result.input_bytes;
-    return publish(session, error);
+}
+
+static tkm_status run(tkm_session *session, const char *output, tkm_error *error) {
+    tkm_pack *job = session->job;
+    TKM_TRY(tkm_staging_name(&session->staging, output, error));
+    TKM_TRY(tkm_mill_new(&job->mill, &session->mill, error));
+    TKM_TRY(tkm_session_reset(session, error));
+    TKM_TRY(examine_and_lock(session, error));
+    bool was_finished = false;
+    if (!job->result.already_complete) {
+        tkm_buffer_free(&job->manifest);
+        TKM_TRY(find_finished(session, &was_finished, error));
+        if (!was_finished) TKM_TRY(build(session, error));
+        TKM_TRY(publish(session, error));
+    }
+    note_result(session);
+    if (was_finished) job->result.resumed_bytes = job->result.input_bytes;
+    return TKM_OK;
 }
 
 /* Bad input must change before another run, and then no checkpoint applies. */
@@ -234,10 +251,8 @@ tkm_status tkm_pack_run(tkm_pack *job, const char *output, const tkm_pack_result
     TKM_TRY(tkm_job_check(job, error));
     job->has_run = true;
 
-    tkm_session session = {.job = job};
-    tkm_status status =
-        tkm_staging_open(&session.staging, output, job->options.warn, job->options.context, error);
-    if (status == TKM_OK) status = run_locked(&session, error);
+    tkm_session session = {.job = job, .is_one_shot = tkm_job_is_one_shot(job)};
+    tkm_status status = run(&session, output, error);
     bool keeps_work = is_worth_keeping(&session, status);
     if (keeps_work && (status == TKM_ERR_IO || status == TKM_ERR_CANCELLED))
         tkm_error_append(error, "; the same command continues from the work in %s",

@@ -10,11 +10,11 @@ enum { MAX_REPEATS = 10000 };
 typedef struct selection {
     tkm_session *session;
     const tkm_split *split;
-    tkm_stretches *stretches;
+    tkm_spill_stretches *stretches;
     uint64_t documents;
 } selection;
 
-static tkm_status resolve(const selection *self, const tkm_part *part, tkm_stretch *out,
+static tkm_status resolve(const selection *self, const tkm_part *part, tkm_spill_stretch *out,
                           tkm_error *error) {
     return tkm_slice_resolve(&part->slice, &self->session->sources[part->source].spill, out, error);
 }
@@ -29,7 +29,7 @@ static tkm_status weigh(const selection *self, double *unit, tkm_error *error) {
     *unit = INFINITY;
     for (size_t i = 0; i < self->split->parts.size; i++) {
         const tkm_part *part = &self->split->parts.data[i];
-        tkm_stretch all;
+        tkm_spill_stretch all;
         TKM_TRY(resolve(self, part, &all, error));
         if (tkm_stretch_size(&all).tokens == 0)
             return tkm_fail(
@@ -44,7 +44,7 @@ static tkm_status weigh(const selection *self, double *unit, tkm_error *error) {
     return TKM_OK;
 }
 
-static tkm_status add(selection *self, tkm_stretch stretch, tkm_spill_size *taken,
+static tkm_status add(selection *self, tkm_spill_stretch stretch, tkm_spill_size *taken,
                       tkm_error *error) {
     tkm_spill_size size = tkm_stretch_size(&stretch);
     if (size.documents == 0) return TKM_OK;
@@ -56,8 +56,8 @@ static tkm_status add(selection *self, tkm_stretch stretch, tkm_spill_size *take
     return TKM_PUSH(self->stretches, error, stretch);
 }
 
-static tkm_status add_share(selection *self, const tkm_part *part, tkm_stretch all, double share,
-                            tkm_spill_size *taken, tkm_error *error) {
+static tkm_status add_share(selection *self, const tkm_part *part, tkm_spill_stretch all,
+                            double share, tkm_spill_size *taken, tkm_error *error) {
     const tkm_pack_split *split = &self->split->given;
     uint64_t available = tkm_stretch_size(&all).tokens;
     if (split->blend_tokens == 0) share = fmin(share, (double)available);
@@ -67,7 +67,7 @@ static tkm_status add_share(selection *self, const tkm_part *part, tkm_stretch a
                         split->name, source_name(self, part), MAX_REPEATS);
     size_t first = self->stretches->size;
     for (uint64_t quota = (uint64_t)fmax(round(share), 1); taken->tokens < quota;) {
-        tkm_stretch next = all;
+        tkm_spill_stretch next = all;
         TKM_TRY(tkm_stretch_shorten(&next, quota - taken->tokens, error));
         TKM_TRY(add(self, next, taken, error));
     }
@@ -83,7 +83,7 @@ static tkm_status add_share(selection *self, const tkm_part *part, tkm_stretch a
     return TKM_OK;
 }
 
-tkm_status tkm_select_documents(tkm_session *session, size_t split, tkm_stretches *stretches,
+tkm_status tkm_select_documents(tkm_session *session, size_t split, tkm_spill_stretches *stretches,
                                 tkm_error *error) {
     selection self = {session, &session->job->splits.data[split], stretches};
     double unit = 0;
@@ -91,7 +91,7 @@ tkm_status tkm_select_documents(tkm_session *session, size_t split, tkm_stretche
     for (size_t i = 0; i < self.split->parts.size; i++) {
         const tkm_part *part = &self.split->parts.data[i];
         tkm_spill_size *taken = &session->splits[split].parts[i];
-        tkm_stretch all;
+        tkm_spill_stretch all;
         TKM_TRY(resolve(&self, part, &all, error));
         TKM_TRY(part->weight > 0 ? add_share(&self, part, all, part->weight * unit, taken, error)
                                  : add(&self, all, taken, error));

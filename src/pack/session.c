@@ -1,9 +1,8 @@
 #include "pack/session.h"
 
-#include <stdlib.h>
-
 #include "base/folder.h"
 #include "pack/checkpoint.h"
+#include "pack/contract.h"
 
 tkm_status tkm_session_reset(tkm_session *session, tkm_error *error) {
     const tkm_pack *job = session->job;
@@ -91,16 +90,21 @@ static tkm_status save_checkpoint(void *context, tkm_error *error) {
     return tkm_checkpoint_save(((watched *)context)->session, error);
 }
 
+/* Digesting the tokenizer takes milliseconds, which are better spent beside the other threads. */
+static tkm_status make_terms(void *context, tkm_error *error) {
+    return tkm_contract_terms(((watched *)context)->session, error);
+}
+
 /* A checkpoint is taken between legs, when nothing is half written, and is synced during the next
  * leg, so that one thread waits for the disk and not all. */
 static tkm_status run_legs(watched *self, tkm_pipeline *pipeline, tkm_error *error) {
     tkm_session *session = self->session;
     const tkm_pack *job = session->job;
-    tkm_leg leg = {.flow = self->pump->flow, .watch = watch, .context = self};
+    tkm_leg leg = {.flow = self->pump->flow, .chore = make_terms, .watch = watch, .context = self};
     while (!leg.at_end && !leg.is_cancelled) {
         if (session->budget == 0) {
             session->budget = job->options.checkpoint_bytes * job->mill.threads;
-            leg.chore = tkm_job_is_one_shot(job) ? NULL : save_checkpoint;
+            leg.chore = session->is_one_shot ? NULL : save_checkpoint;
             if (leg.chore) TKM_TRY(tkm_checkpoint_take(session, error));
         }
         leg.budget = session->budget;
@@ -108,7 +112,7 @@ static tkm_status run_legs(watched *self, tkm_pipeline *pipeline, tkm_error *err
         session->budget = leg.budget;
     }
     if (!leg.is_cancelled) return TKM_OK;
-    if (!tkm_job_is_one_shot(job)) {
+    if (!session->is_one_shot) {
         TKM_TRY(tkm_checkpoint_take(session, error));
         TKM_TRY(tkm_checkpoint_save(session, error));
     }

@@ -27,7 +27,12 @@ typedef struct tkm_session {
     tkm_arena arena;
     tkm_mill *mill;
     tkm_writer *writer;
-    json_t *terms; /* The contract without its inputs. */
+    bool is_one_shot; /* So it cannot be compared with an earlier run, or resumed. */
+
+    /* Both are made when first needed. */
+    json_t *terms;       /* The contract without its inputs. */
+    tkm_digest identity; /* Of the terms and the inputs' stamps, for checkpoints. */
+    bool has_identity;
 
     tkm_source_state *sources;
     tkm_split_state *splits;

@@ -88,9 +88,9 @@ static tkm_status resolve_bound(const tkm_bound *bound, const tkm_spill *spill, 
     return TKM_OK;
 }
 
-tkm_status tkm_slice_resolve(const tkm_slice *slice, const tkm_spill *spill, tkm_stretch *out,
+tkm_status tkm_slice_resolve(const tkm_slice *slice, const tkm_spill *spill, tkm_spill_stretch *out,
                              tkm_error *error) {
-    *out = (tkm_stretch){.spill = spill, .to = spill->size};
+    *out = (tkm_spill_stretch){.spill = spill, .to = spill->size};
     TKM_TRY(resolve_bound(&slice->start, spill, true, &out->from, error));
     TKM_TRY(resolve_bound(&slice->stop, spill, false, &out->to, error));
     if (out->to.documents <= out->from.documents || out->to.tokens <= out->from.tokens)
@@ -98,7 +98,7 @@ tkm_status tkm_slice_resolve(const tkm_slice *slice, const tkm_spill *spill, tkm
     return TKM_OK;
 }
 
-tkm_status tkm_stretch_shorten(tkm_stretch *stretch, uint64_t tokens, tkm_error *error) {
+tkm_status tkm_stretch_shorten(tkm_spill_stretch *stretch, uint64_t tokens, tkm_error *error) {
     if (tokens >= tkm_stretch_size(stretch).tokens) return TKM_OK;
     uint64_t end = 0;
     TKM_TRY(tkm_spill_count_before(stretch->spill, stretch->from.tokens + tokens,

@@ -31,10 +31,10 @@ static inline bool tkm_slice_is_whole(const tkm_slice *slice) {
 }
 
 /* As in Python, bounds past an end stop there, and crossed bounds give nothing. */
-tkm_status tkm_slice_resolve(const tkm_slice *slice, const tkm_spill *spill, tkm_stretch *out,
+tkm_status tkm_slice_resolve(const tkm_slice *slice, const tkm_spill *spill, tkm_spill_stretch *out,
                              tkm_error *error);
 
 /* Ends the stretch with the document in which it reaches `tokens`. */
-tkm_status tkm_stretch_shorten(tkm_stretch *stretch, uint64_t tokens, tkm_error *error);
+tkm_status tkm_stretch_shorten(tkm_spill_stretch *stretch, uint64_t tokens, tkm_error *error);
 
 #endif

@@ -17,11 +17,11 @@ typedef struct slot_state {
 
 /* The work of one slot. */
 typedef struct claim {
-    const tkm_stretch *stretch;
+    const tkm_spill_stretch *stretch;
     tkm_spill_size from, to;
 } claim;
 
-uint64_t tkm_stretches_bytes(const tkm_stretches *stretches) {
+uint64_t tkm_stretches_bytes(const tkm_spill_stretches *stretches) {
     uint64_t bytes = 0;
     for (size_t i = 0; i < stretches->size; i++)
         bytes +=
@@ -37,7 +37,7 @@ static uint64_t claim_bytes(const claim *work) {
 /* Shortens the claim to about a chunk. A count like the last one usually fits, so this takes one
  * small read where a search would take dozens. */
 static tkm_status shorten(tkm_spill_feed *self, claim *work, tkm_error *error) {
-    const tkm_stretch *stretch = work->stretch;
+    const tkm_spill_stretch *stretch = work->stretch;
     uint64_t count = TKM_MAX(self->usual_documents, 1);
     for (;; count /= 2) {
         work->to.documents = TKM_MIN(work->from.documents + count, stretch->to.documents);
@@ -58,7 +58,7 @@ static tkm_status shorten(tkm_spill_feed *self, claim *work, tkm_error *error) {
 static tkm_status claim_next(tkm_spill_feed *self, tkm_slot *slot, claim *work, tkm_error *error) {
     uint64_t *at = self->next.at;
     if (at[0] == self->stretches->size) return TKM_OK;
-    const tkm_stretch *stretch = &self->stretches->data[at[0]];
+    const tkm_spill_stretch *stretch = &self->stretches->data[at[0]];
     *work = (claim){
         stretch, {stretch->from.documents + at[1], stretch->from.tokens + at[2]}, stretch->to};
     if (self->reading != TKM_READ_SORTED_STRETCHES) TKM_TRY(shorten(self, work, error));

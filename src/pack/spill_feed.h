@@ -7,27 +7,27 @@
 #include "pack/spill.h"
 
 /* Consecutive documents. The first and the last may be cut short by the token bounds. */
-typedef struct tkm_stretch {
+typedef struct tkm_spill_stretch {
     const tkm_spill *spill;
     tkm_spill_size from, to;
 
     /* Its place in a split: the documents before it, and the tokens of its part. */
     uint64_t documents_before;
     uint64_t part_tokens_before, part_tokens;
-} tkm_stretch;
+} tkm_spill_stretch;
 
-typedef TKM_ARRAY(tkm_stretch) tkm_stretches;
+typedef TKM_ARRAY(tkm_spill_stretch) tkm_spill_stretches;
 
-static inline tkm_spill_size tkm_stretch_size(const tkm_stretch *stretch) {
+static inline tkm_spill_size tkm_stretch_size(const tkm_spill_stretch *stretch) {
     return (tkm_spill_size){stretch->to.documents - stretch->from.documents,
                             stretch->to.tokens - stretch->from.tokens};
 }
 
-uint64_t tkm_stretches_bytes(const tkm_stretches *stretches);
+uint64_t tkm_stretches_bytes(const tkm_spill_stretches *stretches);
 
 /* Replaces the stored key of the document at `at` in its spill, or returns false to leave it out.
  */
-typedef bool (*tkm_key_fn)(const void *context, const tkm_stretch *stretch, tkm_spill_size at,
+typedef bool (*tkm_key_fn)(const void *context, const tkm_spill_stretch *stretch, tkm_spill_size at,
                            uint64_t *key);
 
 typedef enum tkm_spill_reading {
@@ -37,7 +37,7 @@ typedef enum tkm_spill_reading {
 } tkm_spill_reading;
 
 typedef struct tkm_spill_feed {
-    const tkm_stretches *stretches;
+    const tkm_spill_stretches *stretches;
     tkm_spill_reading reading;
     size_t chunk_bytes;
     tkm_key_fn key; /* NULL keeps the stored keys. */

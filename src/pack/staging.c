@@ -36,22 +36,23 @@ static char *own_name(const char *output) {
     return real;
 }
 
-static tkm_status name_paths(tkm_staging *self, const char *output, tkm_error *error) {
+tkm_status tkm_staging_name(tkm_staging *staging, const char *output, tkm_error *error) {
     if (!output || !*output) return tkm_fail(error, TKM_ERR_ARGUMENT, "the output has no name");
-    const char *out = self->output = keep(self, own_name(output));
+    const char *out = staging->output = keep(staging, own_name(output));
     if (!out)
         return errno == ENOMEM ? tkm_fail_memory(error) : tkm_fail_errno(error, output, "follow");
     size_t parent_size = (size_t)(tkm_path_name(out) - out);
-    self->parent = keep(self, parent_size > 0 ? strndup(out, parent_size) : strdup("."));
-    self->old = keep(self, tkm_format("%s.old", out));
-    self->folder = keep(self, tkm_format("%s.staging", out));
-    self->dataset = keep(self, tkm_format("%s.staging/dataset", out));
-    self->scratch = keep(self, tkm_format("%s.staging/scratch", out));
-    self->checkpoint = keep(self, tkm_format("%s.staging/checkpoint", out));
-    self->replacing = keep(self, tkm_format("%s.staging/replacing", out));
-    self->lock_path = keep(self, tkm_format("%s.staging/" LOCK_NAME, out));
-    bool named = self->parent && self->old && self->folder && self->dataset && self->scratch &&
-                 self->checkpoint && self->replacing && self->lock_path;
+    staging->parent = keep(staging, parent_size > 0 ? strndup(out, parent_size) : strdup("."));
+    staging->old = keep(staging, tkm_format("%s.old", out));
+    staging->folder = keep(staging, tkm_format("%s.staging", out));
+    staging->dataset = keep(staging, tkm_format("%s.staging/dataset", out));
+    staging->scratch = keep(staging, tkm_format("%s.staging/scratch", out));
+    staging->checkpoint = keep(staging, tkm_format("%s.staging/checkpoint", out));
+    staging->replacing = keep(staging, tkm_format("%s.staging/replacing", out));
+    staging->lock_path = keep(staging, tkm_format("%s.staging/" LOCK_NAME, out));
+    bool named = staging->parent && staging->old && staging->folder && staging->dataset &&
+                 staging->scratch && staging->checkpoint && staging->replacing &&
+                 staging->lock_path;
     return named ? TKM_OK : tkm_fail_memory(error);
 }
 
@@ -128,9 +129,8 @@ static tkm_status end_replacement(const tkm_staging *self, tkm_error *error) {
     return tkm_path_remove(self->replacing, error);
 }
 
-tkm_status tkm_staging_open(tkm_staging *staging, const char *output, tkm_warning_fn warn,
-                            void *context, tkm_error *error) {
-    TKM_TRY(name_paths(staging, output, error));
+tkm_status tkm_staging_lock(tkm_staging *staging, tkm_warning_fn warn, void *context,
+                            tkm_error *error) {
     TKM_TRY(refuse_mount_point(staging, error));
     TKM_TRY(tkm_folder_create(staging->folder, error));
     TKM_TRY(refuse_foreign_folder(staging, error));

@@ -17,9 +17,12 @@ typedef struct tkm_staging {
     tkm_file lock;
 } tkm_staging;
 
-/* Takes the lock, and undoes a replacement that was interrupted. `staging` starts as {0}. */
-tkm_status tkm_staging_open(tkm_staging *staging, const char *output, tkm_warning_fn warn,
-                            void *context, tkm_error *error);
+/* Fills in the paths, and changes nothing on disk. `staging` starts as {0}. */
+tkm_status tkm_staging_name(tkm_staging *staging, const char *output, tkm_error *error);
+
+/* Makes the folder, takes the lock, and undoes a replacement that was interrupted. */
+tkm_status tkm_staging_lock(tkm_staging *staging, tkm_warning_fn warn, void *context,
+                            tkm_error *error);
 
 /* Throws away all earlier work. */
 tkm_status tkm_staging_clear(const tkm_staging *staging, tkm_error *error);

@@ -76,7 +76,7 @@ static tkm_status encode_split(tkm_session *session, uint64_t *step, size_t inde
 
 static tkm_status assemble_split(tkm_session *session, uint64_t *step, size_t index,
                                  tkm_error *error) {
-    tkm_stretches stretches = {0};
+    tkm_spill_stretches stretches = {0};
     tkm_status status = tkm_select_documents(session, index, &stretches, error);
     if (status == TKM_OK && (*step)++ >= session->steps_done) {
         status = tkm_assemble(session, index, &stretches, error);

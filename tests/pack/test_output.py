@@ -22,10 +22,11 @@ def out(tmp_path, source):
 def test_the_same_job_is_skipped(source, out, flags):
     (out / "train" / "cache-0123456789abcdef.arrow").write_bytes(b"left by datasets")
     os.utime(source, (0, 0))
-    before = (out / "tokenmill.json").stat()
+    os.utime(out.parent, (0, 0))
+    before = contents(out)
     assert "up to date" in pack(source, out, *flags.split()).stderr
-    assert (out / "tokenmill.json").stat().st_ino == before.st_ino
-    assert sorted(out.parent.iterdir()) == [source, out]
+    assert contents(out) == before
+    assert out.parent.stat().st_mtime == 0
 
 
 @pytest.mark.parametrize(
