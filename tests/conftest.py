@@ -1,7 +1,14 @@
 """Fixtures that every test folder shares; the helpers behind them are in support.py."""
 
+import os
+import sys
+
 import pytest
-from support import run_tokenmill
+from support import BUILD, run_tokenmill
+
+# The tests, and the interpreters that they start, import the package from the build.
+sys.path.insert(0, str(BUILD / "python"))
+os.environ["PYTHONPATH"] = str(BUILD / "python")
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,22 @@
+"""What the library calls back for: warnings and downloads."""
+
+import sys
+import warnings
+
+
+class TokenmillWarning(UserWarning):
+    """Something that the `tokenmill` command would print as a warning."""
+
+
+def warn(message: str) -> None:
+    """Warns at the line that called into the package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == "tokenmill":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, TokenmillWarning, stacklevel=level)
+
+
+def fetch(repository: str, kind: str, revision: str | None, patterns: list[str]) -> None:
+    from huggingface_hub import snapshot_download
+
+    snapshot_download(repository, repo_type=kind, revision=revision, allow_patterns=patterns)
