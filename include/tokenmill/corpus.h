@@ -51,7 +51,8 @@ typedef struct tkm_input_options {
     tkm_warning_fn warn; /**< Called only by tkm_corpus_open(). */
     void *context;
 } tkm_input_options;
-#define TKM_INPUT_OPTIONS_INIT {sizeof(tkm_input_options)}
+#define TKM_INPUT_OPTIONS_INIT                                                                     \
+    { sizeof(tkm_input_options) }
 
 /** An ordered list of files, and how to read them. It is immutable, so jobs may share it; but a
  *  pipe, a callback or an Arrow stream gives its documents only once. */

@@ -62,6 +62,7 @@ static bool step_on(const char *call, int descriptor) {
     return step(call, path, true);
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
 ssize_t pwrite64(int descriptor, const void *data, size_t size, off64_t offset) {
     if (step_on("write", descriptor)) return -1;
     if (getenv("FAULT_SHORT")) {
@@ -107,3 +108,4 @@ int unlink(const char *path) {
 int rmdir(const char *path) {
     return step("remove", path, false) ? -1 : REAL(rmdir)(path);
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -40,6 +40,7 @@ static tkm_status run_text(stages *self, tkm_bytes text, json_t *results, tkm_er
     json_t *result = json_array();
     for (size_t i = 0; i < words.count; i++) {
         tkm_aligned_text word = tkm_words_at(&words, i);
+        if (!word.alignments) return tkm_fail(error, TKM_ERR_MISMATCH, "a word has no alignments");
         json_array_append_new(result,
                               json_pack("[s%II]", word.text.data, word.text.size,
                                         (json_int_t)word.alignments[0].begin,

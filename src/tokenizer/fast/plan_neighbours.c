@@ -150,14 +150,16 @@ static bool splits_into_words(const tkm_stages *splits) {
 tkm_status tkm_plan_neighbours(tkm_fast_plan *plan, const tkm_stages *splits, tkm_error *error) {
     const json_t *first = splits->at[0];
     unsigned (*class_of)(uint32_t) = NULL;
-    tkm_prefix_rule prefix;
-    if (splits->count == 1 && read_metaspace(first, &prefix) && metaspace_splits(first)) {
+    tkm_prefix_rule prefix = TKM_PREFIX_NEVER;
+    bool is_metaspace =
+        splits->count == 1 && read_metaspace(first, &prefix) && metaspace_splits(first);
+    /* Any other stage that marks the text's start would mark that of every piece. */
+    if (!is_metaspace && tkm_pre_tokenizer_marks_start(plan->pipeline.pre_tokenizer)) return TKM_OK;
+    if (is_metaspace) {
         plan->name = "metaspace";
         plan->marks_spaces = true;
         plan->prefix = prefix;
         class_of = class_for_metaspace;
-    } else if (tkm_pre_tokenizer_marks_start(plan->pipeline.pre_tokenizer)) {
-        return TKM_OK;
     } else if (tkm_stage_is(first, "WhitespaceSplit") || tkm_stage_is(first, "Whitespace")) {
         plan->name = "whitespace";
         class_of = class_for_whitespace;

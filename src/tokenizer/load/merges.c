@@ -84,7 +84,7 @@ static tkm_status complete_merge(const resolution *work, const tkm_bytes halves[
 
 static tkm_status resolve_task(void *context, size_t worker, size_t task, tkm_error *error) {
     resolution *work = context;
-    tkm_bytes text = tkm_buffer_bytes(&work->spelled->text), halves[2 * MERGES_PER_LOOKUP];
+    tkm_bytes text = tkm_buffer_bytes(&work->spelled->text), halves[2 * MERGES_PER_LOOKUP] = {{0}};
     const uint32_t *ends = work->spelled->ends.data;
     size_t end = TKM_MIN((task + 1) * MERGES_PER_TASK, work->model->merges.size);
     uint32_t previous = 0, ids[2 * MERGES_PER_LOOKUP];

@@ -87,6 +87,7 @@ tkm_status tkm_load_unknown_piece(tkm_loader *loader, int64_t id) {
         return TKM_OK;
     }
     tkm_bytes spelling = tkm_vocab_spelling(&model->vocab, (uint32_t)id);
+    if (!spelling.data) return TKM_OK;
     model->unk_token = strndup(spelling.data, spelling.size);
     return model->unk_token ? TKM_OK : tkm_fail_memory(loader->error);
 }

@@ -84,7 +84,7 @@ static tkm_status rename_vocab(const renaming *all, tkm_vocab *vocab) {
 
 static tkm_status rename_string(const renaming *all, char **string, size_t *size) {
     tkm_bytes spelling = renamed(all, (tkm_bytes){*string, *size});
-    if (spelling.data == *string) return TKM_OK;
+    if (!spelling.data || spelling.data == *string) return TKM_OK;
     free(*string);
     *string = strndup(spelling.data, spelling.size);
     *size = spelling.size;

@@ -51,7 +51,7 @@ static void run_batches(size_t batches, uint64_t distinct_words, made_up_model m
             /* Words are filled up with NULs, so that some differ only in their size. */
             uint64_t word = next_random(&seed) % (next_random(&seed) % 2 ? distinct_words : 600);
             uint32_t word_size = (uint32_t)(word % 3 ? 6 + word % 13 : 6 + word % 100);
-            snprintf(text + size, 7, "%06x", (unsigned)(word / 4));
+            snprintf(text + size, 7, "%06x", (unsigned)(word / 4 & 0xFFFFFF));
             assert_int_equal(
                 made_up_ids(&direct, (tkm_bytes){text + size, word_size}, &wanted, NULL), TKM_OK);
             ends[i] = size += word_size;

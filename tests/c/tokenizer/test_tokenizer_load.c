@@ -21,10 +21,10 @@
     ",'merges':[['a','b']]}}"
 #define UNIGRAM                                                                                    \
     "{" ADDED "'model':{'unk_id':3,'vocab':[['<s>',0],['<pad>',0],['</"                            \
-              "s>',0],['<unk>',0],['a',-1.5e0],['ab',-2.25]]}}"
+    "s>',0],['<unk>',0],['a',-1.5e0],['ab',-2.25]]}}"
 #define WORDPIECE                                                                                  \
     "{" ADDED "'model':{'unk_token':'[UNK]','continuing_subword_prefix':'##','max_input_chars_"    \
-              "per_word':9,'vocab':" VOCAB "}}"
+    "per_word':9,'vocab':" VOCAB "}}"
 #define CONFIG(class)                                                                              \
     "{'tokenizer_class':'" class "','extra_ids':2,'add_bos_token':true,'chat_template':'<s>a',"    \
                                  "'model_max_length':1e30,'extra_special_tokens':{'own_token':'<"  \
