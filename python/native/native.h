@@ -1,6 +1,7 @@
 /* What the files of the extension module share. Only Python 3.10's stable ABI is used.
  *
- * As in Python's own API, NULL or false means that an exception is set. Handles are capsules. */
+ * As in Python's own API, NULL or false means that an exception is set. Handles are capsules.
+ * The build gathers each file's `PyMethodDef py_NAME_functions[]`; _native.pyi has their types. */
 #ifndef TOKENMILL_PYTHON_NATIVE_H
 #define TOKENMILL_PYTHON_NATIVE_H
 
@@ -9,9 +10,6 @@
 #include "tokenmill/store.h"
 #include "tokenmill/tensor.h"
 #include "tokenmill/tokenizer.h"
-
-/* Each file's functions, ending in {0}; module.c gathers them. _native.pyi has their types. */
-extern PyMethodDef py_tokenizer_functions[];
 
 /* call.c: running the library. */
 
