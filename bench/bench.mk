@@ -4,6 +4,8 @@
 .venv/bench.done: requirements/bench.txt requirements/versions.txt | .venv/dev.done
 	@tools/system-packages install bench
 	$(call pip-install,.venv,-c requirements/versions.txt)
+.venv-peers/done: requirements/peers.txt | packages-python
+	$(call pip-install,.venv-peers,--compile)
 
-bench: release .venv/bench.done
+bench: release .venv/bench.done .venv-peers/done
 	"$(BIN)/python" -m bench $(if $(CORPUS),--corpus "$(CORPUS)") $(BENCH)

@@ -2,12 +2,16 @@
 
 import json
 import os
+import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
+
+SEPARATOR = b"<|next document|>"
 
 
 def text_batches(corpus: str, size: int = 2000) -> Iterator[list[str]]:
@@ -25,3 +29,16 @@ def save_ids(folder: str, ids: npt.ArrayLike, lengths: npt.ArrayLike, vocabulary
             np.save(file, array)
             file.flush()
             os.fsync(file.fileno())
+
+
+def read_documents(path: str) -> list[str]:
+    """The documents of a file that has SEPARATOR between them, which spares a peer the JSON."""
+    return [document.decode() for document in Path(path).read_bytes().split(SEPARATOR)]
+
+
+@contextmanager
+def print_seconds() -> Iterator[None]:
+    """Encloses the work that follows start-up."""
+    start = time.perf_counter()
+    yield
+    print(time.perf_counter() - start)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static const char *const isa_names[] = {"scalar", "avx2", "avx512"};
+static const char *const isa_names[] = {"scalar", "avx2", "avx512", "neon"};
 
 bool tkm_isa_available(tkm_isa isa) {
 #if defined(__x86_64__)
@@ -14,6 +14,8 @@ bool tkm_isa_available(tkm_isa isa) {
         return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
                __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2");
+#elif defined(__aarch64__)
+    if (isa == TKM_ISA_NEON) return true;
 #endif
     return isa == TKM_ISA_SCALAR;
 }
@@ -29,7 +31,7 @@ tkm_status tkm_isa_select(tkm_isa *out, tkm_error *error) {
     /* No fallback: a test that asked for one variant must not pass on another. */
     return tkm_fail(error, TKM_ERR_UNSUPPORTED,
                     "TOKENMILL_ISA=%s is not available on this CPU; unset it, or choose among "
-                    "scalar, avx2 and avx512",
+                    "scalar, avx2, avx512 and neon",
                     forced);
 }
 

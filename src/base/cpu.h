@@ -5,11 +5,12 @@
 
 #include "base/error.h"
 
-/* In rising order: code for one set also runs where a later one was chosen. */
+/* On x86-64 in rising order: code for one set also runs where a later one was chosen. */
 typedef enum tkm_isa {
     TKM_ISA_SCALAR,
-    TKM_ISA_AVX2,  /* With BMI1, BMI2 and POPCNT. */
-    TKM_ISA_AVX512 /* F, BW, DQ, VL, VBMI and VBMI2. */
+    TKM_ISA_AVX2,   /* With BMI1, BMI2 and POPCNT. */
+    TKM_ISA_AVX512, /* F, BW, DQ, VL, VBMI and VBMI2. */
+    TKM_ISA_NEON    /* Every AArch64 has it. */
 } tkm_isa;
 
 /* The best set here, or the one that TOKENMILL_ISA names. Call it when an object is made. */

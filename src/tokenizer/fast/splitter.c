@@ -67,6 +67,8 @@ tkm_status tkm_splitter_finish(tkm_splitter *splitter, tkm_error *error) {
 #if defined(__x86_64__)
     if (isa == TKM_ISA_AVX2) splitter->split = tkm_split_avx2;
     if (isa == TKM_ISA_AVX512) splitter->split = tkm_split_avx512;
+#elif defined(__aarch64__)
+    if (isa == TKM_ISA_NEON) splitter->split = tkm_split_neon;
 #endif
     return TKM_OK;
 }

@@ -76,6 +76,6 @@ size_t tkm_match_piece(const tkm_splitter *splitter, tkm_bytes text, size_t star
 /* The size of 's, 't, 'm, 'd, 're, 've or 'll at `at`, or 0. */
 size_t tkm_match_contraction(tkm_bytes text, size_t at, bool any_case);
 
-tkm_split_fn tkm_split_scalar, tkm_split_avx2, tkm_split_avx512;
+tkm_split_fn tkm_split_scalar, tkm_split_avx2, tkm_split_avx512, tkm_split_neon;
 
 #endif

@@ -46,10 +46,12 @@ static void check_against_plain_matching(tkm_split_fn *split, const tkm_splitter
 static void every_instruction_set_splits_as_plain_matching_does(void **state) {
     (void)state;
     tkm_split_fn *variants[] = {
-        tkm_split_scalar,
+        [TKM_ISA_SCALAR] = tkm_split_scalar,
 #if defined(__x86_64__)
-        tkm_split_avx2,
-        tkm_split_avx512
+        [TKM_ISA_AVX2] = tkm_split_avx2,
+        [TKM_ISA_AVX512] = tkm_split_avx512,
+#elif defined(__aarch64__)
+        [TKM_ISA_NEON] = tkm_split_neon,
 #endif
     };
     uint64_t seed = 1;
@@ -70,10 +72,11 @@ static void every_instruction_set_splits_as_plain_matching_does(void **state) {
             char *exact = malloc(text.size);
             require(exact && text.data, "out of memory");
             memcpy(exact, text.data, text.size);
-            for (size_t isa = 0; isa < TKM_COUNT(variants) && tkm_isa_available((tkm_isa)isa);
-                 isa++)
+            for (size_t isa = 0; isa < TKM_COUNT(variants); isa++) {
+                if (!tkm_isa_available((tkm_isa)isa)) continue;
                 check_against_plain_matching(variants[isa], splitter,
                                              (tkm_bytes){exact, text.size});
+            }
             free(exact);
         }
         free(splitter);
