@@ -16,7 +16,7 @@ endif
 .DEFAULT_GOAL := release
 .PHONY: release install demo clean test test-asan test-tsan test-python test-slow conformance \
         lint lint-c-format lint-c lint-python format asan tsan packages-build packages-python \
-        packages-test packages-lint
+        packages-test packages-lint test-aarch64
 
 # $(call configure,FOLDER,OPTIONS) and $(call compile,FOLDER,TARGET)
 configure = cmake -S . -B $1 --log-level=WARNING -DTOKENMILL_WERROR=$(WERROR) $2 >/dev/null
@@ -96,6 +96,13 @@ test-slow: $(PYTEST_NEEDS)
 	@tools/timed "slow Python tests" $(PYTEST) -m slow
 conformance: $(PYTEST_NEEDS)
 	@tools/timed "conformance tests" $(PYTEST) tests/conformance
+
+test-aarch64: packages-test
+	@tools/system-packages install aarch64
+	@test -f build/aarch64-libraries/done || tools/aarch64-libraries build/aarch64-libraries
+	@$(call configure,build/aarch64,-DTOKENMILL_TESTS=ON --toolchain cmake/aarch64.cmake)
+	@$(call compile,build/aarch64,all)
+	@tools/timed "C tests on AArch64" $(CTEST) --test-dir build/aarch64
 
 # Linting
 
