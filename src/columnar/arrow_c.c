@@ -111,3 +111,13 @@ tkm_status tkm_arrow_c_cells(const struct ArrowSchema *schema, const struct Arro
     if (status != TKM_ERR_FORMAT) return status;
     return tkm_fail(error, status, "the Arrow data does not fit its schema or its length");
 }
+
+tkm_status tkm_arrow_texts(const struct ArrowSchema *schema, const struct ArrowArray *array,
+                           const char *field, tkm_bytes *texts, tkm_error *error) {
+    tkm_cell_list cells = {0};
+    tkm_status status = tkm_arrow_c_cells(schema, array, field ? field : "text", 0,
+                                          (size_t)array->length, &cells, error);
+    if (status == TKM_OK && cells.size > 0) memcpy(texts, cells.data, cells.size * sizeof *texts);
+    free(cells.data);
+    return status;
+}
