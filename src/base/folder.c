@@ -22,6 +22,14 @@ char *tkm_path_join(const char *folder, const char *name) {
     return tkm_format("%s%s%s", folder, needs_slash ? "/" : "", name);
 }
 
+tkm_status tkm_path_absolute(const char *path, char **out, tkm_error *error) {
+    char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    if (*path != '/' && !here) return tkm_fail_errno(error, path, "find the working folder of");
+    *out = tkm_path_join(here ? here : "", path);
+    free(here);
+    return *out ? TKM_OK : tkm_fail_memory(error);
+}
+
 const char *tkm_path_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

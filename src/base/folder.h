@@ -17,6 +17,10 @@ tkm_path_kind tkm_path_kind_of(const char *path);
 /* A new string for free(), or NULL when memory runs out. */
 char *tkm_path_join(const char *folder, const char *name);
 
+/* `*out`, for free(), is `path` seen from any working folder. Links are not followed: other
+ * machines may reach a shared folder only by the name that was given. */
+tkm_status tkm_path_absolute(const char *path, char **out, tkm_error *error);
+
 /* What follows the last slash. */
 const char *tkm_path_name(const char *path);
 

@@ -3,6 +3,7 @@
 #define TKM_CORPUS_CATALOG_H
 
 #include <stdatomic.h>
+#include <time.h>
 
 #include "base/arena.h"
 #include "corpus/corpus.h"
@@ -44,6 +45,7 @@ typedef struct tkm_entry {
     tkm_input_format format;
     tkm_compression compression;
     uint64_t device, inode;  /* The inode is 0 where one file may rightly have two names. */
+    struct timespec modified;
     const tkm_input *origin; /* For stdin, a callback or an Arrow stream; else NULL. */
     atomic_bool is_spent;    /* A pass has begun to read this one-shot input. */
 } tkm_entry;

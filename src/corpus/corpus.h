@@ -31,6 +31,10 @@ typedef struct tkm_corpus_position {
     uint64_t file, offset;
 } tkm_corpus_position;
 
+static inline bool tkm_position_is_before(tkm_corpus_position one, tkm_corpus_position other) {
+    return one.file < other.file || (one.file == other.file && one.offset < other.offset);
+}
+
 /* As tkm_tokenizer_find_cut(): a place at or after `from`, or `window.size` for none. */
 typedef size_t (*tkm_cut_fn)(const void *context, tkm_bytes window, size_t from);
 
@@ -42,6 +46,7 @@ typedef struct tkm_pass_settings {
     tkm_corpus_position start; /* {0}, or the `end` of a chunk of any earlier pass. */
     tkm_cut_fn find_cut;       /* For a text file that is one document. NULL keeps it whole. */
     const void *cut_context;
+    tkm_corpus_position end; /* {0} for the corpus's end, or a place that could be a `start`. */
 } tkm_pass_settings;
 
 typedef struct tkm_pass tkm_pass;

@@ -70,6 +70,8 @@ tkm_status tkm_pass_new(const tkm_corpus *corpus, const tkm_pass_settings *setti
     pass->reading.settings.threads = TKM_MAX(settings->threads, 1);
     pass->reading.settings.chunk_size =
         settings->chunk_size ? TKM_MIN(settings->chunk_size, TKM_GIB) : DEFAULT_CHUNK_SIZE;
+    if (settings->end.file == 0 && settings->end.offset == 0)
+        pass->reading.settings.end.file = corpus->entries.size;
     for (size_t i = 0; i < TKM_MIN(settings->start.file, corpus->entries.size); i++)
         pass->stored_before += corpus->entries.data[i].file.size;
     *out = pass;
@@ -136,8 +138,8 @@ static ahead *find_work_ahead(tkm_pass *pass) {
     const tkm_corpus *corpus = pass->reading.corpus;
     if (corpus->entries.data[pass->next.file].compression == TKM_PLAIN) return NULL;
     size_t reach = TKM_MIN(pass->reading.settings.threads - 1, MAX_FILES_AHEAD);
-    size_t last = TKM_MIN(pass->next.file + reach, corpus->entries.size - 1);
-    for (size_t file = pass->next.file + 1; file <= last; file++) {
+    size_t end = TKM_MIN(pass->next.file + reach + 1, pass->reading.settings.end.file);
+    for (size_t file = pass->next.file + 1; file < end; file++) {
         const tkm_entry *entry = &corpus->entries.data[file];
         if (entry->compression == TKM_PLAIN || entry->file.is_one_shot) break;
         ahead *slot = &pass->ahead[file % TKM_COUNT(pass->ahead)];
@@ -177,7 +179,8 @@ static bool take_turn(tkm_pass *pass, tkm_chunk *chunk) {
         else
             pthread_cond_wait(&pass->changed, &pass->lock);
     }
-    if (pass->failure.status != TKM_OK || pass->next.file >= pass->reading.corpus->entries.size)
+    if (pass->failure.status != TKM_OK ||
+        !tkm_position_is_before(pass->next, pass->reading.settings.end))
         return false;
     pass->is_turn_taken = true;
     pass->busy_readers++;
@@ -206,6 +209,11 @@ static tkm_status claim_next(tkm_chunk_reader *reader) {
     tkm_source *source = reader->source = pass->source;
     atomic_fetch_add(&source->users, 1);
     TKM_TRY(source->ops->claim(source, claim));
+    tkm_corpus_position end = pass->reading.settings.end;
+    if (source->file == end.file && claim->end > end.offset) {
+        claim->end = end.offset;
+        claim->is_last = false;
+    }
     reader->chunk.progress = pass->stored_before + claim->progress;
     reader->chunk.end = (tkm_corpus_position){source->file, claim->end};
     if (claim->is_last) {

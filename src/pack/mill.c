@@ -158,23 +158,33 @@ static size_t find_cut(const void *tokenizer, tkm_bytes window, size_t from) {
     return tkm_tokenizer_find_cut(tokenizer, window, from);
 }
 
-tkm_status tkm_mill_open(tkm_mill *mill, const tkm_corpus *corpus, tkm_mark start, tkm_feed *feed,
-                         tkm_error *error) {
-    const tkm_mill_settings *settings = &mill->settings;
-    tkm_pass_free(mill->pass);
-    mill->pass = NULL;
-    mill->corpus = corpus;
-    *feed = (tkm_feed){&feed_ops, mill};
-    tkm_pass_settings pass = {
+tkm_pass_settings tkm_mill_pass_settings(const tkm_mill_settings *settings) {
+    return (tkm_pass_settings){
         .chunk_size = settings->chunk_bytes,
         .threads = settings->threads,
         .skips_errors = settings->skips_errors,
         .wants_digests = settings->wants_digests,
-        .start = {start.at[0], start.at[1]},
         .find_cut = settings->rules ? NULL : find_cut, /* A rule may match across any cut. */
         .cut_context = settings->tokenizer,
     };
+}
+
+tkm_status tkm_mill_open_until(tkm_mill *mill, const tkm_corpus *corpus, tkm_corpus_position start,
+                               tkm_corpus_position end, tkm_feed *feed, tkm_error *error) {
+    tkm_pass_free(mill->pass);
+    mill->pass = NULL;
+    mill->corpus = corpus;
+    *feed = (tkm_feed){&feed_ops, mill};
+    tkm_pass_settings pass = tkm_mill_pass_settings(&mill->settings);
+    pass.start = start;
+    pass.end = end;
     return tkm_pass_new(corpus, &pass, &mill->pass, error);
+}
+
+tkm_status tkm_mill_open(tkm_mill *mill, const tkm_corpus *corpus, tkm_mark start, tkm_feed *feed,
+                         tkm_error *error) {
+    return tkm_mill_open_until(mill, corpus, (tkm_corpus_position){start.at[0], start.at[1]},
+                               (tkm_corpus_position){0}, feed, error);
 }
 
 tkm_pass *tkm_mill_pass(const tkm_mill *mill) {

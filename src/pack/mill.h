@@ -24,6 +24,13 @@ void tkm_mill_free(tkm_mill *mill);
 tkm_status tkm_mill_open(tkm_mill *mill, const tkm_corpus *corpus, tkm_mark start, tkm_feed *feed,
                          tkm_error *error);
 
+/* The same, but the feed stops at `end`. */
+tkm_status tkm_mill_open_until(tkm_mill *mill, const tkm_corpus *corpus, tkm_corpus_position start,
+                               tkm_corpus_position end, tkm_feed *feed, tkm_error *error);
+
+/* How a mill reads a whole corpus. */
+tkm_pass_settings tkm_mill_pass_settings(const tkm_mill_settings *settings);
+
 /* The pass over the corpus that was opened last. */
 tkm_pass *tkm_mill_pass(const tkm_mill *mill);
 

@@ -44,7 +44,8 @@ static tkm_status add_file(tkm_listing *listing, const char *path, size_t name_s
     tkm_entry entry = {.format = format_for(&listing->corpus->dialect, name.format),
                        .compression = name.compression,
                        .device = facts.st_dev,
-                       .inode = facts.st_ino};
+                       .inode = facts.st_ino,
+                       .modified = facts.st_mtim};
     entry.file.is_one_shot = !S_ISREG(facts.st_mode);
     if (!entry.format && entry.file.is_one_shot) entry.format = TKM_FORMAT_JSONL;
     if (!entry.format)

@@ -13,7 +13,12 @@ typedef struct stream_source {
     tkm_digester *digester;
     tkm_layout layout; /* The first claim reads it. */
     tkm_line_counter lines;
+    uint64_t sought; /* The bytes that were passed without counting their lines. */
 } stream_source;
+
+static tkm_place place_of(const stream_source *self, uint64_t line) {
+    return (tkm_place){self->base.file, self->sought, line};
+}
 
 static tkm_bytes text_of(const tkm_claim *claim) {
     return (tkm_bytes){claim->bytes.data + TKM_PIECE_LEAD, claim->bytes.size - TKM_PIECE_LEAD};
@@ -27,8 +32,7 @@ static tkm_status fill(stream_source *self, tkm_claim *claim, size_t size) {
     /* A failed read names the file already. */
     if (status == TKM_OK || status == TKM_ERR_IO) return status;
     tkm_line_counter_add(&self->lines, text_of(claim));
-    return tkm_batch_fail(&claim->batch, (tkm_place){self->base.file, 0, self->lines.count + 1},
-                          status);
+    return tkm_batch_fail(&claim->batch, place_of(self, self->lines.count + 1), status);
 }
 
 /* Takes the first `size` bytes of the claim's text, and leaves the rest to be read again. */
@@ -53,6 +57,10 @@ static tkm_status start(stream_source *self, tkm_claim *claim) {
     TKM_TRY(take(self, claim, 0));
 
     source->offset = TKM_MAX(source->offset, self->layout.body);
+    if (self->sought > 0) {
+        self->sought = source->offset;
+        return tkm_stream_seek(self->stream, self->sought, error);
+    }
     for (uint64_t left = source->offset; left > 0;) {
         size_t size = TKM_MIN(left, TKM_MIB);
         TKM_TRY(fill(self, claim, size));
@@ -79,8 +87,7 @@ static tkm_status find_end(stream_source *self, tkm_claim *claim, size_t *cut) {
         claim->is_last = *cut == window.text.size && *cut < from + margin;
         if (claim->is_last || *cut < window.text.size) return TKM_OK;
         if (margin == TKM_MAX_RECORD_BYTES)
-            return tkm_claim_fail_too_large(claim, &self->layout,
-                                            (tkm_place){self->base.file, 0, claim->first_line});
+            return tkm_claim_fail_too_large(claim, &self->layout, place_of(self, claim->first_line));
     }
 }
 
@@ -108,8 +115,8 @@ static tkm_status claim_text(tkm_source *source, tkm_claim *claim) {
 }
 
 static tkm_status load_text(tkm_source *source, tkm_claim *claim) {
-    return tkm_claim_parse(claim, &((stream_source *)source)->layout,
-                           (tkm_place){source->file, 0, claim->first_line});
+    const stream_source *self = (stream_source *)source;
+    return tkm_claim_parse(claim, &self->layout, place_of(self, claim->first_line));
 }
 
 static void destroy(tkm_source *source) {
@@ -123,9 +130,13 @@ tkm_status tkm_stream_source_open(const tkm_reading *reading, tkm_corpus_positio
     static const tkm_source_ops ops = {claim_text, load_text, destroy};
     stream_source *self = tkm_source_new(sizeof *self, &ops, reading, start, out);
     if (!self) return tkm_fail_memory(error);
-    if (reading->settings.wants_digests) TKM_TRY(tkm_digester_new(&self->digester, error));
-    return tkm_stream_open(self->base.entry, &reading->corpus->dialect, self->digester,
-                           &self->stream, error);
+    const tkm_dialect *dialect = &reading->corpus->dialect;
+    if (tkm_is_stored_as_text(self->base.entry, dialect) &&
+        !tkm_is_separated_text(self->base.entry, dialect))
+        self->sought = start.offset;
+    if (reading->settings.wants_digests && self->sought == 0)
+        TKM_TRY(tkm_digester_new(&self->digester, error));
+    return tkm_stream_open(self->base.entry, dialect, self->digester, &self->stream, error);
 }
 
 size_t tkm_stream_source_decode_ahead(tkm_source *source, size_t size) {

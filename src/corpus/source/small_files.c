@@ -53,7 +53,7 @@ tkm_status tkm_small_files_open(const tkm_reading *reading, tkm_corpus_position 
     static const tkm_source_ops ops = {claim_files, load_files, NULL};
     const tkm_corpus *corpus = reading->corpus;
     size_t end = start.file, chunk_size = reading->settings.chunk_size;
-    for (uint64_t cost = 0; start.offset == 0 && end < corpus->entries.size; end++) {
+    for (uint64_t cost = 0; start.offset == 0 && end < reading->settings.end.file; end++) {
         const tkm_entry *entry = &corpus->entries.data[end];
         if (!tkm_is_stored_as_text(entry, &corpus->dialect) || cost + entry->file.size > chunk_size)
             break;

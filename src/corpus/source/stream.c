@@ -210,6 +210,15 @@ tkm_status tkm_stream_read(tkm_stream *stream, tkm_buffer *out, size_t size, tkm
     return tkm_fail(error, stream->status, "%s", stream->error.message);
 }
 
+tkm_status tkm_stream_seek(tkm_stream *stream, uint64_t offset, tkm_error *error) {
+    if (lseek(stream->file.descriptor, (off_t)offset, SEEK_SET) < 0)
+        return tkm_fail_errno(error, stream->file.path, "read");
+    stream->stored_size = offset;
+    stream->held.size = stream->held_at = 0;
+    stream->is_over = stream->is_file_over = false;
+    return TKM_OK;
+}
+
 tkm_status tkm_stream_unread(tkm_stream *stream, tkm_bytes tail, tkm_error *error) {
     if (stream->held.size == 0)
         return tkm_buffer_append(&stream->held, tail.data, tail.size, error);

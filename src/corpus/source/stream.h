@@ -19,6 +19,9 @@ void tkm_stream_free(tkm_stream *stream);
  * failure that lies in the content names neither file nor line. */
 tkm_status tkm_stream_read(tkm_stream *stream, tkm_buffer *out, size_t size, tkm_error *error);
 
+/* Goes to `offset`, in a file that is stored as it is read and has no digester. */
+tkm_status tkm_stream_seek(tkm_stream *stream, uint64_t offset, tkm_error *error);
+
 /* Gives back the last bytes that were read. */
 tkm_status tkm_stream_unread(tkm_stream *stream, tkm_bytes tail, tkm_error *error);
 
