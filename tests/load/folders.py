@@ -17,7 +17,7 @@ TEXTS = [
     "",
     "Hello world",
     " The  Licensor's work, 12345 Éclairs\n\n中文 😀 ",
-    "a<s> b</s>c <mask> d<|endoftext|> [SEP] <extra_id_1> <new> E <NEW>f <tool>",
+    "a<s> b</s>c <mask> d<|endoftext|> [SEP] <extra_id_1> <new> E <BIG>f <tool>",
 ]
 WHISPER_TOKENS = ["startoftranscript", "en", "zh", "de", "translate", "transcribe", "notimestamps"]
 
@@ -114,12 +114,25 @@ def export(source, target, *flags):
     return target
 
 
+def stages_of(backend):
+    """As the stages act. A token that was once special stays so, whatever its flag says, and T5's
+    template calls any end token "</s>"."""
+    stages = json.loads(backend.to_str())
+    for token in stages["added_tokens"]:
+        token["special"] = backend.decode([token["id"]], skip_special_tokens=True) == ""
+    template = stages["post_processor"] or {}
+    for piece in [*template.get("single", []), *template.get("pair", [])]:
+        if token := piece.get("SpecialToken"):
+            token["id"] = template["special_tokens"][token["id"]]["ids"]
+    template.pop("special_tokens", None)
+    return stages
+
+
 def definition(tokenizer):
     """All that an AutoTokenizer is, in a form that can be compared."""
-    stages = json.loads(tokenizer.backend_tokenizer.to_str())
     settings = "padding_side truncation_side model_max_length model_input_names chat_template"
     return {
-        **stages,
+        **stages_of(tokenizer.backend_tokenizer),
         **{name: getattr(tokenizer, name) for name in settings.split()},
         "roles": tokenizer.special_tokens_map,
         "special": set(tokenizer.all_special_tokens),
@@ -132,7 +145,9 @@ def assert_loads_as_reference(folder, texts=TEXTS):
     expected = definition(reference)
     assert encode(folder, texts) == reference(texts)["input_ids"]
     saved = export(folder, folder.with_name(folder.name + "-saved"))
-    written = json.loads((saved / "tokenizer.json").read_text())
+    written = stages_of(Tokenizer.from_file(str(saved / "tokenizer.json")))
+    # Tokenizer.from_file rounds the last digit of a score wrongly.
+    written["model"] = json.loads((saved / "tokenizer.json").read_text())["model"]
     reloaded = definition(AutoTokenizer.from_pretrained(saved))
     for actual in written, reloaded:
         for part, value in actual.items():

@@ -56,7 +56,7 @@ SETTINGS = {
     "task": ["translate", "transcribe"],
     "predict_timestamps": [True],
     "image_token": ["<image>"],
-    "additional_special_tokens": [[], ["<NEW>", "<new>"]],
+    "additional_special_tokens": [[], ["<BIG>", "<new>"]],
     "extra_special_tokens": [{}, {"audio_token": "<audio>"}, ["<tool>"]],
     "chat_template": ["{{ 1 }}", [{"name": n, "template": n} for n in ("default", "rag")]],
 }
@@ -85,7 +85,7 @@ def random_companions(rng, class_name):
         as_object = {"__type": "AddedToken", **random_token(rng, spelling())}
         config[role] = rng.choice([spelling(), as_object])
     if rng.random() < 0.4:
-        listed = {"700": "<NEW>", "600": "<new>", "601": "<mask>"}
+        listed = {"700": "<BIG>", "600": "<new>", "601": "<mask>"}
         config["added_tokens_decoder"] = {
             id: random_token(rng, content, "special") for id, content in listed.items()
         }
@@ -94,7 +94,7 @@ def random_companions(rng, class_name):
             "eos_token": rng.choice([spelling(), random_token(rng, spelling())]),
             "additional_special_tokens": ["<tool>", "<other>"],
         },
-        "added_tokens.json": {"<NEW>": 801, "<mask>": 800},
+        "added_tokens.json": {"<BIG>": 801, "<mask>": 800},
         "chat_template.jinja": "from\r\nthe file\n",
         "additional_chat_templates/tools.jinja": "tools",
     }

@@ -88,14 +88,23 @@ static tkm_status read_older_token(tkm_loader *loader, tkm_json *json, tkm_bytes
     return TKM_PUSH(&loader->listed, loader->error, listed);
 }
 
-static tkm_status read_added_tokens_file(tkm_loader *loader, tkm_vocab *special) {
+/* At this point transformers has read the objects of `map` as tokens, but not the config's. */
+static tkm_status read_added_tokens_file(tkm_loader *loader, const json_t *map,
+                                         tkm_vocab *special) {
     if (!tkm_store_has(loader->store, "added_tokens.json")) return TKM_OK;
-    for (size_t i = 0; i < TKM_COUNT(tkm_role_names); i++)
-        TKM_TRY(
-            note_spelling(loader, special, json_object_get(loader->settings, tkm_role_names[i])));
-    const json_t *extra = json_object_get(loader->settings, EXTRA);
-    for (size_t i = 0; i < json_array_size(extra); i++)
-        TKM_TRY(note_spelling(loader, special, json_array_get(extra, i)));
+    for (size_t i = 0; i < TKM_COUNT(tkm_role_names); i++) {
+        json_t *token = json_object_get(loader->settings, tkm_role_names[i]);
+        if (json_is_string(token) || json_object_get(map, tkm_role_names[i]))
+            TKM_TRY(note_spelling(loader, special, token));
+    }
+    size_t i;
+    json_t *token;
+    json_array_foreach(json_object_get(loader->settings, EXTRA), i, token) {
+        if (json_is_string(token)) TKM_TRY(note_spelling(loader, special, token));
+    }
+    json_array_foreach(json_object_get(map, EXTRA), i, token) {
+        TKM_TRY(note_spelling(loader, special, token));
+    }
     return tkm_load_object_file(loader, "added_tokens.json", read_older_token, special);
 }
 
@@ -104,7 +113,7 @@ static tkm_status read_older_files(tkm_loader *loader) {
     tkm_vocab special = {0};
     tkm_status status = tkm_load_optional_object(loader, "special_tokens_map.json", &map);
     if (status == TKM_OK) status = merge_special_tokens_map(loader, map);
-    if (status == TKM_OK) status = read_added_tokens_file(loader, &special);
+    if (status == TKM_OK) status = read_added_tokens_file(loader, map, &special);
     json_decref(map);
     tkm_vocab_free(&special);
     return status;

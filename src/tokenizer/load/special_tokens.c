@@ -70,12 +70,8 @@ static tkm_status add_all_listed(tkm_loader *loader, const special_tokens *all) 
     for (size_t i = 0; i < count; i++) listed[i].place = i;
     if (count > 0) qsort(listed, count, sizeof *listed, compare_listed);
     for (size_t i = 0; i < count; i++) {
-        const tkm_blueprint_token *token = &listed[i].token;
-        if (i + 1 < count && listed[i + 1].token.id == token->id) continue;
-        const tkm_blueprint_token *known =
-            tkm_blueprint_find_added(loader->blueprint, (tkm_bytes){token->content, token->size});
-        if (!known || flags_of(known) != flags_of(token))
-            TKM_TRY(add_listed(loader, all, listed[i]));
+        if (i + 1 < count && listed[i + 1].token.id == listed[i].token.id) continue;
+        TKM_TRY(add_listed(loader, all, listed[i]));
     }
     return TKM_OK;
 }
