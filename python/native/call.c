@@ -73,15 +73,10 @@ void py_call_warn(void *call, const char *message) {
 tkm_status py_call_fetch(void *call, const tkm_fetch_request *request, tkm_error *error) {
     (void)error;
     PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *patterns = PyList_New(0);
-    for (size_t i = 0; patterns && i < request->pattern_count; i++) {
-        PyObject *pattern = PyUnicode_FromString(request->patterns[i]);
-        if (!pattern || PyList_Append(patterns, pattern) < 0) Py_CLEAR(patterns);
-        Py_XDECREF(pattern);
-    }
+    PyObject *patterns = py_name_list(request->patterns, request->pattern_count);
     tkm_status status = note_result(
-        call, py_call_package("tokenmill._callbacks", "fetch", "(sszN)", request->repository,
-                              request->repository_type, request->revision, patterns));
+        call, PyObject_CallFunction(((py_call *)call)->fetch, "sszN", request->repository,
+                                    request->repository_type, request->revision, patterns));
     PyGILState_Release(gil);
     return status;
 }

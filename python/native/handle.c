@@ -8,7 +8,11 @@ typedef struct ownership {
 
 static void destroy(PyObject *handle) {
     ownership *owner = PyCapsule_GetContext(handle);
+    /* Releasing can run Python code, which must not meet an exception that is on its way. */
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
     owner->release(PyCapsule_GetPointer(handle, PyCapsule_GetName(handle)));
+    PyErr_Restore(type, value, traceback);
     Py_XDECREF(owner->parent);
     PyMem_Free(owner);
 }

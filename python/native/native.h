@@ -10,6 +10,7 @@
 #include "tokenmill/store.h"
 #include "tokenmill/tensor.h"
 #include "tokenmill/tokenizer.h"
+#include "tokenmill/torch_file.h"
 
 /* call.c: running the library. */
 
@@ -17,6 +18,7 @@
 typedef struct py_call {
     PyThreadState *thread;
     PyObject *progress;                 /**< Borrowed, for py_call_report(). NULL or None: none. */
+    PyObject *fetch;                    /**< Borrowed from the store's options. */
     PyObject *type, *value, *traceback; /**< The first exception that a callback raised. */
     tkm_error error;
 } py_call;
@@ -43,7 +45,8 @@ typedef enum py_field_kind {
     PY_TEXT,     /**< const char *, borrowed from a str or bytes. */
     PY_PATH,     /**< The same from bytes that os.fsencode() made. */
     PY_UNSIGNED, /**< An enum or unsigned integer of 4 or 8 bytes. */
-    PY_REAL      /**< float or double. */
+    PY_REAL,     /**< float or double. */
+    PY_OBJECT    /**< PyObject *, borrowed. */
 } py_field_kind;
 
 typedef struct py_field {
@@ -58,7 +61,7 @@ typedef struct py_field {
 /** Sets the `fields` (ending in {0}) that `dict` has, unless as None. Another key is a TypeError.
  */
 bool py_read_options(PyObject *dict, const py_field *fields, void *options);
-/** The same for a store, with `call` behind its callbacks. */
+/** The same for a store, from what _sources.place() makes, with `call` behind its callbacks. */
 bool py_read_store_options(PyObject *dict, py_call *call, tkm_store_options *options);
 
 /* values.c: Python's values to the library's, and back. */
@@ -69,8 +72,13 @@ bool py_read_text(PyObject *text, tkm_bytes *out);
 tkm_bytes *py_read_texts(PyObject *tuple, size_t *count);
 /** Copies any iterable of integers. The caller releases the array with PyMem_Free(). */
 uint32_t *py_read_ids(PyObject *iterable, size_t *count);
+/** Borrows from a tuple of bytes. The caller releases the array with PyMem_Free(). */
+const char **py_read_names(PyObject *tuple, size_t *count);
 /** A str, or None where `data` is NULL. */
 PyObject *py_text(tkm_bytes text);
+/** A list of str, and a tuple of ints. */
+PyObject *py_name_list(const char *const *names, size_t count);
+PyObject *py_number_tuple(const uint64_t *numbers, size_t count);
 /** Frees `buffer`, and gives it as a str if `ok`. */
 PyObject *py_take_text(tkm_buffer *buffer, bool ok);
 /** A NumPy array of `count` values, such as "<u4", on memory that `owner` keeps alive. */
@@ -97,7 +105,27 @@ typedef struct py_tokenizer {
 
 /** A converter for "O&", from a handle to a `py_tokenizer *`. */
 int py_as_tokenizer(PyObject *handle, void *out);
+/** py_call_begin() and py_call_end() for a call that counts as a user of the tokenizer. */
+void py_use_begin(py_tokenizer *self, py_call *call);
+bool py_use_end(py_tokenizer *self, py_call *call, tkm_status status);
+/** The int of one id. */
+PyObject *py_id(py_tokenizer *self, uint32_t id);
 /** A list of ints. */
 PyObject *py_id_list(py_tokenizer *self, const uint32_t *ids, size_t count);
+
+/* arrow.c */
+
+/** Lends the texts of a handle from arrow_texts(). */
+const tkm_bytes *py_arrow_texts(PyObject *handle, size_t *count);
+
+/* store.c */
+
+/** A converter for "O&", from a handle to a `const tkm_store *`. */
+int py_as_store(PyObject *handle, void *out);
+
+/* recorded.c */
+
+/** A deep copy. `allocate` takes a type's name and a shape, and gives a tensor and its address. */
+PyObject *py_recorded(const tkm_value *value, PyObject *allocate);
 
 #endif

@@ -44,6 +44,7 @@ static bool read_field(const py_field *field, PyObject *value, void *out) {
     switch (field->kind) {
     case PY_UNSIGNED: return read_unsigned(field, value, out);
     case PY_REAL: return read_real(field, value, out);
+    case PY_OBJECT: *(PyObject **)out = value; return true;
     default: return read_string(field, value, (const char **)out);
     }
 }
@@ -66,14 +67,22 @@ bool py_read_options(PyObject *dict, const py_field *fields, void *options) {
 }
 
 bool py_read_store_options(PyObject *dict, py_call *call, tkm_store_options *options) {
+    typedef struct place {
+        tkm_store_options store;
+        PyObject *fetch;
+    } place;
     static const py_field fields[] = {PY_FIELD(tkm_store_options, subfolder, PY_PATH),
                                       PY_FIELD(tkm_store_options, revision, PY_TEXT),
                                       PY_FIELD(tkm_store_options, cache_dir, PY_PATH),
                                       PY_FIELD(tkm_store_options, repository_type, PY_TEXT),
                                       PY_FIELD(tkm_store_options, needs, PY_UNSIGNED),
                                       PY_FIELD(tkm_store_options, variant, PY_TEXT),
+                                      PY_FIELD(place, fetch, PY_OBJECT),
                                       {0}};
-    *options = (tkm_store_options){sizeof *options, .fetch = py_call_fetch, .warn = py_call_warn,
-                                   .context = call};
-    return py_read_options(dict, fields, options);
+    place given = {{sizeof *options, .warn = py_call_warn, .context = call}};
+    if (!py_read_options(dict, fields, &given)) return false;
+    *options = given.store;
+    options->fetch = given.fetch ? py_call_fetch : NULL;
+    call->fetch = given.fetch;
+    return true;
 }

@@ -1,4 +1,4 @@
-/* Loading, saving and changing a tokenizer. */
+/* Loading and saving a tokenizer. */
 #include "native.h"
 
 #include "tokenmill/tokenizer_load.h"
@@ -9,17 +9,30 @@ int py_as_tokenizer(PyObject *handle, void *out) {
     return self != NULL;
 }
 
+void py_use_begin(py_tokenizer *self, py_call *call) {
+    self->users++;
+    py_call_begin(call);
+}
+
+bool py_use_end(py_tokenizer *self, py_call *call, tkm_status status) {
+    bool ok = py_call_end(call, status);
+    self->users--;
+    return ok;
+}
+
+/* Making an int takes longer than finding its token, so each is made once. */
+PyObject *py_id(py_tokenizer *self, uint32_t id) {
+    if (id >= self->number_count) return PyLong_FromUnsignedLong(id);
+    PyObject **kept = &self->numbers[id];
+    if (!*kept) *kept = PyLong_FromUnsignedLong(id);
+    Py_XINCREF(*kept);
+    return *kept;
+}
+
 PyObject *py_id_list(py_tokenizer *self, const uint32_t *ids, size_t count) {
     PyObject *list = PyList_New(count);
     for (size_t i = 0; list && i < count; i++) {
-        PyObject *number;
-        if (ids[i] < self->number_count) {
-            PyObject **kept = &self->numbers[ids[i]];
-            if (!*kept) *kept = PyLong_FromUnsignedLong(ids[i]);
-            number = Py_XNewRef(*kept);
-        } else {
-            number = PyLong_FromUnsignedLong(ids[i]);
-        }
+        PyObject *number = py_id(self, ids[i]);
         if (!number || PyList_SetItem(list, i, number) < 0) Py_CLEAR(list);
     }
     return list;
@@ -85,7 +98,60 @@ static PyObject *tokenizer_load(PyObject *Py_UNUSED(module), PyObject *args) {
     return wrap(tokenizer, ok);
 }
 
+static const char *const saved_names[] = {"tokenizer.json", "tokenizer_config.json"};
+
+static PyObject *tokenizer_from_files(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *label;
+    tkm_named_bytes files[] = {{saved_names[0]}, {saved_names[1]}};
+    Py_ssize_t sizes[2];
+    if (!PyArg_ParseTuple(args, "yy#y#", &label, &files[0].content.data, &sizes[0],
+                          &files[1].content.data, &sizes[1]))
+        return NULL;
+    for (size_t i = 0; i < 2; i++) files[i].content.size = (size_t)sizes[i];
+    py_call call = {0};
+    tkm_store *store = NULL;
+    tkm_tokenizer *tokenizer = NULL;
+    py_call_begin(&call);
+    tkm_status status = tkm_store_from_memory(label, files, 2, &store, &call.error);
+    if (status == TKM_OK)
+        status = tkm_tokenizer_load_from_store(store, NULL, &tokenizer, &call.error);
+    tkm_store_free(store);
+    bool ok = py_call_end(&call, status);
+    return wrap(tokenizer, ok);
+}
+
+static PyObject *tokenizer_to_files(PyObject *Py_UNUSED(module), PyObject *handle) {
+    py_tokenizer *self;
+    if (!py_as_tokenizer(handle, &self)) return NULL;
+    py_call call = {0};
+    tkm_store *store = NULL;
+    tkm_bytes files[2] = {0};
+    py_use_begin(self, &call);
+    tkm_status status = tkm_tokenizer_save_to_store(self->tokenizer, &store, &call.error);
+    for (size_t i = 0; status == TKM_OK && i < 2; i++)
+        status = tkm_store_read(store, saved_names[i], &files[i], &call.error);
+    PyObject *result = NULL;
+    if (py_use_end(self, &call, status))
+        result = Py_BuildValue("(y#y#)", files[0].data, (Py_ssize_t)files[0].size, files[1].data,
+                               (Py_ssize_t)files[1].size);
+    tkm_store_free(store);
+    return result;
+}
+
+static PyObject *tokenizer_save(PyObject *Py_UNUSED(module), PyObject *args) {
+    py_tokenizer *self;
+    const char *folder;
+    if (!PyArg_ParseTuple(args, "O&y", py_as_tokenizer, &self, &folder)) return NULL;
+    py_call call = {0};
+    py_use_begin(self, &call);
+    tkm_status status = tkm_tokenizer_save(self->tokenizer, folder, &call.error);
+    return py_use_end(self, &call, status) ? Py_NewRef(Py_None) : NULL;
+}
+
 PyMethodDef py_tokenizer_functions[] = {
     {"tokenizer_load", tokenizer_load, METH_VARARGS},
+    {"tokenizer_from_files", tokenizer_from_files, METH_VARARGS},
+    {"tokenizer_to_files", tokenizer_to_files, METH_O},
+    {"tokenizer_save", tokenizer_save, METH_VARARGS},
     {0},
 };

@@ -30,8 +30,22 @@ tkm_bytes *py_read_texts(PyObject *tuple, size_t *count) {
     return texts;
 }
 
+const char **py_read_names(PyObject *tuple, size_t *count) {
+    const char **names = (const char **)allocate_items(tuple, sizeof *names, count);
+    for (size_t i = 0; names && i < *count; i++) {
+        if (PyArg_Parse(PyTuple_GetItem(tuple, i), "y", &names[i])) continue;
+        PyMem_Free((void *)names);
+        return NULL;
+    }
+    return names;
+}
+
 static bool read_id(PyObject *number, uint32_t *id) {
+    if (!number) return false;
+    /* Its __index__ could take it out of the list. */
+    Py_INCREF(number);
     long long value = PyLong_AsLongLong(number);
+    Py_DECREF(number);
     *id = (uint32_t)value;
     if (value >= 0 && value <= UINT32_MAX) return true;
     if (!PyErr_Occurred())
@@ -41,19 +55,40 @@ static bool read_id(PyObject *number, uint32_t *id) {
 }
 
 uint32_t *py_read_ids(PyObject *iterable, size_t *count) {
-    PyObject *tuple = PySequence_Tuple(iterable);
-    uint32_t *ids = allocate_items(tuple, sizeof *ids, count);
+    PyObject *list = PyList_CheckExact(iterable) ? Py_NewRef(iterable) : PySequence_List(iterable);
+    if (!list) return NULL;
+    *count = (size_t)PyList_Size(list);
+    uint32_t *ids = PyMem_Malloc(*count * sizeof *ids);
+    if (!ids) PyErr_NoMemory();
     for (size_t i = 0; ids && i < *count; i++) {
-        if (read_id(PyTuple_GetItem(tuple, i), &ids[i])) continue;
+        if (read_id(PyList_GetItem(list, i), &ids[i])) continue;
         PyMem_Free(ids);
         ids = NULL;
     }
-    Py_XDECREF(tuple);
+    Py_DECREF(list);
     return ids;
 }
 
 PyObject *py_text(tkm_bytes text) {
     return text.data ? PyUnicode_DecodeUTF8(text.data, text.size, "replace") : Py_NewRef(Py_None);
+}
+
+PyObject *py_name_list(const char *const *names, size_t count) {
+    PyObject *list = PyList_New(count);
+    for (size_t i = 0; list && i < count; i++) {
+        PyObject *name = PyUnicode_FromString(names[i]);
+        if (!name || PyList_SetItem(list, i, name) < 0) Py_CLEAR(list);
+    }
+    return list;
+}
+
+PyObject *py_number_tuple(const uint64_t *numbers, size_t count) {
+    PyObject *tuple = PyTuple_New(count);
+    for (size_t i = 0; tuple && i < count; i++) {
+        PyObject *number = PyLong_FromUnsignedLongLong(numbers[i]);
+        if (!number || PyTuple_SetItem(tuple, i, number) < 0) Py_CLEAR(tuple);
+    }
+    return tuple;
 }
 
 PyObject *py_take_text(tkm_buffer *buffer, bool ok) {

@@ -16,7 +16,11 @@ def warn(message: str) -> None:
     warnings.warn(message, TokenmillWarning, stacklevel=level)
 
 
-def fetch(repository: str, kind: str, revision: str | None, patterns: list[str]) -> None:
+def fetch(
+    repository: str, kind: str, revision: str | None, patterns: list[str], token: str | bool | None
+) -> None:
     from huggingface_hub import snapshot_download
 
-    snapshot_download(repository, repo_type=kind, revision=revision, allow_patterns=patterns)
+    snapshot_download(
+        repository, repo_type=kind, revision=revision, allow_patterns=patterns, token=token
+    )

@@ -1,16 +1,26 @@
 """Where a model's files are, in the form that the extension takes."""
 
+import functools
 import os
+
+from tokenmill._callbacks import fetch
 
 StrPath = str | os.PathLike[str]
 
 
 def place(
-    subfolder: StrPath | None, revision: str | None, cache_dir: StrPath | None, **more: object
+    subfolder: StrPath | None,
+    revision: str | None,
+    cache_dir: StrPath | None,
+    *,
+    local_files_only: bool = False,
+    token: str | bool | None = None,
+    **more: object,
 ) -> dict[str, object]:
     return {
         "subfolder": os.fsencode(subfolder or ""),
         "revision": revision,
         "cache_dir": os.fsencode(os.path.expanduser(cache_dir or "")),
+        "fetch": None if local_files_only else functools.partial(fetch, token=token),
         **more,
     }

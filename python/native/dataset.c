@@ -1,0 +1,52 @@
+/* Packed datasets: their rows as read-only arrays on the mapped files. */
+#include "native.h"
+
+#include "tokenmill/dataset.h"
+
+static void release(void *dataset) {
+    tkm_dataset_free(dataset);
+}
+
+static PyObject *dataset_open(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *path, *split;
+    if (!PyArg_ParseTuple(args, "yz", &path, &split)) return NULL;
+    py_call call = {0};
+    tkm_dataset *dataset = NULL;
+    py_call_begin(&call);
+    if (!py_call_end(&call, tkm_dataset_open(path, split, &dataset, &call.error))) return NULL;
+    return py_handle("dataset", dataset, release, NULL);
+}
+
+static PyObject *dataset_describe(PyObject *Py_UNUSED(module), PyObject *handle) {
+    const tkm_dataset *dataset = py_handle_get(handle, "dataset");
+    if (!dataset) return NULL;
+    const tkm_dataset_info *info = tkm_dataset_describe(dataset);
+    return Py_BuildValue("(ssKKN)", info->manifest, info->split, (unsigned long long)info->rows,
+                         (unsigned long long)info->row_length,
+                         py_name_list(info->columns, info->column_count));
+}
+
+static PyObject *dataset_row(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *handle;
+    Py_ssize_t row, column;
+    if (!PyArg_ParseTuple(args, "Onn", &handle, &row, &column)) return NULL;
+    const tkm_dataset *dataset = py_handle_get(handle, "dataset");
+    const void *values;
+    size_t count;
+    tkm_error error;
+    if (!dataset ||
+        !py_check(tkm_dataset_row(dataset, (uint64_t)row, (size_t)column, &values, &count, &error),
+                  &error))
+        return NULL;
+    tkm_id_type type = tkm_dataset_describe(dataset)->column_types[column];
+    const char sign = tkm_id_type_name(type)[0] == 'u' ? 'u' : 'i';
+    const char code[] = {'<', sign, (char)('0' + tkm_id_type_size(type)), 0};
+    return py_array(handle, values, code, count, false);
+}
+
+PyMethodDef py_dataset_functions[] = {
+    {"dataset_open", dataset_open, METH_VARARGS},
+    {"dataset_describe", dataset_describe, METH_O},
+    {"dataset_row", dataset_row, METH_VARARGS},
+    {0},
+};
