@@ -3,6 +3,7 @@
 
 /* Until the library has them. */
 #pragma weak tkm_recipe_load
+#pragma weak tkm_recipe_free
 #pragma weak tkm_recipe_parse
 #pragma weak tkm_recipe_give_input
 #pragma weak tkm_recipe_make_job
