@@ -4,6 +4,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tokenmill)
 install(TARGETS tokenmill)
 install(DIRECTORY include/tokenmill TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
+install(DIRECTORY recipes DESTINATION ${CMAKE_INSTALL_DATADIR}/tokenmill)
 foreach(kind shared static)
   install(TARGETS tokenmill_${kind} EXPORT ${kind})
   install(EXPORT ${kind} NAMESPACE tokenmill:: FILE tokenmill-${kind}.cmake

@@ -17,7 +17,8 @@ endif()
 set_source_files_properties(src/base/version.c PROPERTIES
                             COMPILE_DEFINITIONS TKM_VERSION="${PROJECT_VERSION}")
 
-add_library(tokenmill_objects OBJECT ${sources})
+include(cmake/recipes.cmake)
+add_library(tokenmill_objects OBJECT ${sources} ${PROJECT_BINARY_DIR}/recipes.c)
 target_include_directories(tokenmill_objects PRIVATE include src)
 target_compile_options(tokenmill_objects PRIVATE -fno-semantic-interposition)
 target_link_libraries(tokenmill_objects PRIVATE tokenmill::dependencies)

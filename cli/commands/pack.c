@@ -9,6 +9,7 @@ static const cli_example examples[] = {
      "tokenmill pack data/ -t ./llama3 --format megatron --shuffle --validation 10k -o packed"},
     {"Shards for llm.c from Parquet files",
      "tokenmill pack 'fineweb/*.parquet' -t gpt2 --format llmc --document-tokens bos -o shards"},
+    {"The pack that a YAML file describes", "tokenmill pack --recipe blend.yaml -o packed"},
     {0},
 };
 
@@ -33,7 +34,6 @@ const cli_command cli_command_pack = {
     .description = "An INPUT is a file, a folder, a glob, hf://datasets/OWNER/NAME/GLOB, or - for "
                    "standard input. OUT appears complete or not at all. Run the same command again "
                    "to continue after an interruption; if OUT is up to date, nothing is written.",
-    .min_operands = 1,
     .max_operands = CLI_UNLIMITED,
     .groups = CLI_GROUPS(CLI_PACK_GROUPS),
     .examples = examples,

@@ -38,32 +38,39 @@ static char *unescape(const char *typed) {
     return text;
 }
 
+tkm_status cli_input_options(const cli_args *args, const tkm_store_options *hub,
+                             tkm_input_options *out, tkm_error *error) {
+    *out = (tkm_input_options){.struct_size = sizeof *out,
+                               .format = cli_string(args, "input-format"),
+                               .field = cli_string(args, "field"),
+                               .text_unit = cli_string(args, "text-unit"),
+                               .separator = unescape(cli_string(args, "separator")),
+                               .delimiter = unescape(cli_string(args, "delimiter")),
+                               .quoting = cli_string(args, "quoting"),
+                               .encoding = cli_string(args, "encoding"),
+                               .hub = hub,
+                               .warn = cli_on_warning};
+    if ((out->separator || !cli_given(args, "separator")) &&
+        (out->delimiter || !cli_given(args, "delimiter")))
+        return TKM_OK;
+    return cli_error(error, TKM_ERR_MEMORY, "out of memory");
+}
+
+void cli_input_options_free(tkm_input_options *options) {
+    free((char *)options->separator);
+    free((char *)options->delimiter);
+}
+
 tkm_status cli_open_corpus(const cli_args *args, cli_list paths, const tkm_store_options *hub,
                            tkm_corpus **out, tkm_error *error) {
-    char *separator = unescape(cli_string(args, "separator"));
-    char *delimiter = unescape(cli_string(args, "delimiter"));
+    *out = NULL;
     tkm_input *inputs = calloc(paths.size + 1, sizeof *inputs);
-    tkm_input_options options = {.struct_size = sizeof options,
-                                 .format = cli_string(args, "input-format"),
-                                 .field = cli_string(args, "field"),
-                                 .text_unit = cli_string(args, "text-unit"),
-                                 .separator = separator,
-                                 .delimiter = delimiter,
-                                 .quoting = cli_string(args, "quoting"),
-                                 .encoding = cli_string(args, "encoding"),
-                                 .hub = hub,
-                                 .warn = cli_on_warning};
-    tkm_status status;
-    if (inputs && (separator || !cli_given(args, "separator")) &&
-        (delimiter || !cli_given(args, "delimiter"))) {
-        for (size_t i = 0; i < paths.size; i++) inputs[i].name = paths.data[i];
-        status = tkm_corpus_open(inputs, paths.size, &options, out, error);
-    } else {
-        *out = NULL;
-        status = cli_error(error, TKM_ERR_MEMORY, "out of memory");
-    }
+    if (!inputs) return cli_error(error, TKM_ERR_MEMORY, "out of memory");
+    for (size_t i = 0; i < paths.size; i++) inputs[i].name = paths.data[i];
+    tkm_input_options options;
+    tkm_status status = cli_input_options(args, hub, &options, error);
+    if (status == TKM_OK) status = tkm_corpus_open(inputs, paths.size, &options, out, error);
+    cli_input_options_free(&options);
     free(inputs);
-    free(delimiter);
-    free(separator);
     return status;
 }

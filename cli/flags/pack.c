@@ -71,11 +71,39 @@ tkm_pack_options cli_pack_options(const cli_args *args) {
     };
 }
 
+static tkm_status open_recipe(const cli_args *args, const tkm_pack_options *options,
+                              cli_pack_job *self, tkm_error *error) {
+    tkm_status status = cli_load_recipe(args, &self->recipe, error);
+    if (status == TKM_OK && cli_given(args, "tokenizer"))
+        status = cli_load_tokenizer(args, &self->named_tokenizer, error);
+    if (status != TKM_OK) return status;
+    tkm_store_options hub = cli_source_options(args);
+    tkm_input_options reading;
+    tkm_recipe_options added = {sizeof added,
+                                self->named_tokenizer,
+                                &hub,
+                                options,
+                                &reading,
+                                cli_count(args, "validation", 0),
+                                cli_number(args, "validation-fraction", 0)};
+    status = cli_input_options(args, &hub, &reading, error);
+    if (status == TKM_OK) status = tkm_recipe_make_job(self->recipe, &added, &self->job, error);
+    cli_input_options_free(&reading);
+    self->tokenizer = tkm_recipe_tokenizer(self->recipe);
+    return status;
+}
+
 tkm_status cli_pack_job_open(const cli_args *args, cli_pack_job *self, tkm_error *error) {
     tkm_store_options hub = cli_source_options(args);
     tkm_pack_options options = cli_pack_options(args);
+    if (cli_given(args, "recipe")) return open_recipe(args, &options, self, error);
+    if (cli_given(args, "source"))
+        return cli_error(error, TKM_ERR_ARGUMENT, "--source does nothing without --recipe");
+    if (cli_operands(args).size == 0)
+        return cli_error(error, TKM_ERR_ARGUMENT, "too few arguments; give an INPUT, or --recipe");
     cli_list held_out = cli_strings(args, "validation-input");
-    tkm_status status = cli_load_tokenizer(args, &self->tokenizer, error);
+    tkm_status status = cli_load_tokenizer(args, &self->named_tokenizer, error);
+    self->tokenizer = self->named_tokenizer;
     if (status == TKM_OK) status = tkm_pack_new(self->tokenizer, &options, &self->job, error);
     if (status == TKM_OK)
         status = cli_open_corpus(args, cli_operands(args), &hub, &self->corpus, error);
@@ -91,5 +119,6 @@ void cli_pack_job_close(cli_pack_job *self) {
     tkm_pack_free(self->job);
     tkm_corpus_free(self->corpus);
     tkm_corpus_free(self->validation_corpus);
-    tkm_tokenizer_free(self->tokenizer);
+    tkm_recipe_free(self->recipe);
+    tkm_tokenizer_free(self->named_tokenizer);
 }

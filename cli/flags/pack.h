@@ -3,6 +3,7 @@
 #define TKM_CLI_FLAGS_PACK_H
 
 #include "flags/input.h"
+#include "flags/recipe.h"
 #include "flags/tokenizer.h"
 #include "flags/work.h"
 
@@ -10,8 +11,8 @@ extern const cli_flag_group cli_output_flags, cli_row_flags, cli_split_flags;
 
 /* Every group that the functions below read, for CLI_GROUPS(). */
 #define CLI_PACK_GROUPS                                                                            \
-    &cli_output_flags, &cli_row_flags, &cli_split_flags, &cli_input_flags, &cli_work_flags,        \
-        CLI_TOKENIZER_GROUPS
+    &cli_output_flags, &cli_recipe_flags, &cli_row_flags, &cli_split_flags, &cli_input_flags,      \
+        &cli_work_flags, CLI_TOKENIZER_GROUPS
 
 /* The options that the flags give, with the command's callbacks. */
 tkm_pack_options cli_pack_options(const cli_args *args);
@@ -19,11 +20,13 @@ tkm_pack_options cli_pack_options(const cli_args *args);
 /* A job and what it borrows. Start from {0}. */
 typedef struct cli_pack_job {
     tkm_corpus *corpus, *validation_corpus;
-    tkm_tokenizer *tokenizer;
+    tkm_tokenizer *named_tokenizer; /* That of -t. */
+    tkm_recipe *recipe;
+    const tkm_tokenizer *tokenizer;
     tkm_pack *job;
 } cli_pack_job;
 
-/* Makes the job that packs the operands. Close it after a failure too. */
+/* Makes the job that packs the operands or the recipe. Close it after a failure too. */
 tkm_status cli_pack_job_open(const cli_args *args, cli_pack_job *self, tkm_error *error);
 void cli_pack_job_close(cli_pack_job *self);
 

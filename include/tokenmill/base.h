@@ -63,6 +63,9 @@ TKM_API void tkm_free(void *memory);
 /** Receives a warning of one line, on the thread that called the library. */
 typedef void (*tkm_warning_fn)(void *context, const char *message);
 
+/** Reads a whole number as flags and recipes write it: 512, 100_000, 100k, 1.5M, 1e9, 10B, 2GiB. */
+TKM_API bool tkm_parse_count(const char *text, uint64_t *out);
+
 /** The library's version, as "MAJOR.MINOR.PATCH". */
 TKM_API const char *tkm_version(void);
 

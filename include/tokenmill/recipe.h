@@ -1,6 +1,7 @@
 /** Recipes: a whole pack, described in YAML. docs/recipes.md lists the keys.
  *
- *  Load one, perhaps give it other inputs, and make its job. A recipe is for one thread at a time. */
+ *  Load one, perhaps give it other inputs, and make its job. A recipe is for one thread at a time.
+ */
 #ifndef TOKENMILL_RECIPE_H
 #define TOKENMILL_RECIPE_H
 

@@ -32,6 +32,11 @@ struct tkm_pack {
     TKM_ARRAY(tkm_pack_source) sources;
     TKM_ARRAY(tkm_split) splits;
 
+    /* May be NULL. Whether an output that has no manifest of ours may be replaced, because another
+     * program's manifest lists its files. */
+    bool (*vouches)(const void *voucher);
+    const void *voucher;
+
     bool has_run;
     tkm_buffer manifest;
     tkm_pack_result result;

@@ -84,12 +84,19 @@ static tkm_status check_replaceable(const tkm_session *session, const json_t *ma
     return TKM_ERR_EXISTS;
 }
 
+static bool is_vouched_for(const tkm_session *session) {
+    const tkm_pack *job = session->job;
+    const char *output = session->staging.output;
+    return job->vouches && tkm_path_kind_of(output) == TKM_PATH_FOLDER &&
+           job->vouches(job->voucher);
+}
+
 static tkm_status examine_output(tkm_session *session, tkm_error *error) {
     tkm_pack *job = session->job;
     json_t *manifest = NULL;
-    TKM_TRY(read_output(session->staging.output, &manifest, &job->manifest, error));
-    if (!manifest) return TKM_OK;
-    tkm_status status = check_dataset(session, session->staging.output, manifest, error);
+    tkm_status status = read_output(session->staging.output, &manifest, &job->manifest, error);
+    if (!manifest) return status == TKM_ERR_EXISTS && is_vouched_for(session) ? TKM_OK : status;
+    status = check_dataset(session, session->staging.output, manifest, error);
     job->result.already_complete = status == TKM_OK;
     if (status == TKM_OK)
         status = check_expectations(session, manifest, error);
@@ -189,6 +196,7 @@ static tkm_status build(tkm_session *session, tkm_error *error) {
 
 /* The output is looked at again: hours may have passed. */
 static tkm_status publish(tkm_session *session, tkm_error *error) {
+    if (is_vouched_for(session)) return tkm_staging_publish(&session->staging, true, error);
     json_t *old = NULL;
     TKM_TRY(read_output(session->staging.output, &old, NULL, error));
     bool replaces = old != NULL;

@@ -131,11 +131,24 @@ static tkm_status add_folder(tkm_listing *listing, const char *folder) {
                             listing->error);
 }
 
+/* The first wildcard after `literal` bytes that is not in the name of a folder that exists. */
+static const char *find_wildcard(const char *path, size_t literal) {
+    const char *wildcard = strpbrk(path + literal, "*?[");
+    for (const char *end; wildcard && (end = strchr(wildcard, '/'));) {
+        char *folder = strndup(path, (size_t)(end - path));
+        bool exists = folder && tkm_path_kind_of(folder) == TKM_PATH_FOLDER;
+        free(folder);
+        if (!exists) break;
+        wildcard = strpbrk(end, "*?[");
+    }
+    return wildcard;
+}
+
 /* A path that exists is never taken as a glob, nor are its first `literal` bytes. */
 static tkm_status add_path(tkm_listing *listing, const char *path, size_t literal) {
     tkm_path_kind kind = tkm_path_kind_of(path);
     if (kind == TKM_PATH_FOLDER) return add_folder(listing, path);
-    const char *pattern = strpbrk(path + literal, "*?[");
+    const char *pattern = find_wildcard(path, literal);
     if (kind != TKM_PATH_ABSENT || !pattern)
         return add_file(listing, path, strlen(tkm_path_name(path)));
     while (pattern > path && pattern[-1] != '/') pattern--;

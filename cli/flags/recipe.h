@@ -1,0 +1,14 @@
+/* The flags that name a recipe and give it other inputs. */
+#ifndef TKM_CLI_FLAGS_RECIPE_H
+#define TKM_CLI_FLAGS_RECIPE_H
+
+#include "cli.h"
+#include "tokenmill/recipe.h"
+
+extern const cli_flag_group cli_recipe_flags;
+
+/* Loads what --recipe names, and gives it the operands, --source and --validation-input. Free it
+ * after a failure too. */
+tkm_status cli_load_recipe(const cli_args *args, tkm_recipe **out, tkm_error *error);
+
+#endif

@@ -1,0 +1,11 @@
+# Writes recipes.c, which holds the files of recipes/ so that they work by name wherever the library is.
+file(GLOB recipe_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recipes/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipe_files})
+foreach(path ${recipe_files})
+  get_filename_component(name ${path} NAME_WE)
+  file(SIZE ${path} size)
+  file(READ ${path} digits HEX)
+  string(REGEX REPLACE ".." "\\\\x\\0" escaped ${digits})
+  string(APPEND recipe_entries "    {\"${name}\", {\"${escaped}\", ${size}}},\n")
+endforeach()
+configure_file(cmake/recipes.c.in recipes.c @ONLY)
