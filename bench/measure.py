@@ -8,7 +8,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.setting import ROOT, Command, Setting
@@ -83,3 +83,14 @@ def ratio(peer: Measurement, ours: Measurement) -> str:
 
 def verdict(same: bool) -> str:
     return "same" if same else "**differ**"
+
+
+def print_beside_script(
+    corpus: Path, ours: Measurement, name: str, peer: Measurement, same: bool
+) -> None:
+    """For a peer that prints the seconds after its imports, which a small corpus would overrate."""
+    working = replace(peer, seconds=float(peer.stdout.split()[-1]))
+    print_header("program", "seconds", "MB/s", "peak MiB", "time over ours", "output")
+    for title, run in (("tokenmill", ours), (name, peer), (f"{name}, after imports", working)):
+        compared = ("", "") if run is ours else (ratio(run, ours), verdict(same))
+        print_row(title, f"{run.seconds:.3f}", rate(corpus, run), f"{run.peak_mib:.0f}", *compared)

@@ -2,6 +2,8 @@
 
 import json
 import random
+import subprocess
+from pathlib import Path
 
 import pyarrow as pa
 from support import run_tokenmill
@@ -26,6 +28,13 @@ def write_jsonl(path, texts):
 
 def pack(source, output, *flags, tokenizer="bytes", **how):
     return run_tokenmill("pack", source, "-t", tokenizer, "-o", output, *flags, **how)
+
+
+def fault_shim(folder):
+    """Builds fault_shim.c there, and gives the environment that loads it."""
+    library, code = folder / "fault_shim.so", Path(__file__).with_name("fault_shim.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, code, "-ldl"], check=True)
+    return {"LD_PRELOAD": str(library)}
 
 
 def manifest(output):

@@ -11,7 +11,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from pack.packing import contents, pack, random_texts, write_jsonl
+from pack.packing import contents, fault_shim, pack, random_texts, write_jsonl
 from support import BUILD, run_tokenmill
 
 OFTEN = {"TOKENMILL_CHUNK_BYTES": "700", "TOKENMILL_CHECKPOINT_BYTES": "1400"}
@@ -19,11 +19,7 @@ OFTEN = {"TOKENMILL_CHUNK_BYTES": "700", "TOKENMILL_CHECKPOINT_BYTES": "1400"}
 
 @pytest.fixture(scope="module")
 def shim(tmp_path_factory):
-    """The environment that loads fault_shim.c."""
-    library = tmp_path_factory.mktemp("shim") / "fault_shim.so"
-    code = Path(__file__).with_name("fault_shim.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, code, "-ldl"], check=True)
-    return {"LD_PRELOAD": str(library)}
+    return fault_shim(tmp_path_factory.mktemp("shim"))
 
 
 @pytest.fixture
