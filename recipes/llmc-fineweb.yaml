@@ -11,7 +11,9 @@ document_tokens: bos # GPT-2's BOS is <|endoftext|>.
 special_text: plain
 
 sources:
-  fineweb: hf://datasets/HuggingFaceFW/fineweb@9bb295ddab0e05d785b879661af7260fed5140fc/sample/10BT/*.parquet
+  fineweb:
+    inputs: hf://datasets/HuggingFaceFW/fineweb@9bb295ddab0e05d785b879661af7260fed5140fc/sample/10BT/*.parquet
+    expected_documents: 14_868_862
 
 # The first shard is held out, so these bounds must equal shard_tokens.
 splits:

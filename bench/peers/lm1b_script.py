@@ -39,7 +39,9 @@ def rows() -> Iterator[dict[str, list[int]]]:
         for ids in tokenizer(texts, add_special_tokens=False, **plain)["input_ids"]:
             stream += [*ids, last]
         used = len(stream) // room * room
-        yield from ({"input_ids": [first, *stream[at : at + room], last]} for at in range(0, used, room))
+        yield from (
+            {"input_ids": [first, *stream[at : at + room], last]} for at in range(0, used, room)
+        )
         del stream[:used]
 
 

@@ -1,4 +1,4 @@
-"""datatrove's Megatron step. CORPUS TOKENIZER_JSON OUT. Prints the seconds that follow the imports."""
+"""datatrove's Megatron step. CORPUS TOKENIZER_JSON OUT. Prints the seconds after the imports."""
 
 import sys
 import time

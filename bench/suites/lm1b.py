@@ -18,7 +18,9 @@ def run(setting: Setting) -> None:
     recipe.write_text(yaml.safe_dump(keys | {"splits": None}))
 
     tokenizer = "bert-base-uncased"
-    ours = measure(setting, setting.pack_command(sentences, tokenizer, out, "--recipe", recipe), out)
+    ours = measure(
+        setting, setting.pack_command(sentences, tokenizer, out, "--recipe", recipe), out
+    )
     ids = dataset_ids(out)
     script = peer_command("lm1b_script", sentences, setting.tokenizer(tokenizer), recipe, out)
     peer = measure(setting, script, out)

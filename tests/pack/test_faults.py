@@ -8,7 +8,6 @@ import re
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 from pack.packing import contents, fault_shim, pack, random_texts, write_jsonl

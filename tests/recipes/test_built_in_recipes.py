@@ -109,12 +109,15 @@ def test_nanogpt(tmp_path, web_texts, tiktoken_gpt2):
     halves = Dataset.from_dict({"text": texts}).train_test_split(0.0005, seed=2357, shuffle=True)
     for name, half in [("train", halves["train"]), ("val", halves["test"])]:
         documents = [[*tiktoken_gpt2.encode_ordinary(text), 50256] for text in half[:]["text"]]
-        assert (out / f"{name}.bin").read_bytes() == np.concatenate(documents).astype("<u2").tobytes()
+        assert (out / f"{name}.bin").read_bytes() == np.concatenate(documents).astype(
+            "<u2"
+        ).tobytes()
 
 
 def test_llmc_fineweb(tmp_path, web_texts, tiktoken_gpt2):
     files = {f"sample/10BT/00{n}_00000.parquet": web_texts[n * 100 :][:100] for n in (0, 1)}
-    out, size = cook(tmp_path, "llmc-fineweb", files, {"100_000_000": 9000}), 9000
+    size = 9000
+    out = cook(tmp_path, "llmc-fineweb", files, {"100_000_000": size, "14_868_862": 200})
     stream = np.concatenate([[50256, *tiktoken_gpt2.encode_ordinary(text)] for text in web_texts])
     expected = {}
     for number, ids in enumerate(np.split(stream.astype("<u2"), range(size, len(stream), size))):

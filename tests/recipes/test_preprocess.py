@@ -135,7 +135,11 @@ def test_rows_manifests_and_lines(root, texts):
     whole, tail = ("train", "test"), ("train[:-100000]", "train[-100000:]")
     cases = [
         (("lm1b", "words/lm1b", "aaa", "bbb", "bert-base-uncased", "ddd", 128), whole, LM1B),
-        (("owt", "wörds/web", "ccc", None, "gpt2", "eee", 1024), tail, "data/processed/owt-gpt2-1024"),
+        (
+            ("owt", "wörds/web", "ccc", None, "gpt2", "eee", 1024),
+            tail,
+            "data/processed/owt-gpt2-1024",
+        ),
     ]
     printed = run_tokenmill("preprocess", "--batch-documents", 7, cwd=root).stdout
     written = skipped = ""

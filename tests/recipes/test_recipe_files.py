@@ -64,7 +64,9 @@ def test_every_flag_that_changes_the_bytes_has_a_key(folder):
     flags = dict(
         re.findall(r"^ +(?:-\w, )?--([\w-]+)(?: (\S+))?", run_tokenmill("pack", "-h").stdout, re.M)
     )
-    said = cook(folder, "?: 1", status=1).stderr + cook(folder, "tokenizer: {x: 1}", status=1).stderr
+    said = (
+        cook(folder, "?: 1", status=1).stderr + cook(folder, "tokenizer: {x: 1}", status=1).stderr
+    )
     keys = {key.removesuffix("s").replace("_", "-") for key in re.findall(r"\w+", said)}
     of_the_run = {"output", "overwrite", "threads", "cache-dir", "recipe", "help"}
     assert len(flags) > 30
@@ -191,7 +193,7 @@ MISTAKES = [
     ('field: "\\0"', 3, "NUL"),
     ("---\nlength: 5", 4, "second YAML document"),
     ("field: " + "[" * 500_000, 3, "nested"),
-    ("0: &0 x\n" + "".join(f"{n + 1}: &{n + 1} [*{n}, *{n}]\n" for n in range(60)), 22, "aliases"),
+    ("0: &0 x\n" + "".join(f"{n + 1}: &{n + 1} [*{n}, *{n}]\n" for n in range(60)), 21, "aliases"),
 ]
 
 
