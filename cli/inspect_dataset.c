@@ -112,6 +112,27 @@ static tkm_status choose_tokenizer(const cli_args *args, const json_t *facts, tk
     return status;
 }
 
+/* The first values of a row's labels and seq_lengths, where the dataset has them. */
+static tkm_status add_columns(const tkm_dataset *dataset, uint64_t row, json_t *sample,
+                              tkm_error *error) {
+    const tkm_dataset_info *info = tkm_dataset_describe(dataset);
+    tkm_status status = TKM_OK;
+    for (size_t column = 1; column < info->column_count && status == TKM_OK; column++) {
+        tkm_id_type type = info->column_types[column];
+        if (type == TKM_ID_INT8) continue;
+        const void *values = NULL;
+        size_t count = 0;
+        status = tkm_dataset_row(dataset, row, column, &values, &count, error);
+        if (status == TKM_OK) status = put(sample, info->columns[column], json_array(), error);
+        for (size_t i = 0; i < count && i < SAMPLE_IDS && status == TKM_OK; i++)
+            status = put(json_object_get(sample, info->columns[column]), NULL,
+                         json_integer(type == TKM_ID_INT64 ? ((const int64_t *)values)[i]
+                                                           : ((const int32_t *)values)[i]),
+                         error);
+    }
+    return status;
+}
+
 static tkm_status add_sample(const tkm_dataset *dataset, uint64_t row,
                              const tkm_tokenizer *tokenizer, json_t *samples, tkm_error *error) {
     const void *values;
@@ -126,6 +147,7 @@ static tkm_status add_sample(const tkm_dataset *dataset, uint64_t row,
     if (status == TKM_OK) status = tkm_dataset_row_ids(dataset, row, SAMPLE_IDS, &ids, error);
     for (size_t i = 0; i < ids.size && status == TKM_OK; i++)
         status = put(json_object_get(sample, "ids"), NULL, json_integer(ids.data[i]), error);
+    if (status == TKM_OK) status = add_columns(dataset, row, sample, error);
     if (status == TKM_OK && tokenizer)
         status = tkm_tokenizer_decode(tokenizer, ids.data, ids.size, TKM_DECODE_NO_CLEAN_UP, &text,
                                       error);
@@ -197,26 +219,39 @@ static void print_split(const char *name, const json_t *split) {
                                             {"tokens", "tokens"},
                                             {"rows", "rows"},
                                             {"dropped_tokens", "dropped tokens"},
-                                            {"skipped_documents", "skipped documents"}};
+                                            {"skipped_documents", "skipped documents"},
+                                            {"overlong_documents", "overlong documents"},
+                                            {"sequences", "sequences"},
+                                            {"padding_tokens", "padding"},
+                                            {"trained_tokens", "trained tokens"},
+                                            {"untrained_documents", "untrained documents"}};
     putchar('\n');
     cli_print_line("split %s", name);
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
-        printf("  %-23s %13s\n", counts[i][1],
-               cli_format_count(count_of(split, counts[i][0])).text);
+        if (json_object_get(split, counts[i][0]))
+            printf("  %-23s %13s\n", counts[i][1],
+                   cli_format_count(count_of(split, counts[i][0])).text);
     printf("  %-23s %13zu\n\n", "shards", json_array_size(json_object_get(split, "shards")));
     print_lengths(json_object_get(split, "lengths"));
 }
 
+static void print_values(const char *title, const json_t *values) {
+    if (!values) return;
+    printf("%s", title);
+    for (size_t i = 0; i < json_array_size(values) && i < PRINTED_IDS; i++)
+        printf(" %lld", json_integer_value(json_array_get(values, i)));
+    puts(json_array_size(values) > PRINTED_IDS ? " ..." : "");
+}
+
 static void print_sample(const json_t *sample) {
-    const json_t *ids = json_object_get(sample, "ids"), *text = json_object_get(sample, "text");
+    const json_t *text = json_object_get(sample, "text");
     uint64_t length = count_of(sample, "length");
     putchar('\n');
     cli_print_line("%s row %s (%s ids)", text_of(sample, "split"),
                    cli_format_count(count_of(sample, "row")).text, cli_format_count(length).text);
-    putchar(' ');
-    for (size_t i = 0; i < json_array_size(ids) && i < PRINTED_IDS; i++)
-        printf(" %lld", json_integer_value(json_array_get(ids, i)));
-    puts(length > PRINTED_IDS ? " ..." : "");
+    print_values(" ", json_object_get(sample, "ids"));
+    print_values("  labels:", json_object_get(sample, "labels"));
+    print_values("  seq_lengths:", json_object_get(sample, "seq_lengths"));
     if (!text) return;
     printf("  ");
     cli_print_json_string((tkm_bytes){json_string_value(text), json_string_length(text)});

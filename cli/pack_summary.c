@@ -36,14 +36,50 @@ static phrase token(const tkm_tokenizer *tokenizer, const json_t *contract, cons
     return result;
 }
 
-static void print_split(const char *name, const json_t *split, uint64_t length) {
+static double percent(uint64_t part, uint64_t whole) {
+    return whole > 0 ? 100 * (double)part / (double)whole : 0;
+}
+
+static void print_overlong(const json_t *split, const json_t *contract) {
+    const char *mode = word(contract, "overlong");
+    uint64_t count = number(split, "overlong_documents");
+    if (count == 0) return;
+    phrase documents = counted("", count, "document", " longer than ");
+    cli_text length = cli_format_count(number(contract, "length"));
+    if (strcmp(mode, "split") == 0)
+        cli_note("    %s%s split into pieces; no token lost", documents.text, length.text);
+    else
+        cli_note("    %s%s %s: %s", documents.text, length.text,
+                 strcmp(mode, "drop") == 0 ? "dropped" : "truncated",
+                 counted("", number(split, "dropped_tokens"), "token", " lost").text);
+}
+
+static void print_fit(const json_t *split, const json_t *contract) {
+    uint64_t padding = number(split, "padding_tokens");
+    cli_note("    padding: %s of the rows' %s places (%.2f%%)%s", cli_format_count(padding).text,
+             cli_format_count(number(split, "rows") * number(contract, "length")).text,
+             percent(padding, number(split, "rows") * number(contract, "length")),
+             strcmp(word(contract, "format"), "hf") == 0 ? ", not stored" : "");
+}
+
+static void print_split(const char *name, const json_t *split, const json_t *contract) {
+    uint64_t length = number(contract, "length");
+    bool has_limit = json_object_get(contract, "overlong") != NULL;
+    bool is_fitted = json_object_get(split, "padding_tokens") != NULL;
+    uint64_t tokens = is_fitted ? number(split, "rows") * length - number(split, "padding_tokens")
+                                : number(split, "tokens");
+    const char *of = has_limit ? " of at most " : " of ";
     cli_note("  %s: %s%s%s%s%s%s", name,
              counted("", number(split, "documents"), "document", "").text,
-             counted(", ", number(split, "tokens"), "token", "").text,
-             counted(" in ", number(split, "rows"), "row", length > 0 ? " of " : "").text,
+             counted(", ", tokens, "token", "").text,
+             counted(" in ", number(split, "rows"), "row", length > 0 ? of : "").text,
              length > 0 ? cli_format_count(length).text : "",
-             counted("; ", number(split, "dropped_tokens"), "token", " dropped at the end").text,
+             counted("; ", has_limit ? 0 : number(split, "dropped_tokens"), "token",
+                     " dropped at the end")
+                 .text,
              counted("; ", number(split, "skipped_documents"), "bad record", " skipped").text);
+    if (is_fitted) print_fit(split, contract);
+    print_overlong(split, contract);
     const json_t *parts = json_object_get(split, "parts");
     for (size_t i = 0; i < json_array_size(parts); i++) {
         const json_t *part = json_array_get(parts, i);
@@ -90,7 +126,7 @@ void cli_pack_summary(const char *output, const tkm_pack_result *result,
         cli_note("  resumed after %s bytes of input", cli_format_count(result->resumed_bytes).text);
     const char *name = NULL;
     json_t *split = NULL, *splits = json_object_get(manifest, "splits");
-    json_object_foreach(splits, name, split) print_split(name, split, number(contract, "length"));
+    json_object_foreach(splits, name, split) print_split(name, split, contract);
     if (contract) print_marks(contract, tokenizer);
     json_decref(manifest);
 }

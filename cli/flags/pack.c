@@ -20,8 +20,14 @@ static const cli_flag row_flags[] = {
     {"length", 'l', CLI_COUNT, "L", "ids in each row", .min = 1},
     {"packing", 0, CLI_CHOICE, NULL,
      "documents: a row each (the default); concat: the stream cut every L ids (the default with "
-     "--length); framed: cut every L-2 ids, between BOS and EOS",
-     CLI_CHOICES("documents", "concat", "framed")},
+     "--length); framed: cut every L-2 ids, between BOS and EOS; best-fit: whole documents fitted "
+     "into rows, with their lengths",
+     CLI_CHOICES("documents", "concat", "framed", "best-fit")},
+    {"overlong", 0, CLI_CHOICE, NULL,
+     "what becomes of a document longer than L, with best-fit or documents (default split; for "
+     "--chat, fail)",
+     CLI_CHOICES("split", "truncate", "drop", "fail")},
+    {"no-labels", 0, CLI_BOOL, NULL, "with best-fit of text, leave the labels to the collator"},
     {"document-tokens", 0, CLI_CHOICE, NULL, "what marks each document (default eos)",
      CLI_CHOICES("eos", "bos", "both", "none")},
     {"bos", 0, CLI_STRING, "TOKEN", "the spelling of BOS (default: the tokenizer's, else its CLS)"},
@@ -68,6 +74,8 @@ tkm_pack_options cli_pack_options(const cli_args *args) {
         .overwrite = cli_given(args, "overwrite"),
         .progress = cli_on_work_progress,
         .warn = cli_on_warning,
+        .overlong = cli_string(args, "overlong"),
+        .omit_labels = cli_given(args, "no-labels"),
     };
 }
 

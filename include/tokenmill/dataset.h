@@ -22,6 +22,9 @@ typedef enum tkm_id_type {
     TKM_ID_INT8 = 5 /**< For masks, never for ids. */
 } tkm_id_type;
 
+/** The value in the column "labels" of a token that is not to be learnt. */
+#define TKM_IGNORED_LABEL (-100)
+
 /** The names are those of --format and --dtype (NumPy's). An unknown value has the name NULL. */
 TKM_API const char *tkm_dataset_format_name(tkm_dataset_format format);
 TKM_API const char *tkm_id_type_name(tkm_id_type type);
@@ -54,7 +57,9 @@ typedef struct tkm_dataset_info {
     uint64_t rows, tokens, documents;
     uint64_t row_length; /**< 0 where rows differ in length. */
     size_t shard_count;
-    const char *const *columns; /**< The first is "input_ids". */
+    /** "input_ids", then any of "attention_mask", "labels" and "seq_lengths". The last has a value
+     *  for each sequence of a row; the others have one for each token. */
+    const char *const *columns;
     const tkm_id_type *column_types;
     size_t column_count;
 } tkm_dataset_info;

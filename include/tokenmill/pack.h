@@ -40,10 +40,10 @@ typedef struct tkm_pack_options {
     size_t struct_size;
 
     /* What is written. */
-    const char *packing;         /**< "documents", or "concat" given a length; "framed". */
-    uint64_t length;             /**< Ids in a row. */
-    const char *format;          /**< "hf", "megatron", "npy", "raw", "llmc". */
-    const char *dtype;           /**< The narrowest that holds every id; "uint16", "int32", ... */
+    const char *packing; /**< "documents", or "concat" given a length; "framed", "best-fit". */
+    uint64_t length;     /**< Ids in a row. */
+    const char *format;  /**< "hf", "megatron", "npy", "raw", "llmc". */
+    const char *dtype;   /**< The narrowest that holds every id; "uint16", "int32", ... */
     const char *document_tokens; /**< What marks a document: "eos", "bos", "both", "none". */
     const char *bos, *eos, *pad; /**< Spellings of tokens, in place of the tokenizer's own. */
     const char *special_text;    /**< A special token's spelling becomes a "token"; "plain". */
@@ -65,6 +65,12 @@ typedef struct tkm_pack_options {
     tkm_pack_progress_fn progress;
     tkm_warning_fn warn;
     void *context; /**< For both callbacks. */
+
+    /* More of what is written. */
+    /** What becomes of a document longer than `length`, with the packing "best-fit" or "documents":
+     *  "split" (for text), "truncate", "drop", "fail" (for conversations). */
+    const char *overlong;
+    uint64_t omit_labels; /**< Nonzero: best-fit of text leaves that column to the collator. */
 } tkm_pack_options;
 #define TKM_PACK_OPTIONS_INIT                                                                      \
     { sizeof(tkm_pack_options) }

@@ -31,9 +31,9 @@ tkm_status tkm_batch_add_rows(tkm_batch *batch, const tkm_bytes *rows, size_t co
                               uint64_t first_row) {
     for (size_t i = 0; i < count; i++) {
         tkm_status status = check_cell(batch->isa, rows[i], &batch->fault.error);
-        TKM_TRY(status == TKM_OK
-                    ? tkm_batch_add(batch, rows[i], file, first_row + i)
-                    : tkm_batch_reject(batch, (tkm_place){file, 0, first_row + i + 1}, status));
+        tkm_place place = {file, 0, first_row + i + 1};
+        TKM_TRY(status == TKM_OK ? tkm_batch_add(batch, rows[i], place, first_row + i)
+                                 : tkm_batch_reject(batch, place, status));
     }
     return TKM_OK;
 }

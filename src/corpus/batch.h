@@ -5,14 +5,6 @@
 #include "base/cpu.h"
 #include "corpus/corpus.h"
 
-/* A worker cannot know how many lines precede its part of a file. They are counted only when a
- * message needs them. */
-typedef struct tkm_place {
-    size_t file;
-    uint64_t uncounted; /* The line ends in so many of the file's first bytes are still to add. */
-    uint64_t number;    /* The line or row, from 1. 0 if the message already names its place. */
-} tkm_place;
-
 typedef struct tkm_fault {
     tkm_place place;
     tkm_error error;
@@ -30,9 +22,10 @@ typedef struct tkm_batch {
     tkm_buffer scratch;
 } tkm_batch;
 
-static inline tkm_status tkm_batch_add(tkm_batch *batch, tkm_bytes text, size_t file,
+static inline tkm_status tkm_batch_add(tkm_batch *batch, tkm_bytes text, tkm_place place,
                                        uint64_t offset) {
-    return TKM_PUSH(&batch->documents, &batch->fault.error, (tkm_document){text, {file, offset}});
+    return TKM_PUSH(&batch->documents, &batch->fault.error,
+                    (tkm_document){text, {place.file, offset}, .place = place});
 }
 
 /* Gives the failure in `fault.error` its place, and returns `status`. */

@@ -64,11 +64,23 @@ tkm_status tkm_pass_digest(tkm_pass *pass, size_t file, tkm_digest *digest, uint
 /* The place and cause of the first record that was skipped, or NULL. Call it after reading. */
 const char *tkm_pass_first_skip(tkm_pass *pass);
 
+/* A worker cannot know how many lines precede its part of a file. They are counted only when a
+ * message needs them. */
+typedef struct tkm_place {
+    size_t file;
+    uint64_t uncounted; /* The line ends in so many of the file's first bytes are still to add. */
+    uint64_t number;    /* The line or row, from 1. 0 if the message already names its place. */
+} tkm_place;
+
+/* Puts the file and the line or row before the message. */
+void tkm_place_prefix(tkm_place place, const tkm_corpus *corpus, tkm_error *error);
+
 typedef struct tkm_document {
     tkm_bytes text;               /* Valid UTF-8. */
     tkm_corpus_position position; /* Of its record; the same for all pieces of a document. */
     bool is_continued;            /* The chunk before this one holds an earlier piece. */
     bool continues;               /* The next chunk holds a later piece. */
+    tkm_place place;
 } tkm_document;
 
 /* It may have no documents. */

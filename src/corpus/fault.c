@@ -20,16 +20,19 @@ static tkm_status count_lines(const char *path, uint64_t size, tkm_line_counter 
 }
 
 void tkm_fault_locate(tkm_fault *fault, const tkm_corpus *corpus) {
-    tkm_place place = fault->place;
-    if (place.number == 0) return;
+    tkm_place_prefix(fault->place, corpus, &fault->error);
     fault->place.number = 0;
+}
+
+void tkm_place_prefix(tkm_place place, const tkm_corpus *corpus, tkm_error *error) {
+    if (place.number == 0) return;
     const tkm_entry *entry = &corpus->entries.data[place.file];
     const char *path = entry->file.path;
     tkm_line_counter lines = {0};
     if (tkm_format_is_columnar(entry->format) || entry->format == TKM_FORMAT_CALLBACK)
-        tkm_error_prefix(&fault->error, "%s: row %" PRIu64, path, place.number);
+        tkm_error_prefix(error, "%s: row %" PRIu64, path, place.number);
     else if (count_lines(path, place.uncounted, &lines) == TKM_OK)
-        tkm_error_prefix(&fault->error, "%s:%" PRIu64, path, lines.count + place.number);
+        tkm_error_prefix(error, "%s:%" PRIu64, path, lines.count + place.number);
     else
-        tkm_error_prefix(&fault->error, "%s: after byte %" PRIu64, path, place.uncounted);
+        tkm_error_prefix(error, "%s: after byte %" PRIu64, path, place.uncounted);
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "dataset/sequences.h"
+
 /* Far past any dataset, and low enough that no size computed from a count overflows. */
 #define MOST_COUNT (UINT64_C(1) << 56)
 
@@ -28,7 +30,9 @@ static tkm_status read_layout(tkm_catalog *catalog, tkm_error *error) {
     layout->vocab_size =
         (uint32_t)tkm_catalog_count(json_object_get(manifest, "vocabulary"), "size");
     layout->row_length = tkm_catalog_count(manifest, "row_length");
-    layout->attention_mask = json_array_size(names) > 1;
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (json_is_string(json_array_get(names, i)))
+            tkm_dataset_layout_add_column(layout, json_string_value(json_array_get(names, i)));
     tkm_dataset_columns columns = tkm_dataset_columns_of(layout);
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
@@ -102,6 +106,15 @@ static tkm_status map_file(const tkm_catalog *catalog, const char *name, tkm_byt
     return status;
 }
 
+static tkm_status map_lengths(const tkm_catalog *catalog, const char *name, tkm_mapped_shard *shard,
+                              tkm_batch *batch, tkm_error *error) {
+    TKM_TRY(map_file(catalog, name, &shard->lengths, error));
+    if (tkm_lengths_file_read(shard->lengths, batch)) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_MISMATCH,
+                    "%s/%s: its header does not agree with its size; restore it, or pack again",
+                    catalog->folder, name);
+}
+
 /* Checks the counts of the batches from `first` on, and numbers their rows. */
 static bool number_batches(const tkm_mapped_shard *shard, tkm_batches *batches, size_t first) {
     uint64_t rows = 0, tokens = 0, length = shard->layout->row_length;
@@ -127,6 +140,9 @@ tkm_status tkm_catalog_map(const tkm_catalog *catalog, const json_t *shard, tkm_
     size_t first = batches->size;
     tkm_status status = tkm_format_of(layout)->read_shard(out, batches, error);
     if (status == TKM_OK && !number_batches(out, batches, first)) status = TKM_ERR_FORMAT;
+    if (status == TKM_OK && tkm_format_has_lengths_file(layout))
+        return map_lengths(catalog, text_of(shard, "seq_lengths"), out, &batches->data[first],
+                           error);
     if (status != TKM_ERR_FORMAT) return status;
     return tkm_fail(error, TKM_ERR_MISMATCH,
                     "%s/%s%s%s: a header does not agree with the manifest's %" PRIu64
@@ -137,6 +153,7 @@ tkm_status tkm_catalog_map(const tkm_catalog *catalog, const json_t *shard, tkm_
 void tkm_catalog_unmap(tkm_mapped_shard *shard) {
     tkm_file_unmap(&shard->data);
     tkm_file_unmap(&shard->index);
+    tkm_file_unmap(&shard->lengths);
 }
 
 bool tkm_batch_row(const tkm_batch *batch, const tkm_dataset_layout *layout, uint64_t row,

@@ -12,6 +12,10 @@ static uint64_t row_end(const tkm_run_walk *walk, size_t row) {
     return length ? (row + 1) * length : walk->run->row_ends[row];
 }
 
+static size_t sequences_before(const tkm_run_walk *walk, size_t row) {
+    return walk->layout->seq_lengths && row > 0 ? walk->run->row_sequences[row - 1] : 0;
+}
+
 /* The first row ahead that ends `room` or more tokens from here; the row count if there is none. */
 static size_t row_that_fills(const tkm_run_walk *walk, uint64_t room) {
     size_t low = walk->rows, high = row_count(walk);
@@ -34,14 +38,17 @@ static void end_batch(const tkm_dataset_layout *layout, tkm_write_cursor *cursor
         cursor->shard++;
         cursor->shard_first_token = cursor->tokens;
         cursor->shard_first_row = cursor->rows;
+        cursor->shard_first_sequence = cursor->sequences;
         cursor->batch_offset = 0;
     } else {
         cursor->batch_offset +=
             tkm_format_of(layout)->batch_size(layout, cursor->rows - cursor->batch_first_row,
-                                              cursor->tokens - cursor->batch_first_token);
+                                              cursor->tokens - cursor->batch_first_token,
+                                              cursor->sequences - cursor->batch_first_sequence);
     }
     cursor->batch_first_token = cursor->tokens;
     cursor->batch_first_row = cursor->rows;
+    cursor->batch_first_sequence = cursor->sequences;
 }
 
 bool tkm_run_walk_next(tkm_run_walk *walk, tkm_stretch *out) {
@@ -73,6 +80,9 @@ bool tkm_run_walk_next(tkm_run_walk *walk, tkm_stretch *out) {
         out->rows = last + 1 - walk->rows;
         out->ends_shard = reach >= shard_room;
     }
+    out->first_sequence = sequences_before(walk, walk->rows);
+    out->sequences = sequences_before(walk, walk->rows + out->rows) - out->first_sequence;
+    cursor->sequences += out->sequences;
     walk->tokens += out->tokens;
     walk->rows += out->rows;
     cursor->tokens += out->tokens;

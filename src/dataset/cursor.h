@@ -18,6 +18,7 @@ typedef struct tkm_stretch {
     size_t first_token, tokens, first_row, rows; /* In the run. */
     bool cuts_row; /* It ends one more row than `rows`, in the middle, since the shard is full. */
     bool ends_shard;
+    size_t first_sequence, sequences;
 } tkm_stretch;
 
 /* Takes the next stretch, and returns false when the run is used up. */

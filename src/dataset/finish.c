@@ -3,6 +3,7 @@
 
 #include "base/json_out.h"
 #include "dataset/manifest.h"
+#include "dataset/sequences.h"
 #include "dataset/shard.h"
 
 typedef struct listed_file {
@@ -14,6 +15,7 @@ typedef struct finishing {
     tkm_writer *writer;
     size_t threads;
     tkm_split_summary *splits;
+    uint64_t trained_tokens; /* Of the split in hand. */
     TKM_ARRAY(listed_file) files;
     TKM_ARRAY(tkm_output *) small_files; /* Open until they are synced, to learn of any error. */
 } finishing;
@@ -64,7 +66,12 @@ static tkm_status list_shard(finishing *job, size_t split, uint64_t number,
     json_t *shard = json_pack("{ss sI sI}", "path", data, "rows", (json_int_t)record->rows,
                               "tokens", (json_int_t)record->tokens);
     TKM_TRY(tkm_json_push(shards, shard, error));
-    return index ? tkm_json_put(shard, "index", json_string(index), error) : TKM_OK;
+    if (index) TKM_TRY(tkm_json_put(shard, "index", json_string(index), error));
+    job->trained_tokens += record->trained_tokens;
+    if (!tkm_format_has_lengths_file(&writer->layout)) return TKM_OK;
+    char *lengths = tkm_shard_name(writer, split, number, TKM_LENGTHS_SUFFIX);
+    TKM_TRY(list_file(job, lengths, &record->lengths, error));
+    return tkm_json_put(shard, "seq_lengths", json_string(lengths), error);
 }
 
 static tkm_status close_last_shard(finishing *job, size_t split, const tkm_write_cursor *end,
@@ -73,11 +80,11 @@ static tkm_status close_last_shard(finishing *job, size_t split, const tkm_write
     TKM_TRY(tkm_shard_get(job->writer, split, end->shard, &shard, error));
     shard->files.tokens = end->tokens - end->shard_first_token;
     shard->files.rows = end->rows - end->shard_first_row;
+    shard->files.sequences = end->sequences - end->shard_first_sequence;
     if (shard->written != shard->files.tokens + shard->files.rows)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "%s: a part of it was never written",
                         tkm_output_name(shard->files.data));
-    TKM_TRY(tkm_format_of(&job->writer->layout)->close_shard(&shard->files, error));
-    return tkm_shard_digest(&shard->files, job->threads, record, error);
+    return tkm_shard_complete(&shard->files, job->threads, record, error);
 }
 
 static tkm_status finish_split(finishing *job, size_t split, const tkm_write_cursor *end,
@@ -86,16 +93,23 @@ static tkm_status finish_split(finishing *job, size_t split, const tkm_write_cur
     json_t *counts = member(member(manifest, "splits"), name);
     TKM_TRY(tkm_json_put(counts, "tokens", json_integer((json_int_t)end->tokens), error));
     TKM_TRY(tkm_json_put(counts, "rows", json_integer((json_int_t)end->rows), error));
+    if (job->writer->layout.seq_lengths)
+        TKM_TRY(tkm_json_put(counts, "sequences", json_integer((json_int_t)end->sequences), error));
     TKM_TRY(tkm_json_put(counts, "shards", json_array(), error));
+    job->trained_tokens = 0;
     json_t *shards = json_object_get(counts, "shards");
     tkm_shard_record record;
     for (uint64_t number = 0; number < end->shard; number++) {
         TKM_TRY(tkm_shard_record_load(job->writer, split, number, &record, error));
         TKM_TRY(list_shard(job, split, number, &record, shards, error));
     }
-    if (end->shard > 0 && end->rows == end->shard_first_row) return TKM_OK;
-    TKM_TRY(close_last_shard(job, split, end, &record, error));
-    return list_shard(job, split, end->shard, &record, shards, error);
+    if (end->shard == 0 || end->rows > end->shard_first_row) {
+        TKM_TRY(close_last_shard(job, split, end, &record, error));
+        TKM_TRY(list_shard(job, split, end->shard, &record, shards, error));
+    }
+    if (!job->writer->layout.labels) return TKM_OK;
+    return tkm_json_put(counts, "trained_tokens", json_integer((json_int_t)job->trained_tokens),
+                        error);
 }
 
 static tkm_status put_layout(json_t *manifest, const tkm_dataset_layout *layout, tkm_error *error) {

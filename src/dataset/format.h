@@ -14,12 +14,20 @@
 /* Where a format has batches, one ends with the row that brings it to either count. */
 enum { TKM_BATCH_TOKENS = 1 << 20, TKM_BATCH_ROWS = 8192 };
 
+/* What waits beside a shard until that is closed. */
+typedef enum tkm_scratch_kind {
+    TKM_SCRATCH_ROW_ENDS,  /* Where rows differ in length. */
+    TKM_SCRATCH_TRAINED,   /* For labels: a byte for each token. */
+    TKM_SCRATCH_SEQUENCES, /* For seq_lengths. */
+    TKM_SCRATCH_KINDS
+} tkm_scratch_kind;
+
 /* A shard whose ids have all been written. */
 typedef struct tkm_shard {
     const tkm_dataset_layout *layout;
-    uint64_t rows, tokens;
-    tkm_output *data, *index;
-    tkm_file row_ends; /* Scratch, where rows differ in length. */
+    uint64_t rows, tokens, sequences;
+    tkm_output *data, *index, *lengths;
+    tkm_file scratch[TKM_SCRATCH_KINDS];
 } tkm_shard;
 
 /* Where rows end, in tokens from the shard's start: those from `first` on, but at most
@@ -52,8 +60,10 @@ typedef struct tkm_dataset_summary {
 typedef struct tkm_batch {
     uint64_t first_row; /* In the split. */
     uint64_t rows, tokens;
-    const char *values[TKM_MOST_COLUMNS];
-    const char *index; /* For the format's row_span(). */
+    const char *values[TKM_MOST_COLUMNS]; /* By tkm_column_role. */
+    const char *index;                    /* For the format's row_span(). */
+    uint64_t sequences;
+    const char *sequence_index;
 } tkm_batch;
 
 typedef TKM_ARRAY(tkm_batch) tkm_batches;
@@ -61,11 +71,11 @@ typedef TKM_ARRAY(tkm_batch) tkm_batches;
 typedef struct tkm_mapped_shard {
     const tkm_dataset_layout *layout;
     uint64_t rows, tokens; /* As the manifest has them. */
-    tkm_bytes data, index;
+    tkm_bytes data, index, lengths;
 } tkm_mapped_shard;
 
 typedef struct tkm_row_span {
-    uint64_t begin, end; /* Tokens from the batch's start. */
+    uint64_t begin, end; /* Tokens, or sequences, from the batch's start. */
 } tkm_row_span;
 
 typedef struct tkm_format_ops {
@@ -82,7 +92,8 @@ typedef struct tkm_format_ops {
 
     size_t header_size, batch_header_size;
     /* The bytes of a batch, its header included. NULL where a shard is a single batch. */
-    uint64_t (*batch_size)(const tkm_dataset_layout *layout, uint64_t rows, uint64_t tokens);
+    uint64_t (*batch_size)(const tkm_dataset_layout *layout, uint64_t rows, uint64_t tokens,
+                           uint64_t sequences);
 
     /* Writes all but the ids, and ends both files. */
     tkm_status (*close_shard)(const tkm_shard *shard, tkm_error *error);
@@ -101,5 +112,6 @@ extern const tkm_format_ops tkm_format_hf, tkm_format_megatron, tkm_format_npy, 
 
 const tkm_format_ops *tkm_format_of(const tkm_dataset_layout *layout);
 bool tkm_format_has_index(const tkm_dataset_layout *layout);
+bool tkm_format_has_lengths_file(const tkm_dataset_layout *layout);
 
 #endif

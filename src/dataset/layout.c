@@ -22,6 +22,8 @@ static const struct {
              [TKM_ID_INT64] = {"int64", 8, UINT64_MAX},
              [TKM_ID_INT8] = {"int8", 1, 0}};
 
+static const char *const column_names[] = {"input_ids", "attention_mask", "labels", "seq_lengths"};
+
 const char *tkm_dataset_format_name(tkm_dataset_format format) {
     return (size_t)format < TKM_COUNT(formats) ? formats[format]->name : NULL;
 }
@@ -61,6 +63,10 @@ const tkm_format_ops *tkm_format_of(const tkm_dataset_layout *layout) {
 bool tkm_format_has_index(const tkm_dataset_layout *layout) {
     const tkm_format_ops *format = tkm_format_of(layout);
     return format->index_suffix && (layout->row_length == 0 || format->indexes_fixed_rows);
+}
+
+bool tkm_format_has_lengths_file(const tkm_dataset_layout *layout) {
+    return layout->seq_lengths && !tkm_format_of(layout)->has_columns;
 }
 
 static bool format_holds(const tkm_format_ops *format, tkm_id_type type) {
@@ -111,6 +117,16 @@ tkm_status tkm_dataset_layout_settle(tkm_dataset_layout *layout, tkm_error *erro
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "the %s format holds ids only; use --format hf for an attention mask",
                         name);
+    if (layout->labels && !tkm_format_of(layout)->has_columns)
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "the %s format holds ids only, so it cannot hold the labels that say what "
+                        "to train on; use --format hf",
+                        name);
+    if (layout->labels && layout->vocab_size > types[TKM_ID_INT32].most_vocab)
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "labels cannot hold ids of 2^31 or more");
+    if (layout->seq_lengths && (layout->row_length == 0) != tkm_format_of(layout)->has_columns)
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "rows with seq_lengths are padded in every format but hf");
     TKM_TRY(settle_id_type(layout, error));
     return settle_shard_tokens(layout, error);
 }
@@ -125,10 +141,21 @@ tkm_status tkm_split_name_check(const char *name, tkm_error *error) {
 }
 
 tkm_dataset_columns tkm_dataset_columns_of(const tkm_dataset_layout *layout) {
-    tkm_dataset_columns columns = {{"input_ids"}, {layout->id_type}, 1};
-    if (layout->attention_mask) {
-        columns.names[columns.count] = "attention_mask";
-        columns.types[columns.count++] = TKM_ID_INT8;
+    const bool is_there[] = {true, layout->attention_mask, layout->labels, layout->seq_lengths};
+    const tkm_id_type holds[] = {layout->id_type, TKM_ID_INT8, tkm_label_type(layout),
+                                 TKM_ID_INT32};
+    tkm_dataset_columns columns = {0};
+    for (size_t role = 0; role < TKM_MOST_COLUMNS; role++) {
+        if (!is_there[role]) continue;
+        columns.names[columns.count] = column_names[role];
+        columns.types[columns.count] = holds[role];
+        columns.roles[columns.count++] = (tkm_column_role)role;
     }
     return columns;
+}
+
+void tkm_dataset_layout_add_column(tkm_dataset_layout *layout, const char *name) {
+    layout->attention_mask |= strcmp(name, column_names[TKM_COLUMN_MASK]) == 0;
+    layout->labels |= strcmp(name, column_names[TKM_COLUMN_LABELS]) == 0;
+    layout->seq_lengths |= strcmp(name, column_names[TKM_COLUMN_LENGTHS]) == 0;
 }

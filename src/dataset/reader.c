@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "dataset/catalog.h"
+#include "dataset/sequences.h"
 
 struct tkm_dataset {
     char *folder;
@@ -108,12 +109,16 @@ tkm_status tkm_dataset_row(const tkm_dataset *dataset, uint64_t row, size_t colu
                         dataset->folder, row, column, info->split, info->rows, info->column_count);
     const tkm_batch *batch = batch_of(&dataset->batches, row);
     tkm_row_span span;
-    if (!tkm_batch_row(batch, &dataset->catalog.layout, row - batch->first_row, &span))
+    tkm_column_role role = dataset->columns.roles[column];
+    const tkm_dataset_layout *layout = &dataset->catalog.layout;
+    if (role == TKM_COLUMN_LENGTHS
+            ? !tkm_batch_sequences(batch, layout, row - batch->first_row, &span)
+            : !tkm_batch_row(batch, layout, row - batch->first_row, &span))
         return tkm_fail(error, TKM_ERR_MISMATCH,
                         "%s: row %" PRIu64 " of split %s lies outside its shard; run `tokenmill "
                         "verify` to find the damaged file",
                         dataset->folder, row, info->split);
-    *values = batch->values[column] + span.begin * tkm_id_type_size(info->column_types[column]);
+    *values = batch->values[role] + span.begin * tkm_id_type_size(info->column_types[column]);
     *count = span.end - span.begin;
     return TKM_OK;
 }

@@ -3,7 +3,19 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "dataset/labels.h"
 #include "dataset/manifest.h"
+#include "dataset/sequences.h"
+
+static const char *const scratch_names[TKM_SCRATCH_KINDS] = {"rows", "trained", "sequences"};
+
+/* The bytes of a scratch file for so much of a shard; 0 where the layout has no use for it. */
+static uint64_t scratch_size(const tkm_dataset_layout *layout, size_t kind, uint64_t rows,
+                             uint64_t tokens, uint64_t sequences) {
+    if (kind == TKM_SCRATCH_ROW_ENDS) return layout->row_length ? 0 : sizeof(uint64_t) * rows;
+    if (kind == TKM_SCRATCH_TRAINED) return layout->labels ? tokens : 0;
+    return layout->seq_lengths ? sizeof(tkm_sequence) * sequences : 0;
+}
 
 char *tkm_shard_name(const tkm_writer *writer, size_t split, uint64_t number, const char *suffix) {
     const tkm_writer_split *names = &writer->splits[split];
@@ -47,15 +59,21 @@ static tkm_status open_files(const tkm_writer *writer, tkm_open_shard *shard, tk
     TKM_TRY(open_output(writer, shard, format->data_suffix, &shard->files.data, error));
     if (tkm_format_has_index(&writer->layout))
         TKM_TRY(open_output(writer, shard, format->index_suffix, &shard->files.index, error));
-    if (writer->layout.row_length) return TKM_OK;
-    return open_scratch(writer, shard->split, shard->number, "rows", TKM_FILE_UPDATE,
-                        &shard->files.row_ends, error);
+    if (tkm_format_has_lengths_file(&writer->layout))
+        TKM_TRY(open_output(writer, shard, TKM_LENGTHS_SUFFIX, &shard->files.lengths, error));
+    for (size_t kind = 0; kind < TKM_SCRATCH_KINDS; kind++)
+        if (scratch_size(&writer->layout, kind, 1, 1, 1) > 0)
+            TKM_TRY(open_scratch(writer, shard->split, shard->number, scratch_names[kind],
+                                 TKM_FILE_UPDATE, &shard->files.scratch[kind], error));
+    return TKM_OK;
 }
 
 static void free_shard(tkm_open_shard *shard) {
     tkm_output_free(shard->files.data);
     tkm_output_free(shard->files.index);
-    tkm_file_close(&shard->files.row_ends);
+    tkm_output_free(shard->files.lengths);
+    for (size_t kind = 0; kind < TKM_SCRATCH_KINDS; kind++)
+        tkm_file_close(&shard->files.scratch[kind]);
     free(shard);
 }
 
@@ -108,8 +126,9 @@ static tkm_status write_row_ends(const tkm_shard *shard, const tkm_run *run,
             ends[i] = first_token + (row < stretch->rows ? run->row_ends[stretch->first_row + row] -
                                                                stretch->first_token
                                                          : stretch->tokens);
-        TKM_TRY(tkm_file_write_at(&shard->row_ends, (first_row + done) * sizeof *ends, ends,
-                                  count * sizeof *ends, error));
+        TKM_TRY(tkm_file_write_at(&shard->scratch[TKM_SCRATCH_ROW_ENDS],
+                                  (first_row + done) * sizeof *ends, ends, count * sizeof *ends,
+                                  error));
         done += count;
     }
     return TKM_OK;
@@ -129,6 +148,11 @@ tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_run *run, const tkm_
         TKM_TRY(tkm_output_write(shard->files.data, id_offset(layout, &stretch->at),
                                  (const char *)run->ids + stretch->first_token * id_size,
                                  stretch->tokens * id_size, error));
+    if (stretch->tokens > 0 && layout->labels)
+        TKM_TRY(tkm_file_write_at(&shard->files.scratch[TKM_SCRATCH_TRAINED],
+                                  stretch->at.tokens - stretch->at.shard_first_token,
+                                  run->trained + stretch->first_token, stretch->tokens, error));
+    if (layout->seq_lengths) TKM_TRY(tkm_sequences_store(&shard->files, run, stretch, error));
     return layout->row_length ? TKM_OK : write_row_ends(&shard->files, run, stretch, error);
 }
 
@@ -137,8 +161,8 @@ tkm_status tkm_shard_row_ends(const tkm_shard *shard, uint64_t first, tkm_row_en
     out->count = TKM_MIN(shard->rows - first, TKM_COUNT(out->ends));
     uint64_t length = shard->layout->row_length;
     if (length == 0)
-        return tkm_file_read_at(&shard->row_ends, first * sizeof *out->ends, out->ends,
-                                out->count * sizeof *out->ends, error);
+        return tkm_file_read_at(&shard->scratch[TKM_SCRATCH_ROW_ENDS], first * sizeof *out->ends,
+                                out->ends, out->count * sizeof *out->ends, error);
     for (size_t i = 0; i < out->count; i++) out->ends[i] = (first + i + 1) * length;
     return TKM_OK;
 }
@@ -152,10 +176,16 @@ tkm_status tkm_shard_check_row(const tkm_shard *shard, uint64_t tokens, tkm_erro
                     TKM_MOST_ROW_TOKENS);
 }
 
-tkm_status tkm_shard_digest(const tkm_shard *shard, size_t threads, tkm_shard_record *out,
-                            tkm_error *error) {
+tkm_status tkm_shard_complete(const tkm_shard *shard, size_t threads, tkm_shard_record *out,
+                              tkm_error *error) {
     *out = (tkm_shard_record){shard->rows, shard->tokens};
     bool sha256 = shard->layout->sha256;
+    TKM_TRY(tkm_format_of(shard->layout)->close_shard(shard, error));
+    if (shard->layout->labels) TKM_TRY(tkm_labels_count(shard, &out->trained_tokens, error));
+    if (shard->lengths) {
+        TKM_TRY(tkm_lengths_file_write(shard, error));
+        TKM_TRY(tkm_output_facts(shard->lengths, sha256, threads, &out->lengths, error));
+    }
     TKM_TRY(tkm_output_facts(shard->data, sha256, threads, &out->data, error));
     if (!shard->index) return TKM_OK;
     return tkm_output_facts(shard->index, sha256, threads, &out->index, error);
@@ -199,10 +229,14 @@ tkm_status tkm_shard_record_load(const tkm_writer *writer, size_t split, uint64_
     TKM_TRY(status);
     size_t last = sizeof out->data.sha256.text - 1;
     out->data.sha256.text[last] = out->index.sha256.text[last] = '\0';
+    out->lengths.sha256.text[last] = '\0';
 
     const tkm_format_ops *format = tkm_format_of(&writer->layout);
     TKM_TRY(check_size(output_path(writer, split, number, format->data_suffix), out->data.size,
                        out->data.size, error));
+    if (tkm_format_has_lengths_file(&writer->layout))
+        TKM_TRY(check_size(output_path(writer, split, number, TKM_LENGTHS_SUFFIX),
+                           out->lengths.size, out->lengths.size, error));
     if (!tkm_format_has_index(&writer->layout)) return TKM_OK;
     return check_size(output_path(writer, split, number, format->index_suffix), out->index.size,
                       out->index.size, error);
@@ -211,6 +245,7 @@ tkm_status tkm_shard_record_load(const tkm_writer *writer, size_t split, uint64_
 tkm_status tkm_shard_check_start(const tkm_writer *writer, size_t split, tkm_error *error) {
     const tkm_dataset_layout *layout = &writer->layout;
     const tkm_write_cursor *at = &writer->splits[split].start;
+    if (!tkm_shard_is_own(&writer->splits[split], at->shard)) return TKM_OK;
     tkm_shard_record record;
     for (uint64_t number = 0; number < at->shard && !writer->splits[split].is_shared; number++)
         TKM_TRY(tkm_shard_record_load(writer, split, number, &record, error));
@@ -222,6 +257,11 @@ tkm_status tkm_shard_check_start(const tkm_writer *writer, size_t split, tkm_err
     const char *suffix = tkm_format_of(layout)->data_suffix;
     if (tokens > 0)
         TKM_TRY(check_size(output_path(writer, split, at->shard, suffix), size, UINT64_MAX, error));
-    if (rows == 0 || layout->row_length) return TKM_OK;
-    return check_size(scratch_path(writer, split, at->shard, "rows"), 8 * rows, UINT64_MAX, error);
+    for (size_t kind = 0; kind < TKM_SCRATCH_KINDS; kind++) {
+        size = scratch_size(layout, kind, rows, tokens, at->sequences - at->shard_first_sequence);
+        if (size > 0)
+            TKM_TRY(check_size(scratch_path(writer, split, at->shard, scratch_names[kind]), size,
+                               UINT64_MAX, error));
+    }
+    return TKM_OK;
 }

@@ -31,8 +31,14 @@ struct tkm_writer {
 /* What the manifest says of a shard. It waits in the scratch folder, across processes. */
 typedef struct tkm_shard_record {
     uint64_t rows, tokens;
-    tkm_file_facts data, index;
+    tkm_file_facts data, index, lengths;
+    uint64_t trained_tokens;
 } tkm_shard_record;
+
+static inline bool tkm_shard_is_own(const tkm_writer_split *split, uint64_t number) {
+    return number >= split->first_own_shard &&
+           (number < split->end_own_shard || split->first_own_shard + split->end_own_shard == 0);
+}
 
 /* A file's name in the dataset, for free(); NULL when memory runs out. */
 char *tkm_shard_name(const tkm_writer *writer, size_t split, uint64_t number, const char *suffix);
@@ -44,8 +50,9 @@ void tkm_shard_release(tkm_writer *writer, tkm_open_shard *shard);
 
 tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_run *run, const tkm_stretch *stretch,
                            tkm_error *error);
-tkm_status tkm_shard_digest(const tkm_shard *shard, size_t threads, tkm_shard_record *out,
-                            tkm_error *error);
+/* Writes all that its files still lack, and digests them. */
+tkm_status tkm_shard_complete(const tkm_shard *shard, size_t threads, tkm_shard_record *out,
+                              tkm_error *error);
 tkm_status tkm_shard_record_save(const tkm_writer *writer, size_t split, uint64_t number,
                                  const tkm_shard_record *record, tkm_error *error);
 /* TKM_ERR_MISMATCH unless the record and its files are there, with their sizes. */

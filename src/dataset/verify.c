@@ -7,6 +7,8 @@
 #include "base/options.h"
 #include "base/thread.h"
 #include "dataset/catalog.h"
+#include "dataset/labels.h"
+#include "dataset/sequences.h"
 
 typedef struct id_bounds {
     uint64_t lowest, highest;
@@ -26,6 +28,7 @@ typedef struct verifying {
     json_t *checked; /* The names of the files that are done. */
     uint64_t total_bytes;
     atomic_uint_least64_t done_bytes;
+    uint64_t sequences, trained_tokens; /* Of the split in hand. */
     /* The file in hand, with its batches if it holds ids. */
     tkm_file file;
     uint64_t size;
@@ -127,6 +130,36 @@ static bool rows_are_sound(const tkm_batch *batch, const tkm_dataset_layout *lay
     return tokens == batch->tokens;
 }
 
+/* A row is its sequences and, in a format that pads, the padding after them. */
+static bool sequences_are_sound(const tkm_batch *batch, const tkm_dataset_layout *layout) {
+    uint64_t next = 0;
+    for (uint64_t row = 0; row < batch->rows; row++) {
+        tkm_row_span ids, sequences;
+        if (!tkm_batch_row(batch, layout, row, &ids) ||
+            !tkm_batch_sequences(batch, layout, row, &sequences) || sequences.begin != next)
+            return false;
+        for (; next < sequences.end; next++) {
+            uint32_t length = tkm_load32(batch->values[TKM_COLUMN_LENGTHS] + 4 * next);
+            if (length == 0 || length > ids.end - ids.begin) return false;
+            ids.begin += length;
+        }
+        if (ids.begin < ids.end && !layout->row_length) return false;
+    }
+    return next == batch->sequences;
+}
+
+/* What is wrong with a batch, or NULL. */
+static const char *find_fault(verifying *job, const tkm_batch *batch) {
+    const tkm_dataset_layout *layout = &job->catalog.layout;
+    if (!rows_are_sound(batch, layout)) return "its rows do not follow each other";
+    if (layout->seq_lengths && !sequences_are_sound(batch, layout))
+        return "its seq_lengths do not add up to its rows";
+    job->sequences += batch->sequences;
+    if (layout->labels && !tkm_labels_are_sound(batch, layout, &job->trained_tokens))
+        return "its labels do not agree with its ids";
+    return NULL;
+}
+
 static id_bounds seen_ids(const verifying *job) {
     id_bounds all = no_ids;
     for (size_t i = 0; i < job->options.threads; i++) {
@@ -151,32 +184,53 @@ static tkm_status check_ids(const verifying *job, const char *name, tkm_error *e
                     stated.highest);
 }
 
+/* No id lies in it, so the shard's batches are put aside meanwhile. */
+static tkm_status check_side_file(verifying *job, const char *name, tkm_error *error) {
+    size_t batches = job->batches.size;
+    job->batches.size = 0;
+    tkm_status status = check_file(job, tkm_manifest_file(job->catalog.manifest, name), error);
+    job->batches.size = batches;
+    return status;
+}
+
 static tkm_status check_shard(verifying *job, const json_t *shard, tkm_error *error) {
     const tkm_catalog *catalog = &job->catalog;
     TKM_TRY(tkm_catalog_map(catalog, shard, &job->shard, &job->batches, error));
     const char *name = json_string_value(json_object_get(shard, "path"));
     TKM_TRY(check_file(job, tkm_manifest_file(catalog->manifest, name), error));
     TKM_TRY(check_ids(job, name, error));
+    const char *lengths = json_string_value(json_object_get(shard, "seq_lengths"));
+    if (tkm_format_has_lengths_file(&catalog->layout))
+        TKM_TRY(check_side_file(job, lengths, error));
     if (tkm_format_has_index(&catalog->layout))
         name = json_string_value(json_object_get(shard, "index"));
-    for (size_t i = 0; i < job->batches.size; i++)
-        if (!rows_are_sound(&job->batches.data[i], &catalog->layout))
-            return tkm_fail(error, TKM_ERR_MISMATCH,
-                            "%s/%s: its rows do not follow each other; restore it, or pack again",
-                            catalog->folder, name);
+    for (size_t i = 0; i < job->batches.size; i++) {
+        const char *fault = find_fault(job, &job->batches.data[i]);
+        if (fault)
+            return tkm_fail(error, TKM_ERR_MISMATCH, "%s/%s: %s; restore it, or pack again",
+                            catalog->folder, name, fault);
+    }
     return TKM_OK;
 }
 
 static tkm_status check_split(verifying *job, const char *split, tkm_error *error) {
     const json_t *shards;
     TKM_TRY(tkm_catalog_shards(&job->catalog, split, &shards, error));
+    job->sequences = job->trained_tokens = 0;
     for (size_t i = 0; i < json_array_size(shards); i++) {
         tkm_status status = check_shard(job, json_array_get(shards, i), error);
         tkm_catalog_unmap(&job->shard);
         job->batches.size = 0;
         TKM_TRY(status);
     }
-    return TKM_OK;
+    const json_t *counts = json_object_get(job->catalog.splits, split);
+    if (job->sequences == tkm_catalog_count(counts, "sequences") &&
+        job->trained_tokens == tkm_catalog_count(counts, "trained_tokens"))
+        return TKM_OK;
+    return tkm_fail(error, TKM_ERR_MISMATCH,
+                    "%s: split %s has %" PRIu64 " sequences and %" PRIu64
+                    " trained tokens, and the manifest says otherwise; pack again",
+                    job->catalog.folder, split, job->sequences, job->trained_tokens);
 }
 
 /* What is quick to find is reported before any file is read. */

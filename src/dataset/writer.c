@@ -79,6 +79,8 @@ static bool count_written(tkm_writer *writer, tkm_open_shard *shard, const tkm_s
     if (stretch->ends_shard) {
         shard->files.tokens = stretch->at.tokens - stretch->at.shard_first_token + stretch->tokens;
         shard->files.rows = stretch->at.rows - stretch->at.shard_first_row + rows;
+        shard->files.sequences =
+            stretch->at.sequences - stretch->at.shard_first_sequence + stretch->sequences;
         shard->has_end = true;
     }
     bool is_complete = shard->has_end && shard->written == shard->files.tokens + shard->files.rows;
@@ -89,12 +91,13 @@ static bool count_written(tkm_writer *writer, tkm_open_shard *shard, const tkm_s
 static tkm_status close_shard(tkm_writer *writer, tkm_open_shard *shard, tkm_error *error) {
     const tkm_shard *files = &shard->files;
     tkm_shard_record record;
-    TKM_TRY(tkm_format_of(&writer->layout)->close_shard(files, error));
-    TKM_TRY(tkm_shard_digest(files, 1, &record, error));
+    TKM_TRY(tkm_shard_complete(files, 1, &record, error));
     TKM_TRY(tkm_file_sync(tkm_output_file(files->data), error));
     if (files->index) TKM_TRY(tkm_file_sync(tkm_output_file(files->index), error));
+    if (files->lengths) TKM_TRY(tkm_file_sync(tkm_output_file(files->lengths), error));
     /* A checkpoint may fall inside this shard, and then it will be closed again. */
-    if (files->row_ends.path) TKM_TRY(tkm_file_sync(&files->row_ends, error));
+    for (size_t kind = 0; kind < TKM_SCRATCH_KINDS; kind++)
+        if (files->scratch[kind].path) TKM_TRY(tkm_file_sync(&files->scratch[kind], error));
     TKM_TRY(tkm_shard_record_save(writer, shard->split, shard->number, &record, error));
     tkm_shard_release(writer, shard);
     return TKM_OK;
@@ -104,6 +107,7 @@ tkm_status tkm_writer_write(tkm_writer *writer, size_t split, const tkm_write_cu
                             const tkm_run *run, tkm_error *error) {
     tkm_run_walk walk = {&writer->layout, run, *at};
     for (tkm_stretch stretch; tkm_run_walk_next(&walk, &stretch);) {
+        if (!tkm_shard_is_own(&writer->splits[split], stretch.at.shard)) continue;
         tkm_open_shard *shard;
         TKM_TRY(tkm_shard_get(writer, split, stretch.at.shard, &shard, error));
         TKM_TRY(tkm_shard_write(shard, run, &stretch, error));
@@ -116,11 +120,13 @@ static tkm_status list_open_files(const tkm_writer *writer, bool with_scratch, t
                                   tkm_error *error) {
     for (const tkm_open_shard *shard = writer->open_shards; shard; shard = shard->next) {
         const tkm_shard *files = &shard->files;
-        const char *names[] = {tkm_output_file(files->data)->path,
-                               files->index ? tkm_output_file(files->index)->path : NULL,
-                               with_scratch ? files->row_ends.path : NULL};
-        for (size_t i = 0; i < TKM_COUNT(names); i++)
-            if (names[i]) TKM_TRY(tkm_strings_take(paths, strdup(names[i]), error));
+        const tkm_output *outputs[] = {files->data, files->index, files->lengths};
+        for (size_t i = 0; i < TKM_COUNT(outputs); i++)
+            if (outputs[i])
+                TKM_TRY(tkm_strings_take(paths, strdup(tkm_output_file(outputs[i])->path), error));
+        for (size_t kind = 0; with_scratch && kind < TKM_SCRATCH_KINDS; kind++)
+            if (files->scratch[kind].path)
+                TKM_TRY(tkm_strings_take(paths, strdup(files->scratch[kind].path), error));
     }
     return TKM_OK;
 }

@@ -19,6 +19,11 @@ typedef struct tkm_run {
     size_t count;
     const uint64_t *row_ends; /* Ids from the run's start, rising. Unused with a row_length. */
     size_t row_count;
+    const uint8_t *trained; /* For labels: 1 or 0 for each id. */
+
+    /* For seq_lengths, with which a run is whole rows, and no sequence is empty. */
+    const uint32_t *sequence_lengths;
+    const uint64_t *row_sequences; /* The sequences from the run's start to each row's end. */
 } tkm_run;
 
 /* A place in a split; {0} is its start. Plain numbers, so that a checkpoint can hold it. */
@@ -26,6 +31,7 @@ typedef struct tkm_write_cursor {
     uint64_t tokens, rows; /* What lies before it. */
     uint64_t shard, shard_first_token, shard_first_row;
     uint64_t batch_first_token, batch_first_row, batch_offset;
+    uint64_t sequences, shard_first_sequence, batch_first_sequence;
 } tkm_write_cursor;
 
 typedef struct tkm_writer_split {
@@ -34,6 +40,9 @@ typedef struct tkm_writer_split {
     uint64_t first_shard;
     tkm_write_cursor start; /* All before it was written and synced. */
     bool is_shared; /* Or else `start` begins a shard, and other processes write those before it. */
+    /* Unless both are 0, what falls in other shards is not written. `start` may then lie anywhere
+     * before the first of these. */
+    uint64_t first_own_shard, end_own_shard;
 } tkm_writer_split;
 
 typedef struct tkm_writer tkm_writer;
@@ -61,8 +70,9 @@ tkm_status tkm_writer_sync(tkm_writer *writer, tkm_error *error);
  *
  * `manifest` brings "contract", "splits".NAME."documents", "vocabulary" with "min_token_id" and
  * "max_token_id", and whatever else the caller records. This adds contract_digest,
- * format, dtype, row_length, columns, vocabulary.size, files, and each split's rows, tokens and
- * shards. `text`, which starts empty, receives the manifest's file with a NUL after it. */
+ * format, dtype, row_length, columns, vocabulary.size, files, and each split's rows, tokens,
+ * shards and, with their columns, sequences and trained_tokens. `text`, which starts empty,
+ * receives the manifest's file with a NUL after it. */
 tkm_status tkm_writer_finish(tkm_writer *writer, const tkm_write_cursor *ends, json_t *manifest,
                              size_t threads, tkm_buffer *text, tkm_error *error);
 

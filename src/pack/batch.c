@@ -6,6 +6,7 @@ void tkm_batch_clear(tkm_batch *batch) {
     if (batch->ids.capacity > TKM_BATCH_KEPT_BYTES) tkm_buffer_free(&batch->ids);
     batch->ids.size = batch->ends.size = batch->keys.size = 0;
     batch->skipped = batch->special_texts = batch->text_bytes = 0;
+    batch->overlong = batch->overlong_tokens = batch->untrained = 0;
 }
 
 void tkm_batch_free(tkm_batch *batch) {
@@ -37,9 +38,18 @@ tkm_status tkm_batch_append(tkm_batch *batch, const uint32_t *ids, size_t count,
 }
 
 void tkm_tally_add(tkm_tally *tally, const tkm_batch *batch) {
-    tally->documents += batch->ends.size;
-    tally->tokens += tkm_batch_tokens(batch);
-    tally->skipped += batch->skipped;
-    tally->special_texts += batch->special_texts;
-    tally->text_bytes += batch->text_bytes;
+    tkm_tally_merge(tally, &(tkm_tally){batch->ends.size, tkm_batch_tokens(batch), batch->skipped,
+                                        batch->special_texts, batch->text_bytes, batch->overlong,
+                                        batch->overlong_tokens, batch->untrained});
+}
+
+void tkm_tally_merge(tkm_tally *tally, const tkm_tally *other) {
+    tally->documents += other->documents;
+    tally->tokens += other->tokens;
+    tally->skipped += other->skipped;
+    tally->special_texts += other->special_texts;
+    tally->text_bytes += other->text_bytes;
+    tally->overlong += other->overlong;
+    tally->overlong_tokens += other->overlong_tokens;
+    tally->untrained += other->untrained;
 }

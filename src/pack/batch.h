@@ -9,11 +9,17 @@
 
 typedef TKM_ARRAY(uint64_t) tkm_counts;
 
+/* In the ids of conversations, this bit says that the token is to be learnt. So labels go wherever
+ * the ids go, through spills and shuffles. */
+#define TKM_TRAINED_MARK (UINT32_C(1) << 31)
+
 typedef struct tkm_tally {
     uint64_t documents, tokens;
     uint64_t skipped;       /* Bad records. */
     uint64_t special_texts; /* Special tokens' spellings inside documents. */
     uint64_t text_bytes;
+    uint64_t overlong, overlong_tokens; /* Documents truncated or dropped, and the tokens lost. */
+    uint64_t untrained;                 /* Conversations with no token to learn. */
 } tkm_tally;
 
 /* Ids after the last end belong to a document that the next batch continues. */
@@ -22,7 +28,7 @@ typedef struct tkm_batch {
     tkm_buffer ids;
     tkm_counts ends; /* Of each document, in ids from the start of the batch. */
     tkm_counts keys; /* One for each document while they are being reordered; else empty. */
-    uint64_t skipped, special_texts, text_bytes;
+    uint64_t skipped, special_texts, text_bytes, overlong, overlong_tokens, untrained;
 } tkm_batch;
 
 static inline size_t tkm_batch_tokens(const tkm_batch *batch) {
@@ -45,5 +51,6 @@ static inline tkm_status tkm_batch_end_document(tkm_batch *batch, tkm_error *err
 }
 
 void tkm_tally_add(tkm_tally *tally, const tkm_batch *batch);
+void tkm_tally_merge(tkm_tally *tally, const tkm_tally *other);
 
 #endif

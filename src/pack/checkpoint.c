@@ -3,7 +3,7 @@
 #include "pack/contract.h"
 
 /* Raise it when the state's structs, or the layout of the staged files, change. */
-enum { CHECKPOINT_VERSION = 1 };
+enum { CHECKPOINT_VERSION = 2 };
 
 /* One description of the file serves for writing and for reading. */
 typedef struct transfer {
@@ -28,9 +28,18 @@ static tkm_status transfer_bytes(transfer *self, void *data, size_t size) {
 
 static tkm_status transfer_rows(transfer *self, tkm_rows *rows) {
     uint32_t bounds[] = {rows->lowest, rows->highest};
-    size_t remainder = rows->remainder.size;
+    size_t remainder = rows->remainder.size, lengths = rows->window.lengths.size;
     TRANSFER(self, rows->cursor);
     TRANSFER(self, rows->documents);
+    TRANSFER(self, rows->position);
+    TRANSFER(self, rows->waiting);
+    TRANSFER(self, rows->window.open_tokens);
+    TRANSFER(self, rows->window.is_cut);
+    TRANSFER(self, rows->window.cut_documents);
+    TRANSFER(self, lengths);
+    if (!self->out) TKM_TRY(TKM_RESERVE(&rows->window.lengths, lengths, self->error));
+    rows->window.lengths.size = lengths;
+    TKM_TRY(transfer_bytes(self, rows->window.lengths.data, lengths * sizeof(uint32_t)));
     TRANSFER(self, bounds);
     TRANSFER(self, remainder);
     if (!self->out) TKM_TRY(TKM_RESERVE(&rows->remainder, remainder, self->error));

@@ -100,6 +100,8 @@ tkm_status tkm_contract_terms(tkm_session *session, tkm_error *error) {
     terms = with(terms, "shard_tokens", count_json(TKM_MIN(job->layout.shard_tokens, INT64_MAX)));
     terms = with(terms, "attention_mask", json_boolean(job->layout.attention_mask));
     terms = with(terms, "shuffle_seed", seed_json(options->shuffle, options->seed));
+    if (options->overlong) terms = with(terms, "overlong", json_string(options->overlong));
+    if (job->layout.seq_lengths) terms = with(terms, "labels", json_boolean(job->layout.labels));
     session->terms = with_structure(terms, job);
     return session->terms ? TKM_OK : tkm_fail_memory(error);
 }
@@ -153,7 +155,7 @@ tkm_status tkm_contract_compare(tkm_session *session, const json_t *manifest, tk
                    : tkm_fail(error, TKM_ERR_MISMATCH, "holds a dataset made from other inputs");
 }
 
-/* A source's skipped records are counted in the first split that draws on it. */
+/* What the mill left out of a source is counted in the first split that draws on it. */
 static bool is_first_use(const tkm_pack *job, const tkm_part *part) {
     for (const tkm_split *split = job->splits.data;; split++)
         for (size_t i = 0; i < split->parts.size; i++)
@@ -164,16 +166,23 @@ static json_t *split_counts(const tkm_session *session, size_t index) {
     const tkm_pack *job = session->job;
     const tkm_split *split = &job->splits.data[index];
     const tkm_split_state *state = &session->splits[index];
-    uint64_t skipped = 0, tokens = 0;
+    const tkm_rows *rows = &state->rows;
+    tkm_tally read = {0};
+    uint64_t tokens = 0;
     for (size_t i = 0; i < split->parts.size; i++) {
         const tkm_part *part = &split->parts.data[i];
-        if (is_first_use(job, part)) skipped += session->sources[part->source].tally.skipped;
+        if (is_first_use(job, part)) tkm_tally_merge(&read, &session->sources[part->source].tally);
         tokens += state->parts[i].tokens;
     }
-    json_t *counts =
-        json_pack("{so so so}", "documents", count_json(state->rows.documents), "dropped_tokens",
-                  count_json(state->rows.remainder.size / job->width), "skipped_documents",
-                  count_json(skipped));
+    json_t *counts = json_pack("{so so so}", "documents", count_json(rows->documents),
+                               "dropped_tokens", count_json(rows->waiting + read.overlong_tokens),
+                               "skipped_documents", count_json(read.skipped));
+    if (job->options.overlong)
+        counts = with(counts, "overlong_documents",
+                      count_json(read.overlong + rows->window.cut_documents));
+    if (job->shape.packing == TKM_PACK_BEST_FIT)
+        counts = with(counts, "padding_tokens",
+                      count_json(rows->cursor.rows * job->shape.length - rows->position));
     if (split->parts.size == 1) return counts;
     json_t *parts = json_array();
     for (size_t i = 0; i < split->parts.size; i++)

@@ -47,10 +47,37 @@ static tkm_status prepare_hand(const tkm_mill *mill, hand *self, tkm_error *erro
 
 static tkm_status blame(const tkm_mill *mill, const tkm_document *document, tkm_status status,
                         tkm_error *error) {
-    if (status != TKM_OK)
-        tkm_error_prefix(error, "%s",
-                         tkm_corpus_file_at(mill->corpus, document->position.file)->path);
+    if (status != TKM_OK) tkm_place_prefix(document->place, mill->corpus, error);
     return status;
+}
+
+/* Whether a document must be seen whole. */
+static bool keeps_whole(const tkm_mill_settings *settings) {
+    return settings->overlong != TKM_OVERLONG_SPLIT;
+}
+
+static tkm_status limit_length(const tkm_mill_settings *settings, tkm_ids *ids, tkm_batch *batch,
+                               tkm_error *error) {
+    if (settings->overlong == TKM_OVERLONG_FAIL)
+        return tkm_fail(error, TKM_ERR_FORMAT,
+                        "has %zu tokens, and a row holds %zu; raise --length, or choose --overlong "
+                        "drop, truncate or split",
+                        ids->size, settings->longest);
+    size_t kept = settings->overlong == TKM_OVERLONG_TRUNCATE ? settings->longest : 0;
+    batch->overlong++;
+    batch->overlong_tokens += ids->size - kept;
+    ids->size = kept;
+    return TKM_OK;
+}
+
+static tkm_status add_ids(const tkm_mill_settings *settings, tkm_ids *ids, bool continues,
+                          tkm_batch *batch, tkm_error *error) {
+    if (settings->overlong != TKM_OVERLONG_SPLIT && ids->size > settings->longest) {
+        TKM_TRY(limit_length(settings, ids, batch, error));
+        if (settings->overlong == TKM_OVERLONG_DROP) return TKM_OK;
+    }
+    TKM_TRY(tkm_batch_append(batch, ids->data, ids->size, error));
+    return continues ? TKM_OK : tkm_batch_end_document(batch, error);
 }
 
 static tkm_status encode(const tkm_mill *mill, hand *self, const tkm_document *document,
@@ -65,8 +92,7 @@ static tkm_status encode(const tkm_mill *mill, hand *self, const tkm_document *d
     batch->special_texts += tkm_encoder_special_count(self->encoder) - special_before;
     if (!document->continues && settings->after != TKM_NO_ID)
         TKM_TRY(TKM_PUSH(&self->ids, error, settings->after));
-    TKM_TRY(tkm_batch_append(batch, self->ids.data, self->ids.size, error));
-    return document->continues ? TKM_OK : tkm_batch_end_document(batch, error);
+    return add_ids(settings, &self->ids, document->continues, batch, error);
 }
 
 /* Adds a document to the slot's parts, cut where that changes no id. */
@@ -117,6 +143,7 @@ static tkm_status fill(void *context, tkm_slot *slot, size_t worker, tkm_error *
         slot->is_divided |=
             chunk->documents[i].text.size / HUGE_CHUNKS > mill->settings.chunk_bytes;
     }
+    slot->is_divided &= !keeps_whole(&mill->settings);
     hand *self = &mill->hands[worker];
     TKM_TRY(prepare_hand(mill, self, error));
     for (const tkm_document *at = chunk->documents; at != chunk->documents + chunk->count; at++)
@@ -164,7 +191,8 @@ tkm_pass_settings tkm_mill_pass_settings(const tkm_mill_settings *settings) {
         .threads = settings->threads,
         .skips_errors = settings->skips_errors,
         .wants_digests = settings->wants_digests,
-        .find_cut = settings->rules ? NULL : find_cut, /* A rule may match across any cut. */
+        /* A rule may match across any cut. */
+        .find_cut = settings->rules || keeps_whole(settings) ? NULL : find_cut,
         .cut_context = settings->tokenizer,
     };
 }

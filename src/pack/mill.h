@@ -6,12 +6,21 @@
 #include "pack/pipeline.h"
 #include "pack/rules.h"
 
+typedef enum tkm_overlong {
+    TKM_OVERLONG_SPLIT, /* The mill lets it through. */
+    TKM_OVERLONG_TRUNCATE,
+    TKM_OVERLONG_DROP,
+    TKM_OVERLONG_FAIL
+} tkm_overlong;
+
 typedef struct tkm_mill_settings {
     const tkm_tokenizer *tokenizer;
     const tkm_rules *rules; /* May be NULL. */
     uint32_t before, after; /* The ids around each document, or TKM_NO_ID. */
     bool special_as_text, skips_errors, wants_digests;
     size_t threads, chunk_bytes;
+    tkm_overlong overlong; /* For a document of more than `longest` ids. */
+    size_t longest;
 } tkm_mill_settings;
 
 /* It keeps each thread's encoder, with its warm cache, from one corpus to the next. */

@@ -1,69 +1,75 @@
 #include "pack/rows.h"
 
+#include <stdlib.h>
+
+#include "pack/row_ids.h"
+
 typedef struct slot_state {
     tkm_write_cursor at;
-    tkm_run run;
-    tkm_buffer rows; /* From placing on, it begins with the remainder of the batches before. */
-    size_t lead;     /* The bytes of that remainder. */
+    tkm_row_ids rows;
 } slot_state;
 
-/* The bytes of a row that come from the stream. */
-static size_t piece_bytes(const tkm_row_shape *shape, size_t width) {
-    return (shape->length - (shape->packing == TKM_PACK_FRAMED ? 2 : 0)) * width;
+/* Finds the rows that `part` completes, and how many of the stream's tokens they take. */
+static tkm_status find_rows(tkm_rows *self, const tkm_stream_part *part, tkm_row_ids *rows,
+                            uint64_t *taken, tkm_error *error) {
+    const tkm_row_shape *shape = &self->shape;
+    if (shape->packing == TKM_PACK_DOCUMENTS) {
+        rows->run = (tkm_run){NULL, part->tokens, part->ends, part->documents};
+        *taken = part->tokens;
+    } else if (shape->packing == TKM_PACK_BEST_FIT) {
+        tkm_fitted_rows *fitted = &rows->fitted;
+        TKM_TRY(tkm_windows_advance(&self->window, shape->length, part, fitted, error));
+        size_t count = fitted->row_ends.size;
+        rows->run = (tkm_run){.count = shape->is_padded ? count * shape->length : fitted->tokens,
+                              .row_ends = fitted->row_ends.data,
+                              .row_count = count,
+                              .sequence_lengths = fitted->lengths.data,
+                              .row_sequences = fitted->row_sequences.data};
+        *taken = fitted->tokens;
+    } else {
+        size_t piece = shape->length - (shape->packing == TKM_PACK_FRAMED ? 2 : 0);
+        size_t count = (self->waiting + part->tokens) / piece;
+        rows->run = (tkm_run){.count = count * shape->length, .row_count = count};
+        *taken = count * piece;
+    }
+    return TKM_OK;
 }
 
-/* Copies less than two rows, whatever the batch's size: the rest is left to the parallel step. */
-static tkm_status cut_rows(tkm_rows *self, const tkm_batch *batch, slot_state *state,
-                           tkm_error *error) {
-    tkm_bytes rest = tkm_buffer_bytes(&batch->ids);
-    size_t piece = piece_bytes(&self->shape, batch->width);
-    size_t rows = (self->remainder.size + rest.size) / piece;
-    state->run = (tkm_run){.count = rows * self->shape.length, .row_count = rows};
-    if (rows > 0) {
-        state->lead = self->remainder.size;
-        state->rows.size = self->remainder.size = 0;
-        TKM_TRY(tkm_buffer_append(&state->rows, self->remainder.data, state->lead, error));
-        rest = tkm_bytes_slice(rest, rows * piece - state->lead, rest.size);
+static tkm_status advance(tkm_rows *self, tkm_stream_part part, slot_state *state,
+                          tkm_error *error) {
+    uint64_t taken = 0;
+    part.position = self->position;
+    TKM_TRY(find_rows(self, &part, &state->rows, &taken, error));
+    self->documents += part.documents;
+    self->position += part.tokens;
+    self->waiting += part.tokens - taken;
+    state->at = self->cursor;
+    tkm_writer_advance(self->writer, &self->cursor, &state->rows.run);
+    return TKM_OK;
+}
+
+/* Rows always take all the ids that waited. */
+static void hand_over(tkm_rows *self, tkm_row_ids *rows) {
+    tkm_buffer spare = rows->lead;
+    rows->lead = self->remainder;
+    self->remainder = (tkm_buffer){spare.data, 0, spare.capacity};
+}
+
+/* Copies only the ids that must wait: the rest is left to the parallel step. */
+static tkm_status hold_back(tkm_rows *self, tkm_bytes ids, tkm_row_ids *rows, tkm_error *error) {
+    if (rows->run.count > 0) {
+        hand_over(self, rows);
+        ids = tkm_bytes_slice(ids, ids.size - self->waiting * self->shape.width, ids.size);
     }
-    return tkm_buffer_append(&self->remainder, rest.data, rest.size, error);
+    return tkm_buffer_append(&self->remainder, ids.data, ids.size, error);
 }
 
 static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
-    tkm_rows *self = context;
     const tkm_batch *batch = &slot->batch;
     slot_state *state = slot->sink_state;
-    if (self->shape.packing == TKM_PACK_DOCUMENTS)
-        state->run =
-            (tkm_run){batch->ids.data, tkm_batch_tokens(batch), batch->ends.data, batch->ends.size};
-    else
-        TKM_TRY(cut_rows(self, batch, state, error));
-    self->documents += batch->ends.size;
-    state->at = self->cursor;
-    tkm_writer_advance(self->writer, &self->cursor, &state->run);
-    return TKM_OK;
-}
-
-static char *put(char *to, const void *from, size_t size) {
-    return (char *)memcpy(to, from, size) + size;
-}
-
-static tkm_status build_rows(const tkm_row_shape *shape, const tkm_batch *batch, slot_state *state,
-                             tkm_error *error) {
-    TKM_TRY(TKM_RESERVE(&state->rows, state->run.count * batch->width - state->lead, error));
-    size_t piece = piece_bytes(shape, batch->width), lead = state->lead;
-    size_t mark = shape->packing == TKM_PACK_FRAMED ? batch->width : 0;
-    const uint64_t bos = shape->bos, eos = shape->eos; /* Their first bytes are any narrower id. */
-    const char *from = batch->ids.data;
-    char *to = state->rows.data;
-    memmove(to + mark, to, lead);
-    for (size_t row = 0; row < state->run.row_count; row++, lead = 0) {
-        to = put(to, &bos, mark) + lead;
-        to = put(to, from, piece - lead);
-        to = put(to, &eos, mark);
-        from += piece - lead;
-    }
-    state->run.ids = state->rows.data;
-    return TKM_OK;
+    tkm_stream_part part = {0, batch->ends.data, batch->ends.size, tkm_batch_tokens(batch)};
+    TKM_TRY(advance(context, part, state, error));
+    return hold_back(context, tkm_buffer_bytes(&batch->ids), &state->rows, error);
 }
 
 typedef struct bounds {
@@ -104,21 +110,64 @@ static void note_bounds(tkm_rows *self, const tkm_run *run, size_t width) {
     }
 }
 
+static tkm_status write_placed(tkm_rows *self, slot_state *state, tkm_bytes ids, tkm_error *error) {
+    const tkm_run *run = &state->rows.run;
+    if (run->count == 0 && run->row_count == 0) return TKM_OK;
+    TKM_TRY(tkm_row_ids_build(&state->rows, &self->shape, ids, error));
+    if (run->count > 0) note_bounds(self, run, self->shape.stored_width);
+    TKM_TRY(tkm_writer_write(self->writer, self->split, &state->at, run, error));
+    if (run->count * self->shape.width > TKM_BATCH_KEPT_BYTES) tkm_row_ids_free(&state->rows);
+    return TKM_OK;
+}
+
 static tkm_status write_rows(void *context, tkm_slot *slot, tkm_error *error) {
-    tkm_rows *self = context;
-    slot_state *state = slot->sink_state;
-    if (state->run.count == 0 && state->run.row_count == 0) return TKM_OK;
-    if (self->shape.packing != TKM_PACK_DOCUMENTS)
-        TKM_TRY(build_rows(&self->shape, &slot->batch, state, error));
-    if (state->run.count > 0) note_bounds(self, &state->run, slot->batch.width);
-    return tkm_writer_write(self->writer, self->split, &state->at, &state->run, error);
+    return write_placed(context, slot->sink_state, tkm_buffer_bytes(&slot->batch.ids), error);
 }
 
 static void free_state(void *state) {
-    tkm_buffer_free(&((slot_state *)state)->rows);
+    tkm_row_ids_free(&((slot_state *)state)->rows);
 }
 
 tkm_sink tkm_rows_sink(tkm_rows *rows) {
     static const tkm_sink_ops ops = {sizeof(slot_state), place, write_rows, free_state};
     return (tkm_sink){&ops, rows};
+}
+
+tkm_status tkm_rows_finish(tkm_rows *rows, tkm_error *error) {
+    slot_state state = {0};
+    const tkm_bytes no_ids = {"", 0};
+    tkm_status status = advance(rows, (tkm_stream_part){.is_last = true}, &state, error);
+    if (state.rows.run.count > 0) hand_over(rows, &state.rows);
+    if (status == TKM_OK) status = write_placed(rows, &state, no_ids, error);
+    free_state(&state);
+    return status;
+}
+
+static tkm_status skip(tkm_rows *rows, tkm_stream_part part, tkm_error *error) {
+    slot_state state = {0};
+    tkm_status status = advance(rows, part, &state, error);
+    free_state(&state);
+    return status;
+}
+
+tkm_status tkm_rows_skip(tkm_rows *rows, const uint64_t *ends, size_t documents, uint64_t tokens,
+                         tkm_error *error) {
+    return skip(rows, (tkm_stream_part){0, ends, documents, tokens}, error);
+}
+
+tkm_status tkm_rows_skip_finish(tkm_rows *rows, tkm_error *error) {
+    return skip(rows, (tkm_stream_part){.is_last = true}, error);
+}
+
+void tkm_rows_restart(tkm_rows *rows, tkm_write_cursor cursor, uint64_t token) {
+    tkm_rows_free(rows);
+    rows->cursor = cursor;
+    rows->position = token;
+    rows->waiting = 0;
+}
+
+void tkm_rows_free(tkm_rows *rows) {
+    tkm_buffer_free(&rows->remainder);
+    free(rows->window.lengths.data);
+    rows->window = (tkm_window_state){0};
 }

@@ -6,13 +6,23 @@
 
 #include "dataset/writer.h"
 #include "pack/pipeline.h"
+#include "pack/windows.h"
 
-typedef enum tkm_packing { TKM_PACK_DOCUMENTS, TKM_PACK_CONCAT, TKM_PACK_FRAMED } tkm_packing;
+typedef enum tkm_packing {
+    TKM_PACK_DOCUMENTS,
+    TKM_PACK_CONCAT,
+    TKM_PACK_FRAMED,
+    TKM_PACK_BEST_FIT
+} tkm_packing;
 
 typedef struct tkm_row_shape {
     tkm_packing packing;
     size_t length; /* 0 for TKM_PACK_DOCUMENTS. */
-    uint32_t bos, eos;
+    uint32_t bos, eos, pad;
+    size_t width, stored_width; /* The bytes of an id in a batch, and in the dataset. */
+    bool is_padded;             /* Best-fit's rows are filled up to their length. */
+    bool has_labels;
+    bool is_marked; /* Ids have 4 bytes, and bear TKM_TRAINED_MARK. */
 } tkm_row_shape;
 
 typedef struct tkm_rows {
@@ -23,10 +33,27 @@ typedef struct tkm_rows {
     /* What a checkpoint holds. */
     tkm_write_cursor cursor;
     uint64_t documents;
-    tkm_buffer remainder;             /* The ids that make no row yet. */
+    uint64_t position, waiting; /* The stream's tokens so far, and those that make no row yet. */
+    tkm_buffer remainder;       /* The ids of the latter. */
+    tkm_window_state window;
     _Atomic uint32_t lowest, highest; /* Of the ids written; `lowest` starts at UINT32_MAX. */
 } tkm_rows;
 
 tkm_sink tkm_rows_sink(tkm_rows *rows);
+
+/* Writes the rows that waited for the stream's end. A second call writes nothing. */
+tkm_status tkm_rows_finish(tkm_rows *rows, tkm_error *error);
+
+/* The same two without ids: they move the cursor and the counts, and write nothing. `ends` is as in
+ * a batch of `tokens` ids. */
+tkm_status tkm_rows_skip(tkm_rows *rows, const uint64_t *ends, size_t documents, uint64_t tokens,
+                         tkm_error *error);
+tkm_status tkm_rows_skip_finish(tkm_rows *rows, tkm_error *error);
+
+/* Makes ready for the stream from `token` on: `position - waiting` of rows that had this cursor.
+ * Counts of documents are of no use afterwards. */
+void tkm_rows_restart(tkm_rows *rows, tkm_write_cursor cursor, uint64_t token);
+
+void tkm_rows_free(tkm_rows *rows);
 
 #endif

@@ -151,9 +151,15 @@ static tkm_status refuse_empty(const tkm_session *session, size_t index, tkm_err
         return tkm_fail(
             error, TKM_ERR_FORMAT,
             "split \"%s\" is too short for one row: it has %zu tokens; give it more text%s",
-            split->given.name, rows->remainder.size / job->width,
+            split->given.name, (size_t)rows->waiting,
             job->shape.length > 0 ? ", or a smaller --length" : "");
     const tkm_tally *source = &session->sources[split->parts.data[0].source].tally;
+    if (source->documents == 0 && source->overlong > 0)
+        return tkm_fail(
+            error, TKM_ERR_FORMAT,
+            "split \"%s\" gets no documents: --overlong drop leaves none of its %" PRIu64
+            "; raise --length",
+            split->given.name, source->overlong);
     if (source->documents > 0)
         return tkm_fail(error, TKM_ERR_FORMAT,
                         "split \"%s\" gets no documents: the input has only %" PRIu64

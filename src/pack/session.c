@@ -28,7 +28,7 @@ void tkm_session_release(tkm_session *session) {
     for (size_t i = 0; session->sources && i < session->job->sources.size; i++)
         tkm_spill_close(&session->sources[i].spill);
     for (size_t i = 0; session->splits && i < session->job->splits.size; i++)
-        tkm_buffer_free(&session->splits[i].rows.remainder);
+        tkm_rows_free(&session->splits[i].rows);
     tkm_writer_free(session->writer);
     tkm_arena_free(&session->arena);
     session->writer = NULL;

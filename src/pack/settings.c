@@ -88,19 +88,56 @@ static tkm_status settle_rows(tkm_pack *job, tkm_error *error) {
                         "or say --packing concat or framed if you do want rows");
     if (options->length > 0 && !options->packing) options->packing = "concat";
     size_t packing = 0;
-    TKM_TRY(choose("--packing", &options->packing, CHOICES("documents", "concat", "framed"),
-                   &packing, error));
-    job->shape = (tkm_row_shape){(tkm_packing)packing, options->length};
-    if (packing == TKM_PACK_DOCUMENTS && options->length > 0)
-        return tkm_fail(error, TKM_ERR_ARGUMENT,
-                        "--packing documents keeps each document whole; leave --length out, or "
-                        "use --packing concat");
+    TKM_TRY(choose("--packing", &options->packing,
+                   CHOICES("documents", "concat", "framed", "best-fit"), &packing, error));
+    bool is_whole = packing == TKM_PACK_DOCUMENTS;
+    job->shape = (tkm_row_shape){(tkm_packing)packing, is_whole ? 0 : options->length};
     uint64_t shortest = packing == TKM_PACK_FRAMED ? 3 : 1;
-    if (packing != TKM_PACK_DOCUMENTS &&
-        (options->length < shortest || options->length > INT32_MAX))
+    if ((!is_whole && options->length < shortest) || options->length > INT32_MAX)
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "--packing %s needs a --length from %" PRIu64 " to %d", options->packing,
                         shortest, INT32_MAX);
+    return TKM_OK;
+}
+
+/* Leaves the option NULL where no document can be too long. */
+static tkm_status settle_overlong(tkm_pack *job, tkm_error *error) {
+    tkm_pack_options *options = &job->options;
+    bool is_whole = job->shape.packing == TKM_PACK_DOCUMENTS;
+    if (options->length == 0 || (!is_whole && job->shape.packing != TKM_PACK_BEST_FIT)) {
+        if (!options->overlong) return TKM_OK;
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "--overlong needs a --length, and --packing best-fit or documents");
+    }
+    size_t overlong = 0;
+    TKM_TRY(choose("--overlong", &options->overlong, CHOICES("split", "truncate", "drop", "fail"),
+                   &overlong, error));
+    if (is_whole && overlong == TKM_OVERLONG_SPLIT)
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "--packing documents keeps each document whole; leave --length out, use "
+                        "--packing concat or best-fit, or give --overlong truncate, drop or fail");
+    job->mill.overlong = (tkm_overlong)overlong;
+    job->mill.longest = options->length;
+    return TKM_OK;
+}
+
+/* Only hf has rows of different lengths that trainers take as they are. */
+static tkm_status settle_columns(tkm_pack *job, tkm_error *error) {
+    const tkm_pack_options *options = &job->options;
+    tkm_dataset_layout *layout = &job->layout;
+    bool is_fitted = job->shape.packing == TKM_PACK_BEST_FIT;
+    if (is_fitted && options->attention_mask)
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "an attention mask would let the documents in a row of best-fit see each "
+                        "other; leave --attention-mask out");
+    if (options->omit_labels && !is_fitted)
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "--no-labels is for text with --packing best-fit");
+    job->shape.is_padded = is_fitted && layout->format != TKM_FORMAT_HF;
+    layout->row_length = is_fitted && !job->shape.is_padded ? 0 : job->shape.length;
+    layout->attention_mask = options->attention_mask != 0;
+    layout->seq_lengths = is_fitted;
+    layout->labels = is_fitted && !job->shape.is_padded && !options->omit_labels;
+    job->shape.has_labels = layout->labels;
     return TKM_OK;
 }
 
@@ -111,14 +148,13 @@ static tkm_status settle_layout(tkm_pack *job, tkm_error *error) {
     TKM_TRY(choose("--checksum", &options->checksum, CHOICES("xxh3", "sha256"), &sha256, error));
     if (options->dtype) TKM_TRY(tkm_id_type_parse(options->dtype, &layout->id_type, error));
     layout->vocab_size = tkm_tokenizer_max_id(job->mill.tokenizer) + 1;
-    layout->row_length = options->length;
     layout->shard_tokens = options->shard_tokens;
-    layout->attention_mask = options->attention_mask != 0;
     layout->sha256 = sha256;
     TKM_TRY(tkm_dataset_layout_settle(layout, error));
     options->format = tkm_dataset_format_name(layout->format);
     options->dtype = tkm_id_type_name(layout->id_type);
-    job->width = tkm_id_type_size(layout->id_type);
+    job->shape.stored_width = tkm_id_type_size(layout->id_type);
+    job->width = job->shape.width = job->shape.stored_width;
     return TKM_OK;
 }
 
@@ -181,6 +217,13 @@ static tkm_status settle_marks(tkm_pack *job, tkm_error *error) {
                       before || framed, &job->shape.bos, error));
     TKM_TRY(
         find_role(tokenizer, (role){"--pad", "pad_token"}, options->pad, false, &job->pad, error));
+    job->shape.pad = job->pad != TKM_NO_ID ? job->pad : job->shape.eos;
+    if (job->shape.is_padded && job->shape.pad == TKM_NO_ID)
+        return tkm_fail(error, TKM_ERR_NOT_FOUND,
+                        "the %s format needs padding, and the tokenizer names no pad_token and no "
+                        "eos_token; give the spelling of one with --pad",
+                        options->format);
+    if (job->shape.is_padded) job->pad = job->shape.pad;
     if (before) job->mill.before = job->shape.bos;
     if (after) job->mill.after = job->shape.eos;
     if (!options->eos && (after || framed)) warn_of_turn_end(job);
@@ -226,6 +269,8 @@ static tkm_status settle(tkm_pack *job, const tkm_tokenizer *tokenizer, tkm_erro
     TKM_TRY(tkm_job_keep(job, &options->tokenizer_revision, error));
     TKM_TRY(tkm_job_keep(job, &options->tokenizer_subfolder, error));
     TKM_TRY(settle_rows(job, error));
+    TKM_TRY(settle_overlong(job, error));
+    TKM_TRY(settle_columns(job, error));
     TKM_TRY(settle_layout(job, error));
     TKM_TRY(check_vocabulary(job, error));
     return settle_marks(job, error);

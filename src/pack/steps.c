@@ -98,6 +98,7 @@ tkm_status tkm_session_work(tkm_session *session, tkm_error *error) {
         const tkm_split *split = &job->splits.data[i];
         TKM_TRY(tkm_split_is_direct(job, split) ? encode_split(session, &step, i, error)
                                                 : assemble_split(session, &step, i, error));
+        TKM_TRY(tkm_rows_finish(&session->splits[i].rows, error));
         TKM_TRY(tkm_expect_documents("split", split->given.name, split->given.expected_documents,
                                      session->splits[i].rows.documents, error));
     }

@@ -41,11 +41,11 @@ def manifest(output):
     return json.loads((output / "tokenmill.json").read_text())
 
 
-def rows(output, split="train"):
+def rows(output, split="train", column="input_ids"):
     """The rows of a dataset in the hf format."""
     found = []
     for path in sorted((output / split).glob("data-*.arrow")):
-        found += pa.ipc.open_stream(path.read_bytes()).read_all()["input_ids"].to_pylist()
+        found += pa.ipc.open_stream(path.read_bytes()).read_all()[column].to_pylist()
     return found
 
 

@@ -58,7 +58,7 @@ static tkm_status add_row(tkm_piece *piece, const tkm_csv_row *row) {
                                          layout->max_cells, cells.count));
     tkm_bytes text = {piece->out, cells.text_size};
     piece->out += text.size;
-    return tkm_piece_add(piece, row->text, text);
+    return tkm_piece_add(piece, row->text, text, row->line);
 }
 
 static tkm_status parse_csv(tkm_piece *piece) {

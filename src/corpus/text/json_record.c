@@ -102,5 +102,5 @@ tkm_status tkm_json_record_add(tkm_piece *piece, tkm_bytes record, uint64_t line
     if (status != TKM_OK)
         return tkm_batch_reject(piece->batch, tkm_piece_place(piece, line), status);
     piece->out += text.size;
-    return tkm_piece_add(piece, record, text);
+    return tkm_piece_add(piece, record, text, line);
 }

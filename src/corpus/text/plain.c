@@ -10,13 +10,13 @@ enum { CUT_CONTEXT = 1024 };
 
 static tkm_status add_record(tkm_piece *piece, tkm_bytes record, uint64_t line) {
     if (!tkm_piece_is_utf8(piece, record)) return tkm_piece_reject_encoding(piece, record, line);
-    return tkm_piece_add(piece, record, record);
+    return tkm_piece_add(piece, record, record, line);
 }
 
 static tkm_status add_record_of_lines(tkm_piece *piece, tkm_bytes record, uint64_t line) {
     if (!tkm_piece_is_utf8(piece, record)) return tkm_piece_reject_encoding(piece, record, line);
     record.size = tkm_unify_line_ends(piece->data + (record.data - piece->data), record.size);
-    return tkm_piece_add(piece, record, record);
+    return tkm_piece_add(piece, record, record, line);
 }
 
 /* Where `offset` in the text with unified line ends lies in `text`. */

@@ -87,8 +87,9 @@ static inline tkm_place tkm_piece_place(const tkm_piece *piece, uint64_t line) {
     return (tkm_place){piece->place.file, piece->place.uncounted, piece->place.number + line};
 }
 
-static inline tkm_status tkm_piece_add(tkm_piece *piece, tkm_bytes record, tkm_bytes text) {
-    return tkm_batch_add(piece->batch, text, piece->place.file,
+static inline tkm_status tkm_piece_add(tkm_piece *piece, tkm_bytes record, tkm_bytes text,
+                                       uint64_t line) {
+    return tkm_batch_add(piece->batch, text, tkm_piece_place(piece, line),
                          piece->offset + (uint64_t)(record.data - piece->data));
 }
 

@@ -3,6 +3,8 @@
 #include "dataset/formats/hf.h"
 
 #include "columnar/arrow/message.h"
+#include "dataset/labels.h"
+#include "dataset/sequences.h"
 
 enum { ALIGNMENT = 64 };
 _Static_assert((int)TKM_MOST_COLUMNS <= (int)TKM_ARROW_MOST_COLUMNS, "the metadata must fit");
@@ -11,6 +13,7 @@ static const uint32_t end_of_stream[] = {TKM_ARROW_MARKER, 0};
 
 typedef struct batch_plan {
     tkm_arrow_list columns[TKM_MOST_COLUMNS];
+    tkm_column_role roles[TKM_MOST_COLUMNS];
     size_t column_count;
     uint64_t body_size;
 } batch_plan;
@@ -25,7 +28,8 @@ static tkm_arrow_buffer add_buffer(batch_plan *plan, uint64_t size) {
     return buffer;
 }
 
-static batch_plan plan_batch(const tkm_dataset_layout *layout, uint64_t rows, uint64_t tokens) {
+static batch_plan plan_batch(const tkm_dataset_layout *layout, uint64_t rows, uint64_t tokens,
+                             uint64_t sequences) {
     tkm_dataset_columns columns = tkm_dataset_columns_of(layout);
     batch_plan plan = {.column_count = columns.count};
     for (size_t i = 0; i < columns.count; i++) {
@@ -34,14 +38,17 @@ static batch_plan plan_batch(const tkm_dataset_layout *layout, uint64_t rows, ui
         tkm_arrow_list *column = &plan.columns[i];
         *column = (tkm_arrow_list){columns.names[i], tkm_id_type_size(type), is_signed,
                                    layout->row_length};
-        column->values = add_buffer(&plan, tokens * column->value_size);
+        plan.roles[i] = columns.roles[i];
+        uint64_t values = plan.roles[i] == TKM_COLUMN_LENGTHS ? sequences : tokens;
+        column->values = add_buffer(&plan, values * column->value_size);
         if (!layout->row_length) column->offsets = add_buffer(&plan, 4 * (rows + 1));
     }
     return plan;
 }
 
-static uint64_t batch_size(const tkm_dataset_layout *layout, uint64_t rows, uint64_t tokens) {
-    return TKM_ARROW_BATCH_SIZE + plan_batch(layout, rows, tokens).body_size;
+static uint64_t batch_size(const tkm_dataset_layout *layout, uint64_t rows, uint64_t tokens,
+                           uint64_t sequences) {
+    return TKM_ARROW_BATCH_SIZE + plan_batch(layout, rows, tokens, sequences).body_size;
 }
 
 static tkm_status fill(tkm_output *file, uint64_t offset, uint64_t size, char value,
@@ -59,78 +66,138 @@ static tkm_status pad(tkm_output *file, uint64_t body, tkm_arrow_buffer buffer, 
                 error);
 }
 
-/* Writes all of a batch but its ids. */
-static tkm_status write_batch(const tkm_shard *shard, uint64_t offset, const uint32_t *row_offsets,
-                              size_t rows, tkm_error *error) {
-    batch_plan plan = plan_batch(shard->layout, rows, row_offsets[rows]);
+/* A batch of a shard that is being closed. Its offsets count from its own start. */
+typedef struct open_batch {
+    uint64_t offset, first_row, first_token, first_sequence;
+    size_t rows;
+    uint32_t token_offsets[TKM_BATCH_ROWS + 1], sequence_offsets[TKM_BATCH_ROWS + 1];
+} open_batch;
+
+static tkm_status find_rows(const tkm_shard *shard, open_batch *batch, tkm_error *error) {
+    tkm_row_ends ahead;
+    TKM_TRY(tkm_shard_row_ends(shard, batch->first_row, &ahead, error));
+    uint32_t *offsets = batch->token_offsets;
+    size_t row = 0;
+    for (; row < ahead.count && offsets[row] < TKM_BATCH_TOKENS; row++) {
+        uint64_t end = ahead.ends[row] - batch->first_token;
+        TKM_TRY(tkm_shard_check_row(shard, end - offsets[row], error));
+        offsets[row + 1] = (uint32_t)end;
+    }
+    batch->rows = row;
+    return TKM_OK;
+}
+
+static tkm_status find_sequences(const tkm_shard *shard, open_batch *batch, tkm_error *error) {
+    tkm_sequence_block ahead;
+    for (uint32_t count = 0; batch->first_sequence + count < shard->sequences;) {
+        TKM_TRY(tkm_sequences_load(shard, batch->first_sequence + count, &ahead, error));
+        for (size_t i = 0; i < ahead.count; i++) {
+            uint32_t row = ahead.items[i].row - (uint32_t)batch->first_row;
+            if (row >= batch->rows) return TKM_OK;
+            batch->sequence_offsets[row + 1] = ++count;
+        }
+    }
+    return TKM_OK;
+}
+
+static tkm_status write_lengths(const tkm_shard *shard, const open_batch *batch, uint64_t offset,
+                                tkm_error *error) {
+    tkm_sequence_block block;
+    uint32_t lengths[TKM_COUNT(block.items)];
+    for (uint64_t done = 0, all = batch->sequence_offsets[batch->rows]; done < all;
+         done += TKM_COUNT(lengths)) {
+        TKM_TRY(tkm_sequences_load(shard, batch->first_sequence + done, &block, error));
+        size_t count = TKM_MIN(all - done, block.count);
+        for (size_t i = 0; i < count; i++) lengths[i] = block.items[i].length;
+        TKM_TRY(tkm_output_write(shard->data, offset + 4 * done, lengths, 4 * count, error));
+    }
+    return TKM_OK;
+}
+
+/* Writes all of a batch but its ids, and moves on to the next. */
+static tkm_status write_batch(const tkm_shard *shard, open_batch *batch, tkm_error *error) {
+    uint64_t tokens = batch->token_offsets[batch->rows];
+    uint64_t sequences = batch->sequence_offsets[batch->rows];
+    batch_plan plan = plan_batch(shard->layout, batch->rows, tokens, sequences);
     char header[TKM_ARROW_BATCH_SIZE];
-    tkm_arrow_print_batch(plan.columns, plan.column_count, rows, plan.body_size, header);
-    TKM_TRY(tkm_output_write(shard->data, offset, header, sizeof header, error));
-    uint64_t body = offset + sizeof header;
+    tkm_arrow_print_batch(plan.columns, plan.column_count, batch->rows, plan.body_size, header);
+    TKM_TRY(tkm_output_write(shard->data, batch->offset, header, sizeof header, error));
+    uint64_t body = batch->offset + sizeof header;
     for (size_t i = 0; i < plan.column_count; i++) {
         tkm_arrow_buffer offsets = plan.columns[i].offsets, values = plan.columns[i].values;
-        bool is_mask = i > 0;
-        if (is_mask) TKM_TRY(fill(shard->data, body + values.offset, values.size, 1, error));
+        tkm_column_role role = plan.roles[i];
+        uint64_t at = body + values.offset;
+        if (role == TKM_COLUMN_MASK) TKM_TRY(fill(shard->data, at, values.size, 1, error));
+        if (role == TKM_COLUMN_LABELS)
+            TKM_TRY(tkm_labels_write(shard, (tkm_label_range){batch->first_token, tokens, body, at},
+                                     error));
+        if (role == TKM_COLUMN_LENGTHS) TKM_TRY(write_lengths(shard, batch, at, error));
         TKM_TRY(pad(shard->data, body, values, error));
+        const uint32_t *row_offsets =
+            role == TKM_COLUMN_LENGTHS ? batch->sequence_offsets : batch->token_offsets;
         TKM_TRY(
             tkm_output_write(shard->data, body + offsets.offset, row_offsets, offsets.size, error));
         TKM_TRY(pad(shard->data, body, offsets, error));
     }
+    batch->offset = body + plan.body_size;
+    batch->first_row += batch->rows;
+    batch->first_token += tokens;
+    batch->first_sequence += sequences;
     return TKM_OK;
 }
 
 static tkm_status close_shard(const tkm_shard *shard, tkm_error *error) {
     char schema[TKM_ARROW_SCHEMA_SIZE];
-    batch_plan plan = plan_batch(shard->layout, 0, 0);
+    batch_plan plan = plan_batch(shard->layout, 0, 0, 0);
     tkm_arrow_print_schema(plan.columns, plan.column_count, schema);
     TKM_TRY(tkm_output_write(shard->data, 0, schema, sizeof schema, error));
-
-    uint64_t offset = sizeof schema;
-    tkm_row_ends ahead;
-    uint32_t row_offsets[TKM_BATCH_ROWS + 1] = {0};
-    for (uint64_t row = 0, token = 0; row < shard->rows;) {
-        TKM_TRY(tkm_shard_row_ends(shard, row, &ahead, error));
-        size_t rows = 0;
-        for (; rows < ahead.count && row_offsets[rows] < TKM_BATCH_TOKENS; rows++) {
-            TKM_TRY(
-                tkm_shard_check_row(shard, ahead.ends[rows] - token - row_offsets[rows], error));
-            row_offsets[rows + 1] = (uint32_t)(ahead.ends[rows] - token);
-        }
-        TKM_TRY(write_batch(shard, offset, row_offsets, rows, error));
-        offset += batch_size(shard->layout, rows, row_offsets[rows]);
-        row += rows;
-        token += row_offsets[rows];
+    open_batch batch = {sizeof schema};
+    while (batch.first_row < shard->rows) {
+        TKM_TRY(find_rows(shard, &batch, error));
+        TKM_TRY(find_sequences(shard, &batch, error));
+        TKM_TRY(write_batch(shard, &batch, error));
     }
-    TKM_TRY(tkm_output_write(shard->data, offset, end_of_stream, sizeof end_of_stream, error));
-    return tkm_output_end(shard->data, offset + sizeof end_of_stream, error);
+    TKM_TRY(
+        tkm_output_write(shard->data, batch.offset, end_of_stream, sizeof end_of_stream, error));
+    return tkm_output_end(shard->data, batch.offset + sizeof end_of_stream, error);
 }
 
 /* Takes its counts from the metadata, which must then be just what we would write for them. */
 static bool read_batch(const tkm_dataset_layout *layout, tkm_bytes *rest, tkm_batch *out) {
     char expected[TKM_ARROW_BATCH_SIZE];
     tkm_arrow_message message;
-    tkm_arrow_node ids;
+    tkm_arrow_node ids, lengths = {0};
     if (rest->size < sizeof expected) return false;
     tkm_bytes metadata = tkm_bytes_slice(*rest, TKM_ARROW_PREFIX_SIZE, sizeof expected);
     if (!tkm_arrow_message_parse(metadata, &message) || !tkm_arrow_node_at(&message, 1, &ids) ||
         message.rows > INT32_MAX || ids.length > INT32_MAX)
         return false;
-    batch_plan plan = plan_batch(layout, message.rows, ids.length);
+    size_t last = tkm_dataset_columns_of(layout).count - 1;
+    if (layout->seq_lengths &&
+        (!tkm_arrow_node_at(&message, 2 * last + 1, &lengths) || lengths.length > INT32_MAX))
+        return false;
+    batch_plan plan = plan_batch(layout, message.rows, ids.length, lengths.length);
     tkm_arrow_print_batch(plan.columns, plan.column_count, message.rows, plan.body_size, expected);
     if (memcmp(rest->data, expected, sizeof expected) != 0 ||
         plan.body_size > rest->size - sizeof expected)
         return false;
     const char *body = rest->data + sizeof expected;
-    *out = (tkm_batch){0, message.rows, ids.length, {0}, body + plan.columns[0].offsets.offset};
+    *out = (tkm_batch){0,
+                       message.rows,
+                       ids.length,
+                       {0},
+                       body + plan.columns[0].offsets.offset,
+                       lengths.length,
+                       body + plan.columns[last].offsets.offset};
     for (size_t i = 0; i < plan.column_count; i++)
-        out->values[i] = body + plan.columns[i].values.offset;
+        out->values[plan.roles[i]] = body + plan.columns[i].values.offset;
     *rest = tkm_bytes_slice(*rest, sizeof expected + plan.body_size, rest->size);
     return true;
 }
 
 static tkm_status read_shard(const tkm_mapped_shard *shard, tkm_batches *out, tkm_error *error) {
     char schema[TKM_ARROW_SCHEMA_SIZE];
-    batch_plan plan = plan_batch(shard->layout, 0, 0);
+    batch_plan plan = plan_batch(shard->layout, 0, 0, 0);
     tkm_arrow_print_schema(plan.columns, plan.column_count, schema);
     if (!tkm_bytes_starts_with(shard->data, (tkm_bytes){schema, sizeof schema}))
         return TKM_ERR_FORMAT;
