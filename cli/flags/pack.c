@@ -75,7 +75,7 @@ tkm_pack_options cli_pack_options(const cli_args *args) {
         .progress = cli_on_work_progress,
         .warn = cli_on_warning,
         .overlong = cli_string(args, "overlong"),
-        .omit_labels = cli_given(args, "no-labels"),
+        .no_labels = cli_given(args, "no-labels"),
     };
 }
 

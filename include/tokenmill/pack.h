@@ -70,7 +70,7 @@ typedef struct tkm_pack_options {
     /** What becomes of a document longer than `length`, with the packing "best-fit" or "documents":
      *  "split" (for text), "truncate", "drop", "fail" (for conversations). */
     const char *overlong;
-    uint64_t omit_labels; /**< Nonzero: best-fit of text leaves that column to the collator. */
+    uint64_t no_labels; /**< Nonzero: best-fit of text leaves that column to the collator. */
 } tkm_pack_options;
 #define TKM_PACK_OPTIONS_INIT                                                                      \
     { sizeof(tkm_pack_options) }

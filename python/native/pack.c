@@ -22,6 +22,8 @@ typedef struct keywords {
 static const py_field keyword_fields[] = {
     PACK(packing, PY_TEXT),
     PACK(length, PY_UNSIGNED),
+    PACK(overlong, PY_TEXT),
+    PACK(no_labels, PY_UNSIGNED),
     PACK(format, PY_TEXT),
     PACK(dtype, PY_TEXT),
     PACK(document_tokens, PY_TEXT),

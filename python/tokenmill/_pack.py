@@ -41,6 +41,8 @@ class PackOptions(TokenizerOptions, total=False):
     overwrite: bool
     length: int | None
     packing: Literal["documents", "concat", "framed", "best-fit"] | None
+    overlong: Literal["split", "truncate", "drop", "fail"] | None
+    no_labels: bool
     document_tokens: Literal["eos", "bos", "both", "none"] | None
     bos: str | None
     eos: str | None

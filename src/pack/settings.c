@@ -130,13 +130,13 @@ static tkm_status settle_columns(tkm_pack *job, tkm_error *error) {
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "an attention mask would let the documents in a row of best-fit see each "
                         "other; leave --attention-mask out");
-    if (options->omit_labels && !is_fitted)
+    if (options->no_labels && !is_fitted)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "--no-labels is for text with --packing best-fit");
     job->shape.is_padded = is_fitted && layout->format != TKM_FORMAT_HF;
     layout->row_length = is_fitted && !job->shape.is_padded ? 0 : job->shape.length;
     layout->attention_mask = options->attention_mask != 0;
     layout->seq_lengths = is_fitted;
-    layout->labels = is_fitted && !job->shape.is_padded && !options->omit_labels;
+    layout->labels = is_fitted && !job->shape.is_padded && !options->no_labels;
     job->shape.has_labels = layout->labels;
     return TKM_OK;
 }
