@@ -63,9 +63,10 @@ typedef struct tkm_backend {
     /** NULL unless the model is spread over processes, which all call tkm_generate() alike. It
      *  follows each prefill and step, also a failed one, and is all that keeps them in unison.
      *  `ids` holds this process's choices: replace them with those of the process that decides.
-     *  Only that one need deliver logits; the others' ids are then TKM_NO_ID, and their
-     *  log-probabilities NaN. `*verdict` is this process's failure, TKM_ERR_CANCELLED if its
-     *  `on_step` has cancelled, or TKM_OK: replace it with one that is not TKM_OK, if any is. */
+     *  Only that one need deliver logits; the others' ids are then TKM_NO_ID. A replaced id has
+     *  a log-probability of NaN, so give all the same seeds. `*verdict` is this process's failure,
+     * TKM_ERR_CANCELLED if its `on_step` has cancelled, or TKM_OK: replace it with one that is not
+     * TKM_OK, if any is. */
     tkm_status (*agree)(void *context, uint32_t *ids, size_t count, tkm_status *verdict,
                         tkm_error *error);
 } tkm_backend;
@@ -101,6 +102,7 @@ typedef struct tkm_step {
 /** Returning false cancels: tkm_generate() succeeds, with what there is so far. */
 typedef bool (*tkm_step_fn)(void *context, const tkm_step *step);
 
+/** The second and the third, and `top_logprobs`, imply the first. */
 enum {
     TKM_GENERATE_LOGPROBS = 1,        /**< Of the new tokens. */
     TKM_GENERATE_PROMPT_LOGPROBS = 2, /**< Of the prompt's tokens too. */
@@ -144,8 +146,9 @@ typedef struct tkm_generation_config {
     uint32_t decoder_start_id;     /**< TKM_NO_ID if it names none. */
 } tkm_generation_config;
 
-/** Reads the text of a generation_config.json; "{}" gives the library's defaults. `warn`, which may
- *  be NULL, hears of each setting that would change transformers' output and is not followed. */
+/** Reads the text of a generation_config.json. What it leaves out is as in transformers (a top-k
+ *  of 50, say), except the budget of 64. `warn`, which may be NULL, hears of each setting that
+ * would change transformers' output and is not followed. */
 TKM_API tkm_status tkm_generation_config_parse(tkm_bytes json, tkm_warning_fn warn, void *context,
                                                tkm_generation_config **out, tkm_error *error);
 TKM_API void tkm_generation_config_free(tkm_generation_config *config);

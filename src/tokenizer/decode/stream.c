@@ -1,10 +1,11 @@
 /* Decoding, which is always a stream: ids are gathered into text, and that passes the filters. */
+#include "tokenizer/decode/stream.h"
+
 #include <stdlib.h>
 
 #include "tokenizer/decode/filter.h"
 #include "tokenizer/decode/gather.h"
 #include "tokenizer/pipeline.h"
-#include "tokenmill/decode.h"
 #include "unicode/utf8.h"
 
 /* So many ids' text stays in the cache on its way through the filters. */
@@ -143,7 +144,11 @@ tkm_status tkm_tokenizer_join_tokens(const tkm_tokenizer *tokenizer, const tkm_b
     return tkm_decoder_join(&tokenizer->decoder, tokenizer->isa, tokens, count, text, error);
 }
 
-static void drop_incomplete_character(tkm_buffer *bytes) {
+static void drop_incomplete_character(tkm_decode_stream *stream) {
+    tkm_buffer *bytes = &stream->gatherer.byte_run;
+    bytes->size -= tkm_incomplete_tail(tkm_buffer_bytes(bytes));
+    if (stream->filters.size == 0) return;
+    bytes = &stream->filters.data[0].pending;
     bytes->size -= tkm_incomplete_tail(tkm_buffer_bytes(bytes));
 }
 
@@ -151,8 +156,7 @@ static void drop_incomplete_character(tkm_buffer *bytes) {
 static tkm_status decode_prompt(tkm_decode_stream *trial, const uint32_t *prompt, size_t count,
                                 tkm_buffer *text, tkm_error *error) {
     TKM_TRY(feed(trial, prompt, count, false, text, error));
-    drop_incomplete_character(&trial->gatherer.byte_run);
-    if (trial->filters.size > 0) drop_incomplete_character(&trial->filters.data[0].pending);
+    drop_incomplete_character(trial);
     return feed(trial, NULL, 0, true, text, error);
 }
 
@@ -226,4 +230,42 @@ tkm_status tkm_decode_stream_push(tkm_decode_stream *stream, const uint32_t *ids
 
 tkm_status tkm_decode_stream_finish(tkm_decode_stream *stream, tkm_buffer *text, tkm_error *error) {
     return advance(stream, NULL, 0, true, text, error);
+}
+
+/* Gives `twin`, a plain copy of `stream`, its own copy of each buffer that finishing changes. */
+static tkm_status copy_held_text(tkm_decode_stream *twin, const tkm_decode_stream *stream,
+                                 tkm_error *error) {
+    const tkm_buffer *run = &stream->gatherer.byte_run;
+    twin->gatherer.byte_run = (tkm_buffer){0};
+    twin->gatherer.scratch = (tkm_step_scratch){0};
+    memset(&twin->filters, 0, sizeof twin->filters);
+    TKM_TRY(tkm_buffer_append(&twin->gatherer.byte_run, run->data, run->size, error));
+    for (size_t i = 0; i < stream->filters.size; i++) {
+        tkm_filter filter = stream->filters.data[i];
+        tkm_bytes held = tkm_buffer_bytes(&filter.pending);
+        filter.pending = (tkm_buffer){0};
+        TKM_TRY(TKM_PUSH(&twin->filters, error, filter));
+        TKM_TRY(tkm_buffer_append(&twin->filters.data[i].pending, held.data, held.size, error));
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_decode_stream_peek(const tkm_decode_stream *stream, size_t limit, tkm_buffer *text,
+                                  tkm_error *error) {
+    const tkm_gatherer *gatherer = &stream->gatherer;
+    size_t held = gatherer->byte_run.size + gatherer->tokens.size +
+                  gatherer->tokenizer->decoder.treats_last_apart;
+    for (size_t i = 0; i < stream->filters.size; i++) held += stream->filters.data[i].pending.size;
+    if (held == 0 || held > limit) return TKM_OK;
+    tkm_decode_stream twin = *stream;
+    tkm_status status = copy_held_text(&twin, stream, error);
+    if (status == TKM_OK) {
+        drop_incomplete_character(&twin);
+        status = tkm_decode_stream_finish(&twin, text, error);
+    }
+    /* These two were only read, and are the stream's. */
+    twin.gatherer.tokens.data = NULL;
+    twin.prompt = (tkm_buffer){0};
+    close_stream(&twin);
+    return status;
 }
