@@ -65,8 +65,8 @@ typedef struct tkm_backend {
      *  `ids` holds this process's choices: replace them with those of the process that decides.
      *  Only that one need deliver logits; the others' ids are then TKM_NO_ID. A replaced id has
      *  a log-probability of NaN, so give all the same seeds. `*verdict` is this process's failure,
-     * TKM_ERR_CANCELLED if its `on_step` has cancelled, or TKM_OK: replace it with one that is not
-     * TKM_OK, if any is. */
+     *  TKM_ERR_CANCELLED if its `on_step` has cancelled, or TKM_OK: replace it with one that is not
+     *  TKM_OK, if any is. */
     tkm_status (*agree)(void *context, uint32_t *ids, size_t count, tkm_status *verdict,
                         tkm_error *error);
 } tkm_backend;
@@ -148,7 +148,7 @@ typedef struct tkm_generation_config {
 
 /** Reads the text of a generation_config.json. What it leaves out is as in transformers (a top-k
  *  of 50, say), except the budget of 64. `warn`, which may be NULL, hears of each setting that
- * would change transformers' output and is not followed. */
+ *  would change transformers' output and is not followed. */
 TKM_API tkm_status tkm_generation_config_parse(tkm_bytes json, tkm_warning_fn warn, void *context,
                                                tkm_generation_config **out, tkm_error *error);
 TKM_API void tkm_generation_config_free(tkm_generation_config *config);

@@ -11,8 +11,8 @@
 tkm_status tkm_transcript_open(tkm_transcript *transcript, const tkm_tokenizer *tokenizer,
                                const uint32_t *before, size_t count, uint32_t flags,
                                tkm_error *error) {
-    TKM_TRY(TKM_RESERVE(&transcript->text, 0, error));
-    TKM_TRY(TKM_RESERVE(&transcript->offsets, 0, error));
+    TKM_TRY(TKM_RESERVE(&transcript->text, 1, error));
+    TKM_TRY(TKM_RESERVE(&transcript->offsets, 1, error));
     return tkm_decode_stream_create(tokenizer, before, count, flags, &transcript->stream, error);
 }
 
