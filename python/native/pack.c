@@ -1,13 +1,6 @@
 /* Making a pack job from keyword arguments, and running it. */
 #include "pack.h"
 
-/* Until the library has them. */
-#pragma weak tkm_recipe_load
-#pragma weak tkm_recipe_free
-#pragma weak tkm_recipe_parse
-#pragma weak tkm_recipe_give_input
-#pragma weak tkm_recipe_make_job
-
 typedef struct keywords {
     tkm_pack_options pack;
     tkm_input_options input;
@@ -63,7 +56,7 @@ int py_as_pack(PyObject *handle, void *out) {
 static void release(void *pointer) {
     py_pack *self = pointer;
     tkm_pack_free(self->job);
-    if (self->recipe) tkm_recipe_free(self->recipe);
+    tkm_recipe_free(self->recipe);
     tkm_corpus_free(self->corpus);
     tkm_corpus_free(self->validation_corpus);
     py_feeds_free(self->feeds);
