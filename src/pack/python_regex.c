@@ -85,8 +85,45 @@ static tkm_status translate_next(translator *self) {
     return copy(self, 1);
 }
 
-tkm_status tkm_python_regex_translate(const char *pattern, tkm_buffer *out, tkm_error *error) {
+/* Runs of plain characters outside any group or class. */
+typedef struct runs {
+    tkm_required_text current, longest;
+    size_t depth;
+    bool is_void; /* A choice, flag or verb may let a match do without them. */
+    bool is_over; /* What follows a brace may be a count. */
+} runs;
+
+static void end_run(runs *self) {
+    if (self->current.size > self->longest.size) self->longest = self->current;
+    self->current.size = 0;
+}
+
+/* `at` is the next item of the pattern, and not in a class. */
+static void note_item(runs *self, const char *at) {
+    bool is_escaped = *at == '\\';
+    char byte = at[is_escaped];
+    bool is_letter = (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
+    bool is_plain = byte >= ' ' && byte <= '~' && (byte < '0' || byte > '9') &&
+                    (is_escaped ? !is_letter : !strchr("^$.|?*+()[{", byte));
+    if (strchr("?*{", *at) && self->current.size > 0) self->current.size--;
+    if (!is_plain || self->current.size == sizeof self->current.data) end_run(self);
+    if (is_plain && self->depth == 0 && !self->is_over)
+        self->current.data[self->current.size++] = byte;
+    self->is_over |= *at == '{';
+    self->is_void |= *at == '|' && self->depth == 0;
+    self->is_void |= *at == '(' && (at[1] == '*' || (at[1] == '?' && !strchr(":=!<P", at[2])));
+    self->depth += (*at == '(') - (*at == ')');
+}
+
+tkm_status tkm_python_regex_translate(const char *pattern, tkm_buffer *out,
+                                      tkm_required_text *required, tkm_error *error) {
     translator self = {pattern, false, out, error};
-    while (*self.at) TKM_TRY(translate_next(&self));
+    runs found = {0};
+    while (*self.at) {
+        if (!self.in_class) note_item(&found, self.at);
+        TKM_TRY(translate_next(&self));
+    }
+    end_run(&found);
+    *required = found.is_void ? (tkm_required_text){0} : found.longest;
     return TKM_OK;
 }

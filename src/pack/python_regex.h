@@ -4,7 +4,14 @@
 
 #include "base/buffer.h"
 
+/* Text that every match holds. It is empty where none is known. */
+typedef struct tkm_required_text {
+    size_t size;
+    char data[16];
+} tkm_required_text;
+
 /* Appends a pattern that means in PCRE2, with UTF and UCP, what `pattern` means to Python's re. */
-tkm_status tkm_python_regex_translate(const char *pattern, tkm_buffer *out, tkm_error *error);
+tkm_status tkm_python_regex_translate(const char *pattern, tkm_buffer *out,
+                                      tkm_required_text *required, tkm_error *error);
 
 #endif

@@ -17,15 +17,13 @@ typedef struct step {
 } step;
 
 typedef struct rule {
+    /* For a regex, some text that every match holds, or none. On short documents most rules end
+     * with one memchr() for the rarest byte of this. */
     tkm_bytes literal;
+    size_t rarest;     /* That byte's offset. */
     pcre2_code *regex; /* NULL for a literal. */
     bool has_jit;
     TKM_ARRAY(step) steps;
-
-    /* A byte that every match holds, and the rarest such that we know; or -1. On short documents
-     * most rules end with one memchr() for it. */
-    int telltale;
-    size_t telltale_offset; /* In the literal. */
 } rule;
 
 struct tkm_rules {
@@ -73,12 +71,6 @@ static uint32_t fact(const pcre2_code *regex, uint32_t which) {
     return value;
 }
 
-/* PCRE2 does not say whether the byte may match in another case, so only caseless ones count. */
-static void consider_telltale(rule *self, uint32_t kind, uint32_t unit) {
-    int byte = (int)fact(self->regex, unit);
-    if (fact(self->regex, kind) == 1 && byte < 0x80 && commonness(byte) == 0) self->telltale = byte;
-}
-
 static tkm_status compile(rule *self, tkm_bytes pattern, tkm_error *error) {
     pcre2_compile_context *context = pcre2_compile_context_create(NULL);
     if (!context) return tkm_fail_memory(error);
@@ -98,8 +90,6 @@ static tkm_status compile(rule *self, tkm_bytes pattern, tkm_error *error) {
     if (fact(self->regex, PCRE2_INFO_CAPTURECOUNT) > MAX_GROUPS)
         return tkm_fail(error, TKM_ERR_LIMIT, "it has more than %d groups", MAX_GROUPS);
     self->has_jit = pcre2_jit_compile(self->regex, PCRE2_JIT_COMPLETE) == 0;
-    consider_telltale(self, PCRE2_INFO_FIRSTCODETYPE, PCRE2_INFO_FIRSTCODEUNIT);
-    consider_telltale(self, PCRE2_INFO_LASTCODETYPE, PCRE2_INFO_LASTCODEUNIT);
     return TKM_OK;
 }
 
@@ -145,36 +135,40 @@ static tkm_status parse_replacement(rule *self, const char *at, tkm_error *error
     return TKM_OK;
 }
 
+static tkm_status set_literal(rule *self, tkm_bytes text, tkm_arena *strings, tkm_error *error) {
+    self->literal = (tkm_bytes){tkm_arena_copy(strings, text), text.size};
+    for (size_t i = 1; i < text.size; i++)
+        if (commonness(text.data[i]) < commonness(text.data[self->rarest])) self->rarest = i;
+    return self->literal.data ? TKM_OK : tkm_fail_memory(error);
+}
+
 static tkm_status make_regex(rule *self, const char *pattern, const char *replacement,
-                             tkm_error *error) {
+                             tkm_arena *strings, tkm_error *error) {
     tkm_buffer translated = {0};
-    tkm_status status = tkm_python_regex_translate(pattern, &translated, error);
+    tkm_required_text required = {0};
+    tkm_status status = tkm_python_regex_translate(pattern, &translated, &required, error);
     if (status == TKM_OK) status = compile(self, tkm_buffer_bytes(&translated), error);
     if (status == TKM_OK) status = parse_replacement(self, replacement, error);
     tkm_buffer_free(&translated);
     if (status != TKM_OK) tkm_error_prefix(error, "regex \"%.200s\"", pattern);
-    return status;
+    TKM_TRY(status);
+    return set_literal(self, (tkm_bytes){required.data, required.size}, strings, error);
 }
 
 static tkm_status make_literal(rule *self, const char *literal, const char *replacement,
-                               tkm_error *error) {
+                               tkm_arena *strings, tkm_error *error) {
     if (!*literal) return tkm_fail(error, TKM_ERR_ARGUMENT, "a rule's literal cannot be empty");
-    self->literal = tkm_bytes_of(literal);
-    for (size_t i = 1; literal[i]; i++)
-        if (commonness(literal[i]) < commonness(literal[self->telltale_offset]))
-            self->telltale_offset = i;
-    self->telltale = (unsigned char)literal[self->telltale_offset];
+    TKM_TRY(set_literal(self, tkm_bytes_of(literal), strings, error));
     return TKM_PUSH(&self->steps, error, (step){tkm_bytes_of(replacement), NO_GROUP});
 }
 
 tkm_status tkm_rules_add(tkm_rules *rules, const tkm_text_rule *given, tkm_error *error) {
-    const char *pattern =
-        tkm_arena_copy(&rules->strings, tkm_bytes_of(given->regex ? given->regex : given->literal));
     const char *replacement = tkm_arena_copy(&rules->strings, tkm_bytes_of(given->replacement));
-    if (!pattern || !replacement) return tkm_fail_memory(error);
-    rule made = {.telltale = -1};
+    if (!replacement) return tkm_fail_memory(error);
+    rule made = {0};
     tkm_status status =
-        (given->regex ? make_regex : make_literal)(&made, pattern, replacement, error);
+        given->regex ? make_regex(&made, given->regex, replacement, &rules->strings, error)
+                     : make_literal(&made, given->literal, replacement, &rules->strings, error);
     if (status == TKM_OK) status = TKM_PUSH(&rules->list, error, made);
     if (status != TKM_OK) free_rule(&made);
     return status;
@@ -210,9 +204,9 @@ void tkm_rewriter_free(tkm_rewriter *rewriter) {
 /* Like PCRE2's functions, it returns how many pairs of `spans` it has set. */
 static int find_literal(const rule *self, tkm_bytes text, size_t from, size_t *spans) {
     while (text.size - from >= self->literal.size) {
-        const char *first = text.data + from + self->telltale_offset;
-        const char *found =
-            memchr(first, self->telltale, text.size - from - self->literal.size + 1);
+        const char *first = text.data + from + self->rarest;
+        const char *found = memchr(first, self->literal.data[self->rarest],
+                                   text.size - from - self->literal.size + 1);
         if (!found) break;
         from += (size_t)(found - first);
         spans[0] = from;
@@ -224,7 +218,8 @@ static int find_literal(const rule *self, tkm_bytes text, size_t from, size_t *s
 
 static int find_regex(tkm_rewriter *rewriter, const rule *self, tkm_bytes text, size_t from,
                       bool after_empty) {
-    if (self->telltale >= 0 && !memchr(text.data + from, self->telltale, text.size - from))
+    size_t span[2];
+    if (self->literal.size > 0 && find_literal(self, text, from, span) < 0)
         return PCRE2_ERROR_NOMATCH;
     uint32_t options = PCRE2_NO_UTF_CHECK | (after_empty ? PCRE2_NOTEMPTY_ATSTART : 0);
     return (self->has_jit ? pcre2_jit_match : pcre2_match)(self->regex, (PCRE2_SPTR)text.data,

@@ -193,6 +193,14 @@ REGEXES = [
     (r"(?i)É", "e"),
     (r"\u00e9|\x1c|\v", "u"),
     (r"(?s).\.", ""),
+    (r"ab?\.", "!"),
+    (r"a\.*b", "!"),
+    (r"aa{0}b{1,}", "!"),
+    (r"aa \.|b", "!"),
+    (r"(aab)?[(|]_", "!"),
+    (r"(?i)A \.", "!"),
+    (r"ab(?#)*é?:", "!"),
+    (r"(?<=a) (?!ab)", "!"),
 ]
 RULES = [{"regex": regex, "replacement": replacement} for regex, replacement in REGEXES] + [
     {"literal": literal, "replacement": replacement}
