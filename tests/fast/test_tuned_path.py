@@ -16,7 +16,7 @@ SPLITTERS = {
     ("deepseek-v3", True): "deepseek",
     ("smollm2", False): "words",
     ("falcon", False): "words",
-    ("clip", False): "words",
+    ("clip", False): "clip",
     ("llama2", False): "sentencepiece",
     ("llama2", True): "sentencepiece",
     ("mistral", False): "sentencepiece",
@@ -31,7 +31,7 @@ ATOMS = [
     *"aeslAS\xe9\u0130\u017f\u01c5\u02b0\u037a\u0958\u0d4e\u0e33\u0301\u3099\u3040\u30fb",
     *"17\xb2\u0967\U0001d7d8'/.,!|<>\u2019\u3002\uff0c\u2764\ufe0f\U0001f642\U00020000",
     *["'s", "'LL", "'re", "the", "Then", "</", "2024", "中国", "的", "人民", "です", "한국어"],
-    *["привет", "ความ", "हिन्दी", "مرحبا", "<0x41>", "<|endoftext|>", "</s>"],
+    *["привет", "ความ", "हिन्दी", "مرحبا", "<0x41>", "<|endoftext|>", "<|EndOfText|>", "<unk>", "</s>"],
 ]
 
 

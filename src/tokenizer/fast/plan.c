@@ -44,15 +44,18 @@ tkm_status tkm_plan_add_splitter(tkm_fast_plan *plan, tkm_split_rule rule, tkm_e
     return TKM_OK;
 }
 
-bool tkm_plan_has_plain_bpe(const tkm_fast_plan *plan) {
-    const tkm_model *model = plan->pipeline.model;
-    const tkm_vocab *vocab = &model->spec->vocab;
-    if (model->spec->kind != TKM_MODEL_BPE || model->prefix.size + model->suffix.size > 0)
-        return false;
+bool tkm_plan_has_distinct_tokens(const tkm_fast_plan *plan) {
+    const tkm_vocab *vocab = &plan->pipeline.model_spec->vocab;
     size_t ids = 0;
     for (size_t id = 0; id < vocab->entry_of_id.size; id++)
         ids += vocab->entry_of_id.data[id] != TKM_NO_ID;
     return ids == vocab->entries.size && ids == vocab->distinct;
+}
+
+bool tkm_plan_has_plain_bpe(const tkm_fast_plan *plan) {
+    const tkm_model *model = plan->pipeline.model;
+    return model->spec->kind == TKM_MODEL_BPE && model->prefix.size + model->suffix.size == 0 &&
+           tkm_plan_has_distinct_tokens(plan);
 }
 
 static tkm_status choose(tkm_fast_plan *plan, tkm_error *error) {
@@ -89,6 +92,7 @@ tkm_status tkm_fast_plan_create(const tkm_fast_pipeline *pipeline, tkm_fast_plan
 void tkm_fast_plan_free(tkm_fast_plan *plan) {
     if (!plan) return;
     free(plan->splitter);
+    free(plan->word_matcher);
     free(plan->junctions);
     free(plan);
 }

@@ -11,6 +11,7 @@ typedef enum tkm_piece_kind {
     TKM_PIECE_GENERAL,    /* Through the general pre-tokenizer and the model. */
     TKM_PIECE_BYTE_LEVEL, /* It is one word: a symbol for each byte, then BPE. */
     TKM_PIECE_SENTENCE,   /* A symbol for each character, or for its bytes, then BPE. */
+    TKM_PIECE_CLIP,       /* clip.c finds its words, and their symbols. */
     TKM_PIECE_BYTES       /* There are no merges, so an id for each byte is all. */
 } tkm_piece_kind;
 
@@ -26,11 +27,14 @@ struct tkm_fast_plan {
     const char *name;
     tkm_piece_kind piece_kind;
     tkm_splitter *splitter;   /* NULL if the text is one piece. */
-    tkm_junctions *junctions; /* For the two kinds that merge. */
+    tkm_junctions *junctions; /* For the kinds that merge. */
     tkm_prefix_rule prefix;
     bool marks_spaces; /* TKM_SPACE_MARK counts as a space. */
+    bool marks_words;  /* A space before a word becomes that mark, and nothing else happens. */
     bool normalizes;
     uint32_t byte_ids[256]; /* The symbol of each byte; for sentences, of each ASCII character. */
+    uint32_t last_byte_ids[256]; /* These two are CLIP's. */
+    tkm_splitter *word_matcher;
 
     bool cuts_at_spaces, cuts_at_punctuation;
 };
@@ -54,10 +58,16 @@ tkm_status tkm_plan_byte_level(tkm_fast_plan *plan, const tkm_stages *splits, tk
 tkm_status tkm_plan_sentences(tkm_fast_plan *plan, const tkm_stages *splits, tkm_error *error);
 tkm_status tkm_plan_neighbours(tkm_fast_plan *plan, const tkm_stages *splits, tkm_error *error);
 
+/* For a plan whose first stage is CLIP's pattern. It changes nothing unless the rest fits too. */
+tkm_status tkm_plan_clip_words(tkm_fast_plan *plan, const tkm_stages *splits, tkm_error *error);
+
 /* Gives the plan a splitter, whose classes are all 0. */
 tkm_status tkm_plan_add_splitter(tkm_fast_plan *plan, tkm_split_rule rule, tkm_error *error);
 
-/* True for BPE without affixes, in which a spelling and an id each name one token. */
+/* True if a spelling and an id each name one token. */
+bool tkm_plan_has_distinct_tokens(const tkm_fast_plan *plan);
+
+/* True for BPE with distinct tokens and no affixes. */
 bool tkm_plan_has_plain_bpe(const tkm_fast_plan *plan);
 
 void tkm_plan_cuts(tkm_fast_plan *plan);

@@ -157,11 +157,13 @@ tkm_status tkm_plan_neighbours(tkm_fast_plan *plan, const tkm_stages *splits, tk
     if (!is_metaspace && tkm_pre_tokenizer_marks_start(plan->pipeline.pre_tokenizer)) return TKM_OK;
     if (is_metaspace) {
         plan->name = "metaspace";
-        plan->marks_spaces = true;
+        plan->marks_spaces = plan->marks_words = true;
         plan->prefix = prefix;
         class_of = class_for_metaspace;
     } else if (tkm_stage_is(first, "WhitespaceSplit") || tkm_stage_is(first, "Whitespace")) {
         plan->name = "whitespace";
+        plan->marks_words = tkm_stage_is(first, "WhitespaceSplit") && splits->count == 2 &&
+                            read_metaspace(splits->at[1], &prefix) && prefix == TKM_PREFIX_ALWAYS;
         class_of = class_for_whitespace;
     } else if (tkm_stage_is(first, "BertPreTokenizer")) {
         plan->name = "bert";
@@ -169,6 +171,7 @@ tkm_status tkm_plan_neighbours(tkm_fast_plan *plan, const tkm_stages *splits, tk
     } else if (splits_into_words(splits)) {
         plan->name = "words";
         class_of = class_for_words;
+        if (tkm_stage_is(first, "Split")) TKM_TRY(tkm_plan_clip_words(plan, splits, error));
     } else {
         return TKM_OK;
     }

@@ -53,4 +53,9 @@ static inline uint32_t tkm_bpe_character_id(const tkm_model *model, uint32_t cod
 tkm_status tkm_bpe_merge(const tkm_model *model, tkm_model_scratch *scratch, tkm_merge_job *jobs,
                          size_t count, tkm_error *error);
 
+/* Appends the ids of words that are not empty. `id_ends` receives the size of `ids` after each. */
+tkm_status tkm_unigram_encode_many(const tkm_model *model, const tkm_bytes *words, size_t count,
+                                   tkm_model_scratch *scratch, tkm_ids *ids, size_t *id_ends,
+                                   tkm_error *error);
+
 #endif

@@ -83,6 +83,7 @@ bool tkm_model_can_fall_back(const tkm_model *model, tkm_bytes text) {
 void tkm_model_scratch_free(tkm_model_scratch *scratch) {
     tkm_buffer_free(&scratch->work);
     tkm_buffer_free(&scratch->spelling);
+    tkm_buffer_free(&scratch->lattice);
     tkm_ids_free(&scratch->firsts);
 }
 

@@ -40,7 +40,7 @@ typedef struct tkm_model tkm_model;
 
 /* One thread's working memory. Start from {0}. */
 typedef struct tkm_model_scratch {
-    tkm_buffer work, spelling;
+    tkm_buffer work, spelling, lattice;
     tkm_ids firsts;
 } tkm_model_scratch;
 

@@ -107,9 +107,58 @@ static void the_trie_finds_what_the_vocabulary_finds(void **state) {
     tkm_vocab_free(&vocab);
 }
 
+static tkm_bytes random_text(uint64_t *seed, size_t kinds, size_t length, char *room) {
+    static const char *const characters[] = {"a", "b", "\u2581", "\u00E9", "?"};
+    size_t size = 0;
+    while (length-- > 0)
+        size = (size_t)(stpcpy(room + size, characters[next_random(seed) % kinds]) - room);
+    return (tkm_bytes){room, size};
+}
+
+static void many_words_score_as_each_does_alone(void **state) {
+    (void)state;
+    enum { WORDS = 150, LONGEST = 500 };
+    static char texts[WORDS][3 * LONGEST + 1];
+    uint64_t seed = 5;
+    for (int round = 0; round < 40; round++) {
+        /* Few scores make ties common, and one kind of character makes more tokens than room. */
+        size_t kinds = 1 + (size_t)round % 4;
+        tkm_model_spec spec = {.kind = TKM_MODEL_UNIGRAM, .unk_id = 5};
+        for (uint32_t id = 0; id < 200; id++) {
+            tkm_bytes token = random_text(&seed, kinds, 1 + next_random(&seed) % 9, texts[0]);
+            assert_int_equal(tkm_vocab_add(&spec.vocab, token, id, NULL), TKM_OK);
+            double score = -0.1 * (double)(next_random(&seed) % 9);
+            assert_int_equal(TKM_PUSH(&spec.scores, NULL, score), TKM_OK);
+        }
+        tkm_model *model;
+        assert_int_equal(tkm_model_create(&spec, &model, NULL), TKM_OK);
+        tkm_bytes words[WORDS];
+        for (size_t i = 0; i < WORDS; i++)
+            words[i] = random_text(&seed, i % 9 ? kinds : 5,
+                                   1 + next_random(&seed) % (i % 50 ? 12 : LONGEST), texts[i]);
+        tkm_model_scratch scratch = {0};
+        tkm_ids got = {0}, wanted = {0};
+        size_t ends[WORDS];
+        assert_int_equal(tkm_unigram_encode_many(model, words, WORDS, &scratch, &got, ends, NULL),
+                         TKM_OK);
+        for (size_t i = 0; i < WORDS; i++) {
+            assert_int_equal(tkm_model_encode(model, words[i], &scratch, &wanted, NULL, NULL),
+                             TKM_OK);
+            assert_int_equal(ends[i], wanted.size);
+        }
+        assert_memory_equal(got.data, wanted.data, got.size * sizeof *got.data);
+        tkm_ids_free(&got);
+        tkm_ids_free(&wanted);
+        tkm_model_scratch_free(&scratch);
+        tkm_model_free(model);
+        tkm_model_spec_free(&spec);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(merging_follows_the_definition_for_any_ranks),
+        cmocka_unit_test(many_words_score_as_each_does_alone),
         cmocka_unit_test(the_trie_finds_what_the_vocabulary_finds)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
