@@ -34,7 +34,7 @@ static const global known[] = {
     {"collections", "OrderedDict", ORDERED_DICT},
     {"transformers", "BatchEncoding", DATA_WRAPPER},
     {"transformers", "BatchFeature", DATA_WRAPPER},
-    {"tokenmill", "BatchEncoding", DATA_WRAPPER},
+    {"tokenmill._encoding", "BatchEncoding", DATA_WRAPPER},
     {"tokenizers", "Encoding", ENCODING},
     {"torch", "Size", SIZE},
     {"__builtin__", "bytes", EMPTY_BYTES},

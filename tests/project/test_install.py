@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import struct
 import subprocess
 
 import pytest
@@ -33,7 +34,10 @@ def libdir(prefix):
 
 
 def check_consumer(program, libdir, shared):
-    assert run(program, LD_LIBRARY_PATH=str(libdir)) == "104 105\n"
+    corpus, packed = program.with_suffix(".jsonl"), program.with_suffix(".packed")
+    corpus.write_text('{"text": "hi"}\n')
+    run(program, corpus, packed, LD_LIBRARY_PATH=str(libdir))
+    assert (packed / "train.bin").read_bytes() == struct.pack("<3H", *b"hi", 257)
     assert ("[libtokenmill.so.0]" in run("readelf", "-d", program)) == shared
 
 
