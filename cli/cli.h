@@ -76,6 +76,7 @@ typedef struct cli_list {
     size_t size;
 } cli_list;
 
+const char *cli_program(void); /* The name or path that started this process. */
 cli_list cli_operands(const cli_args *args);
 bool cli_given(const cli_args *args, const char *name);
 const char *cli_string(const cli_args *args, const char *name); /* NULL if absent. */

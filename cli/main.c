@@ -3,6 +3,12 @@
 
 #include "frame.h"
 
+static const char *program = "tokenmill";
+
+const char *cli_program(void) {
+    return program;
+}
+
 static const cli_command *find_command(const char *name) {
     cli_suggestion suggestion = {{name, strlen(name)}};
     for (const cli_command *const *command = cli_commands; *command; command++) {
@@ -51,6 +57,7 @@ static int dispatch(char **words) {
 int main(int argc, char **argv) {
     /* A file size limit should fail the write, which is reported, and not kill the process. */
     signal(SIGXFSZ, SIG_IGN);
+    if (argc > 0) program = argv[0];
     int exit_status = dispatch(argv + (argc > 0));
     cli_progress_clear();
     tkm_error error;

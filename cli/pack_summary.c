@@ -117,6 +117,9 @@ void cli_pack_summary(const char *output, const tkm_pack_result *result,
     if (result->already_complete)
         cli_note("%s is up to date, so packing was skipped (%s, %s)", output,
                  word(contract, "format"), word(contract, "dtype"));
+    else if (seconds == 0)
+        cli_note("Wrote %s (%s, %s) from %s", output, word(contract, "format"),
+                 word(contract, "dtype"), cli_format_size(result->input_bytes).text);
     else
         cli_note("Wrote %s (%s, %s) from %s in %s, %s/s", output, word(contract, "format"),
                  word(contract, "dtype"), cli_format_size(result->input_bytes).text,

@@ -4,6 +4,7 @@
 
 #include "tokenmill/pack.h"
 
+/* `seconds` is 0 where other processes did the work. */
 void cli_pack_summary(const char *output, const tkm_pack_result *result,
                       const tkm_tokenizer *tokenizer, double seconds);
 

@@ -3,6 +3,7 @@
 #include "cli.h"
 #include "flags/tokenizer.h"
 #include "inspect_dataset.h"
+#include "inspect_plan.h"
 #include "outline.h"
 #include "tokenmill/dataset.h"
 #include "tokenmill/model.h"
@@ -145,6 +146,8 @@ static void put_torch_file(inspection *job, json_t *object, const char *path) {
 
 static int run(const cli_args *args) {
     const char *path = cli_operands(args).data[0];
+    int exit_status = CLI_EXIT_OK;
+    if (cli_inspect_plan(path, cli_given(args, "json"), &exit_status)) return exit_status;
     if (tkm_is_dataset(path)) return cli_inspect_dataset(args, path, cli_given(args, "json"));
     if (cli_given(args, "tokenizer") || cli_given(args, "split") || cli_given(args, "rows"))
         return cli_usage_error("%s: is no packed dataset, so -t, --split and --rows do not apply",
@@ -172,7 +175,7 @@ static int run(const cli_args *args) {
 const cli_command cli_command_inspect = {
     .name = "inspect",
     .usage = "PATH [--json]",
-    .summary = "describe a dataset, tokenizer, model, pipeline or .pt file",
+    .summary = "describe a dataset, plan, tokenizer, model, pipeline or .pt file",
     .description = "PATH is a folder, a file or a hub name. Of weights, only the headers are read, "
                    "and none are fetched.",
     .min_operands = 1,

@@ -64,7 +64,7 @@ static void release(void *pointer) {
     PyMem_Free(self);
 }
 
-static bool report(void *call, const tkm_pack_progress *progress) {
+bool py_pack_report(void *call, const tkm_pack_progress *progress) {
     typedef unsigned long long count;
     return py_call_report(call, "(ssKKKK)", progress->stage, progress->name, (count)progress->done,
                           (count)progress->total, (count)progress->documents,
@@ -125,7 +125,8 @@ static tkm_status make_job(py_pack *self, keywords *given, tkm_error *error) {
 static bool fill(py_pack *self, PyObject *args) {
     py_call *call = &self->call;
     keywords given = {
-        .pack = {sizeof given.pack, .progress = report, .warn = py_call_warn, .context = call},
+        .pack = {sizeof given.pack, .progress = py_pack_report, .warn = py_call_warn,
+                 .context = call},
         .input = {sizeof given.input, .hub = &given.store, .warn = py_call_warn, .context = call},
         .held_out = {sizeof given.held_out}};
     PyObject *tokenizer, *recipe, *sources, *place, *options;
@@ -151,6 +152,12 @@ static PyObject *pack_new(PyObject *Py_UNUSED(module), PyObject *args) {
     return handle;
 }
 
+PyObject *py_pack_result(const tkm_pack_result *result) {
+    return Py_BuildValue("(sKKN)", result->manifest, (unsigned long long)result->input_bytes,
+                         (unsigned long long)result->resumed_bytes,
+                         PyBool_FromLong(result->already_complete));
+}
+
 static PyObject *pack_run(PyObject *Py_UNUSED(module), PyObject *args) {
     py_pack *self;
     const char *output;
@@ -159,9 +166,7 @@ static PyObject *pack_run(PyObject *Py_UNUSED(module), PyObject *args) {
     py_call_begin(&self->call);
     if (!py_call_end(&self->call, tkm_pack_run(self->job, output, &result, &self->call.error)))
         return NULL;
-    return Py_BuildValue("(sKKN)", result->manifest, (unsigned long long)result->input_bytes,
-                         (unsigned long long)result->resumed_bytes,
-                         PyBool_FromLong(result->already_complete));
+    return py_pack_result(result);
 }
 
 PyMethodDef py_pack_functions[] = {

@@ -20,6 +20,11 @@ typedef struct py_pack {
 /** A converter for "O&", from a handle to a `py_pack *`. */
 int py_as_pack(PyObject *handle, void *out);
 
+/** A tkm_pack_progress_fn whose context is a py_call. */
+bool py_pack_report(void *call, const tkm_pack_progress *progress);
+/** The tuple that pack_run() returns. */
+PyObject *py_pack_result(const tkm_pack_result *result);
+
 /* inputs.c */
 
 /** Borrows from a tuple of what _inputs.py calls Input, and adds the state of its functions to

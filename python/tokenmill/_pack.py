@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
-from tokenmill import _native
+from tokenmill import _native, _ray
 from tokenmill._arguments import at_least
 from tokenmill._inputs import Input, InputReader
 from tokenmill._progress import ProgressChoice, reporting
@@ -91,6 +91,8 @@ def pack(
     output: StrPath | None = None,
     *,
     progress: ProgressChoice = None,
+    executor: Literal["local", "ray"] = "local",
+    tasks: int | None = None,
     **options: Unpack[PackOptions],
 ) -> PackResult:
     """Writes a dataset to the folder `output`, which appears complete or not at all.
@@ -99,9 +101,17 @@ def pack(
     of those. `tokenizer` is a tokenizer, or a name or path of one. The options are the flags of
     `tokenmill pack`, with `_` for `-`. `progress` is None for a bar on a terminal, True, False, or
     a function that takes a Progress.
+
+    With `executor="ray"` the work is divided into `tasks` of `threads` each, on the cluster that
+    `ray.init()` has joined. Its machines must reach the inputs and `output` by the same paths.
     """
     if output is None:
         raise TypeError("pack() needs output, the folder to write")
+    if executor not in ("local", "ray"):
+        raise ValueError(f'executor must be "local" or "ray", not {executor!r}')
+    if tasks is not None and executor == "local":
+        raise TypeError('tasks applies only to executor="ray"')
+    at_least(1, tasks=tasks)
     reader = InputReader(options.get("field"))
     sources = _sources(reader, inputs, options)
     with reporting(progress) as report:
@@ -109,6 +119,8 @@ def pack(
         job = new_job(tokenizer, sources, options, relay.wrap(report) if relay else report)
 
         def run() -> tuple[str, int, int, bool]:
+            if executor == "ray":
+                return _ray.run(job, os.fsencode(output), tasks, options.get("threads"), report)
             return _native.pack_run(job, os.fsencode(output))
 
         manifest, *facts = relay.run(run) if relay else run()

@@ -10,7 +10,11 @@ tkm_status tkm_select_documents(tkm_session *session, size_t split, tkm_spill_st
                                 tkm_error *error);
 
 /* Writes them as the split's rows, in their final order, from where the session's flow stands. */
-tkm_status tkm_assemble(tkm_session *session, size_t split, const tkm_spill_stretches *stretches,
+tkm_status tkm_assemble(tkm_session *session, size_t split, tkm_spill_stretches *stretches,
                         tkm_error *error);
+
+/* The same for documents that are in their final order already. */
+tkm_status tkm_assemble_in_order(tkm_session *session, size_t split,
+                                 const tkm_spill_stretches *stretches, tkm_error *error);
 
 #endif

@@ -3,65 +3,38 @@
 #include "pack/contract.h"
 
 /* Raise it when the state's structs, or the layout of the staged files, change. */
-enum { CHECKPOINT_VERSION = 2 };
+enum { CHECKPOINT_VERSION = 3 };
 
-/* One description of the file serves for writing and for reading. */
-typedef struct transfer {
-    tkm_buffer *out; /* NULL to read. */
-    tkm_bytes in;
-    tkm_error *error;
-} transfer;
-
-static tkm_status fail_damaged(tkm_error *error) {
-    return tkm_fail(error, TKM_ERR_MISMATCH, "its checkpoint is damaged");
-}
-
-static tkm_status transfer_bytes(transfer *self, void *data, size_t size) {
-    if (self->out) return tkm_buffer_append(self->out, data, size, self->error);
-    if (self->in.size < size) return fail_damaged(self->error);
-    if (size > 0) memcpy(data, self->in.data, size);
-    self->in = tkm_bytes_slice(self->in, size, self->in.size);
+tkm_status tkm_rows_transfer(tkm_transfer *self, tkm_rows *rows) {
+    uint32_t bounds[] = {rows->lowest, rows->highest};
+    TKM_TRANSFER(self, bounds);
+    rows->lowest = bounds[0];
+    rows->highest = bounds[1];
+    TKM_TRANSFER(self, rows->cursor);
+    TKM_TRANSFER(self, rows->documents);
+    TKM_TRANSFER(self, rows->position);
+    TKM_TRANSFER(self, rows->waiting);
+    TKM_TRANSFER(self, rows->window.open_tokens);
+    TKM_TRANSFER(self, rows->window.is_cut);
+    TKM_TRANSFER(self, rows->window.cut_documents);
+    TKM_TRANSFER_ARRAY(self, &rows->window.lengths);
+    TKM_TRANSFER_ARRAY(self, &rows->remainder);
     return TKM_OK;
 }
 
-#define TRANSFER(self, value) TKM_TRY(transfer_bytes(self, &(value), sizeof(value)))
-
-static tkm_status transfer_rows(transfer *self, tkm_rows *rows) {
-    uint32_t bounds[] = {rows->lowest, rows->highest};
-    size_t remainder = rows->remainder.size, lengths = rows->window.lengths.size;
-    TRANSFER(self, rows->cursor);
-    TRANSFER(self, rows->documents);
-    TRANSFER(self, rows->position);
-    TRANSFER(self, rows->waiting);
-    TRANSFER(self, rows->window.open_tokens);
-    TRANSFER(self, rows->window.is_cut);
-    TRANSFER(self, rows->window.cut_documents);
-    TRANSFER(self, lengths);
-    if (!self->out) TKM_TRY(TKM_RESERVE(&rows->window.lengths, lengths, self->error));
-    rows->window.lengths.size = lengths;
-    TKM_TRY(transfer_bytes(self, rows->window.lengths.data, lengths * sizeof(uint32_t)));
-    TRANSFER(self, bounds);
-    TRANSFER(self, remainder);
-    if (!self->out) TKM_TRY(TKM_RESERVE(&rows->remainder, remainder, self->error));
-    rows->lowest = bounds[0];
-    rows->highest = bounds[1];
-    rows->remainder.size = remainder;
-    return transfer_bytes(self, rows->remainder.data, remainder);
-}
-
 /* With the digests of a finished source, a resumed run need not read it again. */
-static tkm_status transfer_source(transfer *self, tkm_session *session, size_t index) {
+static tkm_status transfer_source(tkm_transfer *self, tkm_session *session, size_t index) {
     tkm_source_state *source = &session->sources[index];
     size_t files =
         source->inputs ? tkm_corpus_file_count(session->job->sources.data[index].corpus) : 0;
-    TRANSFER(self, source->tally);
-    TRANSFER(self, source->spill.size);
-    TRANSFER(self, files);
+    TKM_TRANSFER(self, source->tally);
+    TKM_TRANSFER(self, source->spill.size);
+    TKM_TRANSFER(self, files);
     if (files == 0) return TKM_OK;
     if (!self->out)
         source->inputs = tkm_arena_alloc(&session->arena, files, sizeof *source->inputs);
     if (!source->inputs) return tkm_fail_memory(self->error);
-    return transfer_bytes(self, source->inputs, files * sizeof *source->inputs);
+    return tkm_transfer_bytes(self, source->inputs, files * sizeof *source->inputs);
 }
 
 /* Files are known by their stamps: to hash terabytes before starting would double the reading. */
@@ -91,28 +64,25 @@ static tkm_status identify(tkm_session *session, tkm_error *error) {
     return TKM_OK;
 }
 
-static tkm_status transfer_state(transfer *self, tkm_session *session) {
+static tkm_status transfer_state(tkm_transfer *self, void *context) {
+    tkm_session *session = context;
     if (!session->has_identity) TKM_TRY(identify(session, self->error));
     tkm_digest stored = session->identity;
-    TRANSFER(self, stored);
+    TKM_TRANSFER(self, stored);
     if (!tkm_digest_equal(stored, session->identity))
         return tkm_fail(self->error, TKM_ERR_MISMATCH,
                         "the inputs, the tokenizer or the options have changed since");
-    TRANSFER(self, session->steps_done);
-    TRANSFER(self, session->flow);
+    TKM_TRANSFER(self, session->steps_done);
+    TKM_TRANSFER(self, session->flow);
     for (size_t i = 0; i < session->job->sources.size; i++)
         TKM_TRY(transfer_source(self, session, i));
     for (size_t i = 0; i < session->job->splits.size; i++)
-        TKM_TRY(transfer_rows(self, &session->splits[i].rows));
+        TKM_TRY(tkm_rows_transfer(self, &session->splits[i].rows));
     return TKM_OK;
 }
 
 tkm_status tkm_checkpoint_take(tkm_session *session, tkm_error *error) {
-    tkm_buffer *out = &session->checkpoint;
-    out->size = 0;
-    TKM_TRY(transfer_state(&(transfer){.out = out, .error = error}, session));
-    tkm_digest seal = tkm_digest_block(tkm_buffer_bytes(out));
-    return tkm_buffer_append(out, &seal, sizeof seal, error);
+    return tkm_transfer_seal(transfer_state, session, &session->checkpoint, error);
 }
 
 tkm_status tkm_checkpoint_save(tkm_session *session, tkm_error *error) {
@@ -123,18 +93,6 @@ tkm_status tkm_checkpoint_save(tkm_session *session, tkm_error *error) {
     return tkm_staging_save(&session->staging, tkm_buffer_bytes(&session->checkpoint), error);
 }
 
-static tkm_status restore_from(tkm_session *session, tkm_bytes file, tkm_error *error) {
-    if (file.size < sizeof(tkm_digest)) return fail_damaged(error);
-    tkm_bytes body = {file.data, file.size - sizeof(tkm_digest)};
-    tkm_digest seal = tkm_digest_block(body);
-    if (memcmp(&seal, body.data + body.size, sizeof seal) != 0) return fail_damaged(error);
-    return transfer_state(&(transfer){.in = body, .error = error}, session);
-}
-
 tkm_status tkm_checkpoint_restore(tkm_session *session, tkm_error *error) {
-    tkm_bytes file;
-    TKM_TRY(tkm_file_map(session->staging.checkpoint, &file, error));
-    tkm_status status = restore_from(session, file, error);
-    tkm_file_unmap(&file);
-    return status;
+    return tkm_transfer_load(transfer_state, session, session->staging.checkpoint, error);
 }

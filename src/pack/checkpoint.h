@@ -2,7 +2,11 @@
 #ifndef TKM_PACK_CHECKPOINT_H
 #define TKM_PACK_CHECKPOINT_H
 
+#include "base/transfer.h"
 #include "pack/session.h"
+
+/* One split's part of it. */
+tkm_status tkm_rows_transfer(tkm_transfer *self, tkm_rows *rows);
 
 /* Copies the state to `session->checkpoint`, while no pipeline runs. */
 tkm_status tkm_checkpoint_take(tkm_session *session, tkm_error *error);

@@ -1,6 +1,7 @@
 /* From what is on disk to a published dataset: skip, refuse, resume or start afresh. */
+#include "pack/run.h"
+
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/folder.h"
 #include "pack/checkpoint.h"
@@ -180,10 +181,15 @@ static void warn_of_inputs(const tkm_session *session) {
     tkm_mill_warn(&job->mill, &all, session->first_skip, job->options.warn, job->options.context);
 }
 
-static tkm_status build(tkm_session *session, tkm_error *error) {
-    tkm_pack *job = session->job;
+static tkm_status fill_alone(tkm_session *session, void *context, tkm_error *error) {
+    (void)context;
     TKM_TRY(resume_or_start(session, error));
-    TKM_TRY(tkm_session_work(session, error));
+    return tkm_session_work(session, error);
+}
+
+static tkm_status build(tkm_session *session, tkm_fill_fn fill, void *context, tkm_error *error) {
+    tkm_pack *job = session->job;
+    TKM_TRY(fill(session, context, error));
     warn_of_inputs(session);
     tkm_write_cursor *ends = tkm_arena_alloc(&session->arena, job->splits.size, sizeof *ends);
     if (!ends) return tkm_fail_memory(error);
@@ -214,7 +220,7 @@ static tkm_status publish(tkm_session *session, tkm_error *error) {
 
 /* Unless another run is at work or has left some, the output is examined without the lock. So a
  * complete dataset may lie in a read-only place, and many processes may check it at once. */
-static tkm_status examine_and_lock(tkm_session *session, tkm_error *error) {
+tkm_status tkm_session_claim_output(tkm_session *session, tkm_error *error) {
     const tkm_pack *job = session->job;
     bool is_quiet = tkm_path_kind_of(session->staging.folder) == TKM_PATH_ABSENT;
     if (is_quiet) TKM_TRY(examine_output(session, error));
@@ -231,17 +237,25 @@ static void note_result(const tkm_session *session) {
             job->result.input_bytes += session->sources[source].inputs[i].size;
 }
 
-static tkm_status run(tkm_session *session, const char *output, tkm_error *error) {
+tkm_status tkm_session_begin(tkm_session *session, const char *output, tkm_error *error) {
     tkm_pack *job = session->job;
+    if (job->has_run) return tkm_fail(error, TKM_ERR_ARGUMENT, "a job runs once; make another");
+    TKM_TRY(tkm_job_check(job, error));
+    job->has_run = true;
+    session->is_one_shot = tkm_job_is_one_shot(job);
     TKM_TRY(tkm_staging_name(&session->staging, output, error));
     TKM_TRY(tkm_mill_new(&job->mill, &session->mill, error));
-    TKM_TRY(tkm_session_reset(session, error));
-    TKM_TRY(examine_and_lock(session, error));
+    return tkm_session_reset(session, error);
+}
+
+tkm_status tkm_session_complete(tkm_session *session, tkm_fill_fn fill, void *context,
+                                tkm_error *error) {
+    tkm_pack *job = session->job;
     bool was_finished = false;
     if (!job->result.already_complete) {
         tkm_buffer_free(&job->manifest);
         TKM_TRY(find_finished(session, &was_finished, error));
-        if (!was_finished) TKM_TRY(build(session, error));
+        if (!was_finished) TKM_TRY(build(session, fill, context, error));
         TKM_TRY(publish(session, error));
     }
     note_result(session);
@@ -249,9 +263,22 @@ static tkm_status run(tkm_session *session, const char *output, tkm_error *error
     return TKM_OK;
 }
 
+static tkm_status run(tkm_session *session, const char *output, tkm_error *error) {
+    TKM_TRY(tkm_session_begin(session, output, error));
+    TKM_TRY(tkm_session_claim_output(session, error));
+    if (!session->job->result.already_complete && tkm_staging_has_plan(&session->staging))
+        return tkm_fail(error, TKM_ERR_BUSY,
+                        "%s: has a plan for many machines; complete it with `tokenmill work` and "
+                        "`finish`, or give it up by removing %s",
+                        session->staging.output, session->staging.folder);
+    return tkm_session_complete(session, fill_alone, NULL, error);
+}
+
 /* Bad input must change before another run, and then no checkpoint applies. */
 static bool is_worth_keeping(const tkm_session *session, tkm_status status) {
-    if (!session->staging.lock.path || status == TKM_ERR_FORMAT) return false;
+    if (!session->staging.lock.path) return false;
+    if (tkm_staging_has_plan(&session->staging)) return true;
+    if (status == TKM_ERR_FORMAT) return false;
     return has_checkpoint(session) ||
            (status != TKM_OK && tkm_is_dataset(session->staging.dataset));
 }
@@ -261,22 +288,13 @@ tkm_status tkm_pack_run(tkm_pack *job, const char *output, const tkm_pack_result
     tkm_error own_error;
     if (!error) error = &own_error;
     if (result) *result = NULL;
-    if (job->has_run) return tkm_fail(error, TKM_ERR_ARGUMENT, "a job runs once; make another");
-    TKM_TRY(tkm_job_check(job, error));
-    job->has_run = true;
-
-    tkm_session session = {.job = job, .is_one_shot = tkm_job_is_one_shot(job)};
+    tkm_session session = {.job = job};
     tkm_status status = run(&session, output, error);
     bool keeps_work = is_worth_keeping(&session, status);
     if (keeps_work && (status == TKM_ERR_IO || status == TKM_ERR_CANCELLED))
         tkm_error_append(error, "; the same command continues from the work in %s",
                          session.staging.folder);
-    tkm_session_release(&session);
-    tkm_staging_close(&session.staging, keeps_work);
-    tkm_mill_free(session.mill);
-    json_decref(session.terms);
-    tkm_buffer_free(&session.checkpoint);
-    free(session.first_skip);
+    tkm_session_end(&session, keeps_work);
     if (status == TKM_OK && result) *result = &job->result;
     return status;
 }

@@ -1,12 +1,26 @@
 #include "pack/session.h"
 
+#include <stdlib.h>
+
 #include "base/folder.h"
 #include "pack/checkpoint.h"
 #include "pack/contract.h"
 
+static void release_state(tkm_session *session) {
+    for (size_t i = 0; session->sources && i < session->job->sources.size; i++)
+        tkm_spill_close(&session->sources[i].spill);
+    for (size_t i = 0; session->splits && i < session->job->splits.size; i++)
+        tkm_rows_free(&session->splits[i].rows);
+    tkm_writer_free(session->writer);
+    tkm_arena_free(&session->arena);
+    session->writer = NULL;
+    session->sources = NULL;
+    session->splits = NULL;
+}
+
 tkm_status tkm_session_reset(tkm_session *session, tkm_error *error) {
     const tkm_pack *job = session->job;
-    tkm_session_release(session);
+    release_state(session);
     session->steps_done = 0;
     session->flow = (tkm_flow){0};
     session->budget = job->options.checkpoint_bytes * job->mill.threads;
@@ -24,16 +38,13 @@ tkm_status tkm_session_reset(tkm_session *session, tkm_error *error) {
     return TKM_OK;
 }
 
-void tkm_session_release(tkm_session *session) {
-    for (size_t i = 0; session->sources && i < session->job->sources.size; i++)
-        tkm_spill_close(&session->sources[i].spill);
-    for (size_t i = 0; session->splits && i < session->job->splits.size; i++)
-        tkm_rows_free(&session->splits[i].rows);
-    tkm_writer_free(session->writer);
-    tkm_arena_free(&session->arena);
-    session->writer = NULL;
-    session->sources = NULL;
-    session->splits = NULL;
+void tkm_session_end(tkm_session *session, bool keeps_work) {
+    release_state(session);
+    tkm_staging_close(&session->staging, keeps_work);
+    tkm_mill_free(session->mill);
+    json_decref(session->terms);
+    tkm_buffer_free(&session->checkpoint);
+    free(session->first_skip);
 }
 
 static tkm_status open_spills(tkm_session *session, const tkm_split *split, tkm_error *error) {
@@ -50,21 +61,32 @@ static tkm_status open_spills(tkm_session *session, const tkm_split *split, tkm_
     return TKM_OK;
 }
 
-tkm_status tkm_session_open_files(tkm_session *session, tkm_error *error) {
+tkm_status tkm_session_open_writer(tkm_session *session, const char *folder, const char *scratch,
+                                   tkm_error *error) {
     const tkm_pack *job = session->job;
-    TKM_TRY(tkm_folder_create(session->staging.scratch, error));
     tkm_writer_split *splits = tkm_arena_alloc(&session->arena, job->splits.size, sizeof *splits);
     if (!splits) return tkm_fail_memory(error);
     for (size_t i = 0; i < job->splits.size; i++) {
-        const tkm_split *split = &job->splits.data[i];
-        if (!tkm_split_is_direct(job, split)) TKM_TRY(open_spills(session, split, error));
-        splits[i] = (tkm_writer_split){split->given.name, split->given.shard_prefix,
-                                       split->given.first_shard, session->splits[i].rows.cursor};
+        const tkm_pack_split *given = &job->splits.data[i].given;
+        const tkm_split_state *state = &session->splits[i];
+        splits[i] = (tkm_writer_split){
+            given->name,      given->shard_prefix,    given->first_shard,  state->rows.cursor,
+            session->is_task, state->first_own_shard, state->end_own_shard};
     }
-    TKM_TRY(tkm_writer_open(session->staging.dataset, session->staging.scratch, &job->layout,
-                            splits, job->splits.size, &session->writer, error));
+    TKM_TRY(tkm_writer_open(folder, scratch, &job->layout, splits, job->splits.size,
+                            &session->writer, error));
     for (size_t i = 0; i < job->splits.size; i++) session->splits[i].rows.writer = session->writer;
     return TKM_OK;
+}
+
+tkm_status tkm_session_open_files(tkm_session *session, tkm_error *error) {
+    const tkm_pack *job = session->job;
+    const tkm_staging *staging = &session->staging;
+    TKM_TRY(tkm_folder_create(staging->scratch, error));
+    for (const tkm_split *split = job->splits.data; split < job->splits.data + job->splits.size;
+         split++)
+        if (!tkm_split_is_direct(job, split)) TKM_TRY(open_spills(session, split, error));
+    return tkm_session_open_writer(session, staging->dataset, staging->scratch, error);
 }
 
 tkm_status tkm_session_report(const tkm_session *session, tkm_pack_progress progress,
@@ -81,8 +103,10 @@ typedef struct watched {
 
 static bool watch(void *context, const tkm_flow *flow) {
     const watched *self = context;
-    tkm_pack_progress progress = {self->pump->stage, self->pump->name,      flow->end.progress,
-                                  self->pump->total, flow->tally.documents, flow->tally.tokens};
+    const tkm_pump *pump = self->pump;
+    uint64_t done = flow->end.progress - TKM_MIN(flow->end.progress, pump->passed);
+    tkm_pack_progress progress = {pump->stage,           pump->name,        done, pump->total,
+                                  flow->tally.documents, flow->tally.tokens};
     return tkm_session_report(self->session, progress, NULL) == TKM_OK;
 }
 
@@ -100,11 +124,13 @@ static tkm_status make_terms(void *context, tkm_error *error) {
 static tkm_status run_legs(watched *self, tkm_pipeline *pipeline, tkm_error *error) {
     tkm_session *session = self->session;
     const tkm_pack *job = session->job;
-    tkm_leg leg = {.flow = self->pump->flow, .chore = make_terms, .watch = watch, .context = self};
+    bool can_resume = !session->is_one_shot && !session->is_task;
+    tkm_leg leg = {.flow = self->pump->flow, .watch = watch, .context = self};
+    if (!session->is_task) leg.chore = make_terms;
     while (!leg.at_end && !leg.is_cancelled) {
         if (session->budget == 0) {
             session->budget = job->options.checkpoint_bytes * job->mill.threads;
-            leg.chore = session->is_one_shot ? NULL : save_checkpoint;
+            leg.chore = can_resume ? save_checkpoint : NULL;
             if (leg.chore) TKM_TRY(tkm_checkpoint_take(session, error));
         }
         leg.budget = session->budget;
@@ -112,7 +138,7 @@ static tkm_status run_legs(watched *self, tkm_pipeline *pipeline, tkm_error *err
         session->budget = leg.budget;
     }
     if (!leg.is_cancelled) return TKM_OK;
-    if (!session->is_one_shot) {
+    if (can_resume) {
         TKM_TRY(tkm_checkpoint_take(session, error));
         TKM_TRY(tkm_checkpoint_save(session, error));
     }

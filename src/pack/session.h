@@ -18,7 +18,8 @@ typedef struct tkm_source_state {
 
 typedef struct tkm_split_state {
     tkm_rows rows;
-    tkm_spill_size *parts; /* What each part gave. */
+    tkm_spill_size *parts;                   /* What each part gave. */
+    uint64_t first_own_shard, end_own_shard; /* Those that a task writes. */
 } tkm_split_state;
 
 typedef struct tkm_session {
@@ -28,6 +29,7 @@ typedef struct tkm_session {
     tkm_mill *mill;
     tkm_writer *writer;
     bool is_one_shot; /* So it cannot be compared with an earlier run, or resumed. */
+    bool is_task;     /* It does one task of a plan, which is begun again and not resumed. */
 
     /* Both are made when first needed. */
     json_t *terms;       /* The contract without its inputs. */
@@ -50,7 +52,8 @@ typedef struct tkm_pump {
     uint64_t total;
     tkm_feed feed;
     tkm_sink sink;
-    tkm_flow *flow; /* The session's, unless a resumed run would do this work again. */
+    tkm_flow *flow;  /* The session's, unless a resumed run would do this work again. */
+    uint64_t passed; /* The feed's progress before this work, which `total` does not count. */
 } tkm_pump;
 
 /* Runs it to its end, with progress reports and checkpoints on the way. */
@@ -63,11 +66,13 @@ tkm_status tkm_session_report(const tkm_session *session, tkm_pack_progress prog
 /* Gives every source and split its empty state. */
 tkm_status tkm_session_reset(tkm_session *session, tkm_error *error);
 
-/* Opens the spills and the writer where the state says that they stand. */
+/* Opens the spills and the writer where the state says that they stand; or the writer alone. */
 tkm_status tkm_session_open_files(tkm_session *session, tkm_error *error);
+tkm_status tkm_session_open_writer(tkm_session *session, const char *folder, const char *scratch,
+                                   tkm_error *error);
 
-/* Closes the files and frees what the state holds. */
-void tkm_session_release(tkm_session *session);
+/* Frees all but the job, and removes the staging folder that it locked unless `keeps_work`. */
+void tkm_session_end(tkm_session *session, bool keeps_work);
 
 /* Does the steps that are not done yet. */
 tkm_status tkm_session_work(tkm_session *session, tkm_error *error);

@@ -42,13 +42,19 @@ static tkm_status settle_size(const char *variable, uint64_t fallback, uint64_t 
                     variable);
 }
 
+tkm_status tkm_threads_settle(size_t given, size_t *threads, tkm_error *error) {
+    if (given > MAX_THREADS)
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "--threads can be at most %d", MAX_THREADS);
+    *threads = given > 0 ? given : tkm_cpu_count();
+    return TKM_OK;
+}
+
 tkm_status tkm_mill_settle(const tkm_tokenizer *tokenizer, tkm_mill_options options,
                            tkm_mill_settings *out, tkm_error *error) {
     size_t plain = 0, skips = 0;
     uint64_t chunk_bytes = options.chunk_bytes;
     if (!tokenizer) return tkm_fail(error, TKM_ERR_ARGUMENT, "there is no tokenizer");
-    if (options.threads > MAX_THREADS)
-        return tkm_fail(error, TKM_ERR_ARGUMENT, "--threads can be at most %d", MAX_THREADS);
+    TKM_TRY(tkm_threads_settle(options.threads, &options.threads, error));
     TKM_TRY(
         choose("--special-text", &options.special_text, CHOICES("token", "plain"), &plain, error));
     TKM_TRY(choose("--on-error", &options.on_error, CHOICES("fail", "skip"), &skips, error));
@@ -59,7 +65,7 @@ tkm_status tkm_mill_settle(const tkm_tokenizer *tokenizer, tkm_mill_options opti
         .after = TKM_NO_ID,
         .special_as_text = plain,
         .skips_errors = skips,
-        .threads = options.threads > 0 ? options.threads : tkm_cpu_count(),
+        .threads = options.threads,
         .chunk_bytes = chunk_bytes,
     };
     return TKM_OK;

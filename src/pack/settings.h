@@ -10,6 +10,9 @@ typedef struct tkm_mill_options {
     size_t threads, chunk_bytes;
 } tkm_mill_options;
 
+/* 0 gives the CPUs that this process may use. */
+tkm_status tkm_threads_settle(size_t given, size_t *threads, tkm_error *error);
+
 /* The result puts no ids around documents, and has no rules. */
 tkm_status tkm_mill_settle(const tkm_tokenizer *tokenizer, tkm_mill_options options,
                            tkm_mill_settings *out, tkm_error *error);

@@ -3,12 +3,13 @@
 #include <stdlib.h>
 
 #include "base/folder.h"
+#include "pack/spill_chain.h"
 
-static tkm_status open_file(tkm_file *file, const char *stem, const char *suffix, uint64_t needed,
-                            tkm_error *error) {
+static tkm_status open_file(tkm_file *file, const char *stem, const char *suffix,
+                            tkm_file_mode mode, uint64_t needed, tkm_error *error) {
     char *path = tkm_format("%s.%s", stem, suffix);
     if (!path) return tkm_fail_memory(error);
-    tkm_status status = tkm_file_open(file, path, TKM_FILE_UPDATE, error);
+    tkm_status status = tkm_file_open(file, path, mode, error);
     free(path);
     TKM_TRY(status);
     uint64_t size = 0;
@@ -17,16 +18,29 @@ static tkm_status open_file(tkm_file *file, const char *stem, const char *suffix
     return tkm_fail(error, TKM_ERR_MISMATCH, "%s: was removed or cut short", file->path);
 }
 
+static tkm_status open_files(tkm_spill *spill, const char *stem, tkm_file_mode mode,
+                             tkm_error *error) {
+    TKM_TRY(open_file(&spill->ids, stem, "ids", mode, spill->size.tokens * spill->width, error));
+    return open_file(&spill->index, stem, "index", mode,
+                     spill->size.documents * sizeof(tkm_spill_entry), error);
+}
+
 tkm_status tkm_spill_open(tkm_spill *spill, const char *stem, size_t width, tkm_error *error) {
     spill->width = width;
-    TKM_TRY(open_file(&spill->ids, stem, "ids", spill->size.tokens * width, error));
-    return open_file(&spill->index, stem, "index", spill->size.documents * sizeof(tkm_spill_entry),
-                     error);
+    return open_files(spill, stem, TKM_FILE_UPDATE, error);
+}
+
+tkm_status tkm_spill_open_to_read(tkm_spill *spill, const char *stem, tkm_error *error) {
+    tkm_status status = open_files(spill, stem, TKM_FILE_READ, error);
+    if (status != TKM_OK) tkm_spill_close(spill);
+    return status;
 }
 
 void tkm_spill_close(tkm_spill *spill) {
     tkm_file_close(&spill->ids);
     tkm_file_close(&spill->index);
+    tkm_spill_chain_free(spill->chain);
+    spill->chain = NULL;
 }
 
 tkm_status tkm_spill_sync(const tkm_spill *spill, tkm_error *error) {
@@ -41,12 +55,28 @@ tkm_status tkm_spill_remove(tkm_spill *spill, tkm_error *error) {
     return TKM_OK;
 }
 
+tkm_status tkm_spill_read_index(const tkm_spill *spill, uint64_t first, size_t count,
+                                tkm_spill_entry *entries, tkm_error *error) {
+    if (spill->chain) return tkm_spill_chain_read_index(spill->chain, first, count, entries, error);
+    return tkm_file_read_at(&spill->index, first * sizeof *entries, entries,
+                            count * sizeof *entries, error);
+}
+
+tkm_status tkm_spill_read_ids(const tkm_spill *spill, uint64_t first, size_t count, char *ids,
+                              tkm_error *error) {
+    if (spill->chain) return tkm_spill_chain_read_ids(spill->chain, first, count, ids, error);
+    return tkm_file_read_at(&spill->ids, first * spill->width, ids, count * spill->width, error);
+}
+
+tkm_status tkm_spill_fail_damaged(const tkm_spill *spill, tkm_error *error) {
+    return tkm_fail(error, TKM_ERR_FORMAT, "%s: is damaged",
+                    spill->chain ? "an index that a task has written" : spill->index.path);
+}
+
 tkm_status tkm_spill_start(const tkm_spill *spill, uint64_t document, uint64_t *token,
                            tkm_error *error) {
     tkm_spill_entry before = {0};
-    if (document > 0)
-        TKM_TRY(tkm_file_read_at(&spill->index, (document - 1) * sizeof before, &before,
-                                 sizeof before, error));
+    if (document > 0) TKM_TRY(tkm_spill_read_index(spill, document - 1, 1, &before, error));
     *token = before.end;
     return TKM_OK;
 }
@@ -79,12 +109,12 @@ typedef struct slot_state {
 } slot_state;
 
 static size_t spill_of(const tkm_spill_dealer *dealer, const tkm_batch *batch, size_t document) {
-    return batch->keys.data[document] << dealer->used_bits >> (64 - dealer->bits);
+    return tkm_key_range(batch->keys.data[document] << dealer->used_bits, dealer->count);
 }
 
 static portion next_portion(const tkm_spill_dealer *dealer, const tkm_batch *batch,
                             tkm_spill_size from) {
-    if (dealer->bits == 0)
+    if (dealer->count == 1)
         return (portion){dealer->spills, from, {batch->ends.size, tkm_batch_tokens(batch)}};
     size_t spill = spill_of(dealer, batch, from.documents);
     size_t low = from.documents + 1, high = batch->ends.size;

@@ -85,16 +85,14 @@ static tkm_status read_claim(const claim *work, tkm_spill_entries *entries, tkm_
     TKM_TRY(TKM_RESERVE(ids, bytes, error));
     entries->size = count;
     ids->size = bytes;
-    TKM_TRY(tkm_file_read_at(&spill->index, work->from.documents * sizeof(tkm_spill_entry),
-                             entries->data, count * sizeof(tkm_spill_entry), error));
+    TKM_TRY(tkm_spill_read_index(spill, work->from.documents, count, entries->data, error));
     for (uint64_t i = 0, start = work->from.tokens; i < count; i++) {
         uint64_t end = TKM_MIN(entries->data[i].end, work->to.tokens);
-        if (end < start)
-            return tkm_fail(error, TKM_ERR_FORMAT, "%s: is damaged", spill->index.path);
+        if (end < start) return tkm_spill_fail_damaged(spill, error);
         entries->data[i].end = end - work->from.tokens;
         start = end;
     }
-    return tkm_file_read_at(&spill->ids, work->from.tokens * spill->width, ids->data, bytes, error);
+    return tkm_spill_read_ids(spill, work->from.tokens, bytes / spill->width, ids->data, error);
 }
 
 static void merge(const record *from, size_t middle, size_t count, record *to) {

@@ -19,8 +19,7 @@ typedef struct tkm_spill_stretch {
 typedef TKM_ARRAY(tkm_spill_stretch) tkm_spill_stretches;
 
 static inline tkm_spill_size tkm_stretch_size(const tkm_spill_stretch *stretch) {
-    return (tkm_spill_size){stretch->to.documents - stretch->from.documents,
-                            stretch->to.tokens - stretch->from.tokens};
+    return tkm_spill_minus(stretch->to, stretch->from);
 }
 
 uint64_t tkm_stretches_bytes(const tkm_spill_stretches *stretches);

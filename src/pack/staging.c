@@ -49,10 +49,13 @@ tkm_status tkm_staging_name(tkm_staging *staging, const char *output, tkm_error 
     staging->scratch = keep(staging, tkm_format("%s.staging/scratch", out));
     staging->checkpoint = keep(staging, tkm_format("%s.staging/checkpoint", out));
     staging->replacing = keep(staging, tkm_format("%s.staging/replacing", out));
+    staging->plan = keep(staging, tkm_format("%s.staging/plan", out));
+    staging->plan_file = keep(staging, tkm_format("%s.staging/plan/job", out));
+    staging->plan_tokenizer = keep(staging, tkm_format("%s.staging/plan/tokenizer", out));
     staging->lock_path = keep(staging, tkm_format("%s.staging/" LOCK_NAME, out));
     bool named = staging->parent && staging->old && staging->folder && staging->dataset &&
-                 staging->scratch && staging->checkpoint && staging->replacing &&
-                 staging->lock_path;
+                 staging->scratch && staging->checkpoint && staging->replacing && staging->plan &&
+                 staging->plan_file && staging->plan_tokenizer && staging->lock_path;
     return named ? TKM_OK : tkm_fail_memory(error);
 }
 
@@ -145,27 +148,43 @@ tkm_status tkm_staging_lock(tkm_staging *staging, tkm_warning_fn warn, void *con
     return end_replacement(staging, error);
 }
 
-/* It must be gone for good before the files that it describes change. */
-static tkm_status drop_checkpoint(const tkm_staging *self, tkm_error *error) {
-    if (!exists(self->checkpoint)) return TKM_OK;
-    TKM_TRY(tkm_path_remove(self->checkpoint, error));
-    return tkm_folder_sync(self->folder, error);
+/* A checkpoint or a plan must be gone for good before the files that it describes change. */
+static tkm_status drop(const char *path, const char *folder, tkm_error *error) {
+    if (!exists(path)) return TKM_OK;
+    TKM_TRY(tkm_path_remove(path, error));
+    return tkm_folder_sync(folder, error);
 }
 
 tkm_status tkm_staging_clear(const tkm_staging *staging, tkm_error *error) {
-    TKM_TRY(drop_checkpoint(staging, error));
+    TKM_TRY(drop(staging->checkpoint, staging->folder, error));
+    TKM_TRY(drop(staging->plan_file, staging->plan, error));
     TKM_TRY(tkm_path_remove(staging->dataset, error));
-    return tkm_path_remove(staging->scratch, error);
+    TKM_TRY(tkm_path_remove(staging->scratch, error));
+    return tkm_path_remove(staging->plan, error);
+}
+
+/* Writes a draft in the folder `drafts`, and renames it to `path` in `folder`. */
+static tkm_status save(const char *drafts, const char *folder, const char *path, tkm_bytes content,
+                       tkm_error *error) {
+    char *draft = tkm_format("%s/%s.draft", drafts, tkm_path_name(path));
+    if (!draft) return tkm_fail_memory(error);
+    tkm_status status = tkm_file_save(draft, content, error);
+    if (status == TKM_OK) status = tkm_folder_sync(drafts, error);
+    if (status == TKM_OK) status = move(draft, path, error);
+    free(draft);
+    return status == TKM_OK ? tkm_folder_sync(folder, error) : status;
 }
 
 tkm_status tkm_staging_save(const tkm_staging *staging, tkm_bytes checkpoint, tkm_error *error) {
-    char *draft = tkm_path_join(staging->scratch, "checkpoint");
-    if (!draft) return tkm_fail_memory(error);
-    tkm_status status = tkm_file_save(draft, checkpoint, error);
-    if (status == TKM_OK) status = tkm_folder_sync(staging->scratch, error);
-    if (status == TKM_OK) status = move(draft, staging->checkpoint, error);
-    free(draft);
-    return status == TKM_OK ? tkm_folder_sync(staging->folder, error) : status;
+    return save(staging->scratch, staging->folder, staging->checkpoint, checkpoint, error);
+}
+
+tkm_status tkm_staging_save_plan(const tkm_staging *staging, tkm_bytes plan, tkm_error *error) {
+    return save(staging->plan, staging->plan, staging->plan_file, plan, error);
+}
+
+bool tkm_staging_has_plan(const tkm_staging *staging) {
+    return exists(staging->plan_file);
 }
 
 static tkm_status replace_in_two_steps(const tkm_staging *self, tkm_error *error) {
@@ -183,7 +202,7 @@ static tkm_status replace_in_two_steps(const tkm_staging *self, tkm_error *error
 }
 
 tkm_status tkm_staging_publish(const tkm_staging *staging, bool replaces, tkm_error *error) {
-    TKM_TRY(drop_checkpoint(staging, error));
+    TKM_TRY(drop(staging->checkpoint, staging->folder, error));
     bool exchanged = false;
     if (replaces)
         TKM_TRY(tkm_path_exchange(staging->dataset, staging->output, &exchanged, error));

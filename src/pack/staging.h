@@ -13,6 +13,7 @@ typedef struct tkm_staging {
     const char *folder; /* OUT.staging, which holds the rest. */
     const char *dataset, *scratch, *checkpoint;
     const char *replacing; /* An empty file: while it exists, OUT.old is ours. */
+    const char *plan, *plan_file, *plan_tokenizer; /* For many machines; see cluster/plan.h. */
     const char *lock_path;
     tkm_file lock;
 } tkm_staging;
@@ -29,6 +30,10 @@ tkm_status tkm_staging_clear(const tkm_staging *staging, tkm_error *error);
 
 /* Replaces the checkpoint whole. */
 tkm_status tkm_staging_save(const tkm_staging *staging, tkm_bytes checkpoint, tkm_error *error);
+
+/* Likewise the plan's file, once all else that the plan needs is on disk. */
+tkm_status tkm_staging_save_plan(const tkm_staging *staging, tkm_bytes plan, tkm_error *error);
+bool tkm_staging_has_plan(const tkm_staging *staging);
 
 /* Makes the finished `dataset` the output. Unless `replaces`, that must be absent or empty. */
 tkm_status tkm_staging_publish(const tkm_staging *staging, bool replaces, tkm_error *error);

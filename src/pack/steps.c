@@ -90,7 +90,7 @@ tkm_status tkm_session_work(tkm_session *session, tkm_error *error) {
     const tkm_pack *job = session->job;
     uint64_t step = 0;
     for (size_t i = 0; i < job->sources.size; i++) {
-        tkm_spill_dealer dealer = {&session->sources[i].spill};
+        tkm_spill_dealer dealer = {&session->sources[i].spill, .count = 1};
         if (dealer.spills->ids.path)
             TKM_TRY(encode_source(session, &step, i, tkm_spill_sink(&dealer), error));
     }

@@ -1,0 +1,191 @@
+/* Making a plan out of a job. */
+#include <stdlib.h>
+
+#include "base/options.h"
+#include "cluster/divide.h"
+#include "cluster/task.h"
+#include "pack/contract.h"
+#include "pack/run.h"
+#include "tokenmill/tokenizer_load.h"
+
+typedef struct creation {
+    tkm_session session;
+    tkm_plan plan; /* It borrows the job, and the session's paths. */
+    tkm_store *tokenizer;
+    tkm_buffer file;
+} creation;
+
+static tkm_status spell(tkm_plan *plan, uint32_t id, const char **spelling, tkm_error *error) {
+    if (id == TKM_NO_ID) return TKM_OK;
+    *spelling =
+        tkm_arena_copy(&plan->strings, tkm_tokenizer_id_to_token(plan->job->mill.tokenizer, id));
+    return *spelling ? TKM_OK : tkm_fail_memory(error);
+}
+
+static tkm_status transfer_identity(tkm_transfer *transfer, void *context) {
+    creation *self = context;
+    const tkm_pack *job = self->plan.job;
+    tkm_hex terms;
+    TKM_TRY(tkm_contract_digest(self->session.terms, &terms, transfer->error));
+    TKM_TRY(tkm_transfer_string(transfer, &(const char *){terms.text}, NULL));
+    TKM_TRY(tkm_transfer_string(transfer, &(const char *){tkm_version()}, NULL));
+    TKM_TRANSFER_ARRAY(transfer, &self->plan.cuts);
+    for (size_t i = 0; i < job->sources.size; i++)
+        TKM_TRY(tkm_corpus_transfer(transfer, (tkm_corpus **)&job->sources.data[i].corpus));
+    return TKM_OK;
+}
+
+static tkm_status compose(creation *self, size_t tasks, tkm_error *error) {
+    tkm_plan *plan = &self->plan;
+    const tkm_pack *job = plan->job;
+    TKM_TRY(tkm_plan_divide(plan, tasks, error));
+    TKM_TRY(spell(plan, job->shape.bos, &plan->bos, error));
+    TKM_TRY(spell(plan, job->shape.eos, &plan->eos, error));
+    TKM_TRY(spell(plan, job->pad, &plan->pad, error));
+    TKM_TRY(tkm_tokenizer_save_to_store(job->mill.tokenizer, &self->tokenizer, error));
+    TKM_TRY(tkm_plan_digest_store(self->tokenizer, &plan->tokenizer_files, error));
+    TKM_TRY(tkm_contract_terms(&self->session, error));
+    TKM_TRY(tkm_transfer_seal(transfer_identity, self, &self->file, error));
+    plan->id = tkm_digest_block(tkm_buffer_bytes(&self->file));
+    return tkm_transfer_seal(tkm_plan_transfer, plan, &self->file, error);
+}
+
+static tkm_status compare_terms(const creation *self, tkm_plan *copy, tkm_error *error) {
+    TKM_TRY(tkm_plan_transfer(&(tkm_transfer){.in = tkm_buffer_bytes(&self->file), error}, copy));
+    TKM_TRY(tkm_plan_equip(copy, self->tokenizer, error));
+    tkm_session other = {.job = copy->equipped};
+    TKM_TRY(tkm_contract_terms(&other, error));
+    const char *key = NULL, *lost = NULL;
+    json_t *value = NULL;
+    json_object_foreach(self->session.terms, key, value) {
+        if (!json_equal(value, json_object_get(other.terms, key))) lost = key;
+    }
+    json_decref(other.terms);
+    if (!lost) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_UNSUPPORTED,
+                    "a plan cannot carry this job's %s exactly; use `tokenmill pack`", lost);
+}
+
+/* Reads the plan as a task would, so that no task can work to another contract. */
+static tkm_status rehearse(const creation *self, tkm_error *error) {
+    tkm_plan *copy = calloc(1, sizeof *copy);
+    if (!copy) return tkm_fail_memory(error);
+    tkm_status status = compare_terms(self, copy, error);
+    tkm_plan_free(copy);
+    return status;
+}
+
+/* A plan that this version cannot read is taken to have some. */
+static tkm_status examine_old(const creation *self, bool *is_same, bool *has_work,
+                              tkm_error *error) {
+    if (!tkm_staging_has_plan(&self->plan.paths)) return TKM_OK;
+    tkm_plan *old = NULL;
+    tkm_status status = tkm_plan_open(self->plan.paths.output, NULL, &old, error);
+    *has_work = status != TKM_OK;
+    if (status != TKM_OK) return status == TKM_ERR_MISMATCH ? TKM_OK : status;
+    *is_same = tkm_digest_equal(old->id, self->plan.id);
+    for (size_t i = 0; i < tkm_phase_tasks(old, TKM_PHASE_ENCODE) && !*has_work; i++)
+        *has_work = tkm_task_is_done(old, TKM_PHASE_ENCODE, i);
+    tkm_plan_free(old);
+    return TKM_OK;
+}
+
+static tkm_status make_way(const creation *self, tkm_error *error) {
+    const tkm_staging *paths = &self->plan.paths;
+    const tkm_pack_options *options = &self->plan.job->options;
+    bool is_same = false, has_work = false;
+    TKM_TRY(examine_old(self, &is_same, &has_work, error));
+    if (is_same && !self->plan.job->result.already_complete) return TKM_OK;
+    if (has_work && !is_same && !options->overwrite)
+        return tkm_fail(error, TKM_ERR_EXISTS,
+                        "%s: holds finished tasks of a plan with other inputs, options or tasks; "
+                        "discard them with --overwrite, or choose another output",
+                        paths->folder);
+    if (tkm_path_kind_of(paths->checkpoint) == TKM_PATH_FILE)
+        tkm_warn(options->warn, options->context, "discarding the unfinished pack in %s",
+                 paths->folder);
+    return tkm_staging_clear(paths, error);
+}
+
+/* One that is in order stays, as tasks may be reading it. */
+static tkm_status pin_tokenizer(const creation *self, tkm_error *error) {
+    const char *folder = self->plan.paths.plan_tokenizer, *name = NULL;
+    tkm_store *pinned = NULL;
+    tkm_digest found = {{0}};
+    if (tkm_path_kind_of(folder) == TKM_PATH_FOLDER &&
+        tkm_store_open(folder, NULL, &pinned, NULL) == TKM_OK)
+        (void)tkm_plan_digest_store(pinned, &found, NULL);
+    tkm_store_free(pinned);
+    if (tkm_digest_equal(found, self->plan.tokenizer_files)) return TKM_OK;
+    TKM_TRY(tkm_path_remove(folder, error));
+    TKM_TRY(tkm_folder_create(folder, error));
+    for (size_t i = 0; (name = tkm_store_file_name(self->tokenizer, i)); i++) {
+        tkm_bytes content;
+        TKM_TRY(tkm_store_read(self->tokenizer, name, &content, error));
+        char *path = tkm_path_join(folder, name);
+        tkm_status status = path ? tkm_file_save(path, content, error) : tkm_fail_memory(error);
+        free(path);
+        TKM_TRY(status);
+    }
+    return tkm_folder_sync(folder, error);
+}
+
+static void warn_of_balance(const tkm_plan *plan) {
+    const tkm_pack *job = plan->job;
+    size_t tasks = tkm_plan_tasks(plan);
+    uint64_t total = plan->cuts.data[tasks].stored_before, largest = 0;
+    for (const tkm_task_cut *cut = plan->cuts.data; cut < plan->cuts.data + tasks; cut++)
+        largest = TKM_MAX(largest, cut[1].stored_before - cut->stored_before);
+    if (largest > 2 * (total / tasks) && largest > TKM_MIB)
+        tkm_warn(
+            job->options.warn, job->options.context,
+            "one of the %zu tasks has %.0f%% of the input, since a compressed file or a record "
+            "is not divided",
+            tasks, 100.0 * (double)largest / (double)total);
+    if (tasks > 1 && job->layout.shard_tokens == 0)
+        tkm_warn(job->options.warn, job->options.context,
+                 "a split in the %s format is one file, which one task assembles; --shard-tokens "
+                 "spreads that work",
+                 job->options.format);
+}
+
+static tkm_status create(creation *self, const char *output, size_t tasks, tkm_error *error) {
+    TKM_TRY(tkm_session_begin(&self->session, output, error));
+    TKM_TRY(tkm_session_claim_output(&self->session, error));
+    self->plan.paths = self->session.staging;
+    if (!self->session.staging.lock.path) return TKM_OK;
+    TKM_TRY(compose(self, tasks, error));
+    TKM_TRY(rehearse(self, error));
+    TKM_TRY(make_way(self, error));
+    if (self->plan.job->result.already_complete) return TKM_OK;
+    TKM_TRY(pin_tokenizer(self, error));
+    TKM_TRY(tkm_tasks_prepare(&self->plan, error));
+    warn_of_balance(&self->plan);
+    return tkm_staging_save_plan(&self->plan.paths, tkm_buffer_bytes(&self->file), error);
+}
+
+tkm_status tkm_pack_plan(tkm_pack *job, const char *output, const tkm_plan_options *options,
+                         tkm_error *error) {
+    tkm_error own_error;
+    if (!error) error = &own_error;
+    tkm_plan_options given;
+    TKM_TRY(tkm_options_copy(&given, sizeof given, options, error));
+    if (given.tasks == 0 || given.tasks > TKM_MAX_TASKS)
+        return tkm_fail(error, given.tasks == 0 ? TKM_ERR_ARGUMENT : TKM_ERR_LIMIT,
+                        "--tasks must be from 1 to %d", TKM_MAX_TASKS);
+    if (tkm_job_is_one_shot(job))
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "tasks cannot share standard input, a pipe or an iterable; save it as a "
+                        "file that every machine can read");
+    creation self = {.session = {.job = job}, .plan = {.job = job}};
+    tkm_status status = create(&self, output, given.tasks, error);
+    const tkm_staging *staging = &self.session.staging;
+    tkm_session_end(&self.session,
+                    staging->lock.path && (tkm_staging_has_plan(staging) ||
+                                           tkm_path_kind_of(staging->checkpoint) == TKM_PATH_FILE));
+    tkm_store_free(self.tokenizer);
+    tkm_buffer_free(&self.file);
+    tkm_arena_free(&self.plan.strings);
+    free(self.plan.cuts.data);
+    return status;
+}

@@ -1,0 +1,204 @@
+/* The first phase: each task encodes its range of the inputs into spills, and digests it. */
+#include "cluster/encode.h"
+
+#include <stdlib.h>
+
+#include "base/thread.h"
+#include "cluster/divide.h"
+
+/* Apart from the receipt, since only `finish` needs them: 4 MB for each terabyte. */
+#define DIGESTS "digests"
+
+typedef TKM_ARRAY(tkm_digest) digests;
+
+static tkm_status transfer_digests(tkm_transfer *self, void *context) {
+    TKM_TRANSFER_ARRAY(self, (digests *)context);
+    return TKM_OK;
+}
+
+typedef struct block_job {
+    tkm_file file;
+    uint64_t size, first_block;
+    tkm_digest *out;
+} block_job;
+
+static tkm_status digest_block(void *context, size_t worker, size_t index, tkm_error *error) {
+    (void)worker;
+    const block_job *self = context;
+    uint64_t offset = (self->first_block + index) * TKM_DIGEST_BLOCK;
+    return tkm_digest_block_at(&self->file, offset, TKM_MIN(TKM_DIGEST_BLOCK, self->size - offset),
+                               &self->out[index], error);
+}
+
+static tkm_status digest_file(tkm_session *session, const tkm_corpus *corpus, size_t file,
+                              tkm_digest_duty duty, digests *out, tkm_error *error) {
+    size_t count = duty.is_whole ? 1 : duty.end_block - duty.first_block;
+    TKM_TRY(TKM_RESERVE(out, count, error));
+    const tkm_corpus_file *listed = tkm_corpus_file_at(corpus, file);
+    block_job job = {{0}, listed->size, duty.first_block, out->data + out->size};
+    out->size += count;
+    if (duty.is_whole)
+        return tkm_pass_digest(tkm_mill_pass(session->mill), file, job.out, &job.size, error);
+    TKM_TRY(tkm_file_open(&job.file, listed->path, TKM_FILE_READ, error));
+    tkm_status status =
+        tkm_parallel_for(session->job->mill.threads, count, digest_block, &job, error);
+    tkm_file_close(&job.file);
+    return status;
+}
+
+static tkm_status check_inputs(const tkm_corpus *corpus, const tkm_source_range *range,
+                               tkm_error *error) {
+    for (size_t file = range->from.position.file; file < tkm_range_end_file(range); file++) {
+        tkm_status status = tkm_corpus_check_file(corpus, file, error);
+        if (status == TKM_ERR_MISMATCH)
+            tkm_error_append(error, " since the plan was made; plan again, with --overwrite");
+        TKM_TRY(status);
+    }
+    return TKM_OK;
+}
+
+static uint64_t stored_before(const tkm_corpus *corpus, const tkm_corpus_cut *cut) {
+    uint64_t size = cut->stored;
+    for (size_t file = 0; file < cut->position.file; file++)
+        size += tkm_corpus_file_at(corpus, file)->size;
+    return size;
+}
+
+static tkm_status encode_range(tkm_task *task, size_t source, const tkm_source_range *range,
+                               digests *found, tkm_error *error) {
+    tkm_session *session = &task->session;
+    const tkm_pack_source *given = &session->job->sources.data[source];
+    TKM_TRY(check_inputs(given->corpus, range, error));
+    if (!session->mill) {
+        TKM_TRY(tkm_plan_equip(task->plan, NULL, error));
+        TKM_TRY(tkm_mill_new(&task->plan->equipped->mill, &session->mill, error));
+    }
+    tkm_spill_dealer dealer = {&session->sources[source].spill, .count = 1};
+    TKM_TRY(tkm_task_open_spill(task, source, dealer.spills, error));
+    uint64_t skipped = session->flow.end.progress = stored_before(given->corpus, &range->from);
+    tkm_pump pump = {"encoding",
+                     given->name,
+                     stored_before(given->corpus, &range->to) - skipped,
+                     .sink = tkm_spill_sink(&dealer),
+                     &session->flow,
+                     skipped};
+    TKM_TRY(tkm_mill_open_until(session->mill, given->corpus, range->from.position,
+                                range->to.position, &pump.feed, error));
+    TKM_TRY(tkm_session_pump(session, &pump, error));
+    for (size_t file = range->from.position.file; file < tkm_range_end_file(range); file++)
+        TKM_TRY(digest_file(session, given->corpus, file,
+                            tkm_range_duty(range, given->corpus, file), found, error));
+    const char *skip = tkm_pass_first_skip(tkm_mill_pass(session->mill));
+    if (skip && task->receipt.first_skip.size == 0)
+        TKM_TRY(tkm_buffer_append(&task->receipt.first_skip, skip, strlen(skip) + 1, error));
+    return check_inputs(given->corpus, range, error);
+}
+
+static tkm_status encode_sources(tkm_task *task, digests *found, tkm_error *error) {
+    tkm_session *session = &task->session;
+    for (size_t i = 0; i < session->job->sources.size; i++) {
+        session->flow = (tkm_flow){0};
+        tkm_source_range range;
+        tkm_status status = tkm_plan_range(task->plan, task->number, i, &range)
+                                ? encode_range(task, i, &range, found, error)
+                                : TKM_OK;
+        TKM_TRY(tkm_task_close_spill(task, &session->sources[i].spill, status, error));
+        TKM_TRY(TKM_PUSH(&task->receipt.tallies, error, session->flow.tally));
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_task_encode(tkm_task *task, tkm_error *error) {
+    digests found = {0};
+    char *path = tkm_path_join(task->folder, DIGESTS);
+    tkm_status status = path ? encode_sources(task, &found, error) : tkm_fail_memory(error);
+    if (status == TKM_OK) status = tkm_transfer_save(transfer_digests, &found, path, error);
+    free(path);
+    free(found.data);
+    return status;
+}
+
+static tkm_status gather_task(const tkm_plan *plan, size_t number, tkm_receipt *receipt,
+                              tkm_session *session, tkm_error *error) {
+    TKM_TRY(tkm_receipt_load(plan, TKM_PHASE_ENCODE, number, receipt, error));
+    for (size_t i = 0; i < plan->job->sources.size; i++) {
+        tkm_source_state *source = &session->sources[i];
+        tkm_tally_merge(&source->tally, &receipt->tallies.data[i]);
+        tkm_spill_size all[] = {{0}, receipt->spills.data[i]};
+        TKM_TRY(tkm_task_chain(plan, TKM_PHASE_ENCODE, number, i, all, &source->spill, error));
+    }
+    if (session->first_skip || receipt->first_skip.size == 0) return TKM_OK;
+    session->first_skip = strdup(receipt->first_skip.data);
+    return session->first_skip ? TKM_OK : tkm_fail_memory(error);
+}
+
+tkm_status tkm_gather_sources(const tkm_plan *plan, tkm_session *session, tkm_error *error) {
+    for (size_t number = 0; number < tkm_plan_tasks(plan); number++) {
+        tkm_receipt receipt = {0};
+        tkm_status status = gather_task(plan, number, &receipt, session, error);
+        tkm_receipt_free(&receipt);
+        TKM_TRY(status);
+    }
+    for (size_t i = 0; i < plan->job->sources.size; i++) {
+        const tkm_pack_source *given = &plan->job->sources.data[i];
+        TKM_TRY(tkm_expect_documents("source", given->name, given->expected_documents,
+                                     session->sources[i].tally.documents, error));
+    }
+    return TKM_OK;
+}
+
+/* `blocks` holds those of the divided file in hand; `*next` moves through one task's digests. */
+static tkm_status gather_range(const tkm_corpus *corpus, const tkm_source_range *range,
+                               const tkm_digest **next, digests *blocks, tkm_input_digest *inputs,
+                               tkm_error *error) {
+    for (size_t file = range->from.position.file; file < tkm_range_end_file(range); file++) {
+        tkm_digest_duty duty = tkm_range_duty(range, corpus, file);
+        inputs[file].size = tkm_corpus_file_at(corpus, file)->size;
+        if (duty.is_whole) {
+            inputs[file].digest = *(*next)++;
+            continue;
+        }
+        for (blocks->size = duty.first_block; blocks->size < duty.end_block;)
+            TKM_TRY(TKM_PUSH(blocks, error, *(*next)++));
+        if (file < range->to.position.file)
+            inputs[file].digest = tkm_digest_combine(blocks->data, blocks->size);
+    }
+    return TKM_OK;
+}
+
+static tkm_status gather_task_digests(const tkm_plan *plan, size_t number, digests *blocks,
+                                      tkm_session *session, tkm_error *error) {
+    digests found = {0};
+    char *path = tkm_task_path(plan, TKM_PHASE_ENCODE, number, DIGESTS);
+    tkm_status status =
+        path ? tkm_transfer_load(transfer_digests, &found, path, error) : tkm_fail_memory(error);
+    if (status == TKM_ERR_MISMATCH || status == TKM_ERR_NOT_FOUND) {
+        (void)tkm_task_discard(plan, TKM_PHASE_ENCODE, number, NULL);
+        tkm_error_append(error, "; run encoding task %zu again", number);
+    }
+    const tkm_digest *next = found.data;
+    for (size_t i = 0; i < plan->job->sources.size && status == TKM_OK; i++) {
+        tkm_source_range range;
+        if (tkm_plan_range(plan, number, i, &range))
+            status = gather_range(plan->job->sources.data[i].corpus, &range, &next, blocks,
+                                  session->sources[i].inputs, error);
+    }
+    free(found.data);
+    free(path);
+    return status;
+}
+
+tkm_status tkm_gather_digests(const tkm_plan *plan, tkm_session *session, tkm_error *error) {
+    for (size_t i = 0; i < plan->job->sources.size; i++) {
+        size_t files = tkm_corpus_file_count(plan->job->sources.data[i].corpus);
+        session->sources[i].inputs =
+            tkm_arena_alloc(&session->arena, files, sizeof(tkm_input_digest));
+        if (!session->sources[i].inputs) return tkm_fail_memory(error);
+    }
+    digests blocks = {0};
+    tkm_status status = TKM_OK;
+    for (size_t number = 0; number < tkm_plan_tasks(plan) && status == TKM_OK; number++)
+        status = gather_task_digests(plan, number, &blocks, session, error);
+    free(blocks.data);
+    return status;
+}

@@ -1,0 +1,167 @@
+/* Opening a plan, and what follows from its job: the phases, the tokenizer. */
+#include "cluster/plan.h"
+
+#include <stdlib.h>
+
+#include "base/folder.h"
+#include "base/options.h"
+#include "pack/order.h"
+#include "pack/settings.h"
+#include "tokenmill/tokenizer_load.h"
+
+bool tkm_has_plan(const char *output) {
+    tkm_staging paths = {0};
+    bool has_plan =
+        tkm_staging_name(&paths, output, NULL) == TKM_OK && tkm_staging_has_plan(&paths);
+    tkm_staging_close(&paths, true);
+    return has_plan;
+}
+
+static tkm_status load(tkm_plan *self, const char *output, tkm_error *error) {
+    TKM_TRY(tkm_staging_name(&self->paths, output, error));
+    tkm_status status = tkm_transfer_load(tkm_plan_transfer, self, self->paths.plan_file, error);
+    if (status == TKM_ERR_NOT_FOUND && tkm_is_dataset(self->paths.output)) return TKM_OK;
+    if (status == TKM_ERR_NOT_FOUND)
+        tkm_error_format(error, "%s: has no plan, as %s is absent; make one with `tokenmill plan`",
+                         self->paths.output, self->paths.plan_file);
+    TKM_TRY(status);
+    tkm_pack_options *options = &self->job->options;
+    size_t threads = self->options.threads ? self->options.threads : options->threads;
+    TKM_TRY(tkm_threads_settle(threads, &self->job->mill.threads, error));
+    options->overwrite |= self->options.overwrite;
+    options->progress = self->options.progress;
+    options->context = self->options.context;
+    return TKM_OK;
+}
+
+tkm_status tkm_plan_open(const char *output, const tkm_work_options *options, tkm_plan **out,
+                         tkm_error *error) {
+    *out = NULL;
+    tkm_plan *self = calloc(1, sizeof *self);
+    if (!self) return tkm_fail_memory(error);
+    tkm_status status = tkm_options_copy(&self->options, sizeof self->options, options, error);
+    if (status == TKM_OK) status = load(self, output, error);
+    if (status == TKM_OK)
+        *out = self;
+    else
+        tkm_plan_free(self);
+    return status;
+}
+
+void tkm_plan_free(tkm_plan *plan) {
+    if (!plan) return;
+    tkm_pack_free(plan->equipped);
+    tkm_tokenizer_free(plan->tokenizer);
+    for (size_t i = 0; plan->job && i < plan->job->sources.size; i++)
+        tkm_corpus_free((tkm_corpus *)plan->job->sources.data[i].corpus);
+    tkm_pack_free(plan->job);
+    free(plan->cuts.data);
+    tkm_arena_free(&plan->strings);
+    tkm_buffer_free(&plan->manifest);
+    tkm_staging_close(&plan->paths, true);
+    free(plan);
+}
+
+const char *tkm_phase_name(tkm_phase phase) {
+    static const char *const names[TKM_PHASE_COUNT] = {"encode", "deal", "sort", "measure",
+                                                       "assemble"};
+    return names[phase];
+}
+
+size_t tkm_phase_tasks(const tkm_plan *plan, tkm_phase phase) {
+    const tkm_pack *job = plan->job;
+    if (!job) return 0;
+    if (phase == TKM_PHASE_MEASURE) return 1;
+    bool is_needed = phase == TKM_PHASE_ENCODE || phase == TKM_PHASE_ASSEMBLE;
+    for (size_t i = 0; i < job->splits.size; i++)
+        is_needed |= tkm_split_is_reordered(job, &job->splits.data[i]);
+    return is_needed ? tkm_plan_tasks(plan) : 0;
+}
+
+bool tkm_phase_is_scheduled(const tkm_plan *plan, tkm_phase phase) {
+    return tkm_phase_tasks(plan, phase) > 0 &&
+           (phase != TKM_PHASE_MEASURE || tkm_must_measure_documents(&plan->job->shape));
+}
+
+const char *tkm_plan_phase(const tkm_plan *plan, size_t index, size_t *tasks) {
+    for (tkm_phase phase = 0; phase < TKM_PHASE_COUNT; phase++) {
+        if (!tkm_phase_is_scheduled(plan, phase) || index-- > 0) continue;
+        if (tasks) *tasks = tkm_phase_tasks(plan, phase);
+        return tkm_phase_name(phase);
+    }
+    return NULL;
+}
+
+tkm_status tkm_plan_digest_store(const tkm_store *store, tkm_digest *out, tkm_error *error) {
+    *out = (tkm_digest){{0}};
+    const char *name = NULL;
+    for (size_t i = 0; (name = tkm_store_file_name(store, i)); i++) {
+        tkm_bytes content;
+        TKM_TRY(tkm_store_read(store, name, &content, error));
+        tkm_digest parts[] = {*out, tkm_digest_block(tkm_bytes_of(name)),
+                              tkm_digest_block(content)};
+        *out = tkm_digest_combine(parts, TKM_COUNT(parts));
+    }
+    return TKM_OK;
+}
+
+static tkm_status load_tokenizer(tkm_plan *self, const tkm_store *store, tkm_error *error) {
+    tkm_digest found;
+    TKM_TRY(tkm_plan_digest_store(store, &found, error));
+    if (tkm_digest_equal(found, self->tokenizer_files))
+        return tkm_tokenizer_load_from_store(store, NULL, &self->tokenizer, error);
+    return tkm_fail(
+        error, TKM_ERR_MISMATCH,
+        "%s: no longer holds the tokenizer that was planned; run `tokenmill plan` again",
+        tkm_store_label(store));
+}
+
+static tkm_status copy_structure(const tkm_pack *from, tkm_pack *to, tkm_error *error) {
+    for (size_t i = 0; i < from->rules.size; i++)
+        TKM_TRY(tkm_pack_add_rule(to, &from->rules.data[i], error));
+    for (size_t i = 0; i < from->sources.size; i++)
+        TKM_TRY(tkm_pack_add_source(to, &from->sources.data[i], error));
+    for (size_t i = 0; i < from->splits.size; i++) {
+        const tkm_split *split = &from->splits.data[i];
+        TKM_TRY(tkm_pack_add_split(to, &split->given, error));
+        for (size_t part = 0; part < split->parts.size; part++)
+            TKM_TRY(TKM_PUSH(&to->splits.data[i].parts, error, split->parts.data[part]));
+    }
+    return TKM_OK;
+}
+
+/* The warnings about its options were given when it was planned. */
+static tkm_status make_job(tkm_plan *self, tkm_error *error) {
+    tkm_pack_options options = self->job->options;
+    options.bos = self->bos;
+    options.eos = self->eos;
+    options.pad = self->pad;
+    options.threads = self->job->mill.threads;
+    options.chunk_bytes = self->job->mill.chunk_bytes;
+    tkm_pack *job = NULL;
+    TKM_TRY(tkm_pack_new(self->tokenizer, &options, &job, error));
+    job->options.warn = self->options.warn;
+    tkm_status status = copy_structure(self->job, job, error);
+    if (status == TKM_OK)
+        self->equipped = job;
+    else
+        tkm_pack_free(job);
+    return status;
+}
+
+tkm_status tkm_plan_equip(tkm_plan *plan, const tkm_store *store, tkm_error *error) {
+    if (!plan->tokenizer) {
+        tkm_store *pinned = NULL;
+        if (!store) TKM_TRY(tkm_store_open(plan->paths.plan_tokenizer, NULL, &pinned, error));
+        tkm_status status = load_tokenizer(plan, store ? store : pinned, error);
+        tkm_store_free(pinned);
+        TKM_TRY(status);
+    }
+    return plan->equipped ? TKM_OK : make_job(plan, error);
+}
+
+tkm_status tkm_plan_tokenizer(tkm_plan *plan, const tkm_tokenizer **out, tkm_error *error) {
+    tkm_status status = plan->job ? tkm_plan_equip(plan, NULL, error) : TKM_OK;
+    *out = plan->tokenizer;
+    return status;
+}

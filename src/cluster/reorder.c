@@ -1,0 +1,177 @@
+/* Sorting a split by key on many machines. The keys are cut into one range for each task. A dealing
+ * task groups its share of the documents by range, in one spill; a sorting task takes its range
+ * from every such spill, and sorts it. So every read and write is of many documents, and the number
+ * of files grows with the tasks and not with their square. */
+#include "cluster/reorder.h"
+
+#include <stdlib.h>
+
+#include "cluster/encode.h"
+#include "cluster/stream.h"
+#include "pack/assemble.h"
+#include "pack/order.h"
+#include "pack/sort.h"
+
+/* A batch is made so large that each range gets this part of a chunk, or 32 KiB, at a write. */
+enum { RANGES_PER_CHUNK = 16, LEAST_BATCH_CHUNKS = 4 };
+#define MOST_BATCH_BYTES (16 * TKM_MIB)
+
+typedef struct dealing {
+    tkm_task *task;
+    size_t ranges;
+    tkm_spill_size *starts; /* Of each range in the spill, and the last one's end. */
+    tkm_spill_stretches share;
+    tkm_order order;
+    tkm_spill spill;
+} dealing;
+
+static tkm_status take_share(dealing *self, tkm_error *error) {
+    tkm_spill_size all = tkm_stream_size(&self->share), bounds[2] = {{0}, all};
+    for (size_t side = 0; side < 2; side++) {
+        size_t before = self->task->number + side;
+        uint64_t token = (uint64_t)((__uint128_t)all.tokens * before / self->ranges);
+        if (before < self->ranges)
+            TKM_TRY(tkm_stream_find(&self->share, token, &bounds[side], error));
+    }
+    tkm_stream_trim(&self->share, bounds[0], bounds[1]);
+    return TKM_OK;
+}
+
+static tkm_status count_document(void *context, const tkm_spill_stretch *stretch, tkm_spill_size at,
+                                 uint64_t tokens, tkm_error *error) {
+    (void)error;
+    dealing *self = context;
+    uint64_t key = 0;
+    if (!tkm_order_key(&self->order, stretch, at, &key)) return TKM_OK;
+    tkm_spill_size *next = &self->starts[tkm_key_range(key, self->ranges) + 1];
+    *next = tkm_spill_plus(*next, (tkm_spill_size){1, tokens});
+    return TKM_OK;
+}
+
+/* Each range is dealt to as a spill that borrows the one pair of files, and starts further in. */
+static tkm_status pour(dealing *self, const char *name, tkm_error *error) {
+    tkm_session *session = &self->task->session;
+    tkm_spill_dealer dealer = {tkm_arena_alloc(&session->arena, self->ranges, sizeof(tkm_spill)),
+                               .count = self->ranges};
+    if (!dealer.spills) return tkm_fail_memory(error);
+    for (size_t i = 0; i < self->ranges; i++) {
+        dealer.spills[i] = self->spill;
+        dealer.spills[i].size = self->starts[i];
+    }
+    size_t chunks = TKM_MAX(self->ranges / RANGES_PER_CHUNK, (size_t)LEAST_BATCH_CHUNKS);
+    tkm_spill_feed feed = {&self->share,
+                           TKM_READ_SORTED_CHUNKS,
+                           TKM_MIN(chunks * session->job->mill.chunk_bytes, MOST_BATCH_BYTES),
+                           tkm_order_key,
+                           &self->order,
+                           .lock = PTHREAD_MUTEX_INITIALIZER};
+    tkm_flow dealt = {0};
+    tkm_pump pump = {"ordering",
+                     name,
+                     tkm_stretches_bytes(&self->share),
+                     tkm_spill_feed_of(&feed),
+                     tkm_spill_sink(&dealer),
+                     &dealt};
+    return tkm_session_pump(session, &pump, error);
+}
+
+static tkm_status deal_split(dealing *self, size_t index, tkm_error *error) {
+    tkm_session *session = &self->task->session;
+    const tkm_split *split = &session->job->splits.data[index];
+    if (!tkm_split_is_reordered(session->job, split)) return TKM_OK;
+    TKM_TRY(tkm_select_documents(session, index, &self->share, error));
+    TKM_TRY(tkm_order_start(&self->order, session->job, split, &self->share, error));
+    TKM_TRY(take_share(self, error));
+    TKM_TRY(tkm_stream_scan(&self->share, count_document, self, error));
+    for (size_t i = 0; i < self->ranges; i++)
+        self->starts[i + 1] = tkm_spill_plus(self->starts[i], self->starts[i + 1]);
+    TKM_TRY(tkm_task_open_spill(self->task, index, &self->spill, error));
+    self->spill.size = self->starts[self->ranges];
+    return pour(self, split->given.name, error);
+}
+
+tkm_status tkm_task_deal(tkm_task *task, tkm_error *error) {
+    size_t ranges = tkm_plan_tasks(task->plan), splits = task->plan->job->splits.size;
+    tkm_spill_sizes *starts = &task->receipt.ranges;
+    for (size_t i = 0; i < splits * (ranges + 1); i++)
+        TKM_TRY(TKM_PUSH(starts, error, (tkm_spill_size){0}));
+    TKM_TRY(tkm_gather_sources(task->plan, &task->session, error));
+    for (size_t i = 0; i < splits; i++) {
+        dealing self = {task, ranges, starts->data + i * (ranges + 1)};
+        tkm_status status = deal_split(&self, i, error);
+        tkm_order_free(&self.order);
+        free(self.share.data);
+        TKM_TRY(tkm_task_close_spill(task, &self.spill, status, error));
+    }
+    return TKM_OK;
+}
+
+/* Chains a split's part of each task's spill: one range of keys where they were dealt, else all. */
+static tkm_status chain_tasks(const tkm_plan *plan, tkm_phase phase, size_t split, size_t range,
+                              tkm_spill *chain, tkm_error *error) {
+    size_t tasks = tkm_plan_tasks(plan);
+    tkm_status status = TKM_OK;
+    for (size_t number = 0; number < tasks && status == TKM_OK; number++) {
+        tkm_receipt receipt = {0};
+        status = tkm_receipt_load(plan, phase, number, &receipt, error);
+        if (status == TKM_OK) {
+            tkm_spill_size all[] = {{0}, receipt.spills.data[split]};
+            const tkm_spill_size *region =
+                phase == TKM_PHASE_DEAL ? &receipt.ranges.data[split * (tasks + 1) + range] : all;
+            status = tkm_task_chain(plan, phase, number, split, region, chain, error);
+        }
+        tkm_receipt_free(&receipt);
+    }
+    return status;
+}
+
+/* The product's low 64 bits keep the order of one range's keys, and spread them evenly again. */
+static bool stretch_key(const void *ranges, const tkm_spill_stretch *stretch, tkm_spill_size at,
+                        uint64_t *key) {
+    (void)stretch, (void)at;
+    *key *= *(const size_t *)ranges;
+    return true;
+}
+
+static tkm_status sort_split(tkm_task *task, size_t index, const char *buckets, tkm_spill *dealt,
+                             tkm_spill *sorted, tkm_error *error) {
+    const tkm_split *split = &task->plan->job->splits.data[index];
+    if (!tkm_split_is_reordered(task->plan->job, split)) return TKM_OK;
+    TKM_TRY(chain_tasks(task->plan, TKM_PHASE_DEAL, index, task->number, dealt, error));
+    if (dealt->size.documents == 0) return TKM_OK;
+    TKM_TRY(tkm_task_open_spill(task, index, sorted, error));
+    size_t ranges = tkm_plan_tasks(task->plan);
+    tkm_spill_dealer dealer = {sorted, .count = 1};
+    tkm_sorting sorting = {split->given.name, buckets, stretch_key, &ranges,
+                           tkm_spill_sink(&dealer)};
+    tkm_spill_stretch all = {dealt, .to = dealt->size};
+    task->session.flow = (tkm_flow){0};
+    return tkm_sort_documents(&task->session, &sorting, &(tkm_spill_stretches){&all, 1}, error);
+}
+
+tkm_status tkm_task_sort(tkm_task *task, tkm_error *error) {
+    char *buckets = tkm_path_join(task->folder, "buckets");
+    tkm_status status = buckets ? TKM_OK : tkm_fail_memory(error);
+    for (size_t i = 0; i < task->plan->job->splits.size && status == TKM_OK; i++) {
+        tkm_spill dealt = {0}, sorted = {0};
+        status = sort_split(task, i, buckets, &dealt, &sorted, error);
+        tkm_spill_close(&dealt);
+        status = tkm_task_close_spill(task, &sorted, status, error);
+    }
+    free(buckets);
+    return status;
+}
+
+tkm_status tkm_ordered_open(const tkm_plan *plan, tkm_session *session, size_t split,
+                            tkm_ordered *out, tkm_error *error) {
+    if (!tkm_split_is_reordered(plan->job, &plan->job->splits.data[split]))
+        return tkm_select_documents(session, split, &out->stream, error);
+    TKM_TRY(chain_tasks(plan, TKM_PHASE_SORT, split, 0, &out->sorted, error));
+    if (out->sorted.size.documents == 0) return TKM_OK;
+    return TKM_PUSH(&out->stream, error, (tkm_spill_stretch){&out->sorted, .to = out->sorted.size});
+}
+
+void tkm_ordered_close(tkm_ordered *ordered) {
+    free(ordered->stream.data);
+    tkm_spill_close(&ordered->sorted);
+}

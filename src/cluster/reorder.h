@@ -1,0 +1,18 @@
+/* A split's documents in their final order, wherever the tasks have left them. */
+#ifndef TKM_CLUSTER_REORDER_H
+#define TKM_CLUSTER_REORDER_H
+
+#include "cluster/task.h"
+
+/* Start from {0}. */
+typedef struct tkm_ordered {
+    tkm_spill_stretches stream;
+    tkm_spill sorted; /* The chain of the sorting tasks' spills, if the split is reordered. */
+} tkm_ordered;
+
+/* The session has gathered its sources. Close `out` also after a failure. */
+tkm_status tkm_ordered_open(const tkm_plan *plan, tkm_session *session, size_t split,
+                            tkm_ordered *out, tkm_error *error);
+void tkm_ordered_close(tkm_ordered *ordered);
+
+#endif

@@ -1,0 +1,117 @@
+/* The scripts that run a plan on Slurm. Paths stand only in shell words, quoted; sbatch, which has
+ * its own rules for #SBATCH lines and for the names of logs, never sees one. */
+#include <stdlib.h>
+
+#include "base/folder.h"
+#include "cluster/plan.h"
+
+/* Slurm's default MaxArraySize is 1,001. With more tasks, an element of the array does several. */
+enum { MAX_ARRAY = 1000 };
+
+typedef struct scripts {
+    const tkm_plan *plan;
+    char *program, *output, *folder;
+    tkm_buffer text, submit;
+} scripts;
+
+static tkm_status put_quoted(tkm_buffer *text, const char *word, tkm_error *error) {
+    TKM_TRY(tkm_buffer_printf(text, error, "'"));
+    for (const char *at = word; *at; at++)
+        TKM_TRY(*at == '\'' ? tkm_buffer_printf(text, error, "'\\''")
+                            : tkm_buffer_append(text, at, 1, error));
+    return tkm_buffer_printf(text, error, "'");
+}
+
+static tkm_status save(const scripts *self, const char *name, const char *suffix,
+                       const tkm_buffer *text, tkm_error *error) {
+    char *path = tkm_format("%s/%s%s", self->folder, name, suffix);
+    tkm_status status =
+        path ? tkm_file_save(path, tkm_buffer_bytes(text), error) : tkm_fail_memory(error);
+    free(path);
+    return status;
+}
+
+/* `tasks` is 0 for `finish`. */
+static tkm_status put_head(scripts *self, const char *name, size_t tasks, tkm_error *error) {
+    tkm_buffer *text = &self->text;
+    size_t threads = self->plan->job ? self->plan->job->options.threads : 0;
+    text->size = 0;
+    TKM_TRY(tkm_buffer_printf(text, error,
+                              "#!/bin/sh\n#SBATCH --job-name=tokenmill-%s\n#SBATCH --ntasks=1\n"
+                              "#SBATCH --requeue\n#SBATCH --output=logs/%s-%s.log\n",
+                              name, name, tasks > 0 ? "%A-%a" : "%j"));
+    if (tasks > 0)
+        TKM_TRY(tkm_buffer_printf(text, error, "#SBATCH --array=0-%zu\n",
+                                  TKM_MIN(tasks, (size_t)MAX_ARRAY) - 1));
+    if (threads > 0)
+        TKM_TRY(tkm_buffer_printf(text, error, "#SBATCH --cpus-per-task=%zu\n", threads));
+    TKM_TRY(tkm_buffer_printf(text, error, "set -eu\ntokenmill="));
+    TKM_TRY(put_quoted(text, self->program, error));
+    TKM_TRY(tkm_buffer_printf(text, error, "\nout="));
+    TKM_TRY(put_quoted(text, self->output, error));
+    return tkm_buffer_printf(text, error,
+                             "\nthreads=${SLURM_CPUS_ON_NODE:+--threads=$SLURM_CPUS_ON_NODE}\n");
+}
+
+static tkm_status write_step(scripts *self, const char *name, size_t tasks, tkm_error *error) {
+    TKM_TRY(put_head(self, name, tasks, error));
+    TKM_TRY(tasks == 0
+                ? tkm_buffer_printf(&self->text, error, "\"$tokenmill\" finish \"$out\" $threads\n")
+                : tkm_buffer_printf(
+                      &self->text, error,
+                      "task=$SLURM_ARRAY_TASK_ID\nwhile [ \"$task\" -lt %zu ]; do\n"
+                      "    \"$tokenmill\" work \"$out\" --phase %s --task \"$task\" $threads\n"
+                      "    task=$((task + %d))\ndone\n",
+                      tasks, name, MAX_ARRAY));
+    TKM_TRY(save(self, name, ".sbatch", &self->text, error));
+    return tkm_buffer_printf(&self->submit, error,
+                             "job=$(sbatch --parsable $after \"$@\" %s.sbatch)\n"
+                             "echo \"%s ${job%%%%;*}\"\n%s",
+                             name, name,
+                             tasks > 0 ? "after=\"--dependency=afterok:${job%%;*} "
+                                         "--kill-on-invalid-dep=yes\"\n"
+                                       : "");
+}
+
+static tkm_status write_scripts(scripts *self, const char *program, tkm_error *error) {
+    TKM_TRY(tkm_path_absolute(self->plan->paths.output, &self->output, error));
+    if (strchr(program, '/'))
+        TKM_TRY(tkm_path_absolute(program, &self->program, error));
+    else
+        self->program = strdup(program);
+    self->folder = tkm_format("%s.slurm", self->output);
+    if (!self->program || !self->folder) return tkm_fail_memory(error);
+    TKM_TRY(tkm_buffer_printf(&self->text, error, "%s/logs", self->folder));
+    TKM_TRY(tkm_folder_create(self->text.data, error));
+
+    TKM_TRY(tkm_buffer_printf(
+        &self->submit, error,
+        "#!/bin/sh\n"
+        "# Submits each step, to start when the one before has succeeded, and prints its job's "
+        "id.\n"
+        "# Arguments go to sbatch. After a failure, run this again: finished tasks are kept.\n"
+        "set -eu\ncd "));
+    TKM_TRY(put_quoted(&self->submit, self->folder, error));
+    TKM_TRY(tkm_buffer_printf(&self->submit, error, "\nafter=\n"));
+    const char *phase = NULL;
+    for (size_t i = 0, tasks = 0; (phase = tkm_plan_phase(self->plan, i, &tasks)); i++)
+        TKM_TRY(write_step(self, phase, tasks, error));
+    TKM_TRY(write_step(self, "finish", 0, error));
+    return save(self, "submit", ".sh", &self->submit, error);
+}
+
+tkm_status tkm_plan_write_slurm(const tkm_plan *plan, const char *program, char **submit,
+                                tkm_error *error) {
+    *submit = NULL;
+    if (!program || !*program) return tkm_fail(error, TKM_ERR_ARGUMENT, "the program has no name");
+    scripts self = {plan};
+    tkm_status status = write_scripts(&self, program, error);
+    if (status == TKM_OK) *submit = tkm_path_join(self.folder, "submit.sh");
+    if (status == TKM_OK && !*submit) status = tkm_fail_memory(error);
+    free(self.program);
+    free(self.output);
+    free(self.folder);
+    tkm_buffer_free(&self.text);
+    tkm_buffer_free(&self.submit);
+    return status;
+}

@@ -1,0 +1,239 @@
+#include "cluster/task.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "pack/spill_chain.h"
+
+#define DONE "done"
+#define DRAFT "draft-"
+#define RECEIPT "receipt"
+
+static char *home_of(const tkm_plan *plan, tkm_phase phase, size_t number) {
+    return tkm_format("%s/%.16s/%s-%zu", plan->paths.plan, tkm_digest_hex(plan->id).text,
+                      tkm_phase_name(phase), number);
+}
+
+char *tkm_task_path(const tkm_plan *plan, tkm_phase phase, size_t number, const char *name) {
+    char *home = home_of(plan, phase, number);
+    char *path = home ? tkm_format("%s/" DONE "%s%s", home, *name ? "/" : "", name) : NULL;
+    free(home);
+    return path;
+}
+
+static char *stem_of(const tkm_plan *plan, tkm_phase phase, size_t number, size_t index) {
+    char name[32];
+    (void)snprintf(name, sizeof name, "%zu", index);
+    return tkm_task_path(plan, phase, number, name);
+}
+
+tkm_status tkm_tasks_prepare(const tkm_plan *plan, tkm_error *error) {
+    for (tkm_phase phase = 0; phase < TKM_PHASE_COUNT; phase++) {
+        for (size_t i = 0; i < tkm_phase_tasks(plan, phase); i++) {
+            char *home = home_of(plan, phase, i);
+            tkm_status status = home ? tkm_folder_create(home, error) : tkm_fail_memory(error);
+            free(home);
+            TKM_TRY(status);
+        }
+    }
+    return TKM_OK;
+}
+
+/* By listing, for which NFS asks the server; it may answer stat() with an absence that it cached.
+ */
+tkm_task_state tkm_task_state_of(const tkm_plan *plan, tkm_phase phase, size_t number) {
+    char *home = home_of(plan, phase, number);
+    tkm_strings names = {0};
+    tkm_task_state state = TKM_TASK_WAITING;
+    if (home && tkm_folder_list(home, &names, NULL) == TKM_OK && names.size > 0)
+        state = TKM_TASK_STARTED;
+    for (size_t i = 0; i < names.size; i++)
+        if (strcmp(names.data[i], DONE) == 0) state = TKM_TASK_DONE;
+    tkm_strings_free(&names);
+    free(home);
+    return state;
+}
+
+static tkm_status transfer_receipt(tkm_transfer *self, void *context) {
+    tkm_receipt *receipt = context;
+    TKM_TRANSFER_ARRAY(self, &receipt->spills);
+    TKM_TRANSFER_ARRAY(self, &receipt->tallies);
+    TKM_TRANSFER_ARRAY(self, &receipt->first_skip);
+    TKM_TRANSFER_ARRAY(self, &receipt->ranges);
+    TKM_TRANSFER_ARRAY(self, &receipt->shares);
+    TKM_TRANSFER_ARRAY(self, &receipt->ends);
+    TKM_TRANSFER_ARRAY(self, &receipt->bounds);
+    return TKM_OK;
+}
+
+tkm_status tkm_receipt_load(const tkm_plan *plan, tkm_phase phase, size_t number, tkm_receipt *out,
+                            tkm_error *error) {
+    char *path = tkm_task_path(plan, phase, number, RECEIPT);
+    if (!path) return tkm_fail_memory(error);
+    tkm_status status = tkm_transfer_load(transfer_receipt, out, path, error);
+    free(path);
+    return status;
+}
+
+void tkm_receipt_free(tkm_receipt *receipt) {
+    free(receipt->spills.data);
+    free(receipt->tallies.data);
+    free(receipt->first_skip.data);
+    free(receipt->ranges.data);
+    free(receipt->shares.data);
+    free(receipt->ends.data);
+    free(receipt->bounds.data);
+    *receipt = (tkm_receipt){0};
+}
+
+tkm_status tkm_task_open_spill(const tkm_task *task, size_t index, tkm_spill *spill,
+                               tkm_error *error) {
+    char *stem = tkm_format("%s/%zu", task->folder, index);
+    if (!stem) return tkm_fail_memory(error);
+    tkm_status status = tkm_spill_open(spill, stem, task->session.job->width, error);
+    free(stem);
+    return status;
+}
+
+tkm_status tkm_task_close_spill(tkm_task *task, tkm_spill *spill, tkm_status status,
+                                tkm_error *error) {
+    if (status == TKM_OK && spill->ids.path) status = tkm_spill_sync(spill, error);
+    tkm_spill_close(spill);
+    return status == TKM_OK ? TKM_PUSH(&task->receipt.spills, error, spill->size) : status;
+}
+
+tkm_status tkm_task_open_writer(tkm_task *task, tkm_error *error) {
+    char *dataset = tkm_path_join(task->folder, TKM_TASK_DATASET);
+    char *scratch = tkm_path_join(task->folder, TKM_TASK_SCRATCH);
+    tkm_status status = dataset && scratch
+                            ? tkm_session_open_writer(&task->session, dataset, scratch, error)
+                            : tkm_fail_memory(error);
+    free(dataset);
+    free(scratch);
+    return status;
+}
+
+tkm_status tkm_task_chain(const tkm_plan *plan, tkm_phase phase, size_t number, size_t index,
+                          const tkm_spill_size region[2], tkm_spill *chain, tkm_error *error) {
+    chain->width = plan->job->width;
+    if (tkm_spill_bytes(tkm_spill_minus(region[1], region[0]), chain->width) == 0) return TKM_OK;
+    char *stem = stem_of(plan, phase, number, index);
+    if (!stem) return tkm_fail_memory(error);
+    tkm_status status = tkm_spill_chain_add(chain, stem, region[0], region[1], error);
+    free(stem);
+    return status;
+}
+
+static tkm_status check_files(const tkm_plan *plan, tkm_phase phase, size_t number,
+                              tkm_error *error) {
+    tkm_receipt receipt = {0};
+    tkm_status status = tkm_receipt_load(plan, phase, number, &receipt, error);
+    for (size_t i = 0; i < receipt.spills.size && status == TKM_OK; i++) {
+        tkm_spill spill = {.width = plan->job->width, .size = receipt.spills.data[i]};
+        if (tkm_spill_bytes(spill.size, spill.width) == 0) continue;
+        char *stem = stem_of(plan, phase, number, i);
+        status = stem ? tkm_spill_open_to_read(&spill, stem, error) : tkm_fail_memory(error);
+        tkm_spill_close(&spill);
+        free(stem);
+    }
+    tkm_receipt_free(&receipt);
+    return status;
+}
+
+tkm_status tkm_task_discard(const tkm_plan *plan, tkm_phase phase, size_t number,
+                            tkm_error *error) {
+    char *done = tkm_task_path(plan, phase, number, "");
+    tkm_status status = done ? tkm_path_remove(done, error) : tkm_fail_memory(error);
+    free(done);
+    return status;
+}
+
+tkm_status tkm_task_discard_if_damaged(const tkm_plan *plan, tkm_phase phase, size_t number,
+                                       tkm_error *error) {
+    if (!tkm_task_is_done(plan, phase, number)) return TKM_OK;
+    tkm_status status = check_files(plan, phase, number, error);
+    if (status != TKM_ERR_MISMATCH && status != TKM_ERR_NOT_FOUND) return status;
+    tkm_warn(plan->options.warn, plan->options.context, "%s task %zu must be done again: %s",
+             tkm_phase_name(phase), number, error->message);
+    return tkm_task_discard(plan, phase, number, error);
+}
+
+bool tkm_plan_is_over(const tkm_plan *plan) {
+    return !tkm_staging_has_plan(&plan->paths) && tkm_is_dataset(plan->paths.output);
+}
+
+/* Of those who make a folder at once, one succeeds, on NFS too. */
+static tkm_status make_draft(tkm_task *self, const char *home, tkm_error *error) {
+    for (size_t attempt = 0;; attempt++) {
+        char *folder = tkm_format("%s/" DRAFT "%zu", home, attempt);
+        if (!folder) return tkm_fail_memory(error);
+        if (mkdir(folder, 0777) == 0) {
+            self->folder = folder;
+            return TKM_OK;
+        }
+        tkm_status status =
+            errno == EEXIST ? TKM_OK : tkm_fail_errno(error, folder, "create the folder");
+        free(folder);
+        TKM_TRY(status);
+    }
+}
+
+static tkm_status commit(tkm_task *self, const char *home, tkm_error *error) {
+    char *receipt = tkm_path_join(self->folder, RECEIPT), *done = tkm_path_join(home, DONE);
+    tkm_status status = receipt && done
+                            ? tkm_transfer_save(transfer_receipt, &self->receipt, receipt, error)
+                            : tkm_fail_memory(error);
+    if (status == TKM_OK) status = tkm_folder_sync(self->folder, error);
+    if (status == TKM_OK && rename(self->folder, done) != 0)
+        status = tkm_fail_errno(error, self->folder, "rename");
+    free(receipt);
+    free(done);
+    return status == TKM_OK ? tkm_folder_sync(home, error) : status;
+}
+
+/* Those of killed attempts would hold their space to the end. One that is alive fails without its
+ * draft, and then finds the task done. */
+static void remove_drafts(const char *home) {
+    tkm_strings names = {0};
+    (void)tkm_folder_list(home, &names, NULL);
+    for (size_t i = 0; i < names.size; i++) {
+        char *path = tkm_path_join(home, names.data[i]);
+        if (path && strcmp(names.data[i], DONE) != 0) (void)tkm_path_remove(path, NULL);
+        free(path);
+    }
+    tkm_strings_free(&names);
+}
+
+/* An attempt that outlived the run may have made the folders above its draft anew. */
+static void remove_empty_parents(const tkm_plan *plan, char *home) {
+    size_t top = strlen(plan->paths.folder);
+    while (strlen(home) >= top && rmdir(home) == 0 && strrchr(home, '/'))
+        *strrchr(home, '/') = '\0';
+}
+
+tkm_status tkm_task_attempt(tkm_plan *plan, tkm_phase phase, size_t number, tkm_task_fill *fill,
+                            tkm_error *error) {
+    char *home = home_of(plan, phase, number);
+    if (!home) return tkm_fail_memory(error);
+    tkm_task self = {plan, number, .session = {.job = plan->job, .is_task = true}};
+    tkm_status status = make_draft(&self, home, error);
+    if (status == TKM_OK) status = tkm_session_reset(&self.session, error);
+    if (status == TKM_OK) status = fill(&self, error);
+    tkm_session_end(&self.session, true);
+    if (status == TKM_OK) status = commit(&self, home, error);
+    if (status != TKM_OK && self.folder) (void)tkm_path_remove(self.folder, NULL);
+    bool is_done = status == TKM_OK || tkm_task_is_done(plan, phase, number);
+    if (is_done) remove_drafts(home);
+    if (!tkm_staging_has_plan(&plan->paths)) {
+        (void)tkm_path_remove(home, NULL);
+        *strrchr(home, '/') = '\0';
+        remove_empty_parents(plan, home);
+    }
+    tkm_receipt_free(&self.receipt);
+    free(self.folder);
+    free(home);
+    if (status == TKM_ERR_CANCELLED) return status;
+    return is_done || tkm_plan_is_over(plan) ? TKM_OK : status;
+}

@@ -1,0 +1,15 @@
+/* The order of the phases. */
+#ifndef TKM_CLUSTER_WORK_H
+#define TKM_CLUSTER_WORK_H
+
+#include "cluster/task.h"
+
+/* Does the tasks that are left of `phase` and those before it, beginning with task `first` so that
+ * processes that come here at once take different ones. Missing encoding tasks are an error. */
+tkm_status tkm_phase_complete(tkm_plan *plan, tkm_phase phase, size_t first, tkm_error *error);
+
+/* Appends the tasks that are not done, as "0-3,7": the form of sbatch --array. */
+tkm_status tkm_phase_list_missing(const tkm_plan *plan, tkm_phase phase, tkm_buffer *list,
+                                  size_t *count, tkm_error *error);
+
+#endif
