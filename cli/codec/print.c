@@ -38,6 +38,23 @@ void cli_print_ids(const uint32_t *ids, size_t count, bool *has_begun) {
     *has_begun |= count > 0;
 }
 
+void cli_print_labelled_row(const tkm_ids *ids, const char *mask) {
+    printer out;
+    out.size = 0;
+    fputs("{\"ids\": [", stdout);
+    for (size_t i = 0; i < ids->size; i++) put_number(&out, i > 0 ? ", " : "", ids->data[i]);
+    flush(&out);
+    if (mask) fputs("], \"labels\": [", stdout);
+    for (size_t i = 0; mask && i < ids->size; i++) {
+        if (mask[i])
+            put_number(&out, i > 0 ? ", " : "", ids->data[i]);
+        else
+            put_number(&out, i > 0 ? ", -" : "-", 100);
+    }
+    flush(&out);
+    fputs("]}\n", stdout);
+}
+
 void cli_print_json_row(const tkm_encoding *encoding, size_t row) {
     size_t begin = encoding->row_offsets[row];
     size_t end = encoding->row_offsets[row + 1];

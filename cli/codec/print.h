@@ -10,6 +10,9 @@ void cli_print_ids(const uint32_t *ids, size_t count, bool *has_begun);
 /* A line {"ids": [...]}, with "offsets" if the encoding has them. */
 void cli_print_json_row(const tkm_encoding *encoding, size_t row);
 
+/* A line {"ids": [...]}, with "labels" unless `mask` is NULL: -100 where it is 0, else the id. */
+void cli_print_labelled_row(const tkm_ids *ids, const char *mask);
+
 /* A line for each token: its id and its offsets. */
 void cli_print_offset_lines(const tkm_encoding *encoding, size_t row);
 

@@ -1,5 +1,6 @@
 #include <jansson.h>
 
+#include "codec/chat.h"
 #include "codec/input.h"
 #include "codec/print.h"
 #include "flags/tokenizer.h"
@@ -183,6 +184,9 @@ static tkm_status encode(encode_job *job, tkm_error *error) {
 static int run(const cli_args *args) {
     if (cli_given(args, "show") && cli_given(args, "offsets"))
         return cli_usage_error("--show and --offsets exclude each other; give one of them");
+    if (cli_given(args, "chat")) return cli_encode_conversations(args);
+    const char *stray = cli_stray_chat_flag(args);
+    if (stray) return cli_usage_error("--%s needs --chat", stray);
     encode_job job = {.options = TKM_ENCODE_OPTIONS_INIT};
     read_flags(&job, args);
     tkm_error error;
@@ -214,6 +218,8 @@ static const cli_example examples[] = {
     {"The ids of a file", "tokenmill encode -t gpt2 story.txt"},
     {"See where the tokens begin and end", "tokenmill encode -t gpt2 --show story.txt"},
     {"One line of ids for each record", "tokenmill encode -t gpt2 --jsonl corpus.jsonl"},
+    {"Ids and labels for each conversation",
+     "tokenmill encode -t Qwen/Qwen3-0.6B --chat --train-on assistant chats.jsonl"},
     {0}};
 
 const cli_command cli_command_encode = {
@@ -223,6 +229,6 @@ const cli_command cli_command_encode = {
     .description = "Encodes FILE, or standard input, as one text, and prints its ids on one line. "
                    "A line break at the end is part of the text.",
     .max_operands = 1,
-    .groups = CLI_GROUPS(&group, CLI_TOKENIZER_GROUPS),
+    .groups = CLI_GROUPS(&group, &cli_encode_chat_flags, &cli_chat_flags, CLI_TOKENIZER_GROUPS),
     .examples = examples,
     .run = run};

@@ -20,6 +20,17 @@ def tokenizer_from_files(label: bytes, stages: bytes, config: bytes, /) -> objec
 def tokenizer_to_files(tokenizer: object, /) -> tuple[bytes, bytes]: ...
 def tokenizer_save(tokenizer: object, folder: bytes, /) -> None: ...
 
+# chat.c
+def chat_render(
+    tokenizer: object,
+    source: str,
+    variables: str,
+    options: _Options,
+    conversations: tuple[str, ...],
+    wants_spans: bool,
+    /,
+) -> list[tuple[str, list[tuple[int, int]]]]: ...
+
 # vocabulary.c
 def tokenizer_describe(tokenizer: object, /) -> str: ...
 def token_to_id(tokenizer: object, token: str, /) -> int | None: ...

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, cast
 
-from tokenmill import _native, _padding, _stages
+from tokenmill import _chat, _native, _padding, _stages
 from tokenmill._alignment import Alignments
 from tokenmill._arguments import plain
 from tokenmill._encoding import BatchEncoding, column_tensor
@@ -210,6 +210,8 @@ class Tokenizer(Vocabulary):
         return EncodedBatch(*columns)
 
     pad = _padding.pad
+    apply_chat_template = _chat.apply_chat_template
+    get_chat_template = _chat.get_chat_template
 
     def decode(
         self,

@@ -8,7 +8,7 @@
 /* Working memory, for one thread at a time. Once warm it allocates nothing. */
 typedef struct tkm_chat_worker tkm_chat_worker;
 
-/* Borrows `chat` and `encoder`, which is one of the chat's tokenizer, or NULL for text alone. */
+/* Borrows `chat` and `encoder`, which is one of the chat's tokenizer. */
 tkm_status tkm_chat_worker_create(const tkm_chat *chat, tkm_encoder *encoder, tkm_chat_worker **out,
                                   tkm_error *error);
 void tkm_chat_worker_free(tkm_chat_worker *worker);

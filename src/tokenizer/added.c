@@ -22,6 +22,8 @@ static tkm_status add_entry(tkm_added_set *set, uint32_t place, const tkm_normal
     TKM_TRY(spell(set, entry, normalizer, scratch, error));
     set->place_of_id[token->id] = place + 1;
     set->strips |= token->lstrip || token->rstrip;
+    set->normalizes_special |=
+        token->special && token->normalized && !tkm_normalizer_is_empty(normalizer);
     if (entry->spelling.size == 0) return TKM_OK;
     if (!token->normalized) return tkm_finder_add(&set->raw, entry->spelling, place, error);
     /* Without a normalizer, the first search can clear the text for the second. */
@@ -86,6 +88,22 @@ static size_t skip_space_after(tkm_added_walk *walk, size_t end) {
     return end;
 }
 
+static bool is_quoted(const tkm_added_walk *walk, tkm_match match) {
+    size_t begin =
+        walk->base + (walk->alignments ? walk->alignments[match.begin].begin : match.begin);
+    size_t end = walk->base + (walk->alignments ? walk->alignments[match.end - 1].end : match.end);
+    const tkm_alignment *quoted = walk->watch->quoted.data;
+    size_t low = 0, high = walk->watch->quoted.size;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (quoted[middle].end <= begin)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < walk->watch->quoted.size && quoted[low].begin < end;
+}
+
 /* As in the reference, a match that is turned down hides every other that begins inside it. */
 static const tkm_blueprint_token *token_at(tkm_added_walk *walk, size_t at, tkm_match *match) {
     if (!tkm_finder_match_at(walk->finder, walk->text, at, match)) {
@@ -96,6 +114,10 @@ static const tkm_blueprint_token *token_at(tkm_added_walk *walk, size_t at, tkm_
     const tkm_blueprint_token *token = walk->set->entries[match->value].token;
     if (token->single_word && touches_word(walk->text, *match)) return NULL;
     *walk->special_count += token->special;
+    if (walk->watch && token->special && is_quoted(walk, *match)) {
+        walk->watch->special_count++;
+        if (walk->watch->keeps_quoted_text) return NULL;
+    }
     return token->special && walk->special_as_text ? NULL : token;
 }
 

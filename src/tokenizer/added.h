@@ -18,7 +18,8 @@ typedef struct tkm_added_set {
     tkm_added_entry *entries;
     uint32_t *place_of_id; /* The place + 1, or 0. */
     size_t id_limit;
-    bool strips; /* Some token takes whitespace with it. */
+    bool strips;             /* Some token takes whitespace with it. */
+    bool normalizes_special; /* Some special token is sought in text that a normalizer made. */
     tkm_arena arena;
 } tkm_added_set;
 
@@ -33,6 +34,22 @@ static inline const tkm_added_entry *tkm_added_set_find(const tkm_added_set *set
                                                       : NULL;
 }
 
+/* The id at `index` is the first that comes from the text at or after `offset`. */
+typedef struct tkm_landmark {
+    size_t offset, index;
+} tkm_landmark;
+
+/* For a text that quotes other texts, as a rendered conversation does. */
+typedef struct tkm_encode_watch {
+    TKM_ARRAY(tkm_alignment) quoted; /* Stretches of the text, in order and not empty. */
+    /* A special token's spelling that overlaps one stays text. With `normalizes_special`, only
+     * tracing can tell which do. */
+    bool keeps_quoted_text;
+    uint64_t special_count; /* Of such spellings. */
+    /* The hot path adds the text's start, and both ends of each raw added token. */
+    TKM_ARRAY(tkm_landmark) landmarks;
+} tkm_encode_watch;
+
 /* A walk through valid UTF-8. Fill the first group of fields, and leave the rest 0. */
 typedef struct tkm_added_walk {
     const tkm_added_set *set;
@@ -40,7 +57,10 @@ typedef struct tkm_added_walk {
     tkm_bytes text;
     bool special_as_text;
     uint64_t *special_count;
-    size_t search; /* No token begins before it. */
+    tkm_encode_watch *watch;         /* May be NULL. */
+    size_t base;                     /* Where `text` begins in the watched text. */
+    const tkm_alignment *alignments; /* From `base`, if `text` was normalized. */
+    size_t search;                   /* No token begins before it. */
 
     size_t given;     /* The end of what has been handed out. */
     size_t space_end; /* Of the last run of whitespace that a token took. */

@@ -73,12 +73,13 @@ tkm_status tkm_encode_prepare(const tkm_tokenizer *tokenizer, tkm_bytes text, ui
 }
 
 /* Encodes what lies between two raw added tokens. */
-static tkm_status encode_stretch(tkm_encoder *encoder, tkm_bytes text, const tkm_added_step *place,
-                                 uint32_t flags, tkm_ids *ids, tkm_error *error) {
+static tkm_status encode_stretch(tkm_encoder *encoder, const tkm_added_walk *raw,
+                                 const tkm_added_step *place, uint32_t flags, tkm_ids *ids,
+                                 tkm_error *error) {
     const tkm_tokenizer *tokenizer = encoder->tokenizer;
     bool after_cut = place->text_begin == 0 && flags & TKM_ENCODE_CONTINUES;
     bool at_start = place->text_begin == 0 && !after_cut;
-    text = tkm_bytes_slice(text, place->text_begin, place->text_end);
+    tkm_bytes text = tkm_bytes_slice(raw->text, place->text_begin, place->text_end);
     if (tokenizer->hot_path_normalizes) {
         tkm_normalize_mode mode = after_cut ? TKM_NORMALIZE_AFTER_CUT : TKM_NORMALIZE_WHOLE;
         TKM_TRY(
@@ -91,6 +92,8 @@ static tkm_status encode_stretch(tkm_encoder *encoder, tkm_bytes text, const tkm
 
     tkm_added_walk walk = tkm_encoder_walk(encoder, &tokenizer->added.normalized, text, flags);
     walk.search = first_suspect;
+    walk.base = raw->base + place->text_begin;
+    if (tokenizer->has_normalizer) walk.watch = NULL;
     for (tkm_added_step step; tkm_added_next(&walk, &step);) {
         tkm_bytes between = tkm_bytes_slice(text, step.text_begin, step.text_end);
         bool is_first = at_start && step.text_begin == 0;
@@ -100,22 +103,33 @@ static tkm_status encode_stretch(tkm_encoder *encoder, tkm_bytes text, const tkm
     return TKM_OK;
 }
 
+static tkm_status add_landmark(tkm_encode_watch *watch, size_t offset, size_t index,
+                               tkm_error *error) {
+    return watch ? TKM_PUSH(&watch->landmarks, error, (tkm_landmark){offset, index}) : TKM_OK;
+}
+
 static tkm_status encode_text(tkm_encoder *encoder, tkm_bytes text, uint32_t flags, tkm_ids *ids,
                               tkm_error *error) {
     const tkm_tokenizer *tokenizer = encoder->tokenizer;
     if (TKM_UNLIKELY(!encoder->fast))
         TKM_TRY(tkm_fast_state_create(tokenizer->plan, &encoder->fast, error));
+    TKM_TRY(add_landmark(encoder->watch, 0, ids->size, error));
+    size_t cut = 0;
     if (TKM_UNLIKELY(tokenizer->start_needs_alignments) && !(flags & TKM_ENCODE_CONTINUES)) {
-        size_t cut = tkm_tokenizer_find_cut(tokenizer, text, 0);
+        cut = tkm_tokenizer_find_cut(tokenizer, text, 0);
         TKM_TRY(tkm_encoder_trace(encoder, tkm_bytes_slice(text, 0, cut), flags, ids, NULL, error));
         text = tkm_bytes_slice(text, cut, text.size);
         flags |= TKM_ENCODE_CONTINUES;
     }
     tkm_added_walk walk = tkm_encoder_walk(encoder, &tokenizer->added.raw, text, flags);
+    walk.base = cut;
     for (tkm_added_step step; tkm_added_next(&walk, &step);) {
         if (step.text_begin < step.text_end)
-            TKM_TRY(encode_stretch(encoder, text, &step, flags, ids, error));
-        if (step.id != TKM_NO_ID) TKM_TRY(TKM_PUSH(ids, error, step.id));
+            TKM_TRY(encode_stretch(encoder, &walk, &step, flags, ids, error));
+        if (step.id == TKM_NO_ID) continue;
+        TKM_TRY(add_landmark(walk.watch, cut + step.token_begin, ids->size, error));
+        TKM_TRY(TKM_PUSH(ids, error, step.id));
+        TKM_TRY(add_landmark(walk.watch, cut + step.token_end, ids->size, error));
     }
     return TKM_OK;
 }

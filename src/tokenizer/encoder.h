@@ -8,6 +8,7 @@ struct tkm_encoder {
     const tkm_tokenizer *tokenizer;
     tkm_fast_state *fast; /* Made on first use: tracing needs no word cache. */
     uint64_t special_count;
+    tkm_encode_watch *watch; /* NULL unless a caller lends one for a text. */
     tkm_normalizer_scratch normalizer;
     tkm_pre_tokenizer_scratch pre_tokenizer;
     tkm_model_scratch model;
@@ -28,7 +29,8 @@ static inline tkm_added_walk tkm_encoder_walk(tkm_encoder *encoder, const tkm_fi
                             .finder = finder,
                             .text = text,
                             .special_as_text = flags & TKM_ENCODE_SPECIAL_AS_TEXT,
-                            .special_count = &encoder->special_count};
+                            .special_count = &encoder->special_count,
+                            .watch = encoder->watch};
 }
 
 /* Where a token came from. */

@@ -97,6 +97,8 @@ static tkm_status trace_stretch(tracer *self, tkm_bytes raw) {
                                   &encoder->normalizer, &text, self->error));
     tkm_added_walk walk =
         tkm_encoder_walk(encoder, &tokenizer->added.normalized, text.text, self->flags);
+    walk.base = self->stretch_begin;
+    walk.alignments = text.alignments;
     for (tkm_added_step step; tkm_added_next(&walk, &step);) {
         if (step.text_begin < step.text_end)
             TKM_TRY(trace_words(self, tkm_aligned_slice(text, step.text_begin, step.text_end)));

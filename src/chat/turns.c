@@ -1,0 +1,139 @@
+/* Which stretches of the rendered text are the assistant's turns. */
+#include "chat/chat.h"
+
+/* The pieces `first` to `end`, which hold one message's text and the template's own, and no more.
+ */
+typedef struct cluster {
+    size_t message, first, end;
+    size_t last_said; /* The last piece that is no label; SIZE_MAX if all are. */
+} cluster;
+
+static cluster cluster_at(const jinja_run *run, size_t first) {
+    cluster found = {chat_message_of(run->pieces.data[first].origin), first, first, SIZE_MAX};
+    for (; found.end < run->pieces.size; found.end++) {
+        uint32_t origin = run->pieces.data[found.end].origin;
+        if (origin == 0) continue;
+        if (chat_message_of(origin) != found.message) break;
+        if (chat_field_of(origin) != CHAT_LABEL) found.last_said = found.end;
+    }
+    return found;
+}
+
+/* After the opener that ends last in the template's text before the message. What follows it, such
+ * as the tag that opens a tool call or reasoning, is for the model to write. */
+static size_t find_begin(jinja_run *run, const chat_framing *framing, cluster turn,
+                         size_t previous_end) {
+    jinja_piece first = run->pieces.data[turn.first];
+    if (turn.first == 0 || run->pieces.data[turn.first - 1].origin != 0) return first.begin;
+    tkm_bytes gap = chat_piece_text(run, turn.first - 1);
+    size_t gap_begin = first.begin - gap.size, end = 0;
+    for (size_t i = 0; i < framing->openers.size; i++) {
+        tkm_bytes opener = tkm_bytes_of(framing->openers.data[i]);
+        if (tkm_bytes_ends_with(gap, opener)) return first.begin;
+        for (size_t at = 0; (at = tkm_jinja_find(run, gap, opener, at)) != SIZE_MAX; at++)
+            end = TKM_MAX(end, at + opener.size);
+    }
+    if (end > 0) return TKM_MAX(gap_begin + end, previous_end);
+    if (chat_field_of(first.origin) == CHAT_CONTENT) return first.begin;
+    tkm_jinja_fail_as(run, TKM_ERR_UNSUPPORTED,
+                      "%s opens message %zu in an unknown way, so it cannot be masked safely; mark "
+                      "the replies with {%% generation %%}, or train on all tokens",
+                      run->name, turn.message + 1);
+}
+
+/* After the first end-of-turn token that the template writes past the message; 0 if it has none. */
+static size_t find_end(jinja_run *run, const chat_framing *framing, cluster turn) {
+    for (size_t i = turn.last_said == SIZE_MAX ? turn.first : turn.last_said; i < turn.end; i++) {
+        if (run->pieces.data[i].origin != 0) continue;
+        size_t begin = SIZE_MAX, size = 0;
+        for (size_t k = 0; k < framing->closers.size; k++) {
+            tkm_bytes closer = tkm_bytes_of(framing->closers.data[k]);
+            size_t at = tkm_jinja_find(run, chat_piece_text(run, i), closer, 0);
+            if (at < begin) begin = at, size = closer.size;
+        }
+        if (begin != SIZE_MAX) return run->pieces.data[i].begin + begin + size;
+    }
+    return 0;
+}
+
+/* A turn needs no end token where the assistant goes on, or where the model is to go on. */
+static size_t end_without_token(jinja_run *run, const tkm_chat *chat,
+                                const chat_conversation *conversation, cluster turn) {
+    if (turn.end == run->pieces.size && chat->continue_field) return run->text.size;
+    if (turn.end < run->pieces.size &&
+        tkm_conversation_is_reply(run, conversation,
+                                  chat_message_of(run->pieces.data[turn.end].origin))) {
+        size_t last = turn.end - 1 - (run->pieces.data[turn.end - 1].origin == 0);
+        return run->pieces.data[last].begin + chat_piece_text(run, last).size;
+    }
+    tkm_jinja_fail_as(run, TKM_ERR_UNSUPPORTED,
+                      "%s puts no end-of-turn token after message %zu, so it cannot be masked "
+                      "safely; mark the replies with {%% generation %%}, or train on all tokens",
+                      run->name, turn.message + 1);
+}
+
+static bool is_blank(const jinja_run *run, cluster turn) {
+    for (size_t i = turn.first; i < turn.end; i++)
+        if (run->pieces.data[i].origin != 0 && chat_piece_text(run, i).size > 0) return false;
+    return true;
+}
+
+static void trace_turns(jinja_run *run, const tkm_chat *chat, const chat_conversation *conversation,
+                        const chat_framing *framing, size_t first_message) {
+    size_t latest = SIZE_MAX, previous_end = 0;
+    for (size_t i = 0; i < run->pieces.size;) {
+        if (run->pieces.data[i].origin == 0) {
+            i++;
+            continue;
+        }
+        cluster turn = cluster_at(run, i);
+        i = turn.end;
+        if (turn.message < first_message ||
+            !tkm_conversation_is_reply(run, conversation, turn.message))
+            continue;
+        /* A tool's result may repeat the name or id of its call. */
+        bool is_repeat = latest != SIZE_MAX && turn.message <= latest;
+        if (is_repeat && (turn.last_said == SIZE_MAX || is_blank(run, turn))) continue;
+        if (!is_repeat) latest = turn.message;
+        size_t begin = find_begin(run, framing, turn, previous_end);
+        previous_end = find_end(run, framing, turn);
+        if (previous_end == 0) previous_end = end_without_token(run, chat, conversation, turn);
+        jinja_check(run, TKM_PUSH(&run->generated, run->error, (jinja_block){begin, previous_end}));
+    }
+}
+
+/* Keeps the blocks that begin after every message before `first_message` has begun. */
+static void select_generated(jinja_run *run, size_t first_message) {
+    tkm_chat_check_generated(run);
+    size_t floor = 0, latest = 0;
+    for (size_t i = 0; i < run->pieces.size; i++) {
+        jinja_piece piece = run->pieces.data[i];
+        if (chat_message_of(piece.origin) >= first_message || piece.origin >> 2 <= latest) continue;
+        latest = piece.origin >> 2;
+        floor = piece.begin;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < run->generated.size; i++) {
+        jinja_block block = run->generated.data[i];
+        if (latest > 0 && block.begin <= floor) continue;
+        /* transformers stops at the first token of the last character, which may have several. */
+        while (block.end > block.begin && tkm_utf8_is_continuation(run->text.data[block.end - 1]))
+            block.end--;
+        /* An inner block ends, and so is listed, before the one around it. */
+        while (kept > 0 && run->generated.data[kept - 1].begin >= block.begin) kept--;
+        run->generated.data[kept++] = block;
+    }
+    run->generated.size = kept;
+}
+
+void tkm_chat_find_turns(jinja_run *run, const tkm_chat *chat,
+                         const chat_conversation *conversation, const chat_framing *framing) {
+    size_t first_message = conversation->first_trained;
+    for (size_t i = first_message;
+         chat->train_on == TKM_TRAIN_ON_LAST && i < conversation->messages.size; i++)
+        if (tkm_conversation_is_reply(run, conversation, i)) first_message = i;
+    if (framing->closers.size == 0)
+        select_generated(run, first_message);
+    else
+        trace_turns(run, chat, conversation, framing, first_message);
+}
