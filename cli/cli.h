@@ -110,6 +110,10 @@ CLI_PRINTF(1) void cli_print_line(const char *format, ...);
 /* Prints a JSON string, quotes included. `text` must be UTF-8. */
 void cli_print_json_string(tkm_bytes text);
 
+/* Parses JSON that the library wrote; NULL if it is none. Running out of memory ends the process,
+ * and no other thread may use the library meanwhile. */
+struct json_t *cli_parse_json(const char *text, size_t size);
+
 typedef enum cli_style { CLI_PLAIN, CLI_BOLD, CLI_DIM, CLI_RED, CLI_YELLOW } cli_style;
 
 /* The escape sequence for `style`, or "" where `stream` should get no colour. */

@@ -277,7 +277,7 @@ int cli_inspect_dataset(const cli_args *args, const char *path, bool as_json) {
     tkm_status status = tkm_dataset_open(path, cli_string(args, "split"), &dataset, &error);
     if (status != TKM_OK) return cli_report(status, &error);
     const tkm_dataset_info *info = tkm_dataset_describe(dataset);
-    json_t *facts = json_loads(info->manifest, JSON_ALLOW_NUL, NULL);
+    json_t *facts = cli_parse_json(info->manifest, strlen(info->manifest));
     status = put(facts, "kind", json_string("dataset"), &error);
     if (status == TKM_OK) status = add_all_lengths(path, facts, &error);
     if (status == TKM_OK) status = add_samples(args, dataset, facts, &error);

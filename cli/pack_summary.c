@@ -109,7 +109,7 @@ static void print_marks(const json_t *contract, const tkm_tokenizer *tokenizer) 
 
 void cli_pack_summary(const char *output, const tkm_pack_result *result,
                       const tkm_tokenizer *tokenizer, double seconds) {
-    json_t *manifest = json_loads(result->manifest, JSON_ALLOW_NUL, NULL);
+    json_t *manifest = cli_parse_json(result->manifest, strlen(result->manifest));
     const json_t *contract = json_object_get(manifest, "contract");
     uint64_t read =
         result->input_bytes -

@@ -49,7 +49,7 @@ static void put(inspection *job, json_t *object, const char *key, json_t *value)
 /* Puts the text that a call has left, if it ended with TKM_OK. */
 static void put_text(inspection *job, json_t *object, const char *key, tkm_status status) {
     if (succeeded(job, status))
-        put(job, object, key, json_loadb(job->text.data, job->text.size, JSON_ALLOW_NUL, NULL));
+        put(job, object, key, cli_parse_json(job->text.data, job->text.size));
     job->text.size = 0;
 }
 

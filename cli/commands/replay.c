@@ -71,7 +71,7 @@ static tkm_status print_report(const cli_args *args, const tkm_buffer *json,
     if (cli_given(args, "json")) {
         printf("%.*s\n", (int)json->size, json->data);
     } else {
-        json_t *report = json_loadb(json->data, json->size, 0, NULL);
+        json_t *report = cli_parse_json(json->data, json->size);
         if (!report) return cli_error(error, TKM_ERR_MEMORY, "out of memory");
         in_words(report);
         json_decref(report);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "store/json_tree.h"
 #include "tokenmill/dataset.h"
 
 /* The text ends in a digest of all the bytes before it, so no change goes unseen, not even one to
@@ -73,13 +74,11 @@ static tkm_status parse(const char *path, tkm_bytes text, json_t **out, tkm_erro
                         "%s: does not match its own digest, so it was edited or damaged; restore "
                         "it, or pack again",
                         path);
-    json_error_t problem;
-    *out = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
-    /* Jansson has no message for most of its failed allocations. */
-    if (!*out && (!problem.text[0] || json_error_code(&problem) == json_error_out_of_memory))
-        return tkm_fail_memory(error);
-    if (!*out)
-        return tkm_fail(error, TKM_ERR_FORMAT, "%s:%d: %s", path, problem.line, problem.text);
+    tkm_status status = tkm_json_parse(text, out, error);
+    if (status != TKM_OK) {
+        tkm_error_prefix(error, "%s", path);
+        return status;
+    }
     json_int_t version = json_integer_value(json_object_get(*out, "format_version"));
     if (version > TKM_MANIFEST_VERSION)
         return tkm_fail(error, TKM_ERR_UNSUPPORTED,

@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "base/thread.h"
 #include "pack/job.h"
+#include "store/json_tree.h"
 #include "unicode/utf8.h"
 
 enum { MAX_THREADS = 4096 };
@@ -241,11 +242,9 @@ static tkm_status check_vocabulary(const tkm_pack *job, tkm_error *error) {
     if (job->options.expected_vocabulary == 0) return TKM_OK;
     tkm_buffer text = {0};
     tkm_status status = tkm_tokenizer_describe(job->mill.tokenizer, &text, error);
-    json_t *facts = status == TKM_OK ? json_loadb(text.data, text.size,
-                                                  JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL)
-                                     : NULL;
-    uint64_t size = (uint64_t)json_real_value(json_object_get(facts, "model_vocab_size"));
-    if (status == TKM_OK && !facts) status = tkm_fail_memory(error);
+    json_t *facts = NULL;
+    if (status == TKM_OK) status = tkm_json_parse(tkm_buffer_bytes(&text), &facts, error);
+    uint64_t size = (uint64_t)json_integer_value(json_object_get(facts, "model_vocab_size"));
     json_decref(facts);
     tkm_buffer_free(&text);
     if (status != TKM_OK || size == job->options.expected_vocabulary) return status;

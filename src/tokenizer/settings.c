@@ -1,5 +1,6 @@
 /* A tokenizer's roles, chat templates and other settings: reading, describing and changing them. */
 #include "base/json_out.h"
+#include "store/json_tree.h"
 #include "tokenizer/pipeline.h"
 
 static tkm_bytes string_bytes(const json_t *string) {
@@ -238,11 +239,13 @@ static tkm_status apply_settings(tkm_blueprint *blueprint, json_t *settings, tkm
 }
 
 tkm_status tkm_tokenizer_configure(tkm_tokenizer *tokenizer, tkm_bytes json, tkm_error *error) {
-    json_error_t parse_error;
-    json_t *settings = json_loadb(json.data, json.size, JSON_ALLOW_NUL, &parse_error);
-    if (!settings)
-        return tkm_fail(error, TKM_ERR_ARGUMENT, "the settings are not JSON: %s", parse_error.text);
-    tkm_status status = apply_settings(tokenizer->blueprint, settings, error);
+    json_t *settings;
+    tkm_status status = tkm_json_parse(json, &settings, error);
+    if (status == TKM_ERR_FORMAT) {
+        tkm_error_prefix(error, "the settings are not JSON");
+        return TKM_ERR_ARGUMENT;
+    }
+    if (status == TKM_OK) status = apply_settings(tokenizer->blueprint, settings, error);
     json_decref(settings);
     return status;
 }

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/decimal.h"
 #include "base/file.h"
 #include "base/folder.h"
 #include "tokenizer/load/classes.h"
-#include "tokenizer/load/numbers.h"
 #include "tokenizer/load/stages.h"
 #include "tokenizer/load/values.h"
 #include "tokenizer/load/writer.h"

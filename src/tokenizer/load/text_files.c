@@ -1,9 +1,7 @@
 #include "tokenizer/load/text_files.h"
 
-#include <math.h>
-
+#include "store/json_tree.h"
 #include "store/store.h"
-#include "tokenizer/load/numbers.h"
 #include "tokenizer/load/values.h"
 #include "unicode/utf8.h"
 
@@ -63,65 +61,11 @@ tkm_status tkm_load_object_file(tkm_loader *loader, const char *name, tkm_member
     return status == TKM_OK ? status : tkm_load_blame(loader, name, tkm_json_line(&json), status);
 }
 
-/* Jansson's own parser refuses numbers that these files have, such as a 31-digit
- * model_max_length. What is not finite becomes null. */
-static json_t *number_value(tkm_bytes text) {
-    double number = tkm_parse_real(text);
-    if (!isfinite(number)) return json_null();
-    bool is_whole = !memchr(text.data, '.', text.size) && number == trunc(number);
-    return is_whole && fabs(number) < 0x1p53 ? json_integer((json_int_t)number) : json_real(number);
-}
-
-static tkm_status read_value(tkm_loader *loader, tkm_json *json, json_t **out);
-
-static tkm_status read_items(tkm_loader *loader, tkm_json *json, json_t *array) {
-    TKM_TRY(tkm_json_enter(json, TKM_JSON_ARRAY));
-    for (;;) {
-        bool found;
-        TKM_TRY(tkm_json_next_item(json, &found));
-        if (!found) return TKM_OK;
-        json_t *item = NULL;
-        tkm_status status = read_value(loader, json, &item);
-        if (status == TKM_OK) status = tkm_json_push(array, json_incref(item), loader->error);
-        json_decref(item);
-        TKM_TRY(status);
-    }
-}
-
-/* `*out` is the caller's also on failure. */
-static tkm_status read_value(tkm_loader *loader, tkm_json *json, json_t **out) {
-    tkm_bytes text;
-    bool flag;
-    switch (tkm_json_peek(json)) {
-    case TKM_JSON_OBJECT:
-        TKM_TRY(tkm_value_replace(out, json_object(), loader->error));
-        return tkm_load_members(loader, json, tkm_load_keep_member, *out);
-    case TKM_JSON_ARRAY:
-        TKM_TRY(tkm_value_replace(out, json_array(), loader->error));
-        return read_items(loader, json, *out);
-    case TKM_JSON_STRING:
-        TKM_TRY(tkm_json_string(json, &loader->scratch, &text));
-        return tkm_value_replace(out, json_stringn_nocheck(text.data, text.size), loader->error);
-    case TKM_JSON_NUMBER:
-        TKM_TRY(tkm_json_number(json, &text));
-        return tkm_value_replace(out, number_value(text), loader->error);
-    case TKM_JSON_BOOLEAN:
-        TKM_TRY(tkm_json_boolean(json, &flag));
-        *out = json_boolean(flag);
-        return TKM_OK;
-    default: *out = json_null(); return tkm_json_skip(json, NULL);
-    }
-}
-
 tkm_status tkm_load_keep_member(tkm_loader *loader, tkm_json *json, tkm_bytes key, void *object) {
-    const char *name = tkm_arena_copy(&loader->arena, key);
-    if (!name) return tkm_fail_memory(loader->error);
-    json_t *value = NULL;
-    tkm_status status = read_value(loader, json, &value);
-    if (status == TKM_OK && json_object_setn(object, name, key.size, value) != 0)
-        status = tkm_fail_memory(loader->error);
-    json_decref(value);
-    return status;
+    json_t *value;
+    TKM_TRY(tkm_json_value(json, &value));
+    if (json_object_setn_new_nocheck(object, key.data, key.size, value) == 0) return TKM_OK;
+    return tkm_fail_memory(loader->error);
 }
 
 tkm_status tkm_load_optional_object(tkm_loader *loader, const char *name, json_t **out) {

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/decimal.h"
 #include "tokenizer/load/classes.h"
 #include "tokenizer/load/merges.h"
-#include "tokenizer/load/numbers.h"
 #include "tokenizer/load/stages.h"
 #include "tokenizer/load/text_files.h"
 #include "tokenizer/load/values.h"

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/decimal.h"
 #include "base/folder.h"
 #include "testing.h"
-#include "tokenizer/load/numbers.h"
 #include "tokenmill/decode.h"
 #include "tokenmill/encode.h"
 #include "tokenmill/tokenizer_load.h"

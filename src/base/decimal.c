@@ -1,4 +1,4 @@
-#include "tokenizer/load/numbers.h"
+#include "base/decimal.h"
 
 #include <math.h>
 #include <stdio.h>

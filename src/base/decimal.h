@@ -1,6 +1,6 @@
 /* JSON numbers as doubles, in any locale. */
-#ifndef TKM_TOKENIZER_LOAD_NUMBERS_H
-#define TKM_TOKENIZER_LOAD_NUMBERS_H
+#ifndef TKM_BASE_DECIMAL_H
+#define TKM_BASE_DECIMAL_H
 
 #include "base/common.h"
 
