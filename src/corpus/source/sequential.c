@@ -7,6 +7,10 @@
 /* How far past the chunk size a cut is sought at first. */
 enum { FIRST_MARGIN = 16 * 1024 };
 
+/* So that a small compressed file cannot take the memory of the largest record. Real text shrinks
+ * to a third or a tenth, and this compares one record with all of the file that has been read. */
+enum { UNQUESTIONED_MIB = 64, MOST_EXPANSION = 100 };
+
 typedef struct stream_source {
     tkm_source base;
     tkm_stream *stream;
@@ -73,6 +77,18 @@ static tkm_status start(stream_source *self, tkm_claim *claim) {
     return TKM_OK;
 }
 
+static tkm_status check_expansion(const stream_source *self, tkm_claim *claim, size_t record_size) {
+    if (record_size < UNQUESTIONED_MIB * TKM_MIB ||
+        record_size / MOST_EXPANSION <= tkm_stream_stored_size(self->stream))
+        return TKM_OK;
+    tkm_error_format(&claim->batch.fault.error,
+                     "a record at or after this line expands past %d MiB and %d times its "
+                     "compressed size; if it is real text, unpack the file first",
+                     UNQUESTIONED_MIB, MOST_EXPANSION);
+    return tkm_batch_fail(&claim->batch, (tkm_place){self->base.file, 0, claim->first_line},
+                          TKM_ERR_LIMIT);
+}
+
 /* Each try searches from the start, so the margin doubles to keep the time linear. */
 static tkm_status find_end(stream_source *self, tkm_claim *claim, size_t *cut) {
     size_t from = self->base.reading->settings.chunk_size;
@@ -86,8 +102,10 @@ static tkm_status find_end(stream_source *self, tkm_claim *claim, size_t *cut) {
                                                   &claim->batch.fault.error));
         claim->is_last = *cut == window.text.size && *cut < from + margin;
         if (claim->is_last || *cut < window.text.size) return TKM_OK;
+        TKM_TRY(check_expansion(self, claim, margin));
         if (margin == TKM_MAX_RECORD_BYTES)
-            return tkm_claim_fail_too_large(claim, &self->layout, place_of(self, claim->first_line));
+            return tkm_claim_fail_too_large(claim, &self->layout,
+                                            place_of(self, claim->first_line));
     }
 }
 

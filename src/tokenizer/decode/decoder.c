@@ -6,6 +6,7 @@
 
 /* Real decoders have up to four. */
 #define MAX_STEPS 32
+#define MAX_GROWTH 4096
 
 static tkm_bytes string_field(const json_t *json, const char *key) {
     const json_t *value = json_object_get(json, key);
@@ -82,12 +83,28 @@ static tkm_status read_fields(const json_t *json, tkm_decode_step *step, tkm_err
     }
 }
 
+/* A bound on how many times as long the steps can make a text. A regex may match before each byte.
+ */
+static double growth_of(const tkm_decoder *decoder) {
+    double growth = 1;
+    for (size_t i = 0; i < decoder->steps.size; i++) {
+        const tkm_decode_step *step = &decoder->steps.data[i];
+        double written = (double)step->replacement.size;
+        if (step->kind == TKM_STEP_REPLACE)
+            growth *= step->pattern ? 1 + written : TKM_MAX(1, written / (double)step->marker.size);
+    }
+    return growth;
+}
+
 static tkm_status add_step(tkm_decoder *decoder, tkm_step_kind kind, const json_t *json,
                            tkm_error *error) {
     if (decoder->steps.size == MAX_STEPS)
         return tkm_fail(error, TKM_ERR_LIMIT, "there are more than %d steps", MAX_STEPS);
     TKM_TRY(TKM_PUSH(&decoder->steps, error, (tkm_decode_step){.kind = kind}));
-    return read_fields(json, &decoder->steps.data[decoder->steps.size - 1], error);
+    TKM_TRY(read_fields(json, &decoder->steps.data[decoder->steps.size - 1], error));
+    if (growth_of(decoder) <= MAX_GROWTH) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_LIMIT, "the steps can make a text more than %d times as long",
+                    MAX_GROWTH);
 }
 
 /* Jansson's limit on nesting bounds the recursion. */

@@ -57,4 +57,16 @@ tkm_status tkm_aligned_spell_bytes(tkm_aligned_buffer *buffer, tkm_aligned_text 
 
 void tkm_aligned_free(tkm_aligned_buffer *buffer);
 
+/* Steps that each double a text would soon take all memory. Real ones, together, stay below 30. */
+enum { TKM_MOST_GROWTH = 256, TKM_FREE_GROWTH_BYTES = 64 * 1024 };
+
+static inline tkm_status tkm_check_growth(size_t original, size_t size, tkm_error *error) {
+    if (TKM_LIKELY(size <= TKM_FREE_GROWTH_BYTES || size / TKM_MOST_GROWTH <= original))
+        return TKM_OK;
+    return tkm_fail(error, TKM_ERR_LIMIT,
+                    "the tokenizer's steps make a text more than %d times as long; check its "
+                    "normalizer and pre_tokenizer",
+                    TKM_MOST_GROWTH);
+}
+
 #endif

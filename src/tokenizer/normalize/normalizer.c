@@ -96,6 +96,7 @@ static tkm_status run_steps(const tkm_normalizer *normalizer, tkm_aligned_text *
                             tkm_normalize_mode mode, tkm_normalizer_scratch *scratch,
                             tkm_error *error) {
     bool is_aligned = text->alignments != NULL;
+    size_t original = text->text.size;
     for (size_t i = 0, spare = 0; i < normalizer->steps.size && text->text.size > 0; i++) {
         step each = normalizer->steps.data[i];
         if (mode == TKM_NORMALIZE_AFTER_CUT && each.ops == &tkm_prepend_step) continue;
@@ -104,6 +105,7 @@ static tkm_status run_steps(const tkm_normalizer *normalizer, tkm_aligned_text *
         TKM_TRY(
             (is_aligned ? each.ops->plain : each.ops->tuned)(each.self, text, out, scratch, error));
         if (text->text.data == out->text.data) spare = !spare;
+        TKM_TRY(tkm_check_growth(original, text->text.size, error));
     }
     return TKM_OK;
 }

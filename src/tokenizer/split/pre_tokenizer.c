@@ -107,6 +107,7 @@ tkm_status tkm_pre_tokenize(const tkm_pre_tokenizer *pre_tokenizer, tkm_aligned_
         else
             TKM_TRY(rewrite_words(step, &source, words, at_start, &scratch->texts[rewrites++ % 2],
                                   error));
+        TKM_TRY(tkm_check_growth(input.text.size, source.text.size, error));
     }
     if (!input.alignments) source.alignments = NULL;
     *out = (tkm_words){source, words->data, words->size};

@@ -1,0 +1,280 @@
+"""Input past a limit of docs/limits.md is refused by name, with little memory and CPU time."""
+
+import base64
+import json
+import lzma
+import resource
+import struct
+import subprocess
+import zlib
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from store.helpers import TINY_TOKENIZER, raw_safetensors, record
+from support import BUILD
+
+MIB = 2**20
+MEMORY_CAP, CPU_SECONDS = 192 * MIB, 10
+CASES = {}
+
+
+def limit(command, name, words):
+    """Registers a function that gives the content of the file `name`, or makes it and gives None."""
+
+    def register(make):
+        CASES[make.__name__] = command, name, words, make
+        return make
+
+    return register
+
+
+def sparse(path, head, size, tail=b""):
+    with open(path, "wb") as file:
+        file.write(head)
+        file.truncate(size)
+        file.seek(size)
+        file.write(tail)
+
+
+def endless(start, compress):
+    """64 GiB once decompressed."""
+    return compress(start) + compress(b"a" * 4 * MIB) * 2**14
+
+
+def zstd(data):
+    return pa.compress(data, "zstd", asbytes=True)
+
+
+def gzip(data):
+    stream = zlib.compressobj(wbits=31)
+    return stream.compress(data) + stream.flush()
+
+
+def deep(levels):
+    return b"[" * levels + b"]" * levels
+
+
+def tokenizer(**parts):
+    return json.dumps(json.loads(TINY_TOKENIZER) | parts).encode()
+
+
+def split_by(regex):
+    step = {"type": "Split", "pattern": {"Regex": regex}, "behavior": "Isolated", "invert": False}
+    return tokenizer(pre_tokenizer=step)
+
+
+def sequence(key, step, count):
+    return {"type": "Sequence", key: [step] * count}
+
+
+def torch_file(body):
+    """The legacy container, around the opcodes of one value."""
+    magic = b"\x80\x02\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19.\x80\x02M\xe9\x03."
+    return magic + b"\x80\x02}\x8c\x0dlittle_endian\x88s.\x80\x04" + body + b".\x80\x02]."
+
+
+DOUBLING = {"type": "Replace", "pattern": {"String": "e"}, "content": "ee"}
+PACK = "pack {} -t bytes --threads 2 -o out"
+ENCODE = "encode -t {} --threads 2"
+INSPECT = "inspect {}"
+EXPANDS = "expands past 64 MiB and 100 times"
+
+
+@limit(PACK, "a.jsonl.zst", EXPANDS)
+def endless_zstd_record(path):
+    return endless(b'{"text": "', zstd)
+
+
+@limit(PACK, "a.csv.gz", EXPANDS)
+def endless_gzip_cell(path):
+    return gzip(b'text\n"') + gzip(b"a\n" * MIB) * 2**10
+
+
+@limit(PACK, "a.json.xz", EXPANDS)
+def endless_xz_array_item(path):
+    return endless(b'[{"text": "', lambda data: lzma.compress(data, preset=0))
+
+
+@limit(PACK, "a.jsonl", "limit of 1 GiB")
+def large_record(path):
+    sparse(path, b'{"text": "', 2**31)
+
+
+@limit(PACK, "a.jsonl.zst", "limit of 2 GiB")
+def large_window(path):
+    return b"\x28\xb5\x2f\xfd\x00" + bytes([(32 - 10) << 3]) + b"\x01\x00\x00"
+
+
+@limit(PACK, "a.jsonl", "more than 512 levels")
+def deep_record(path):
+    return b'{"x": ' + deep(MIB) + b', "text": ""}\n'
+
+
+@limit(PACK, "a.csv", "first 256 KiB")
+def long_csv_header(path):
+    return b"text," + b"column," * MIB
+
+
+@limit(PACK, "folder", "more than 128 deep")
+def deep_input_folder(path):
+    (path / ("d/" * 200)).mkdir(parents=True)
+
+
+@limit(PACK, "a.parquet", "footer is over 1 GiB")
+def large_footer(path):
+    sparse(path, b"PAR1", 2**32, struct.pack("<I4s", 2**31 - 1, b"PAR1"))
+
+
+@limit(PACK, "a.parquet", "64 levels")
+def deep_schema(path):
+    nested = pa.string()
+    for _ in range(70):
+        nested = pa.struct([("a", nested)])
+    pq.write_table(pa.table({"text": ["a"], "x": pa.nulls(1, nested)}), path, store_schema=False)
+
+
+@limit(ENCODE, "tokenizer.json", "more than 512 levels")
+def deep_tokenizer(path):
+    return b'{"normalizer": ' + deep(MIB) + b"}"
+
+
+@limit(ENCODE, "tokenizer.json", "limit of 16777215")
+def high_id(path):
+    return TINY_TOKENIZER.replace(b'"fox": 2', b'"fox": 16777216')
+
+
+@limit(ENCODE, "tokenizer.json", "the BPE model is past the limit")
+def high_bpe_id(path):
+    return tokenizer(model={"type": "BPE", "vocab": {"a": 2**21}, "merges": []})
+
+
+@limit(ENCODE, "a.tiktoken", "limit of 8192 bytes")
+def long_rank_line(path):
+    return base64.b64encode(b"a" * MIB) + b" 0\n"
+
+
+@limit(ENCODE, "a.tiktoken", "limit of 4096")
+def long_rank_token(path):
+    tokens = [*(bytes([byte]) for byte in range(256)), b"a" * 4097]
+    return b"".join(b"%s %d\n" % (base64.b64encode(t), rank) for rank, t in enumerate(tokens))
+
+
+@limit(ENCODE, "tokenizer.json", "over 256 steps")
+def many_normalizer_steps(path):
+    return tokenizer(normalizer=sequence("normalizers", {"type": "NFC"}, 10_000))
+
+
+@limit(ENCODE, "tokenizer.json", "more than 32 steps")
+def many_decoder_steps(path):
+    return tokenizer(decoder=sequence("decoders", {"type": "Fuse"}, 33))
+
+
+@limit(ENCODE, "tokenizer.json", "more than 256 times as long")
+def doubling_normalizer(path):
+    return tokenizer(normalizer=sequence("normalizers", DOUBLING, 60))
+
+
+@limit(ENCODE, "tokenizer.json", "more than 256 times as long")
+def doubling_pre_tokenizer(path):
+    step = {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False}
+    return tokenizer(pre_tokenizer=sequence("pretokenizers", step, 60))
+
+
+@limit(ENCODE, "tokenizer.json", "more than 4096 times as long")
+def doubling_decoder(path):
+    return tokenizer(decoder=sequence("decoders", DOUBLING, 32))
+
+
+@limit(ENCODE, "tokenizer.json", "more than 4096 tokens")
+def long_template(path):
+    pieces = [
+        {"SpecialToken": {"id": "red", "type_id": 0}},
+        {"Sequence": {"id": "A", "type_id": 0}},
+    ]
+    special = {"red": {"id": "red", "ids": [1] * 5000, "tokens": ["red"] * 5000}}
+    template = {"single": pieces, "pair": pieces, "special_tokens": special}
+    return tokenizer(post_processor={"type": "TemplateProcessing", **template})
+
+
+@limit(ENCODE, "tokenizer.json", "longer than 32768 bytes")
+def long_pattern(path):
+    return split_by("a" * MIB)
+
+
+@limit(ENCODE, "tokenizer.json", "deeper than 50 levels")
+def deep_pattern(path):
+    return split_by("(" * 9000 + "a" + ")" * 9000)
+
+
+@limit(ENCODE, "tokenizer.json", "backtracks too much")
+def backtracking_pattern(path):
+    return split_by(r"(?:.+|..)+(?:.+|..)+\A")
+
+
+@limit(INSPECT, "model.safetensors", "limit of 100 MB")
+def large_safetensors_header(path):
+    sparse(path, struct.pack("<Q", 2**32), 2**33)
+
+
+@limit(INSPECT, "model.safetensors", "at most 64")
+def many_dimensions(path):
+    return raw_safetensors({"w": record([1] * 65, 0, 1)}, b"a")
+
+
+@limit(INSPECT, "model.gguf", "more than 1048576 keys")
+def many_gguf_keys(path):
+    sparse(path, b"GGUF" + struct.pack("<IQQ", 3, 0, 2**28), 2**33)
+
+
+@limit(INSPECT, "a.pt", "more than 64 levels")
+def deep_pickle(path):
+    return torch_file(b"]" * 100_000 + b"a" * 99_999)
+
+
+@limit(INSPECT, "a.pt", "repeated millions of times")
+def doubling_pickle(path):
+    """Each tuple holds the one before twice."""
+    return torch_file(b"N" + b"q\x00h\x00\x86" * 60)
+
+
+def cap():
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+
+
+def run_capped(command, folder):
+    words = [BUILD / "tokenmill", *command.split()]
+    text = "the red fox jumps over the lazy dog and runs far away"
+    return subprocess.run(
+        words, input=text, cwd=folder, preexec_fn=cap, capture_output=True, text=True
+    )
+
+
+@pytest.mark.parametrize(
+    "case",
+    [pytest.param(case, marks=[pytest.mark.slow] * (case == "large_record")) for case in CASES],
+)
+def test_refusal(case, tmp_path):
+    command, name, words, make = CASES[case]
+    if content := make(tmp_path / name):
+        (tmp_path / name).write_bytes(content)
+    result = run_capped(command.format(name), tmp_path)
+    assert result.returncode == 1, result.stderr
+    assert words in result.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_many_records_may_expand_as_much_as_they_like(tmp_path):
+    line = json.dumps({"text": "", "other": "a" * 4 * MIB}).encode() + b"\n"
+    (tmp_path / "a.jsonl.zst").write_bytes(zstd(line) * 64)
+    result = run_capped("count a.jsonl.zst -t bytes --threads 2 --json", tmp_path)
+    assert json.loads(result.stdout)["documents"] == 64
+
+
+def test_a_large_record_passes_unless_its_file_is_small(tmp_path):
+    line = json.dumps({"text": "", "other": "a" * 70 * MIB}).encode() + b"\n"
+    padding = struct.pack("<II", 0x184D2A50, MIB) + bytes(MIB)
+    (tmp_path / "a.jsonl.zst").write_bytes(padding + zstd(line))
+    command = [BUILD / "tokenmill", "count", tmp_path / "a.jsonl.zst", "-t", "bytes", "--json"]
+    assert json.loads(subprocess.check_output(command))["documents"] == 1
