@@ -104,6 +104,13 @@ test-aarch64: packages-test
 	@$(call compile,build/aarch64,all)
 	@tools/timed "C tests on AArch64" $(CTEST) --test-dir build/aarch64
 
+# What is committed but made from the sources; CONTRIBUTING.md says when to run it.
+.PHONY: generated
+generated: release .venv/dev.done
+	build/tokenmill manual > docs/commands.md
+	PYTHONPATH=tests "$(BIN)/python" -m hardening.abi
+	PYTHONPATH=tests "$(BIN)/python" -m hardening.old_datasets
+
 # Linting
 
 SOURCE_FOLDERS = $(filter-out build% dist/ shared/,$(wildcard */))
@@ -127,4 +134,4 @@ format: packages-lint .venv/dev.done
 	@clang-format -i $(C_FILES)
 	@"$(BIN)/ruff" format --quiet
 
--include bench/bench.mk python/python.mk
+-include bench/bench.mk fuzz/fuzz.mk python/python.mk

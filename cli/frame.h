@@ -1,8 +1,11 @@
-/* What main() needs from the files beside it. Commands use cli.h alone. */
+/* What main() needs from the files beside it. Commands use cli.h alone, except those that
+ * describe the others. */
 #ifndef TKM_CLI_FRAME_H
 #define TKM_CLI_FRAME_H
 
 #include "cli.h"
+
+#define CLI_PURPOSE "turn text into exact token ids and trainer-ready datasets"
 
 /* One declared flag and what the command line gave it. */
 typedef struct cli_value {
@@ -33,6 +36,9 @@ tkm_status cli_value_parse(cli_value *value, const char *text, tkm_error *error)
 
 /* The flag's value as --help shows it: "FILE", "a|b|c" or "". */
 void cli_flag_placeholder(const cli_flag *flag, char *out, size_t capacity);
+
+/* "-o, --output OUT" */
+void cli_flag_synopsis(const cli_flag *flag, char *out, size_t capacity);
 
 void cli_print_overview(FILE *stream);
 void cli_print_help(const cli_command *command);

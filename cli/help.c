@@ -25,11 +25,17 @@ static void print_wrapped(const char *text, int indent) {
     putchar('\n');
 }
 
-static void print_flag(const cli_flag *flag) {
-    char placeholder[256];
+void cli_flag_synopsis(const cli_flag *flag, char *out, size_t capacity) {
+    char placeholder[256], short_form[] = {'-', flag->short_name, ',', ' ', '\0'};
     cli_flag_placeholder(flag, placeholder, sizeof placeholder);
-    int column = flag->short_name ? printf("  -%c, ", flag->short_name) : printf("      ");
-    column += printf("--%s%s%s", flag->name, *placeholder ? " " : "", placeholder);
+    snprintf(out, capacity, "%s--%s%s%s", flag->short_name ? short_form : "", flag->name,
+             *placeholder ? " " : "", placeholder);
+}
+
+static void print_flag(const cli_flag *flag) {
+    char synopsis[320];
+    cli_flag_synopsis(flag, synopsis, sizeof synopsis);
+    int column = printf("%*s%s", flag->short_name ? 2 : 6, "", synopsis);
     if (column + 2 > FLAG_COLUMN) {
         putchar('\n');
         column = 0;
@@ -58,7 +64,7 @@ void cli_print_help(const cli_command *command) {
 }
 
 void cli_print_overview(FILE *stream) {
-    fputs("tokenmill: turn text into exact token ids and trainer-ready datasets\n", stream);
+    fputs("tokenmill: " CLI_PURPOSE "\n", stream);
     print_heading(stream, "Usage");
     fputs("  tokenmill COMMAND [ARGUMENTS]\n  tokenmill --version\n", stream);
     print_heading(stream, "Commands");

@@ -1,0 +1,6 @@
+/* Arrow IPC, as a stream or a file. */
+#include "subjects.h"
+
+bool fuzz_target(tkm_bytes input) {
+    return fuzz_try_table("data.arrow", input);
+}

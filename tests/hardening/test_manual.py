@@ -1,0 +1,115 @@
+"""The reference page, the man page and shell completion, all made from the flag tables."""
+
+import os
+import re
+import shlex
+import subprocess
+
+import pytest
+from support import BUILD, ROOT, run_tokenmill
+
+COMMANDS = sorted(path.stem for path in (ROOT / "cli/commands").glob("*.c"))
+
+
+def flags_of(command):
+    text = run_tokenmill(command, "--help").stdout.split("\nExamples:\n")[0]
+    return re.findall(r"^  (?:-\w, |    )(--[\w-]+)", text, re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", folder], check=True)
+    return folder
+
+
+def test_the_man_page_shows_every_flag_and_example_as_typed(prefix):
+    command = ["groff", "-man", "-ww", "-Tutf8", "-P-cbu", prefix / "share/man/man1/tokenmill.1"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert result.stderr == ""
+    sections = dict(re.findall(r"^tokenmill (\w+)\n(.*?)(?=^\w)", result.stdout, re.M | re.S))
+    assert sorted(sections) == COMMANDS
+    for name, section in sections.items():
+        examples = run_tokenmill(name, "--help").stdout.split("\nExamples:\n")[1]
+        for words in [*flags_of(name), *examples.splitlines()]:
+            assert words.strip() in section
+
+
+def offers(line):
+    out = run_tokenmill("completion", "bash", "--", *shlex.split(line)).stdout
+    return [offer.split("\t")[0] for offer in out.splitlines()]
+
+
+def test_every_command_and_flag_is_offered():
+    assert offers("''") == offers("help ''") == COMMANDS
+    for command in COMMANDS:
+        assert offers(f"{command} --") == [*flags_of(command), "--help"]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("pack x --format m", ["megatron"]),
+        ("pack x --format=m", ["--format=megatron"]),
+        ("pack x --format = m", ["megatron"]),
+        ("pack x --checksum =", ["xxh3", "sha256"]),
+        ("pack x --format=hf --overw", ["--overwrite"]),
+        ("pack x --shuffle --overw", ["--overwrite"]),
+        ("completion z", ["zsh"]),
+        ("pack ''", []),
+        ("pack x -o ''", []),
+        ("pack x -o -", []),
+        ("pack -- --f", []),
+        ("pack --unknown=", []),
+        ("unknown --f", []),
+    ],
+)
+def test_offers(line, expected):
+    assert offers(line) == expected
+
+
+# Each types its argument and a tab into the real shell, with the script as it was installed.
+SHELLS = {
+    "bash": [
+        "zsh",
+        "-fc",
+        """zmodload zsh/zpty; zpty shell bash --norc
+        zpty -w shell ". $PREFIX/share/bash-completion/completions/tokenmill.bash"
+        zpty -w shell "$1"$'\\t\\C-a''echo "do""ne" '; zpty -r shell out '*done*'$'\\n'; echo $out""",
+        "-",
+    ],
+    "zsh": [
+        "zsh",
+        "-fc",
+        """zmodload zsh/zpty; zpty shell zsh -f
+        zpty -w shell "fpath=($PREFIX/share/zsh/site-functions \\$fpath); bindkey -e"
+        zpty -w shell 'autoload compinit; compinit -uD; echo "rea""dy"'; zpty -r shell out '*ready*'
+        zpty -w shell "$1"$'\\t\\C-a''echo "do""ne" '; zpty -r shell out '*done*'$'\\n'; echo $out""",
+        "-",
+    ],
+    "fish": [
+        "fish",
+        "--no-config",
+        "-c",
+        "source $PREFIX/share/fish/vendor_completions.d/tokenmill.fish; complete -C $argv[1]",
+    ],
+}
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+@pytest.mark.parametrize(
+    ("line", "completed"),
+    [("veri", "verify"), ("pack --format=meg", "--format=megatron"), ("pack cor", "corpus.jsonl")],
+)
+def test_in_the_real_shell(shell, line, completed, prefix, tmp_path):
+    (tmp_path / "corpus.jsonl").touch()
+    variables = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "PREFIX": prefix, "HOME": tmp_path}
+    result = subprocess.run(
+        [*SHELLS[shell], f"tokenmill {line}"],
+        env={**variables, "TERM": "vt100"},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert completed in result.stdout
