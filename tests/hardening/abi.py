@@ -78,7 +78,7 @@ def struct_checks(kind, name, body):
     if body.startswith("{ size_t struct_size;"):
         # A field added inside the padding would not change the size that a caller states.
         last = field_names(body)[-1]
-        yield f'_Static_assert(END({pinned}, {last}) == sizeof({pinned}), "{name} ends in padding");'
+        yield f'_Static_assert(END({pinned}, {last}) == sizeof({pinned}), "{name} is padded");'
 
 
 def checks(line):

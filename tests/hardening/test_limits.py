@@ -20,7 +20,7 @@ CASES = {}
 
 
 def limit(command, name, words):
-    """Registers a function that gives the content of the file `name`, or makes it and gives None."""
+    """Registers a function that gives the content of the file `name`, or else makes that file."""
 
     def register(make):
         CASES[make.__name__] = command, name, words, make

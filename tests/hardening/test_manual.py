@@ -68,25 +68,24 @@ def test_offers(line, expected):
     assert offers(line) == expected
 
 
-# Each types its argument and a tab into the real shell, with the script as it was installed.
+def in_terminal(shell, setup):
+    """Types a line and a tab into a real shell, and prints what the line has become."""
+    script = f"""
+        zmodload zsh/zpty
+        zpty shell {shell}
+        zpty -w shell '{setup}; echo "rea""dy"'
+        zpty -r shell out '*ready*'
+        zpty -w shell "$1"$'\\t\\C-a''echo "do""ne" '
+        zpty -r shell out '*done*'$'\\n'
+        echo $out"""
+    return ["zsh", "-fc", script, "-"]
+
+
 SHELLS = {
-    "bash": [
-        "zsh",
-        "-fc",
-        """zmodload zsh/zpty; zpty shell bash --norc
-        zpty -w shell ". $PREFIX/share/bash-completion/completions/tokenmill.bash"
-        zpty -w shell "$1"$'\\t\\C-a''echo "do""ne" '; zpty -r shell out '*done*'$'\\n'; echo $out""",
-        "-",
-    ],
-    "zsh": [
-        "zsh",
-        "-fc",
-        """zmodload zsh/zpty; zpty shell zsh -f
-        zpty -w shell "fpath=($PREFIX/share/zsh/site-functions \\$fpath); bindkey -e"
-        zpty -w shell 'autoload compinit; compinit -uD; echo "rea""dy"'; zpty -r shell out '*ready*'
-        zpty -w shell "$1"$'\\t\\C-a''echo "do""ne" '; zpty -r shell out '*done*'$'\\n'; echo $out""",
-        "-",
-    ],
+    "bash": in_terminal("bash --norc", ". $PREFIX/share/bash-completion/completions/tokenmill.*"),
+    "zsh": in_terminal(
+        "zsh -f", "fpath+=$PREFIX/share/zsh/site-functions; autoload compinit; compinit -uD"
+    ),
     "fish": [
         "fish",
         "--no-config",
