@@ -1,6 +1,7 @@
 /* generation_config.json, or the config.json of a model that has none. */
 #include <stdlib.h>
 
+#include "store/json_tree.h"
 #include "store/members.h"
 #include "tokenmill/generate.h"
 
@@ -16,6 +17,7 @@ typedef struct reader {
     tkm_members members;
     json_t *value; /* Of the member that was looked up last; NULL if it is absent or null. */
     const char *name;
+    bool lacks_memory;
 } reader;
 
 /* Settings that change transformers' output and that we lack, each with the value that changes
@@ -53,8 +55,8 @@ static bool look_up(reader *self, const char *name) {
     self->name = name;
     self->value = NULL;
     if (text.size == 0 || tkm_bytes_is(text, "null")) return false;
-    /* NaN or a huge number leaves NULL, which is of no type. */
-    self->value = json_loadb(text.data, text.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    /* NaN leaves NULL and a huge number null, which no setting takes. */
+    self->lacks_memory |= tkm_json_parse(text, &self->value, NULL) == TKM_ERR_MEMORY;
     return true;
 }
 
@@ -175,6 +177,7 @@ tkm_status tkm_generation_config_parse(tkm_bytes json, tkm_warning_fn warn, void
     tkm_status status = read_all(&self, json, error);
     if (status == TKM_OK) warn_of_unfollowed(&self, warn, context);
     json_decref(self.value);
+    if (self.lacks_memory) status = tkm_fail_memory(error);
     if (status == TKM_OK)
         *out = &result->view;
     else

@@ -8,6 +8,7 @@
 #include "base/json_out.h"
 #include "base/thread.h"
 #include "dataset/manifest.h"
+#include "store/json_tree.h"
 
 /* The fields that follow from the contract alone; NULL when memory runs out. */
 static json_t *contract_fields(json_t *contract) {
@@ -183,7 +184,8 @@ static tkm_status describe(const tkm_project *project, const json_t *packed, tkm
 
 tkm_status tkm_project_publish(const tkm_project *project, const char *packed, json_t **manifest,
                                tkm_error *error) {
-    json_t *parsed = json_loads(packed, JSON_ALLOW_NUL, NULL);
+    json_t *parsed;
+    TKM_TRY(tkm_json_parse(tkm_bytes_of(packed), &parsed, error));
     tkm_buffer text = {0};
     tkm_status status = describe(project, parsed, tkm_bytes_of(packed), manifest, error);
     if (status == TKM_OK)

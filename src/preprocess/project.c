@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/json_out.h"
+#include "store/json_tree.h"
 
 enum { TAIL_DOCUMENTS = 100000 };
 
@@ -28,11 +29,10 @@ tkm_status tkm_project_read_json(const char *path, json_t **out, tkm_error *erro
     tkm_bytes file = {0};
     TKM_TRY(tkm_file_map(path, &file, error));
     size_t mark = tkm_bytes_starts_with(file, tkm_bytes_of("\xEF\xBB\xBF")) ? 3 : 0;
-    json_error_t cause;
-    *out = json_loadb(file.size > 0 ? file.data + mark : "", file.size - mark, 0, &cause);
+    tkm_status status = tkm_json_parse(tkm_bytes_slice(file, mark, file.size), out, error);
     tkm_file_unmap(&file);
-    if (*out) return TKM_OK;
-    return tkm_fail(error, TKM_ERR_FORMAT, "%s:%d: not JSON: %s", path, cause.line, cause.text);
+    if (status != TKM_OK) tkm_error_prefix(error, "%s", path);
+    return status;
 }
 
 static tkm_status need(const tkm_node *map, const char *key, const tkm_node **out,

@@ -16,7 +16,7 @@ def test_dataset_of_an_earlier_version(name):
     assert list(facts["splits"]) == list(splits)
     for split, columns in splits.items():
         dataset = tokenmill.open_dataset(FOLDER / name, split=split)
-        assert [row.tolist() for row in dataset] == columns["input_ids"]
+        assert {key: [row[key].tolist() for row in dataset] for key in dataset.columns} == columns
 
 
 def test_every_format_has_one():
