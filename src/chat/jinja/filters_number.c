@@ -2,8 +2,8 @@
 #include <math.h>
 #include <strings.h>
 
+#include "base/decimal.h"
 #include "chat/jinja/builtins.h"
-#include "tokenizer/load/numbers.h"
 
 typedef struct numeral {
     tkm_bytes rest;

@@ -2,10 +2,10 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/decimal.h"
 #include "base/json_scan.h"
 #include "chat/jinja/operators.h"
 #include "chat/jinja/print.h"
-#include "tokenizer/load/numbers.h"
 
 static tkm_bytes json_escape(jinja_rewrite *self, uint32_t character, size_t at) {
     (void)at;

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/decimal.h"
 #include "chat/jinja/text.h"
-#include "tokenizer/load/numbers.h"
 #include "unicode/classes.h"
 
 jinja_lexer tkm_jinja_start_lexer(jinja_run *run, tkm_bytes source) {

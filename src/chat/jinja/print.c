@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tokenizer/load/numbers.h"
+#include "base/decimal.h"
 #include "unicode/classes.h"
 
 enum { MAX_DIGITS = 17 };
