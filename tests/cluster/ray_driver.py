@@ -48,7 +48,7 @@ def main(source, out, shim):
     try:
         tokenmill.pack(source, "bytes", f"{out}-bad", executor="ray", field="absent")
         failure = None
-    except tokenmill.TokenmillError as error:
+    except ValueError as error:
         failure = str(error)
     report = {
         "node": ray.nodes()[0]["NodeManagerAddress"],

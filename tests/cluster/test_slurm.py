@@ -80,6 +80,7 @@ def test_a_failed_task_stops_the_later_steps_until_it_is_submitted_again(tmp_pat
     assert ("encode", "FAILED") in jobs
     assert {state for name, state in jobs if name != "encode"} == {"CANCELLED"}
     assert progress(out)["phases"][0]["missing"] == "2"
+    assert "held-out.jsonl: cannot open" in (tmp_path / "out.slurm/logs/encode-1-2.log").read_text()
     (tmp_path / "away").rename(held_out)
     run_on_slurm(tmp_path / "second", submit)
     assert contents(out) == packed_alone(tmp_path, *arguments)
