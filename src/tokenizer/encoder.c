@@ -88,7 +88,7 @@ static tkm_status encode_stretch(tkm_encoder *encoder, const tkm_added_walk *raw
     }
     size_t first_suspect = tokenizer->has_normalizer ? 0 : place->first_suspect;
     if (tokenizer->added.normalized.longest == 0 || first_suspect >= text.size)
-        return tkm_fast_encode(encoder->fast, text, at_start, ids, error);
+        return tkm_fast_add_text(encoder->fast, text, at_start, ids, error);
 
     tkm_added_walk walk = tkm_encoder_walk(encoder, &tokenizer->added.normalized, text, flags);
     walk.search = first_suspect;
@@ -97,8 +97,8 @@ static tkm_status encode_stretch(tkm_encoder *encoder, const tkm_added_walk *raw
     for (tkm_added_step step; tkm_added_next(&walk, &step);) {
         tkm_bytes between = tkm_bytes_slice(text, step.text_begin, step.text_end);
         bool is_first = at_start && step.text_begin == 0;
-        if (between.size) TKM_TRY(tkm_fast_encode(encoder->fast, between, is_first, ids, error));
-        if (step.id != TKM_NO_ID) TKM_TRY(TKM_PUSH(ids, error, step.id));
+        if (between.size) TKM_TRY(tkm_fast_add_text(encoder->fast, between, is_first, ids, error));
+        if (step.id != TKM_NO_ID) TKM_TRY(tkm_fast_add_token(encoder->fast, step.id, ids, error));
     }
     return TKM_OK;
 }
@@ -121,6 +121,7 @@ static tkm_status encode_text(tkm_encoder *encoder, tkm_bytes text, uint32_t fla
         text = tkm_bytes_slice(text, cut, text.size);
         flags |= TKM_ENCODE_CONTINUES;
     }
+    tkm_fast_begin(encoder->fast);
     tkm_added_walk walk = tkm_encoder_walk(encoder, &tokenizer->added.raw, text, flags);
     walk.base = cut;
     for (tkm_added_step step; tkm_added_next(&walk, &step);) {
@@ -128,10 +129,10 @@ static tkm_status encode_text(tkm_encoder *encoder, tkm_bytes text, uint32_t fla
             TKM_TRY(encode_stretch(encoder, &walk, &step, flags, ids, error));
         if (step.id == TKM_NO_ID) continue;
         TKM_TRY(add_landmark(walk.watch, cut + step.token_begin, ids->size, error));
-        TKM_TRY(TKM_PUSH(ids, error, step.id));
+        TKM_TRY(tkm_fast_add_token(encoder->fast, step.id, ids, error));
         TKM_TRY(add_landmark(walk.watch, cut + step.token_end, ids->size, error));
     }
-    return TKM_OK;
+    return tkm_fast_flush(encoder->fast, ids, error);
 }
 
 static tkm_status encode_in_template(tkm_encoder *encoder, tkm_bytes text, uint32_t flags,

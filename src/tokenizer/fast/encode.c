@@ -18,8 +18,60 @@ static bool needs_prefix(const tkm_fast_plan *plan, tkm_bytes text, bool at_star
     return first != ' ' && !(first == TKM_SPACE_MARK && plan->marks_spaces);
 }
 
-tkm_status tkm_fast_encode(tkm_fast_state *state, tkm_bytes text, bool at_start, tkm_ids *ids,
-                           tkm_error *error) {
+void tkm_fast_begin(tkm_fast_state *state) {
+    tkm_queue *queue = &state->queue;
+    queue->text.size = queue->ends.size = queue->tokens.size = 0;
+}
+
+static tkm_status splice_tokens(const tkm_queue *queue, tkm_ids *ids, tkm_error *error) {
+    TKM_TRY(TKM_RESERVE(ids, queue->ids.size + queue->tokens.size, error));
+    size_t taken = 0;
+    for (size_t i = 0; i < queue->tokens.size; i++) {
+        size_t end = queue->id_ends.data[queue->tokens.data[i].after_piece];
+        while (taken < end) ids->data[ids->size++] = queue->ids.data[taken++];
+        ids->data[ids->size++] = queue->tokens.data[i].id;
+    }
+    while (taken < queue->ids.size) ids->data[ids->size++] = queue->ids.data[taken++];
+    return TKM_OK;
+}
+
+tkm_status tkm_fast_flush(tkm_fast_state *state, tkm_ids *ids, tkm_error *error) {
+    tkm_queue *queue = &state->queue;
+    if (queue->ends.size == 0) return TKM_OK;
+    tkm_word_list pieces = {tkm_buffer_bytes(&queue->text), queue->ends.data, queue->ends.size};
+    if (queue->tokens.size == 0) {
+        TKM_TRY(tkm_cache_encode(&state->cache, &state->pieces, pieces, ids, NULL, error));
+    } else {
+        queue->ids.size = 0;
+        TKM_TRY(TKM_RESERVE(&queue->id_ends, pieces.count, error));
+        TKM_TRY(tkm_cache_encode(&state->cache, &state->pieces, pieces, &queue->ids,
+                                 queue->id_ends.data, error));
+        TKM_TRY(splice_tokens(queue, ids, error));
+    }
+    tkm_fast_begin(state);
+    return TKM_OK;
+}
+
+tkm_status tkm_fast_add_token(tkm_fast_state *state, uint32_t id, tkm_ids *ids, tkm_error *error) {
+    tkm_queue *queue = &state->queue;
+    if (queue->tokens.size >= TKM_BATCH) TKM_TRY(tkm_fast_flush(state, ids, error));
+    if (queue->ends.size == 0) return TKM_PUSH(ids, error, id);
+    return TKM_PUSH(&queue->tokens, error, (tkm_queued_token){queue->ends.size - 1, id});
+}
+
+static tkm_status enqueue(tkm_fast_state *state, tkm_bytes text, tkm_error *error) {
+    const tkm_splitter *splitter = state->plan->splitter;
+    tkm_queue *queue = &state->queue;
+    TKM_TRY(TKM_RESERVE(&queue->ends, TKM_BATCH_ROOM, error));
+    uint32_t *ends = queue->ends.data + queue->ends.size, base = (uint32_t)queue->text.size;
+    size_t count = splitter->split(splitter, text, ends);
+    for (size_t i = 0; i < count; i++) ends[i] += base;
+    queue->ends.size += count;
+    return tkm_buffer_append(&queue->text, text.data, text.size, error);
+}
+
+tkm_status tkm_fast_add_text(tkm_fast_state *state, tkm_bytes text, bool at_start, tkm_ids *ids,
+                             tkm_error *error) {
     const tkm_fast_plan *plan = state->plan;
     if (text.size == 0) return TKM_OK;
     if (plan->piece_kind == TKM_PIECE_BYTES) return append_bytes(plan, text, ids, error);
@@ -30,6 +82,11 @@ tkm_status tkm_fast_encode(tkm_fast_state *state, tkm_bytes text, bool at_start,
         TKM_TRY(tkm_buffer_append(&state->prefixed, text.data, text.size, error));
         text = tkm_buffer_bytes(&state->prefixed);
     }
+    /* So short a text is split by one call. */
+    bool is_short = text.size <= TKM_BATCH;
+    if (!is_short || state->queue.ends.size >= TKM_BATCH * 3 / 4)
+        TKM_TRY(tkm_fast_flush(state, ids, error));
+    if (is_short) return enqueue(state, text, error);
     uint32_t ends[TKM_BATCH_ROOM];
     while (text.size > 0) {
         size_t count = plan->splitter->split(plan->splitter, text, ends);
@@ -66,5 +123,10 @@ void tkm_fast_state_free(tkm_fast_state *state) {
     tkm_model_scratch_free(&state->model_scratch);
     tkm_pre_tokenizer_scratch_free(&state->split_scratch);
     tkm_buffer_free(&state->prefixed);
+    tkm_buffer_free(&state->queue.text);
+    tkm_ids_free(&state->queue.ends);
+    tkm_ids_free(&state->queue.ids);
+    free(state->queue.tokens.data);
+    free(state->queue.id_ends.data);
     free(state);
 }

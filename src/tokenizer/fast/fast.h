@@ -31,7 +31,7 @@ void tkm_fast_plan_free(tkm_fast_plan *plan);
 /* Names the splitter, for `inspect`. */
 const char *tkm_fast_plan_name(const tkm_fast_plan *plan);
 
-/* True where the plan does the normalizer's work itself, so that tkm_fast_encode() also takes
+/* True where the plan does the normalizer's work itself, so that tkm_fast_add_text() also takes
  * text that was not normalized. It gives the same ids for both. */
 bool tkm_fast_plan_normalizes(const tkm_fast_plan *plan);
 
@@ -44,9 +44,15 @@ size_t tkm_fast_plan_find_cut(const tkm_fast_plan *plan, tkm_bytes text, size_t 
 tkm_status tkm_fast_state_create(const tkm_fast_plan *plan, tkm_fast_state **out, tkm_error *error);
 void tkm_fast_state_free(tkm_fast_state *state);
 
-/* Appends the ids of one stretch of valid UTF-8 between added tokens. `at_start` says that it
- * begins at the first byte of the original text, which Metaspace's "first" scheme asks. */
-tkm_status tkm_fast_encode(tkm_fast_state *state, tkm_bytes text, bool at_start, tkm_ids *ids,
-                           tkm_error *error);
+/* A text is given as its added tokens and the stretches between them, all with the same `ids`.
+ * Their ids are appended in order, by the flush at the latest. */
+void tkm_fast_begin(tkm_fast_state *state);
+tkm_status tkm_fast_add_token(tkm_fast_state *state, uint32_t id, tkm_ids *ids, tkm_error *error);
+tkm_status tkm_fast_flush(tkm_fast_state *state, tkm_ids *ids, tkm_error *error);
+
+/* `text` is valid UTF-8. `at_start` says that it begins at the first byte of the original text,
+ * which Metaspace's "first" scheme asks. */
+tkm_status tkm_fast_add_text(tkm_fast_state *state, tkm_bytes text, bool at_start, tkm_ids *ids,
+                             tkm_error *error);
 
 #endif

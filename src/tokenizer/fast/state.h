@@ -6,12 +6,27 @@
 #include "tokenizer/fast/plan.h"
 #include "tokenizer/split/pre_tokenizer.h"
 
+typedef struct tkm_queued_token {
+    size_t after_piece;
+    uint32_t id;
+} tkm_queued_token;
+
+/* Short stretches, and the added tokens between them, wait here to make a batch worth its while.
+ * Gemma's line breaks and indents are added tokens. */
+typedef struct tkm_queue {
+    tkm_buffer text;
+    tkm_ids ends, ids;
+    TKM_ARRAY(tkm_queued_token) tokens;
+    TKM_ARRAY(size_t) id_ends;
+} tkm_queue;
+
 struct tkm_fast_state {
     const tkm_fast_plan *plan;
     const tkm_model *model;
     tkm_cache cache;
     tkm_cache_client pieces, parts;
     tkm_buffer prefixed;
+    tkm_queue queue;
 
     /* The parts of the pieces that were missed, gathered to be looked up together. */
     tkm_buffer part_text;
