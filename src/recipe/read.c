@@ -122,7 +122,8 @@ static tkm_status count_names(const tkm_node *map, const char *form, size_t *cou
         return tkm_node_fail(map, error, "%s takes lines of the form `%s`", map->key, form);
     TKM_EACH_CHILD (entry, map) ++*count;
     if (*count <= MAX_NAMES) return TKM_OK;
-    return tkm_node_fail(map, error, "%s can have at most %d entries", map->key, MAX_NAMES);
+    tkm_error_format(error, "%s can have at most %d entries", map->key, MAX_NAMES);
+    return tkm_node_blame(map, TKM_ERR_LIMIT, error);
 }
 
 static tkm_status read_renames(tkm_recipe *self, const tkm_node *map, tkm_error *error) {
