@@ -109,3 +109,16 @@ def replay_batch(
 ) -> dict[str, Any]: ...
 def replay_rank_count(replay: object, step: int, /) -> int: ...
 def replay_collation(replay: object, key: str, dimensions: int, samples: int, /) -> int: ...
+
+# generate.c
+def generate(
+    callbacks: object,
+    tokenizer: object,
+    sizes: _Options,
+    is_spread: bool,
+    prompts: tuple[object, ...],
+    generation_config: str,
+    sampling: tuple[object, ...],
+    options: tuple[object, ...],
+    /,
+) -> list[Any]: ...
