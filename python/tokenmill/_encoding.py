@@ -111,7 +111,9 @@ class BatchEncoding(UserDict[str, Any]):
 
     @property
     def n_sequences(self) -> int | None:
-        return self._alignments and (2 if self._alignments.inputs.second else 1)
+        if self._alignments is None:
+            return None
+        return 2 if self._alignments.inputs.second else 1
 
     @property
     def encodings(self) -> list[Encoding]:

@@ -23,7 +23,7 @@ def decode_rows(tokenizer: object, ids: ArrayLike, offsets: ArrayLike, flags: in
         for extreme in (int(given.min()), int(given.max())):
             if not 0 <= extreme < 2**32:
                 raise OverflowError(f"{extreme} is no token id; ids are from 0 to 2**32 - 1")
-    flat = np.require(given, np.uint32, "CA")
+    flat = np.require(given, np.uint32, ["C_CONTIGUOUS", "ALIGNED"])
     return _native.decode_rows(tokenizer, flat.ctypes.data, bounds.tobytes(), flags)
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
@@ -45,8 +45,7 @@ class InputReader:
             raise TypeError(f"inputs must be paths, documents or Arrow data, not {given!r:.80}")
         items = iter(given)
         head = list(islice(items, 1))
-        is_list = isinstance(given, list | tuple)
-        if (head and _is_input(head[0])) or (is_list and _holds_paths(given)):
+        if (head and _is_input(head[0])) or _holds_paths(given):
             return tuple(each for item in chain(head, items) for each in self.read(item))
         return (self._documents(chain(head, items)),)
 
@@ -101,8 +100,10 @@ def _is_input(item: object) -> bool:
     return hasattr(item, "__arrow_c_stream__") or hasattr(item, "__arrow_c_array__")
 
 
-def _holds_paths(items: Sequence[object]) -> bool:
+def _holds_paths(items: object) -> bool:
     """A list of str may hold paths or documents. Most of its items decide."""
+    if not isinstance(items, list | tuple):
+        return False
     texts = [item for item in items[:_JUDGED_ITEMS] if isinstance(item, str)]
     paths = sum(map(_looks_like_path, texts))
     if paths and 2 * paths >= len(texts):

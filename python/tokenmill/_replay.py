@@ -62,7 +62,7 @@ class Replay:
             import torch
 
             stack, concatenate = torch.stack, torch.cat
-        batch = {}
+        batch: dict[str, Any] = {}
         for key in dict.fromkeys(key for sample in samples for key in sample):
             values = [sample[key] for sample in samples if key in sample]
             dimensions = getattr(values[0], "ndim", 0)

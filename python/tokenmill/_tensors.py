@@ -45,7 +45,8 @@ def _numpy_type(kind: str) -> np.dtype[Any]:
     if not name.startswith(("bfloat", "float8")):
         return np.dtype(name)
     if importlib.util.find_spec("ml_dtypes"):
-        return np.dtype(getattr(importlib.import_module("ml_dtypes"), name))
+        scalar: type[np.generic] = getattr(importlib.import_module("ml_dtypes"), name)
+        return np.dtype(scalar)
     # A record refuses arithmetic, where bare integers would give nonsense.
     return np.dtype([(name, f"<u{size}")])
 

@@ -225,7 +225,7 @@ class Tokenizer(Vocabulary):
         if type(ids) is not list:
             ids = plain(ids["input_ids"] if isinstance(ids, Mapping) else ids)
             ids = [ids] if isinstance(ids, int) else list(ids)
-        if ids and (isinstance(ids[0], list | tuple) or getattr(ids[0], "ndim", 0)):
+        if ids and isinstance(plain(ids[0]), list | tuple):
             return [_native.decode(self._handle, plain(row), flags) for row in ids]
         return _native.decode(self._handle, ids, flags)
 

@@ -73,8 +73,7 @@ class Vocabulary(Configurable):
     def get_vocab(self) -> dict[str, int]:
         """Every token's id, added tokens included."""
         tokens = _native.ids_to_tokens(self._handle, range(self._settings["max_id"] + 1))
-        ids = ((token, _native.token_to_id(self._handle, token)) for token in tokens if token)
-        return {token: token_id for token, token_id in ids if token_id is not None}
+        return {token: self.convert_tokens_to_ids(token) for token in tokens if token is not None}
 
     vocab = property(get_vocab)
 

@@ -37,7 +37,7 @@ def load_both(folder, **options):
 def both(folder):
     pair = load_both(folder)
     for tokenizer in pair:
-        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token or "!"
     return pair
 
 
@@ -141,7 +141,7 @@ def test_methods(both):
         lambda tok: tok.decode(ids * 500, clean_up_tokenization_spaces=True),
         lambda tok: tok.decode([-100]),
         lambda tok: [tok.batch_decode(form) for form in (rows, torch.tensor(rows), ids)],
-        lambda tok: tok.batch_decode(list(np.array(rows)), skip_special_tokens=True),
+        lambda tok: tok.batch_decode(np.array(rows), skip_special_tokens=True),
         lambda tok: [tok.convert_ids_to_tokens(ids), tok.convert_ids_to_tokens(ids[0])],
         lambda tok: tok.convert_ids_to_tokens(torch.tensor(rows[1]), skip_special_tokens=True),
         lambda tok: tok.convert_tokens_to_ids(["a", "no such token"]),
@@ -151,6 +151,7 @@ def test_methods(both):
     ]
     for action in actions:
         assert_agree(both, action, f"line {action.__code__.co_firstlineno}")
+    assert both[0].batch_decode(list(torch.tensor(rows))) == both[1].batch_decode(rows)
 
 
 def attributes(tok):
