@@ -10,8 +10,11 @@
 /* The text with which a template frames the assistant's turns. */
 typedef struct chat_framing {
     tkm_strings openers; /* What precedes a reply, in each setting. */
-    tkm_strings closers; /* The end-of-turn tokens. None where {% generation %} marks turns. */
-    tkm_error refusal;   /* Why no mask is safe; empty if they are. */
+    /* The end-of-turn tokens, that of the last reply first. None where {% generation %} marks
+     * turns. */
+    tkm_strings closers;
+
+    tkm_error refusal; /* Why no mask is safe; empty if they are. */
 } chat_framing;
 
 typedef struct chat_template {

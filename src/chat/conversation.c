@@ -77,7 +77,13 @@ static jinja_value from_sharegpt(jinja_run *run, jinja_value turn, size_t number
             run,
             "message %zu is from \"%.*s\"; use human, gpt, system, function_call or observation",
             number, TKM_SHOW(jinja_bytes(speaker)));
-    return new_message(run, role, text, (jinja_value){0});
+    /* Some templates read "from" and "value" themselves. */
+    size_t base = run->stack.size;
+    push_member(run, "role", jinja_word(role));
+    push_member(run, "content", text);
+    for (size_t i = 0; i < 2 * (size_t)turn.size; i++)
+        if (turn.items[i | 1].kind != JINJA_NONE) tkm_jinja_push(run, turn.items[i]);
+    return tkm_jinja_collect_dict(run, base);
 }
 
 static void check_message(jinja_run *run, jinja_value message, size_t number) {

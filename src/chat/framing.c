@@ -8,13 +8,15 @@
 #define SAYS(role, text) "{\"role\":\"" role "\",\"content\":\"" text "\"}"
 #define ASKS SAYS("user", "Question")
 #define REPLIES SAYS("assistant", "Answer")
-#define CALLS_WITH(content, arguments)                                                             \
-    "{\"role\":\"assistant\"," content                                                             \
-    "\"tool_calls\":[{\"id\":\"call12345\",\"type\":\"function\",\"function\":{\"name\":\"f\","    \
-    "\"arguments\":" arguments "}}]}"
-#define CALLS CALLS_WITH("\"content\":\"\",", "{\"a\":\"b\"}")
+#define CALLS                                                                                      \
+    "{\"role\":\"assistant\",\"content\":\"\",\"tool_calls\":[{\"id\":\"call12345\","              \
+    "\"type\":\"function\",\"function\":{\"name\":\"f\",\"arguments\":{\"a\":\"b\"}}}]}"
 #define RESULT                                                                                     \
     "{\"role\":\"tool\",\"name\":\"f\",\"tool_call_id\":\"call12345\",\"content\":\"Result\"}"
+
+#define TOOLS                                                                                      \
+    "{\"tools\":[{\"type\":\"function\",\"function\":{\"name\":\"f\",\"description\":\"d\","       \
+    "\"parameters\":{\"type\":\"object\",\"properties\":{},\"required\":[]}}}]}"
 
 #define MAX_MARKER 48
 
@@ -23,7 +25,7 @@ typedef struct learning {
     const chat_template *template;
     chat_framing *framing;
     const char *sample;
-    bool adds_generation_prompt;
+    bool adds_generation_prompt, offers_tools;
     void (*study)(jinja_run *run, struct learning *self);
 } learning;
 
@@ -85,18 +87,26 @@ static tkm_bytes rest_after(tkm_bytes text, tkm_bytes part) {
     return tkm_bytes_slice(text, (size_t)(part.data - text.data) + part.size, text.size);
 }
 
-/* Of the markers that end every reply: EOS if it is among them, else the first, but that a closing
- * tag such as </answer> gives way to one after it. */
-static tkm_bytes shared_closer(jinja_run *run, const learning *self, tkm_bytes text) {
+static tkm_bytes last_marker(const learning *self, tkm_bytes text) {
+    tkm_bytes last = tkm_bytes_of("");
+    for (tkm_bytes marker = first_marker(self, text); marker.size > 0;
+         marker = first_marker(self, rest_after(text, marker)))
+        last = marker;
+    return last;
+}
+
+/* Of the markers that end both replies: EOS if it is among them, else the last. If the template
+ * goes on after them, they may include the start of a header, so then it is the first. */
+static tkm_bytes shared_closer(jinja_run *run, const learning *self, tkm_bytes early,
+                               tkm_bytes last) {
     const tkm_tokenizer *tokenizer = self->chat->tokenizer;
     uint32_t id = tokenizer ? tkm_tokenizer_role_id(tokenizer, "eos_token") : TKM_NO_ID;
     tkm_bytes eos = id == TKM_NO_ID ? (tkm_bytes){0} : tkm_tokenizer_id_to_token(tokenizer, id);
-    if (eos.size > 0 && tkm_jinja_find(run, text, eos, 0) != SIZE_MAX) return eos;
-    tkm_bytes first = first_marker(self, text);
-    if (!tkm_bytes_starts_with(first, tkm_bytes_of("</")) || tkm_bytes_is(first, "</s>"))
-        return first;
-    tkm_bytes second = first_marker(self, rest_after(text, first));
-    return second.size > 0 ? second : first;
+    tkm_bytes shared = shared_start(early, last);
+    while (shared.size < last.size && tkm_utf8_is_continuation(last.data[shared.size]))
+        shared.size--;
+    if (eos.size > 0 && tkm_jinja_find(run, shared, eos, 0) != SIZE_MAX) return eos;
+    return shared.size == last.size ? last_marker(self, shared) : first_marker(self, shared);
 }
 
 static void study_dialogue(jinja_run *run, learning *self) {
@@ -108,7 +118,7 @@ static void study_dialogue(jinja_run *run, learning *self) {
     }
     tkm_bytes early = text_after(run, 1), last = text_after(run, 3);
     if (!early.data || !last.data) jinja_fail(run, "it leaves replies out");
-    tkm_bytes closer = shared_closer(run, self, shared_start(early, last));
+    tkm_bytes closer = shared_closer(run, self, early, last);
     if (closer.size == 0) {
         /* The two differ. A lone marker before the next question is the user's header. */
         closer = first_marker(self, early);
@@ -158,19 +168,22 @@ static void study_call(jinja_run *run, learning *self) {
     if (!text.data) return;
     for (size_t i = 0; i < closers->size; i++)
         if (tkm_jinja_find(run, text, tkm_bytes_of(closers->data[i]), 0) != SIZE_MAX) return;
-    tkm_bytes last = {0};
-    for (tkm_bytes marker = first_marker(self, text); marker.size > 0;
-         marker = first_marker(self, rest_after(text, marker)))
-        last = marker;
-    add(run, closers, last);
+    add(run, closers, last_marker(self, text));
 }
 
 static void render_and_study(jinja_run *run, void *context) {
     learning *self = context;
     chat_conversation sample =
         tkm_conversation_read(run, tkm_bytes_of(self->sample), self->chat->isa, false);
+    if (self->offers_tools)
+        sample.variables = tkm_jinja_read_json(run, tkm_bytes_of(TOOLS), self->chat->isa);
     tkm_chat_run_template(run, self->chat, self->template, &sample, self->adds_generation_prompt);
     self->study(run, self);
+}
+
+static tkm_status take_lesson(jinja_run *run, learning *self, tkm_error *cause) {
+    tkm_jinja_reset(run, self->chat->variables_size);
+    return tkm_jinja_guard(run, render_and_study, self, cause);
 }
 
 static tkm_status learn(jinja_run *run, const tkm_chat *chat, const chat_template *template,
@@ -185,13 +198,18 @@ static tkm_status learn(jinja_run *run, const tkm_chat *chat, const chat_templat
         {.study = study_tool_results, .sample = "[" ASKS "," CALLS "," RESULT "," REPLIES "]"},
         {.study = study_tool_results, .sample = "[" ASKS "," CALLS "," RESULT "," REPLIES "," ASKS "," REPLIES "]"}};
     // clang-format on
+    bool needs_tools = false;
     size_t count = template->jinja.has_generation_tags ? 1 : TKM_COUNT(lessons);
     for (size_t i = 0; i < count; i++) {
         learning self = lessons[i];
         self.chat = chat, self.template = template, self.framing = framing;
         tkm_error cause;
-        tkm_jinja_reset(run, chat->variables_size);
-        tkm_status status = tkm_jinja_guard(run, render_and_study, &self, &cause);
+        self.offers_tools = needs_tools;
+        tkm_status status = take_lesson(run, &self, &cause);
+        if (i == 0 && status == TKM_ERR_FORMAT) {
+            self.offers_tools = needs_tools = true;
+            status = take_lesson(run, &self, &cause);
+        }
         if (status == TKM_ERR_MEMORY) return tkm_fail_memory(error);
         /* A template may refuse any sample but the first. */
         if (status == TKM_OK || i > 0) continue;

@@ -8,10 +8,18 @@ typedef struct cluster {
     size_t last_said; /* The last piece that is no label; SIZE_MAX if all are. */
 } cluster;
 
-static cluster cluster_at(const jinja_run *run, size_t first) {
+/* It also ends with the token at which a model stops, as some templates make two turns of one
+ * message. */
+static cluster cluster_at(jinja_run *run, const chat_framing *framing, size_t first) {
+    tkm_bytes stop = tkm_bytes_of(framing->closers.data[0]);
     cluster found = {chat_message_of(run->pieces.data[first].origin), first, first, SIZE_MAX};
     for (; found.end < run->pieces.size; found.end++) {
         uint32_t origin = run->pieces.data[found.end].origin;
+        if (origin == 0 &&
+            tkm_jinja_find(run, chat_piece_text(run, found.end), stop, 0) != SIZE_MAX) {
+            found.end++;
+            break;
+        }
         if (origin == 0) continue;
         if (chat_message_of(origin) != found.message) break;
         if (chat_field_of(origin) != CHAT_LABEL) found.last_said = found.end;
@@ -35,6 +43,7 @@ static size_t find_begin(jinja_run *run, const chat_framing *framing, cluster tu
     }
     if (end > 0) return TKM_MAX(gap_begin + end, previous_end);
     if (chat_field_of(first.origin) == CHAT_CONTENT) return first.begin;
+    if (previous_end > gap_begin) return previous_end;
     tkm_jinja_fail_as(run, TKM_ERR_UNSUPPORTED,
                       "%s opens message %zu in an unknown way, so it cannot be masked safely; mark "
                       "the replies with {%% generation %%}, or train on all tokens",
@@ -82,15 +91,14 @@ static void trace_turns(jinja_run *run, const tkm_chat *chat, const chat_convers
                         const chat_framing *framing, size_t first_message) {
     size_t latest = SIZE_MAX, previous_end = 0;
     for (size_t i = 0; i < run->pieces.size;) {
-        if (run->pieces.data[i].origin == 0) {
+
+        size_t message = chat_message_of(run->pieces.data[i].origin);
+        if (message < first_message || !tkm_conversation_is_reply(run, conversation, message)) {
             i++;
             continue;
         }
-        cluster turn = cluster_at(run, i);
+        cluster turn = cluster_at(run, framing, i);
         i = turn.end;
-        if (turn.message < first_message ||
-            !tkm_conversation_is_reply(run, conversation, turn.message))
-            continue;
         /* A tool's result may repeat the name or id of its call. */
         bool is_repeat = latest != SIZE_MAX && turn.message <= latest;
         if (is_repeat && (turn.last_said == SIZE_MAX || is_blank(run, turn))) continue;

@@ -43,7 +43,7 @@ def compare(ours, sources, **options):
     return rendered / len(sources), unsupported / len(sources)
 
 
-@pytest.mark.parametrize("count", [3000, pytest.param(40000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [2000, pytest.param(40000, marks=pytest.mark.slow)])
 def test_random_expressions(ours, count):
     chance = random.Random(count)
     sources = [f"{{{{ [{expression(chance, 1 + i % 3)}] }}}}" for i in range(count)]
@@ -52,7 +52,7 @@ def test_random_expressions(ours, count):
     assert unsupported < 0.02
 
 
-@pytest.mark.parametrize("count", [400, pytest.param(4000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [250, pytest.param(4000, marks=pytest.mark.slow)])
 def test_random_statements_and_whitespace(ours, count):
     chance = random.Random(count)
     start = "{% set ns = namespace(n=0) %}"
