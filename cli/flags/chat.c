@@ -49,12 +49,26 @@ static const char *respell_constant(const char *text) {
     return strcmp(text, "None") == 0 ? "null" : text;
 }
 
+/* NULL unless `text` is one JSON value. The parser takes only lists and objects, so it gets a list.
+ */
+static json_t *parse_value(const char *text) {
+    size_t size = strlen(text) + 2;
+    char *list = malloc(size + 1);
+    if (!list) exit(cli_fail("out of memory"));
+    (void)snprintf(list, size + 1, "[%s]", text);
+    json_t *values = cli_parse_json(list, size);
+    json_t *value = json_array_size(values) == 1 ? json_incref(json_array_get(values, 0)) : NULL;
+    json_decref(values);
+    free(list);
+    return value;
+}
+
 static tkm_status add_variable(json_t *variables, const char *text, tkm_error *error) {
     const char *equals = strchr(text, '=');
     if (!equals || equals == text)
         return cli_error(error, TKM_ERR_ARGUMENT, "--chat-var takes K=V, not '%s'", text);
     const char *written = respell_constant(equals + 1);
-    json_t *value = json_loads(written, JSON_DECODE_ANY, NULL);
+    json_t *value = parse_value(written);
     if (!value && (written[0] == '[' || written[0] == '{'))
         return cli_error(
             error, TKM_ERR_ARGUMENT,

@@ -125,7 +125,7 @@ static void select_generated(jinja_run *run, size_t first_message) {
         jinja_block block = run->generated.data[i];
         if (latest > 0 && block.begin <= floor) continue;
         /* transformers stops at the first token of the last character, which may have several. */
-        while (block.end > block.begin && tkm_utf8_is_continuation(run->text.data[block.end - 1]))
+        while (block.end > 0 && tkm_utf8_is_continuation(run->text.data[block.end - 1]))
             block.end--;
         /* An inner block ends, and so is listed, before the one around it. */
         while (kept > 0 && run->generated.data[kept - 1].begin >= block.begin) kept--;

@@ -80,6 +80,34 @@ typedef struct token_walk {
     bool is_fresh; /* At a landmark, after which the tokenizer may have put a space. */
 } token_walk;
 
+/* Empty if it is unknown. A token of the byte fallback is spelled in `byte`. */
+static tkm_bytes spelling_at(const token_walk *walk, size_t index, char *byte) {
+    uint32_t id = walk->ids->data[index];
+    if (id >= walk->table->count) return tkm_bytes_of("");
+    tkm_bytes spelling = tkm_decode_table_text(walk->table, id);
+    if (!(walk->table->entries[id].flags & TKM_ENTRY_BYTE)) return spelling;
+    *byte = (char)tkm_fallback_byte(spelling);
+    return (tkm_bytes){byte, 1};
+}
+
+static size_t leading_spaces(tkm_bytes text) {
+    size_t count = 0;
+    while (count < text.size && text.data[count] == ' ') count++;
+    return count;
+}
+
+/* Whether the tokens from here on begin with more spaces than `rest`, their text. */
+static bool has_added_space(const token_walk *walk, tkm_bytes rest) {
+    size_t count = 0;
+    for (size_t index = walk->at.index; index < walk->ids->size; index++) {
+        char byte;
+        tkm_bytes spelling = spelling_at(walk, index, &byte);
+        count += leading_spaces(spelling);
+        if (leading_spaces(spelling) < spelling.size) break;
+    }
+    return count > leading_spaces(rest);
+}
+
 /* Finds the token that holds the byte at `offset`, or else the next. False if it cannot be sure. */
 static bool walk_to(token_walk *walk, size_t offset) {
     for (; walk->landmark < walk->landmarks_end && walk->landmark->offset <= offset;
@@ -92,17 +120,12 @@ static bool walk_to(token_walk *walk, size_t offset) {
     if (walk->landmark < walk->landmarks_end && walk->landmark->index == walk->at.index + 1)
         return true;
     for (; walk->at.index < walk->ids->size; walk->at.index++, walk->is_fresh = false) {
-        uint32_t id = walk->ids->data[walk->at.index];
-        if (id >= walk->table->count) return false;
-        tkm_bytes spelling = tkm_decode_table_text(walk->table, id);
+        char byte;
+        tkm_bytes spelling = spelling_at(walk, walk->at.index, &byte);
         tkm_bytes rest = tkm_bytes_slice(walk->text, walk->at.offset, walk->text.size);
-        if (walk->is_fresh && spelling.size > 0 && spelling.data[0] == ' ') {
-            if (rest.size > 0 && rest.data[0] != ' ')
-                spelling = tkm_bytes_slice(spelling, 1, spelling.size);
-            /* An added space shows as a mismatch further on, unless only spaces come before it. */
-            else if (spelling.size == 1 || spelling.data[1] == ' ')
-                return false;
-        }
+        if (spelling.size == 0) return false;
+        if (walk->is_fresh && has_added_space(walk, rest))
+            spelling = tkm_bytes_slice(spelling, 1, spelling.size);
         if (!tkm_bytes_starts_with(rest, spelling)) return false;
         if (walk->at.offset + spelling.size > offset) return true;
         walk->at.offset += spelling.size;
@@ -121,23 +144,33 @@ static bool mark_by_spelling(jinja_run *run, const tkm_chat_worker *worker, size
     jinja_check(run, tkm_decode_table_get(worker->chat->tokenizer, &walk.table, run->error));
     for (size_t i = 0; i < run->generated.size; i++) {
         jinja_block turn = run->generated.data[i];
-        if (turn.begin >= turn.end) continue;
-        if (!walk_to(&walk, turn.begin)) return false;
+        bool is_empty = turn.begin >= turn.end;
+        if (turn.end == 0 || turn.begin == run->text.size) continue;
+        if (!walk_to(&walk, TKM_MIN(turn.begin, turn.end - 1))) return false;
         size_t begin = walk.at.index;
-        if (!walk_to(&walk, turn.end - 1) || walk.at.index == worker->ids->size) return false;
-        memset(mask + (begin - first), 1, walk.at.index + 1 - begin);
+        if (!walk_to(&walk, TKM_MAX(turn.begin, turn.end - 1)) ||
+            walk.at.index == worker->ids->size)
+            return false;
+        /* As in transformers, an empty block marks a token that spans its place. */
+        if (!is_empty || walk.at.index == begin)
+            memset(mask + (begin - first), 1, walk.at.index + 1 - begin);
     }
     return true;
 }
 
 static void mark_by_origin(const jinja_run *run, const tkm_origins *origins, char *mask) {
-    size_t turn = 0;
-    for (size_t i = 0; i < origins->size; i++) {
-        const jinja_block *turns = run->generated.data;
-        while (turn < run->generated.size &&
-               (turns[turn].end <= origins->data[i].begin || turns[turn].begin >= turns[turn].end))
-            turn++;
-        mask[i] = (char)(turn < run->generated.size && turns[turn].begin < origins->data[i].end);
+    size_t at = 0;
+    for (size_t i = 0; i < run->generated.size; i++) {
+        jinja_block turn = run->generated.data[i];
+        while (at < origins->size && origins->data[at].end <= turn.begin) at++;
+        /* All tokens of a character have its place, and a turn that ends inside it gets the first.
+         */
+        bool ends_inside =
+            turn.end < run->text.size && tkm_utf8_is_continuation(run->text.data[turn.end]);
+        for (size_t k = at; k < origins->size && origins->data[k].begin < turn.end; k++) {
+            mask[k] = 1;
+            if (ends_inside && origins->data[k].end > turn.end) break;
+        }
     }
 }
 

@@ -18,6 +18,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
+from chat import test_language
 from columnar.columns import sample_table
 from conformance import test_trained
 from conformance.texts import mixed_texts
@@ -260,6 +261,18 @@ def pattern():
     return {f"pattern{index}": as_bytes(pattern) for index, pattern in enumerate(patterns)}
 
 
+def chat():
+    sources = ["".join(test_language.CORNERS[start : start + 2]) for start in range(0, 8, 2)]
+    sources += test_language.CORNERS[11:21]
+    turn = "<|bos|>{{ m.role }}{{ m.content | trim }}{{ m.calls | tojson if m.calls }}<|eos|>"
+    for body in turn, f"{{% generation %}}{turn}{{% endgeneration %}}":
+        sources.append(f"{{% for m in messages %}}{body}{{% endfor %}}")
+    sharegpt = {"conversations": [{"from": "gpt", "value": "a"}], "system": "b", "tools": "[]"}
+    for record in sharegpt, {"prompt": "a", "completion": "b"}:
+        sources.append(f"{sources[-2]}\0{json.dumps(record)}")
+    return {f"chat{index}": as_bytes(source) for index, source in enumerate(sources)}
+
+
 def instruction_sets():
     texts = [*("".join(mixed_texts(seed, 6))[:200] for seed in range(8))]
     texts.append(json.dumps("a long string " * 6 + texts[0]))
@@ -268,7 +281,7 @@ def instruction_sets():
 
 MAKERS = {
     **{f.__name__: f for f in [text, parquet, arrow, tokenizer, sentencepiece, safetensors]},
-    **{f.__name__: f for f in [pickle, dataset, pattern, instruction_sets]},
+    **{f.__name__: f for f in [pickle, dataset, pattern, chat, instruction_sets]},
     "gguf": gguf_files,
     "zip": zip_files,
 }
