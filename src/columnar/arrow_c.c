@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include "columnar/arrow/text.h"
-#include "columnar/schema.h"
+#include "columnar/arrow/records.h"
 
 /* The interface gives no sizes: the producer vouches for its buffers. */
 static tkm_bytes unbounded(const void *buffer) {
@@ -19,6 +18,40 @@ static bool text_layout(const char *format, tkm_text_layout *out) {
     return false;
 }
 
+/* Metadata is a count of pairs, and then each key and value behind its size. */
+static bool is_json(const char *metadata) {
+    const char *at = metadata ? metadata + 4 : NULL;
+    for (uint32_t pairs = at ? tkm_load32(metadata) : 0; pairs > 0; pairs--) {
+        tkm_bytes key = {at + 4, tkm_load32(at)};
+        tkm_bytes value = {key.data + key.size + 4, tkm_load32(key.data + key.size)};
+        if (tkm_bytes_is(key, TKM_ARROW_EXTENSION_KEY))
+            return tkm_bytes_is(value, TKM_ARROW_JSON_EXTENSION);
+        at = value.data + value.size;
+    }
+    return false;
+}
+
+static void find_value_kind(const char *format, tkm_schema_field *field) {
+    static const struct {
+        const char *format;
+        tkm_value_kind kind;
+        uint32_t width;
+    } kinds[] = {
+        {"n", TKM_VALUE_NULL},        {"b", TKM_VALUE_BOOLEAN},     {"c", TKM_VALUE_SIGNED, 1},
+        {"C", TKM_VALUE_UNSIGNED, 1}, {"s", TKM_VALUE_SIGNED, 2},   {"S", TKM_VALUE_UNSIGNED, 2},
+        {"i", TKM_VALUE_SIGNED, 4},   {"I", TKM_VALUE_UNSIGNED, 4}, {"l", TKM_VALUE_SIGNED, 8},
+        {"L", TKM_VALUE_UNSIGNED, 8}, {"f", TKM_VALUE_REAL, 4},     {"g", TKM_VALUE_REAL, 8},
+        {"+l", TKM_VALUE_LIST, 4},    {"+L", TKM_VALUE_LIST, 8},    {"+m", TKM_VALUE_MAP, 4}};
+    for (size_t i = 0; i < TKM_COUNT(kinds); i++) {
+        if (strcmp(format, kinds[i].format) != 0) continue;
+        field->value = kinds[i].kind;
+        field->width = kinds[i].width;
+    }
+    if (strncmp(format, "+w:", 3) != 0) return;
+    field->value = TKM_VALUE_LIST;
+    field->list_size = (uint32_t)strtoul(format + 3, NULL, 10);
+}
+
 static tkm_schema_field field_of(const struct ArrowSchema *type, size_t parent) {
     tkm_schema_field field = {tkm_bytes_of(type->name ? type->name : ""), parent, TKM_FIELD_OTHER,
                               type->format[0] == '+' ? "lists or maps" : "values of another type"};
@@ -27,9 +60,13 @@ static tkm_schema_field field_of(const struct ArrowSchema *type, size_t parent) 
         field.kind = TKM_FIELD_DICTIONARY;
     } else if (text_layout(type->format, &layout)) {
         field.kind = TKM_FIELD_TEXT;
+        field.value = is_json(type->metadata) ? TKM_VALUE_JSON : TKM_VALUE_TEXT;
     } else if (strcmp(type->format, "+s") == 0) {
         field.kind = TKM_FIELD_STRUCT;
+        field.value = TKM_VALUE_STRUCT;
         field.holds = "structs";
+    } else {
+        find_value_kind(type->format, &field);
     }
     return field;
 }
@@ -100,16 +137,89 @@ static tkm_status read_rows(const struct ArrowSchema *type, const struct ArrowAr
     return read_text(array, &text, first, count, cells, error);
 }
 
+static tkm_status name_data(tkm_status status, tkm_error *error) {
+    if (status != TKM_OK) tkm_error_prefix(error, "the Arrow data");
+    return status;
+}
+
+static tkm_status explain(tkm_status status, tkm_error *error) {
+    if (status != TKM_ERR_FORMAT) return status;
+    return tkm_fail(error, status, "the Arrow data does not fit its schema or its length");
+}
+
+static bool is_table(const struct ArrowSchema *type) {
+    return strcmp(type->format, "+s") == 0;
+}
+
+tkm_status tkm_arrow_c_shape(const struct ArrowSchema *schema, const char *field,
+                             tkm_record_shape *out, tkm_error *error) {
+    if (!is_table(schema)) {
+        tkm_schema_field column = field_of(schema, TKM_SCHEMA_TOP);
+        column.name = tkm_bytes_of(field ? field : "messages");
+        TKM_TRY(tkm_schema_add(&out->schema, column, error));
+    }
+    tkm_status status =
+        add_children(&out->schema, schema, is_table(schema) ? TKM_SCHEMA_TOP : 0, error);
+    return name_data(status == TKM_OK ? tkm_record_shape_choose(out, field, error) : status, error);
+}
+
+typedef struct array_walk {
+    const tkm_record_shape *shape;
+    tkm_arrow_array *arrays;
+    tkm_arena arena;
+    tkm_error *error;
+} array_walk;
+
+static tkm_status take_buffers(array_walk *walk, size_t field, const struct ArrowSchema *type,
+                               const struct ArrowArray *array) {
+    tkm_arrow_array *out = &walk->arrays[field];
+    *out = (tkm_arrow_array){(uint64_t)array->offset, (uint64_t)array->length};
+    if (array->n_buffers > 0 && array->null_count) out->validity = unbounded(array->buffers[0]);
+    if (array->n_buffers > 1) out->entries = unbounded(array->buffers[1]);
+    if (!text_layout(type->format, &out->layout)) return TKM_OK;
+    if (array->n_buffers < 3) return TKM_ERR_FORMAT;
+    out->data_count = out->layout == TKM_TEXT_VIEWS ? (size_t)array->n_buffers - 3 : 1;
+    tkm_bytes *data = tkm_arena_alloc(&walk->arena, out->data_count + 1, sizeof *data);
+    if (!data) return tkm_fail_memory(walk->error);
+    for (size_t i = 0; i < out->data_count; i++) data[i] = unbounded(array->buffers[2 + i]);
+    out->data = data;
+    return TKM_OK;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the schema's depth is limited. */
+static tkm_status take_arrays(array_walk *walk, size_t field, const struct ArrowSchema *type,
+                              const struct ArrowArray *array) {
+    const tkm_record_field *fields = walk->shape->fields;
+    if (array->n_children != type->n_children) return TKM_ERR_FORMAT;
+    if (field != TKM_SCHEMA_TOP) TKM_TRY(take_buffers(walk, field, type, array));
+    size_t child = tkm_record_first_child(field);
+    for (int64_t i = 0; i < type->n_children; i++, child = fields[child].end)
+        if (fields[child].is_chosen)
+            TKM_TRY(take_arrays(walk, child, type->children[i], array->children[i]));
+    return TKM_OK;
+}
+
+tkm_status tkm_arrow_c_records(const tkm_record_shape *shape, const struct ArrowSchema *schema,
+                               const struct ArrowArray *array, size_t first, size_t count,
+                               tkm_record_writer *writer) {
+    array_walk walk = {shape, .error = writer->error};
+    walk.arrays = tkm_arena_alloc(&walk.arena, shape->schema.size, sizeof *walk.arrays);
+    if (!walk.arrays) return tkm_fail_memory(writer->error);
+    if (is_table(schema)) first += (size_t)array->offset;
+    tkm_status status = take_arrays(&walk, is_table(schema) ? TKM_SCHEMA_TOP : 0, schema, array);
+    if (status == TKM_OK)
+        status = tkm_arrow_write_records(shape, walk.arrays, first, count, writer);
+    tkm_arena_free(&walk.arena);
+    return explain(status, writer->error);
+}
+
 tkm_status tkm_arrow_c_cells(const struct ArrowSchema *schema, const struct ArrowArray *array,
                              const char *field, size_t first, size_t count, tkm_cell_list *cells,
                              tkm_error *error) {
     tkm_field_path path;
-    tkm_status status = find_text(schema, field, &path, error);
-    if (status != TKM_OK) tkm_error_prefix(error, "the Arrow data");
-    if (status != TKM_OK || count == 0) return status;
-    status = read_rows(schema, array, &path, first, count, cells, error);
-    if (status != TKM_ERR_FORMAT) return status;
-    return tkm_fail(error, status, "the Arrow data does not fit its schema or its length");
+    TKM_TRY(name_data(find_text(schema, field, &path, error), error));
+    return count ? explain(read_rows(schema, array, &path, first, count, cells, error), error)
+                 : TKM_OK;
 }
 
 tkm_status tkm_arrow_texts(const struct ArrowSchema *schema, const struct ArrowArray *array,

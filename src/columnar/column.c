@@ -24,18 +24,31 @@ static tkm_status open_column(tkm_column *column, const char *path, const char *
     return name_file(column, column->reader->open(column, field, error), error);
 }
 
-tkm_status tkm_column_open(const char *path, tkm_column_format format, const char *field,
-                           tkm_column **out, tkm_error *error) {
+static tkm_status new_column(const char *path, tkm_column_format format, const char *field,
+                             bool gives_records, tkm_column **out, tkm_error *error) {
     static atomic_uint_least64_t opened;
     tkm_column *column = *out = malloc(sizeof *column);
     if (!column) return tkm_fail_memory(error);
-    *column = (tkm_column){format == TKM_COLUMN_PARQUET ? &tkm_parquet_reader : &tkm_arrow_reader,
-                           .serial = atomic_fetch_add(&opened, 1) + 1};
+    const tkm_column_reader *parquet =
+        gives_records ? &tkm_parquet_record_reader : &tkm_parquet_reader;
+    *column =
+        (tkm_column){format == TKM_COLUMN_PARQUET ? parquet : &tkm_arrow_reader,
+                     .serial = atomic_fetch_add(&opened, 1) + 1, .gives_records = gives_records};
     tkm_status status = open_column(column, path, field, error);
     if (status == TKM_OK) return TKM_OK;
     tkm_column_free(column);
     *out = NULL;
     return status;
+}
+
+tkm_status tkm_column_open(const char *path, tkm_column_format format, const char *field,
+                           tkm_column **out, tkm_error *error) {
+    return new_column(path, format, field, false, out, error);
+}
+
+tkm_status tkm_column_open_records(const char *path, tkm_column_format format, const char *field,
+                                   tkm_column **out, tkm_error *error) {
+    return new_column(path, format, field, true, out, error);
 }
 
 void tkm_column_free(tkm_column *column) {
@@ -64,12 +77,17 @@ static void release_part(tkm_cell_memory *memory) {
     tkm_file_unmap(&memory->mapped);
 }
 
-tkm_status tkm_column_decode(const tkm_column *column, const tkm_column_part *part,
-                             tkm_cells *cells, tkm_error *error) {
+tkm_status tkm_cells_clear(tkm_cells *cells, tkm_error *error) {
     cells->rows.size = 0;
     if (!cells->memory) cells->memory = calloc(1, sizeof *cells->memory);
     if (!cells->memory) return tkm_fail_memory(error);
     release_part(cells->memory);
+    return TKM_OK;
+}
+
+tkm_status tkm_column_decode(const tkm_column *column, const tkm_column_part *part,
+                             tkm_cells *cells, tkm_error *error) {
+    TKM_TRY(tkm_cells_clear(cells, error));
     if (part->rows == 0) return TKM_OK;
     return name_file(column, column->reader->decode(column, part, cells, error), error);
 }
@@ -81,7 +99,9 @@ void tkm_cells_free(tkm_cells *cells) {
         tkm_buffer_free(&memory->stored);
         tkm_buffer_free(&memory->plain);
         tkm_codec_state_free(&memory->codecs);
+        tkm_buffer_free(&memory->records);
         free(memory->levels.data);
+        free(memory->repetitions.data);
         free(memory->numbers.data);
         free(memory->prefixes.data);
         tkm_buffer_free(&memory->dictionary.stored);

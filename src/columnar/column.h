@@ -1,5 +1,6 @@
-/* One text column of a Parquet file, or of an Arrow IPC file or stream. One thread at a time walks
- * the file with tkm_column_next(), which reads headers only; any threads decode the parts. */
+/* One text column, or the conversations, of a Parquet file or an Arrow IPC file or stream. One
+ * thread at a time walks the file with tkm_column_next(), which reads headers only; any threads
+ * decode the parts. */
 #ifndef TKM_COLUMNAR_COLUMN_H
 #define TKM_COLUMNAR_COLUMN_H
 
@@ -14,6 +15,7 @@ typedef struct tkm_column_part {
     uint64_t first_row, rows; /* In the file, from 0. */
     uint64_t file_bytes;      /* Its share of the file, for progress. */
     uint64_t offset, size, dictionary_offset, skipped_rows, codec; /* The reader's own. */
+    bool is_in_turn; /* If it is decoded at all, then by the walker, before the next part. */
 } tkm_column_part;
 
 /* One per row; `data` is NULL for a null. The bytes are not checked to be UTF-8. */
@@ -29,6 +31,11 @@ typedef struct tkm_cells {
  * that are there. `path` must be a regular file. */
 tkm_status tkm_column_open(const char *path, tkm_column_format format, const char *field,
                            tkm_column **out, tkm_error *error);
+
+/* The same for conversations: each cell is a row as a JSON object, of the columns that records.h
+ * chooses. `field` may be NULL. */
+tkm_status tkm_column_open_records(const char *path, tkm_column_format format, const char *field,
+                                   tkm_column **out, tkm_error *error);
 void tkm_column_free(tkm_column *column);
 
 /* The next part, of about `target_bytes` of text where the file can be cut so; a page or a

@@ -17,7 +17,8 @@ typedef struct tkm_cell_memory {
     tkm_arena arena;          /* Emptied before each part. */
     tkm_bytes mapped;         /* Unmapped before each part. */
     tkm_codec_state codecs;
-    tkm_numbers levels, numbers, prefixes;
+    tkm_buffer records;
+    tkm_numbers levels, repetitions, numbers, prefixes;
     struct {
         uint64_t column, offset; /* Whose it is; `column` is 0 while there is none. */
         tkm_buffer stored, plain;
@@ -32,6 +33,7 @@ struct tkm_column {
     uint64_t serial; /* Unlike its address, never that of an earlier column. */
     uint64_t next_row, bytes_passed;
     void *state; /* The reader's. */
+    bool gives_records;
 };
 
 typedef struct tkm_column_reader {
@@ -46,7 +48,10 @@ typedef struct tkm_column_reader {
     void (*close)(void *state);
 } tkm_column_reader;
 
-extern const tkm_column_reader tkm_parquet_reader, tkm_arrow_reader;
+extern const tkm_column_reader tkm_parquet_reader, tkm_parquet_record_reader, tkm_arrow_reader;
+
+/* Makes `cells` ready for a part. */
+tkm_status tkm_cells_clear(tkm_cells *cells, tkm_error *error);
 
 /* Replaces the content of `out` with bytes that lie inside the file. */
 tkm_status tkm_column_read(const tkm_column *column, uint64_t offset, size_t size, tkm_buffer *out,

@@ -15,6 +15,26 @@ typedef enum tkm_field_kind {
     TKM_FIELD_DICTIONARY
 } tkm_field_kind;
 
+/* What a field is in a record. Those from TKM_VALUE_TEXT on may hold messages. */
+typedef enum tkm_value_kind {
+    TKM_VALUE_OTHER, /* JSON has nothing like it. */
+    TKM_VALUE_NULL,
+    TKM_VALUE_BOOLEAN,
+    TKM_VALUE_SIGNED,
+    TKM_VALUE_UNSIGNED,
+    TKM_VALUE_REAL,
+    TKM_VALUE_TEXT,
+    TKM_VALUE_JSON,
+    TKM_VALUE_STRUCT,
+    TKM_VALUE_LIST,
+    TKM_VALUE_MAP,
+    TKM_VALUE_WRAPPER /* The group that Parquet puts between a list and its items. */
+} tkm_value_kind;
+
+/* Arrow marks text that holds JSON with this entry in a field's metadata. */
+#define TKM_ARROW_EXTENSION_KEY "ARROW:extension:name"
+#define TKM_ARROW_JSON_EXTENSION "arrow.json"
+
 typedef struct tkm_schema_field {
     tkm_bytes name;
     size_t parent; /* An earlier field, or TKM_SCHEMA_TOP. */
@@ -24,7 +44,8 @@ typedef struct tkm_schema_field {
     union {
         struct {
             size_t leaf;
-            uint32_t most_definition;
+            uint32_t most_definition, most_repetition;
+            bool is_repeated;
         } parquet;
         struct {
             size_t first_buffer, views_before; /* Each view field has buffers beyond these. */
@@ -32,6 +53,9 @@ typedef struct tkm_schema_field {
         } ipc;
         size_t child_index; /* In the C data interface. */
     };
+    tkm_value_kind value;
+    uint32_t width;     /* The bytes of a number, or of an Arrow list's offset. */
+    uint32_t list_size; /* Of an Arrow list that has no offsets. */
 } tkm_schema_field;
 
 /* Parents come before their children. Release `data` with free(). */

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "columnar/arrow/text.h"
+#include "columnar/arrow/records.h"
 
 enum { SCHEMA_ENDIANNESS, SCHEMA_FIELDS };
 
@@ -56,6 +56,45 @@ static size_t buffer_count(const schema_walk *walk, size_t table, unsigned type)
     return types[type].buffers + is_dense + has_validity;
 }
 
+static bool is_json(tkm_flat *flat, size_t table) {
+    tkm_flat_vector pairs = tkm_flat_items(flat, table, TKM_ARROW_FIELD_METADATA, 4);
+    /* Fields may share one long vector, so only its start is searched. */
+    for (size_t i = 0; i < TKM_MIN(pairs.count, (size_t)16); i++) {
+        size_t pair = tkm_flat_table_item(flat, pairs, i);
+        if (tkm_bytes_is(tkm_flat_string(flat, pair, 0), TKM_ARROW_EXTENSION_KEY))
+            return tkm_bytes_is(tkm_flat_string(flat, pair, 1), TKM_ARROW_JSON_EXTENSION);
+    }
+    return false;
+}
+
+static void find_value_kind(tkm_flat *flat, size_t table, tkm_schema_field *field) {
+    enum { NULLS = 1, FLOAT = 3, BOOLEAN = 6, MAP = 17, LARGE_LIST = 21 };
+    size_t parameters = tkm_flat_table(flat, table, TKM_ARROW_FIELD_TYPE);
+    unsigned type = field->ipc.type;
+    if (field->kind == TKM_FIELD_DICTIONARY) return;
+    if (field->kind == TKM_FIELD_TEXT)
+        field->value = is_json(flat, table) ? TKM_VALUE_JSON : TKM_VALUE_TEXT;
+    if (field->kind == TKM_FIELD_STRUCT) field->value = TKM_VALUE_STRUCT;
+    if (type == NULLS) field->value = TKM_VALUE_NULL;
+    if (type == BOOLEAN) field->value = TKM_VALUE_BOOLEAN;
+    if (type == TKM_ARROW_INT) {
+        field->width = (uint32_t)tkm_flat_scalar(flat, parameters, 0, 4) / 8;
+        if (field->width >= 1 && field->width <= 8)
+            field->value =
+                tkm_flat_scalar(flat, parameters, 1, 1) ? TKM_VALUE_SIGNED : TKM_VALUE_UNSIGNED;
+    } else if (type == FLOAT) {
+        uint64_t precision = tkm_flat_scalar(flat, parameters, 0, 2); /* Half, single, double. */
+        if (precision == 1 || precision == 2) field->value = TKM_VALUE_REAL;
+        field->width = 4 * (uint32_t)precision;
+    } else if (type == TKM_ARROW_FIXED_SIZE_LIST) {
+        field->value = TKM_VALUE_LIST;
+        field->list_size = (uint32_t)tkm_flat_scalar(flat, parameters, 0, 4);
+    } else if (type == TKM_ARROW_LIST || type == LARGE_LIST || type == MAP) {
+        field->value = type == MAP ? TKM_VALUE_MAP : TKM_VALUE_LIST;
+        field->width = type == LARGE_LIST ? 8 : 4;
+    }
+}
+
 static tkm_status add_fields(schema_walk *walk, tkm_flat_vector tables, size_t parent,
                              tkm_error *error) {
     tkm_flat *flat = walk->flat;
@@ -74,6 +113,7 @@ static tkm_status add_fields(schema_walk *walk, tkm_flat_vector tables, size_t p
         tkm_schema_field field = {name, parent,
                                   is_indexed ? TKM_FIELD_DICTIONARY : types[type].kind,
                                   types[type].holds, .ipc = {walk->buffers, walk->views, type}};
+        find_value_kind(flat, table, &field);
         walk->buffers += buffer_count(walk, table, type);
         walk->views += types[type].layout == TKM_TEXT_VIEWS;
         TKM_TRY(tkm_schema_add(walk->schema, field, error));
@@ -89,12 +129,13 @@ tkm_status tkm_ipc_column_find(tkm_flat *flat, size_t table, uint64_t version, c
     if (tkm_flat_scalar(flat, table, SCHEMA_ENDIANNESS, 2) != 0)
         return tkm_fail(error, TKM_ERR_UNSUPPORTED,
                         "is big-endian Arrow; write it again with pyarrow");
-    schema_walk walk = {flat, version, .schema = &out->schema};
+    schema_walk walk = {flat, version, .schema = &out->shape.schema};
     TKM_TRY(
         add_fields(&walk, tkm_flat_items(flat, table, SCHEMA_FIELDS, 4), TKM_SCHEMA_TOP, error));
     if (flat->damaged || table == 0)
         return tkm_fail_damaged(error, "its %s schema cannot be read", "Arrow");
-    return tkm_schema_find_text(&out->schema, field, &out->path, error);
+    if (out->gives_records) return tkm_record_shape_choose(&out->shape, field, error);
+    return tkm_schema_find_text(&out->shape.schema, field, &out->path, error);
 }
 
 /* How many data buffers a view field has in this batch. A bad count is put past all buffers. */
@@ -112,20 +153,30 @@ static uint64_t first_buffer(const tkm_schema_field *field, const tkm_arrow_mess
 }
 
 static const tkm_schema_field *text_field(const tkm_ipc_column *column) {
-    return &column->schema.data[column->path.fields[column->path.count - 1]];
+    return &column->shape.schema.data[column->path.fields[column->path.count - 1]];
 }
 
 static size_t data_buffers(const tkm_schema_field *field, const tkm_arrow_message *batch) {
+    if (field->kind != TKM_FIELD_TEXT) return 0;
     bool has_views = types[field->ipc.type].layout == TKM_TEXT_VIEWS;
     return has_views ? view_buffers(batch, field->ipc.views_before) : 1;
 }
 
-uint64_t tkm_ipc_column_size(const tkm_ipc_column *column, const tkm_arrow_message *batch) {
-    const tkm_schema_field *field = text_field(column);
+static uint64_t field_size(const tkm_schema_field *field, const tkm_arrow_message *batch) {
     uint64_t first = first_buffer(field, batch), size = 0;
+    size_t count = TKM_MIN(types[field->ipc.type].buffers, (size_t)2) + data_buffers(field, batch);
     tkm_arrow_buffer buffer;
-    for (size_t i = 0; i < 2 + data_buffers(field, batch); i++)
+    for (size_t i = 0; i < count; i++)
         if (tkm_arrow_buffer_at(batch, first + i, &buffer)) size += buffer.size;
+    return size;
+}
+
+uint64_t tkm_ipc_column_size(const tkm_ipc_column *column, const tkm_arrow_message *batch) {
+    if (!column->gives_records) return field_size(text_field(column), batch);
+    uint64_t size = 0;
+    for (size_t i = 0; i < column->shape.schema.size; i++)
+        if (column->shape.fields[i].is_chosen)
+            size += field_size(&column->shape.schema.data[i], batch);
     return size;
 }
 
@@ -174,15 +225,45 @@ static tkm_status choose_codec(tkm_arrow_message *batch, tkm_codec *out, tkm_err
     return TKM_OK;
 }
 
-static tkm_status read_validity(body_reading *reading, const tkm_ipc_column *column, size_t index,
-                                tkm_bytes *out, tkm_error *error) {
-    const tkm_arrow_message *batch = reading->batch;
+static tkm_status read_node(body_reading *reading, const tkm_ipc_column *column, size_t index,
+                            tkm_arrow_array *out, tkm_error *error) {
+    const tkm_schema_field *field = &column->shape.schema.data[index];
     tkm_arrow_node node;
-    if (!tkm_arrow_node_at(batch, index, &node) || node.length != batch->rows)
+    if (!tkm_arrow_node_at(reading->batch, index, &node) || node.length > INT64_MAX)
         return TKM_ERR_FORMAT;
-    if (node.null_count == 0) return TKM_OK;
-    TKM_TRY(read_buffer(reading, first_buffer(&column->schema.data[index], batch), out, error));
-    return out->size > 0 ? TKM_OK : TKM_ERR_FORMAT;
+    *out = (tkm_arrow_array){.length = node.length, .layout = types[field->ipc.type].layout};
+    if (node.null_count == 0 || field->value == TKM_VALUE_NULL) return TKM_OK;
+    TKM_TRY(read_buffer(reading, first_buffer(field, reading->batch), &out->validity, error));
+    return out->validity.size > 0 ? TKM_OK : TKM_ERR_FORMAT;
+}
+
+static tkm_status read_entries(body_reading *reading, const tkm_schema_field *field,
+                               tkm_arrow_array *out, tkm_error *error) {
+    if (types[field->ipc.type].buffers < 2) return TKM_OK;
+    out->data_count = data_buffers(field, reading->batch);
+    tkm_bytes *data = tkm_arena_alloc(&reading->memory->arena, out->data_count + 1, sizeof *data);
+    if (!data) return tkm_fail_memory(error);
+    out->data = data;
+    uint64_t entries = first_buffer(field, reading->batch) + 1;
+    TKM_TRY(read_buffer(reading, entries, &out->entries, error));
+    for (size_t i = 0; i < out->data_count; i++)
+        TKM_TRY(read_buffer(reading, entries + 1 + i, &data[i], error));
+    return TKM_OK;
+}
+
+static tkm_status decode_records(body_reading *reading, const tkm_ipc_column *column,
+                                 uint64_t first, size_t count, tkm_cells *cells, tkm_error *error) {
+    const tkm_record_shape *shape = &column->shape;
+    tkm_arrow_array *arrays =
+        tkm_arena_alloc(&cells->memory->arena, shape->schema.size, sizeof *arrays);
+    if (!arrays) return tkm_fail_memory(error);
+    for (size_t i = 0; i < shape->schema.size; i++) {
+        if (!shape->fields[i].is_chosen) continue;
+        TKM_TRY(read_node(reading, column, i, &arrays[i], error));
+        TKM_TRY(read_entries(reading, &shape->schema.data[i], &arrays[i], error));
+    }
+    tkm_record_writer writer = tkm_records_begin(&cells->memory->records, &cells->rows, error);
+    return tkm_arrow_write_records(shape, arrays, first, count, &writer);
 }
 
 tkm_status tkm_ipc_column_decode(const tkm_ipc_column *column, tkm_arrow_message *batch,
@@ -190,24 +271,16 @@ tkm_status tkm_ipc_column_decode(const tkm_ipc_column *column, tkm_arrow_message
                                  tkm_error *error) {
     body_reading reading = {batch, body, .memory = cells->memory};
     TKM_TRY(choose_codec(batch, &reading.codec, error));
+    if (column->gives_records) return decode_records(&reading, column, first, count, cells, error);
     tkm_validity validities[TKM_SCHEMA_MOST_DEPTH];
+    tkm_arrow_array array = {0};
     for (size_t i = 0; i < column->path.count; i++) {
-        validities[i] = (tkm_validity){.first = first};
-        TKM_TRY(
-            read_validity(&reading, column, column->path.fields[i], &validities[i].bits, error));
+        TKM_TRY(read_node(&reading, column, column->path.fields[i], &array, error));
+        if (array.length != batch->rows) return TKM_ERR_FORMAT;
+        validities[i] = (tkm_validity){array.validity, first};
     }
-    const tkm_schema_field *field = text_field(column);
-    size_t data_count = data_buffers(field, batch);
-    tkm_bytes *buffers = tkm_arena_alloc(&cells->memory->arena, 1 + data_count, sizeof *buffers);
-    if (!buffers) return tkm_fail_memory(error);
-    uint64_t entries = first_buffer(field, batch) + 1;
-    for (size_t i = 0; i <= data_count; i++)
-        TKM_TRY(read_buffer(&reading, entries + i, &buffers[i], error));
-    tkm_arrow_text text = {types[field->ipc.type].layout,
-                           validities,
-                           column->path.count,
-                           buffers[0],
-                           buffers + 1,
-                           data_count};
+    TKM_TRY(read_entries(&reading, text_field(column), &array, error));
+    tkm_arrow_text text = {array.layout,  validities, column->path.count,
+                           array.entries, array.data, array.data_count};
     return tkm_arrow_text_cells(&text, first, count, &cells->rows, error);
 }

@@ -1,18 +1,19 @@
-/* Where a text column lies in the record batches of an IPC file or stream. */
+/* Where a text column, or those of a conversation, lie in the record batches of an IPC file or
+ * stream. */
 #ifndef TKM_COLUMNAR_ARROW_BATCH_H
 #define TKM_COLUMNAR_ARROW_BATCH_H
 
 #include "columnar/arrow/message.h"
 #include "columnar/reader.h"
-#include "columnar/schema.h"
+#include "columnar/records.h"
 
 typedef struct tkm_ipc_column {
-    tkm_schema
-        schema; /* Its fields are in the order of a batch's nodes. Their names do not last. */
-    tkm_field_path path;
+    bool gives_records;     /* Set it first. */
+    tkm_record_shape shape; /* Its schema's fields are in the order of a batch's nodes. */
+    tkm_field_path path;    /* For text. */
 } tkm_ipc_column;
 
-/* `table` is a Schema in `flat`. Release `out->schema.data` with free(), after a failure too. */
+/* `table` is a Schema in `flat`. Release `out->shape`, after a failure too. */
 tkm_status tkm_ipc_column_find(tkm_flat *flat, size_t table, uint64_t version, const char *field,
                                tkm_ipc_column *out, tkm_error *error);
 

@@ -47,6 +47,10 @@ static bool read_row(const tkm_arrow_text *text, uint64_t row, tkm_bytes *out) {
                  out);
 }
 
+bool tkm_arrow_text_at(const tkm_arrow_text *text, uint64_t row, tkm_bytes *out) {
+    return holds_rows(text, row, 1) && read_row(text, row, out);
+}
+
 tkm_status tkm_arrow_text_cells(const tkm_arrow_text *text, uint64_t first, size_t count,
                                 tkm_cell_list *cells, tkm_error *error) {
     if (!holds_rows(text, first, count)) return TKM_ERR_FORMAT;

@@ -29,4 +29,7 @@ typedef struct tkm_arrow_text {
 tkm_status tkm_arrow_text_cells(const tkm_arrow_text *text, uint64_t first, size_t count,
                                 tkm_cell_list *cells, tkm_error *error);
 
+/* One row, which is not null. Returns false where it lies outside its buffer. */
+bool tkm_arrow_text_at(const tkm_arrow_text *text, uint64_t row, tkm_bytes *out);
+
 #endif

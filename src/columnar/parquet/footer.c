@@ -10,13 +10,21 @@
 
 enum { FILE_SCHEMA = 2, FILE_ROW_GROUPS = 4 };
 enum { ELEMENT_TYPE = 1, ELEMENT_REPETITION = 3, ELEMENT_NAME, ELEMENT_CHILDREN, ELEMENT_MEANING };
+enum { ELEMENT_LOGICAL_TYPE = 10, LOGICAL_TIME = 7, LOGICAL_TIMESTAMP = 8 };
 enum { GROUP_COLUMNS = 1, GROUP_ROWS = 3 };
 enum { CHUNK_FILE = 1, CHUNK_METADATA = 3, CHUNK_CRYPTO = 8 };
-enum { META_CODEC = 4, META_VALUES = 5, META_DATA_OFFSET = 9, META_DICTIONARY_OFFSET = 11 };
+enum {
+    META_CODEC = 4,
+    META_VALUES,
+    META_PLAIN_SIZE,
+    META_DATA_OFFSET = 9,
+    META_DICTIONARY_OFFSET = 11
+};
 
 enum { TYPE_BYTE_ARRAY = 6, TYPE_NONE = 8 };
 enum { REQUIRED, OPTIONAL, REPEATED };
 enum { MEANS_MAP = 1, MEANS_MAP_ENTRY = 2, MEANS_LIST = 3, MEANS_DECIMAL = 5 };
+enum { MEANS_DATE = 6, MEANS_TIMESTAMP = 10, MEANS_UINT8, MEANS_UINT64 = 14, MEANS_JSON = 19 };
 
 static tkm_status fail_footer(tkm_error *error) {
     return tkm_fail_damaged(error, "its %s footer cannot be read", "Parquet");
@@ -27,6 +35,15 @@ typedef struct schema_element {
     uint64_t type, repetition, children, meaning;
 } schema_element;
 
+/* Times in nanoseconds have no meaning of the older kind. */
+static bool is_time(tkm_wire *wire, tkm_thrift_field logical_type) {
+    bool found = false;
+    tkm_thrift_enter_struct(wire, logical_type);
+    for (tkm_thrift_field field = {0}; tkm_thrift_next(wire, &field); tkm_thrift_skip(wire, field))
+        found |= field.id == LOGICAL_TIME || field.id == LOGICAL_TIMESTAMP;
+    return found;
+}
+
 static schema_element read_element(tkm_wire *wire) {
     schema_element element = {tkm_bytes_of(""), TYPE_NONE};
     for (tkm_thrift_field field = {0}; tkm_thrift_next(wire, &field);) {
@@ -36,6 +53,9 @@ static schema_element read_element(tkm_wire *wire) {
         case ELEMENT_NAME: element.name = tkm_thrift_binary(wire, field); break;
         case ELEMENT_CHILDREN: element.children = tkm_thrift_count(wire, field); break;
         case ELEMENT_MEANING: element.meaning = tkm_thrift_count(wire, field); break;
+        case ELEMENT_LOGICAL_TYPE:
+            if (is_time(wire, field)) element.meaning = MEANS_TIMESTAMP;
+            break;
         default: tkm_thrift_skip(wire, field);
         }
     }
@@ -62,44 +82,93 @@ static tkm_schema_field field_of(const schema_element *element, size_t parent) {
     return field;
 }
 
+/* Older writers repeat a list's items themselves, under one of two names. */
+static bool is_wrapper(const schema_element *element, const tkm_schema_field *parent) {
+    return parent && parent->value == TKM_VALUE_LIST && element->children == 1 &&
+           !tkm_bytes_is(element->name, "array") &&
+           !tkm_bytes_ends_with(element->name, tkm_bytes_of("_tuple"));
+}
+
+static void find_value_kind(const schema_element *element, const tkm_schema_field *parent,
+                            tkm_schema_field *field) {
+    static const tkm_value_kind kinds[TYPE_NONE + 1] = {
+        TKM_VALUE_BOOLEAN, TKM_VALUE_SIGNED, TKM_VALUE_SIGNED, TKM_VALUE_OTHER,
+        TKM_VALUE_REAL,    TKM_VALUE_REAL,   TKM_VALUE_TEXT};
+    static const uint32_t widths[TYPE_NONE + 1] = {0, 4, 8, 0, 4, 8};
+    uint64_t meaning = element->meaning;
+    if (element->children > 0) {
+        bool is_entry = parent && parent->value == TKM_VALUE_MAP;
+        bool is_map = !is_entry && (meaning == MEANS_MAP || meaning == MEANS_MAP_ENTRY);
+        field->value = is_map                        ? TKM_VALUE_MAP
+                       : meaning == MEANS_LIST       ? TKM_VALUE_LIST
+                       : is_wrapper(element, parent) ? TKM_VALUE_WRAPPER
+                                                     : TKM_VALUE_STRUCT;
+    } else if (meaning >= MEANS_DATE && meaning <= MEANS_TIMESTAMP) {
+        field->holds = "dates or times";
+    } else if (meaning != MEANS_DECIMAL) {
+        field->value = kinds[element->type];
+        field->width = widths[element->type];
+        if (field->value == TKM_VALUE_TEXT && meaning == MEANS_JSON) field->value = TKM_VALUE_JSON;
+        if (field->value == TKM_VALUE_SIGNED && meaning >= MEANS_UINT8 && meaning <= MEANS_UINT64)
+            field->value = TKM_VALUE_UNSIGNED;
+    }
+}
+
 typedef struct schema_walk {
     tkm_wire *wire;
     size_t elements_left, leaves;
-    tkm_schema schema;
+    tkm_schema *schema;
 } schema_walk;
 
 static tkm_status read_children(schema_walk *walk, size_t parent, uint64_t count,
-                                uint32_t definition, tkm_error *error) {
+                                tkm_parquet_leaf levels, tkm_error *error) {
     for (; count > 0; count--) {
         if (walk->elements_left-- == 0) return fail_footer(error);
         schema_element element = read_element(walk->wire);
         if (walk->wire->failed) return fail_footer(error);
         tkm_schema_field field = field_of(&element, parent);
         field.parquet.leaf = walk->leaves;
-        field.parquet.most_definition = definition + (element.repetition != REQUIRED);
+        field.parquet.is_repeated = element.repetition == REPEATED;
+        field.parquet.most_definition = levels.most_definition + (element.repetition != REQUIRED);
+        field.parquet.most_repetition = levels.most_repetition + field.parquet.is_repeated;
+        find_value_kind(&element, parent == TKM_SCHEMA_TOP ? NULL : &walk->schema->data[parent],
+                        &field);
         walk->leaves += element.children == 0 && element.type != TYPE_NONE;
-        TKM_TRY(tkm_schema_add(&walk->schema, field, error));
-        TKM_TRY(read_children(walk, walk->schema.size - 1, element.children,
-                              field.parquet.most_definition, error));
+        TKM_TRY(tkm_schema_add(walk->schema, field, error));
+        TKM_TRY(read_children(walk, walk->schema->size - 1, element.children,
+                              tkm_parquet_leaf_of(&field), error));
     }
     return TKM_OK;
 }
 
-typedef struct wanted_column {
-    size_t leaf, leaf_count;
-} wanted_column;
+typedef struct wanted_leaves {
+    bool *is_wanted; /* For each of the file's leaves. */
+    size_t leaf_count;
+    bool for_records;
+} wanted_leaves;
 
-static tkm_status find_column(schema_walk *walk, const char *name, wanted_column *wanted,
+static tkm_status find_leaves(schema_walk *walk, const char *name, wanted_leaves *wanted,
                               tkm_parquet_footer *out, tkm_error *error) {
     if (walk->elements_left-- == 0) return fail_footer(error);
     schema_element root = read_element(walk->wire);
-    TKM_TRY(read_children(walk, TKM_SCHEMA_TOP, root.children, 0, error));
+    TKM_TRY(read_children(walk, TKM_SCHEMA_TOP, root.children, (tkm_parquet_leaf){0}, error));
     if (walk->elements_left > 0 || walk->wire->failed) return fail_footer(error);
+    wanted->leaf_count = walk->leaves;
+    wanted->is_wanted = tkm_arena_alloc(&out->shape.arena, walk->leaves + 1, sizeof(bool));
+    if (!wanted->is_wanted) return tkm_fail_memory(error);
+    const tkm_schema_field *fields = walk->schema->data;
+    if (wanted->for_records) {
+        TKM_TRY(tkm_record_shape_choose(&out->shape, name, error));
+        for (size_t i = 0; i < walk->schema->size; i++)
+            if (tkm_parquet_is_chosen_leaf(&out->shape, i))
+                wanted->is_wanted[fields[i].parquet.leaf] = true;
+        return TKM_OK;
+    }
     tkm_field_path path;
-    TKM_TRY(tkm_schema_find_text(&walk->schema, name, &path, error));
-    const tkm_schema_field *field = &walk->schema.data[path.fields[path.count - 1]];
-    *wanted = (wanted_column){field->parquet.leaf, walk->leaves};
-    out->most_definition = field->parquet.most_definition;
+    TKM_TRY(tkm_schema_find_text(walk->schema, name, &path, error));
+    const tkm_schema_field *field = &fields[path.fields[path.count - 1]];
+    wanted->is_wanted[field->parquet.leaf] = true;
+    out->leaf = tkm_parquet_leaf_of(field);
     return TKM_OK;
 }
 
@@ -126,6 +195,7 @@ static tkm_status read_metadata(tkm_wire *wire, tkm_parquet_chunk *chunk, tkm_er
         switch (field.id) {
         case META_CODEC: codec = tkm_thrift_count(wire, field); break;
         case META_VALUES: chunk->rows = tkm_thrift_count(wire, field); break;
+        case META_PLAIN_SIZE: chunk->plain_size = (uint64_t)tkm_thrift_integer(wire, field); break;
         case META_DATA_OFFSET: chunk->offset = tkm_thrift_count(wire, field); break;
         case META_DICTIONARY_OFFSET: dictionary = (uint64_t)tkm_thrift_integer(wire, field); break;
         default: tkm_thrift_skip(wire, field);
@@ -154,49 +224,71 @@ static tkm_status read_chunk(tkm_wire *wire, tkm_parquet_chunk *chunk, tkm_error
     return TKM_OK;
 }
 
-static tkm_status read_row_group(tkm_wire *wire, wanted_column wanted, tkm_parquet_footer *out,
-                                 tkm_error *error) {
-    tkm_parquet_chunk chunk = {0};
-    uint64_t rows = UINT64_MAX;
+static tkm_status read_chunks(tkm_wire *wire, const wanted_leaves *wanted, tkm_parquet_footer *out,
+                              tkm_error *error) {
+    for (size_t leaf = 0; leaf < wanted->leaf_count && !wire->failed; leaf++) {
+        if (wanted->is_wanted[leaf]) {
+            TKM_TRY(TKM_PUSH(&out->chunks, error, (tkm_parquet_chunk){0}));
+            TKM_TRY(read_chunk(wire, &out->chunks.data[out->chunks.size - 1], error));
+        } else {
+            tkm_thrift_skip_struct(wire);
+        }
+    }
+    return TKM_OK;
+}
+
+static tkm_status read_row_group(tkm_wire *wire, const wanted_leaves *wanted,
+                                 tkm_parquet_footer *out, tkm_error *error) {
+    tkm_parquet_group group = {UINT64_MAX};
+    size_t first = out->chunks.size;
     for (tkm_thrift_field field = {0}; tkm_thrift_next(wire, &field);) {
         if (field.id == GROUP_ROWS) {
-            rows = tkm_thrift_count(wire, field);
+            group.rows = tkm_thrift_count(wire, field);
         } else if (field.id == GROUP_COLUMNS) {
-            if (tkm_thrift_enter_structs(wire, field) != wanted.leaf_count)
+            if (tkm_thrift_enter_structs(wire, field) != wanted->leaf_count)
                 return fail_footer(error);
-            for (size_t leaf = 0; leaf < wanted.leaf_count; leaf++) {
-                if (leaf == wanted.leaf)
-                    TKM_TRY(read_chunk(wire, &chunk, error));
-                else
-                    tkm_thrift_skip_struct(wire);
-            }
+            out->chunks.size = first;
+            TKM_TRY(read_chunks(wire, wanted, out, error));
         } else {
             tkm_thrift_skip(wire, field);
         }
     }
-    if (wire->failed || chunk.rows != rows) return fail_footer(error);
-    out->rows += (double)rows;
-    return rows > 0 ? TKM_PUSH(&out->chunks, error, chunk) : TKM_OK;
+    if (wire->failed || (out->chunks.size == first && group.rows > 0)) return fail_footer(error);
+    for (size_t i = first; i < out->chunks.size; i++) {
+        const tkm_parquet_chunk *chunk = &out->chunks.data[i];
+        if (wanted->for_records ? chunk->rows < group.rows : chunk->rows != group.rows)
+            return fail_footer(error);
+        group.plain_size += TKM_MIN(chunk->plain_size, 1024 * TKM_GIB);
+    }
+    out->rows += (double)group.rows;
+    if (group.rows > 0) return TKM_PUSH(&out->groups, error, group);
+    out->chunks.size = first;
+    return TKM_OK;
 }
 
-tkm_status tkm_parquet_footer_parse(tkm_bytes bytes, const char *name, tkm_parquet_footer *out,
-                                    tkm_error *error) {
+tkm_status tkm_parquet_footer_parse(tkm_bytes bytes, const char *name, bool for_records,
+                                    tkm_parquet_footer *out, tkm_error *error) {
     tkm_wire wire = {bytes};
-    wanted_column wanted = {0};
+    wanted_leaves wanted = {.for_records = for_records};
     bool has_row_groups = false;
     for (tkm_thrift_field field = {0}; tkm_thrift_next(&wire, &field);) {
-        if (field.id == FILE_SCHEMA) {
-            schema_walk walk = {&wire, tkm_thrift_enter_structs(&wire, field)};
-            tkm_status status = find_column(&walk, name, &wanted, out, error);
-            free(walk.schema.data);
-            TKM_TRY(status);
-        } else if (field.id == FILE_ROW_GROUPS && wanted.leaf_count > 0) {
+        if (field.id == FILE_SCHEMA && !wanted.is_wanted) {
+            schema_walk walk = {&wire, tkm_thrift_enter_structs(&wire, field), 0,
+                                &out->shape.schema};
+            TKM_TRY(find_leaves(&walk, name, &wanted, out, error));
+        } else if (field.id == FILE_ROW_GROUPS && wanted.is_wanted) {
             has_row_groups = true;
             for (size_t count = tkm_thrift_enter_structs(&wire, field); count > 0; count--)
-                TKM_TRY(read_row_group(&wire, wanted, out, error));
+                TKM_TRY(read_row_group(&wire, &wanted, out, error));
         } else {
             tkm_thrift_skip(&wire, field);
         }
     }
     return has_row_groups && !wire.failed ? TKM_OK : fail_footer(error);
+}
+
+void tkm_parquet_footer_free(tkm_parquet_footer *footer) {
+    free(footer->chunks.data);
+    free(footer->groups.data);
+    tkm_record_shape_free(&footer->shape);
 }

@@ -14,7 +14,7 @@ enum {
     PAGE_DICTIONARY = 7,
     PAGE_V2
 };
-enum { V1_VALUES = 1, V1_ENCODING, V1_LEVEL_ENCODING };
+enum { V1_VALUES = 1, V1_ENCODING, V1_LEVEL_ENCODING, V1_REPETITION_ENCODING };
 enum { V2_VALUES = 1, V2_ENCODING = 4, V2_DEFINITION_SIZE, V2_REPETITION_SIZE, V2_IS_COMPRESSED };
 enum {
     PLAIN = 0,
@@ -34,6 +34,8 @@ static void read_v1_header(tkm_wire *wire, tkm_page *page, bool is_dictionary) {
             page->encoding = tkm_thrift_count(wire, field);
         else if (field.id == V1_LEVEL_ENCODING && !is_dictionary)
             page->level_encoding = tkm_thrift_count(wire, field);
+        else if (field.id == V1_REPETITION_ENCODING && !is_dictionary)
+            page->repetition_encoding = tkm_thrift_count(wire, field);
         else
             tkm_thrift_skip(wire, field);
     }
@@ -53,7 +55,10 @@ static void read_v2_header(tkm_wire *wire, tkm_page *page) {
 }
 
 tkm_page tkm_page_read_header(tkm_wire *wire) {
-    tkm_page page = {.stored_size = UINT64_MAX, .level_encoding = RLE, .is_compressed = true};
+    tkm_page page = {.stored_size = UINT64_MAX,
+                     .level_encoding = RLE,
+                     .repetition_encoding = RLE,
+                     .is_compressed = true};
     for (tkm_thrift_field field = {0}; tkm_thrift_next(wire, &field);) {
         switch (field.id) {
         case PAGE_TYPE: page.type = tkm_thrift_count(wire, field); break;
@@ -107,8 +112,10 @@ static tkm_status fail_encoding(uint64_t encoding, const char *what, tkm_error *
                     what, encoding, name ? name : "unknown");
 }
 
-static void read_plain(tkm_wire *body, tkm_bytes *out, size_t count) {
-    for (size_t i = 0; i < count; i++) out[i] = tkm_wire_take(body, tkm_wire_fixed(body, 4));
+/* A `width` of 0 is for text, which lies behind its length. */
+static void read_plain(tkm_wire *body, uint32_t width, tkm_bytes *out, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = tkm_wire_take(body, width ? width : tkm_wire_fixed(body, 4));
     /* Text left over means that rows were lost. Some writers pad with zeros. */
     if (body->rest.size >= 4 && tkm_load32(body->rest.data) != 0) tkm_wire_fail(body);
 }
@@ -158,12 +165,35 @@ static tkm_status read_delta_bytes(tkm_wire *body, tkm_cell_memory *memory, tkm_
     return TKM_OK;
 }
 
-static tkm_status read_values(const tkm_page *page, tkm_wire *body, tkm_cell_memory *memory,
+/* Gives each as a byte. */
+static tkm_status read_booleans(const tkm_page *page, tkm_wire *body, uint32_t *bits,
+                                tkm_bytes *out, size_t count, tkm_error *error) {
+    if (page->encoding == RLE) {
+        tkm_wire_fixed(body, 4);
+        tkm_parquet_read_runs(body, 1, bits, count);
+    } else if (page->encoding == PLAIN) {
+        tkm_bytes packed = tkm_wire_take(body, (count + 7) / 8);
+        for (size_t i = 0; i < count && !body->failed; i++)
+            bits[i] = (unsigned char)packed.data[i / 8] >> i % 8 & 1;
+    } else {
+        return fail_encoding(page->encoding, "booleans", error);
+    }
+    if (body->failed) return TKM_ERR_FORMAT;
+    for (size_t i = 0; i < count; i++) out[i] = (tkm_bytes){bits[i] ? "\1" : "", 1};
+    return TKM_OK;
+}
+
+static tkm_status read_values(const tkm_page_reading *reading, const tkm_page *page, tkm_wire *body,
                               tkm_bytes *out, size_t count, tkm_error *error) {
+    tkm_cell_memory *memory = reading->memory;
     if (count == 0) return TKM_OK;
     TKM_TRY(TKM_RESERVE(&memory->numbers, count, error));
+    if (reading->leaf.is_boolean)
+        return read_booleans(page, body, memory->numbers.data, out, count, error);
+    if (reading->leaf.width && page->encoding != PLAIN && !tkm_page_uses_dictionary(page))
+        return fail_encoding(page->encoding, "numbers", error);
     switch (page->encoding) {
-    case PLAIN: read_plain(body, out, count); break;
+    case PLAIN: read_plain(body, reading->leaf.width, out, count); break;
     case PLAIN_DICTIONARY:
     case RLE_DICTIONARY: read_indices(body, memory, out, count); break;
     case DELTA_LENGTH: read_delta_lengths(body, memory->numbers.data, out, count); break;
@@ -185,7 +215,7 @@ tkm_status tkm_page_decode_dictionary(const tkm_page_reading *reading, const tkm
     TKM_TRY(open_body(reading, page, stored, plain, &body, error));
     if (page->values > body.rest.size / 4) return TKM_ERR_FORMAT;
     TKM_TRY(TKM_RESERVE(entries, page->values, error));
-    read_plain(&body, entries->data, page->values);
+    read_plain(&body, reading->leaf.width, entries->data, page->values);
     if (body.failed) return TKM_ERR_FORMAT;
     entries->size = page->values;
     return TKM_OK;
@@ -209,12 +239,20 @@ tkm_status tkm_page_decode_rows(const tkm_page_reading *reading, const tkm_page 
                                 tkm_bytes stored, tkm_cell_list *rows, tkm_error *error) {
     tkm_cell_memory *memory = reading->memory;
     tkm_wire whole = {stored}, body;
-    tkm_wire_take(&whole, page->repetition_size);
+    tkm_wire repetitions = {tkm_wire_take(&whole, page->repetition_size)};
     tkm_wire definitions = {tkm_wire_take(&whole, page->definition_size)};
     TKM_TRY(open_body(reading, page, whole.rest, &memory->plain, &body, error));
 
     size_t count = page->values, present = count;
-    uint32_t most = reading->most_definition;
+    if (reading->leaf.most_repetition > 0) {
+        if (page->repetition_encoding != RLE)
+            return fail_encoding(page->repetition_encoding, "levels", error);
+        if (page->type == TKM_PAGE_DATA)
+            repetitions.rest = tkm_wire_take(&body, tkm_wire_fixed(&body, 4));
+        TKM_TRY(read_levels(&repetitions, reading->leaf.most_repetition, &memory->repetitions,
+                            count, &(size_t){0}, error));
+    }
+    uint32_t most = reading->leaf.most_definition;
     if (most > 0) {
         if (page->level_encoding != RLE)
             return fail_encoding(page->level_encoding, "levels", error);
@@ -224,7 +262,7 @@ tkm_status tkm_page_decode_rows(const tkm_page_reading *reading, const tkm_page 
     }
     TKM_TRY(TKM_RESERVE(rows, count, error));
     tkm_bytes *cells = rows->data + rows->size;
-    TKM_TRY(read_values(page, &body, memory, cells, present, error));
+    TKM_TRY(read_values(reading, page, &body, cells, present, error));
     /* Only texts are stored, so move them back to their rows, from the end. */
     for (size_t row = count; row > present; row--)
         cells[row - 1] = memory->levels.data[row - 1] == most ? cells[--present] : (tkm_bytes){0};

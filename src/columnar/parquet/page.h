@@ -2,6 +2,7 @@
 #ifndef TKM_COLUMNAR_PARQUET_PAGE_H
 #define TKM_COLUMNAR_PARQUET_PAGE_H
 
+#include "columnar/parquet/footer.h"
 #include "columnar/parquet/thrift.h"
 #include "columnar/reader.h"
 
@@ -9,7 +10,7 @@ enum { TKM_PAGE_DATA = 0, TKM_PAGE_DICTIONARY = 2, TKM_PAGE_DATA_V2 = 3 };
 
 typedef struct tkm_page {
     uint64_t type, stored_size, plain_size;
-    uint64_t values, encoding, level_encoding;
+    uint64_t values, encoding, level_encoding, repetition_encoding;
     uint64_t repetition_size, definition_size; /* In version 2, where levels are not compressed. */
     bool is_compressed, has_crc;
     uint32_t crc;
@@ -26,7 +27,7 @@ bool tkm_page_uses_dictionary(const tkm_page *page);
 
 typedef struct tkm_page_reading {
     tkm_codec codec;
-    uint32_t most_definition;
+    tkm_parquet_leaf leaf;
     tkm_cell_memory *memory;
 } tkm_page_reading;
 
@@ -34,7 +35,8 @@ typedef struct tkm_page_reading {
 tkm_status tkm_page_decode_dictionary(const tkm_page_reading *reading, const tkm_page *page,
                                       tkm_bytes stored, tkm_error *error);
 
-/* Appends the rows. The memory's `plain` must have room for the page's plain_size. */
+/* Appends the rows, and leaves their levels in the memory. Its `plain` must have room for the
+ * page's plain_size. */
 tkm_status tkm_page_decode_rows(const tkm_page_reading *reading, const tkm_page *page,
                                 tkm_bytes stored, tkm_cell_list *rows, tkm_error *error);
 

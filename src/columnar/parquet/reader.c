@@ -1,25 +1,17 @@
 /* Walks a column's pages by their headers, and decodes runs of them. */
+#include "columnar/parquet/reader.h"
+
 #include <inttypes.h>
 #include <isa-l/crc.h>
 #include <stdlib.h>
 
-#include "columnar/parquet/footer.h"
 #include "columnar/parquet/page.h"
 
 /* A few bytes can stand for any number of nulls, and each row takes memory. */
 enum { MOST_PAGE_ROWS = 1 << 25 };
 
-typedef struct parquet_state {
-    tkm_parquet_footer footer;
-    uint64_t pages_end;
-    /* The walk: */
-    size_t next_chunk;
-    uint64_t offset, rows_left, dictionary_offset, dictionary_size;
-    tkm_buffer scratch;
-} parquet_state;
-
 static tkm_status open_parquet(tkm_column *column, const char *field, tkm_error *error) {
-    parquet_state *state = column->state;
+    tkm_parquet_state *state = column->state;
     TKM_TRY(tkm_column_read(column, 0, TKM_MIN(column->file_size, 4), &state->scratch, error));
     tkm_bytes magic = tkm_buffer_bytes(&state->scratch);
     if (tkm_bytes_is(magic, "PARE"))
@@ -29,15 +21,15 @@ static tkm_status open_parquet(tkm_column *column, const char *field, tkm_error 
                         "is not a Parquet file, which begins with \"PAR1\"; check that it was "
                         "fetched whole, and is not a Git LFS pointer");
     TKM_TRY(tkm_column_read_footer(column, "PAR1", &state->scratch, &state->pages_end, error));
-    TKM_TRY(
-        tkm_parquet_footer_parse(tkm_buffer_bytes(&state->scratch), field, &state->footer, error));
+    TKM_TRY(tkm_parquet_footer_parse(tkm_buffer_bytes(&state->scratch), field,
+                                     column->gives_records, &state->footer, error));
     tkm_buffer_free(&state->scratch);
     return TKM_OK;
 }
 
 static void close_parquet(void *opaque) {
-    parquet_state *state = opaque;
-    free(state->footer.chunks.data);
+    tkm_parquet_state *state = opaque;
+    tkm_parquet_footer_free(&state->footer);
     tkm_buffer_free(&state->scratch);
 }
 
@@ -50,7 +42,7 @@ static tkm_status fail_page(uint64_t offset, uint64_t row, const char *problem, 
 static tkm_status read_header_at(const tkm_column *column, uint64_t offset, uint64_t row,
                                  tkm_buffer *scratch, tkm_page *page, uint64_t *body_offset,
                                  tkm_error *error) {
-    const parquet_state *state = column->state;
+    const tkm_parquet_state *state = column->state;
     uint64_t room = state->pages_end - TKM_MIN(offset, state->pages_end);
     for (size_t size = 2 * TKM_KIB; size <= 128 * TKM_MIB; size *= 16) {
         TKM_TRY(tkm_column_read(column, offset, TKM_MIN(size, room), scratch, error));
@@ -64,7 +56,7 @@ static tkm_status read_header_at(const tkm_column *column, uint64_t offset, uint
     return fail_page(offset, row, "has no sound header", error);
 }
 
-static tkm_status check_rows(const parquet_state *state, const tkm_page *page, uint64_t row,
+static tkm_status check_rows(const tkm_parquet_state *state, const tkm_page *page, uint64_t row,
                              tkm_error *error) {
     if (page->values > state->rows_left)
         return fail_page(state->offset, row, "has more rows than its row group", error);
@@ -77,7 +69,7 @@ static tkm_status check_rows(const parquet_state *state, const tkm_page *page, u
 /* Adds the next page to the part, and its likely bytes of text to `weight`. */
 static tkm_status take_page(tkm_column *column, tkm_column_part *part, uint64_t *weight,
                             tkm_error *error) {
-    parquet_state *state = column->state;
+    tkm_parquet_state *state = column->state;
     uint64_t row = part->first_row + part->rows, body_offset;
     tkm_page page;
     TKM_TRY(
@@ -107,7 +99,7 @@ static tkm_status take_page(tkm_column *column, tkm_column_part *part, uint64_t 
 
 static tkm_status next_pages(tkm_column *column, size_t target_bytes, tkm_column_part *part,
                              double *share_passed, tkm_error *error) {
-    parquet_state *state = column->state;
+    tkm_parquet_state *state = column->state;
     if (state->rows_left == 0) {
         if (state->next_chunk == state->footer.chunks.size) return TKM_OK;
         const tkm_parquet_chunk *chunk = &state->footer.chunks.data[state->next_chunk++];
@@ -171,9 +163,9 @@ static tkm_status reserve_plain(tkm_cell_memory *memory, tkm_error *error) {
 
 static tkm_status decode_pages(const tkm_column *column, const tkm_column_part *part,
                                tkm_cells *cells, tkm_error *error) {
-    const parquet_state *state = column->state;
+    const tkm_parquet_state *state = column->state;
     tkm_cell_memory *memory = cells->memory;
-    tkm_page_reading reading = {(tkm_codec)part->codec, state->footer.most_definition, memory};
+    tkm_page_reading reading = {(tkm_codec)part->codec, state->footer.leaf, memory};
     TKM_TRY(load_dictionary(column, part, &reading, error));
     TKM_TRY(tkm_column_read(column, part->offset, part->size, &memory->stored, error));
     TKM_TRY(reserve_plain(memory, error));
@@ -192,5 +184,5 @@ static tkm_status decode_pages(const tkm_column *column, const tkm_column_part *
     return TKM_OK;
 }
 
-const tkm_column_reader tkm_parquet_reader = {sizeof(parquet_state), open_parquet, next_pages,
+const tkm_column_reader tkm_parquet_reader = {sizeof(tkm_parquet_state), open_parquet, next_pages,
                                               decode_pages, close_parquet};

@@ -1,0 +1,115 @@
+/* Which fields of a table go into its conversations. */
+#include <stdlib.h>
+
+#include "columnar/records.h"
+
+static const char *const message_columns[] = {"messages", "conversations", "prompt", "completion",
+                                              NULL};
+static const char *const variable_columns[] = {"tools", "documents", "chat_template_kwargs", NULL};
+
+static bool is_among(tkm_bytes name, const char *const *names) {
+    while (*names && !tkm_bytes_is(name, *names)) names++;
+    return *names != NULL;
+}
+
+static bool holds_messages(const tkm_schema_field *column, const char *field) {
+    if (!field) return is_among(column->name, message_columns);
+    if (!tkm_bytes_starts_with(tkm_bytes_of(field), column->name)) return false;
+    return field[column->name.size] == '\0' || field[column->name.size] == '.';
+}
+
+typedef struct choosing {
+    tkm_record_shape *shape;
+    size_t column;
+    bool in_messages;
+    tkm_error *error;
+} choosing;
+
+static tkm_status make_key(const choosing *self, size_t index) {
+    tkm_buffer text = {0};
+    tkm_record_writer writer = {&text, .error = self->error};
+    tkm_status status =
+        tkm_record_put_value(&writer, TKM_VALUE_TEXT, self->shape->schema.data[index].name);
+    if (status == TKM_OK) status = tkm_record_put(&writer, tkm_bytes_of(":"));
+    tkm_bytes *key = &self->shape->fields[index].key;
+    *key = (tkm_bytes){tkm_arena_copy(&self->shape->arena, tkm_buffer_bytes(&text)), text.size};
+    tkm_buffer_free(&text);
+    return status != TKM_OK || key->data ? status : tkm_fail_memory(self->error);
+}
+
+/* A list has one child. A map has one with two of its own, the first of which is text. */
+static bool can_write(const tkm_record_shape *shape, size_t index) {
+    const tkm_record_field *fields = shape->fields;
+    tkm_value_kind kind = shape->schema.data[index].value;
+    size_t end = fields[index].end;
+    if (kind != TKM_VALUE_LIST && kind != TKM_VALUE_MAP && kind != TKM_VALUE_WRAPPER)
+        return kind == TKM_VALUE_STRUCT || (kind != TKM_VALUE_OTHER && end == index + 1);
+    if (index + 1 == end || fields[index + 1].end != end) return false;
+    return kind != TKM_VALUE_MAP ||
+           (index + 3 < end && shape->schema.data[index + 1].value == TKM_VALUE_STRUCT &&
+            shape->schema.data[index + 2].value == TKM_VALUE_TEXT && fields[index + 3].end == end);
+}
+
+/* `structs` counts those around the field. */
+/* NOLINTNEXTLINE(misc-no-recursion): the schema's depth is limited. */
+static tkm_status choose(const choosing *self, size_t index, size_t structs) {
+    tkm_record_shape *shape = self->shape;
+    const tkm_schema_field *field = &shape->schema.data[index];
+    bool is_of_message = self->in_messages && structs == 1 &&
+                         shape->schema.data[field->parent].value == TKM_VALUE_STRUCT;
+    bool is_content = is_of_message && tkm_bytes_is(field->name, "content");
+    if (!can_write(shape, index)) {
+        /* Such as the time of a message, which no template shows. */
+        if (is_of_message && !is_content && field->kind != TKM_FIELD_DICTIONARY) return TKM_OK;
+        return tkm_fail(self->error, TKM_ERR_UNSUPPORTED,
+                        "in the column \"%.*s\", \"%.*s\" %s %s; cast it to string first",
+                        TKM_SHOW(shape->schema.data[self->column].name), TKM_SHOW(field->name),
+                        field->kind == TKM_FIELD_DICTIONARY ? "is" : "holds",
+                        field->kind == TKM_FIELD_DICTIONARY ? "dictionary-encoded" : field->holds);
+    }
+    shape->fields[index].is_chosen = true;
+    shape->fields[index].keeps_null = is_content;
+    TKM_TRY(make_key(self, index));
+    for (size_t child = index + 1; child < shape->fields[index].end;
+         child = shape->fields[child].end)
+        TKM_TRY(choose(self, child, structs + (field->value == TKM_VALUE_STRUCT)));
+    return TKM_OK;
+}
+
+static tkm_status fail_no_messages(const tkm_schema *schema, const char *field, tkm_error *error) {
+    enum { MOST_SHOWN = 20 };
+    if (field)
+        tkm_error_format(error, "has no column \"%.120s\" with messages", field);
+    else
+        tkm_error_format(error, "has no column \"messages\" or \"conversations\", nor \"prompt\" "
+                                "and \"completion\"");
+    for (size_t i = 0, shown = 0; i < schema->size && shown < MOST_SHOWN; i++)
+        if (schema->data[i].depth == 0)
+            tkm_error_append(error, "%s \"%.*s\"", shown++ ? "," : "; choose with --field from",
+                             TKM_SHOW(schema->data[i].name));
+    return TKM_ERR_FORMAT;
+}
+
+tkm_status tkm_record_shape_choose(tkm_record_shape *shape, const char *field, tkm_error *error) {
+    const tkm_schema *schema = &shape->schema;
+    shape->fields = tkm_arena_alloc(&shape->arena, schema->size + 1, sizeof *shape->fields);
+    if (!shape->fields) return tkm_fail_memory(error);
+    for (size_t i = 0; i < schema->size; i++)
+        for (size_t at = i; at != TKM_SCHEMA_TOP; at = schema->data[at].parent)
+            shape->fields[at].end = i + 1;
+    bool has_messages = false;
+    for (size_t i = 0; i < schema->size; i = shape->fields[i].end) {
+        const tkm_schema_field *column = &schema->data[i];
+        choosing self = {shape, i, holds_messages(column, field), error};
+        if (self.in_messages || is_among(column->name, variable_columns))
+            TKM_TRY(choose(&self, i, 0));
+        has_messages |= self.in_messages && column->value >= TKM_VALUE_TEXT;
+    }
+    return has_messages ? TKM_OK : fail_no_messages(schema, field, error);
+}
+
+void tkm_record_shape_free(tkm_record_shape *shape) {
+    free(shape->schema.data);
+    tkm_arena_free(&shape->arena);
+    *shape = (tkm_record_shape){0};
+}
