@@ -40,11 +40,23 @@ static double percent(uint64_t part, uint64_t whole) {
     return whole > 0 ? 100 * (double)part / (double)whole : 0;
 }
 
+static const char *unit(const json_t *contract) {
+    return json_object_get(contract, "chat") ? "conversation" : "document";
+}
+
+static void print_trained(const json_t *split) {
+    uint64_t trained = number(split, "trained_tokens");
+    cli_note(
+        "    labels: %s tokens to train on (%.1f%%)%s", cli_format_count(trained).text,
+        percent(trained, number(split, "tokens")),
+        counted("; ", number(split, "untrained_documents"), "conversation", " with none").text);
+}
+
 static void print_overlong(const json_t *split, const json_t *contract) {
     const char *mode = word(contract, "overlong");
     uint64_t count = number(split, "overlong_documents");
     if (count == 0) return;
-    phrase documents = counted("", count, "document", " longer than ");
+    phrase documents = counted("", count, unit(contract), " longer than ");
     cli_text length = cli_format_count(number(contract, "length"));
     if (strcmp(mode, "split") == 0)
         cli_note("    %s%s split into pieces; no token lost", documents.text, length.text);
@@ -70,7 +82,7 @@ static void print_split(const char *name, const json_t *split, const json_t *con
                                 : number(split, "tokens");
     const char *of = has_limit ? " of at most " : " of ";
     cli_note("  %s: %s%s%s%s%s%s", name,
-             counted("", number(split, "documents"), "document", "").text,
+             counted("", number(split, "documents"), unit(contract), "").text,
              counted(", ", tokens, "token", "").text,
              counted(" in ", number(split, "rows"), "row", length > 0 ? of : "").text,
              length > 0 ? cli_format_count(length).text : "",
@@ -78,6 +90,7 @@ static void print_split(const char *name, const json_t *split, const json_t *con
                      " dropped at the end")
                  .text,
              counted("; ", number(split, "skipped_documents"), "bad record", " skipped").text);
+    if (json_object_get(contract, "chat")) print_trained(split);
     if (is_fitted) print_fit(split, contract);
     print_overlong(split, contract);
     const json_t *parts = json_object_get(split, "parts");
@@ -130,6 +143,6 @@ void cli_pack_summary(const char *output, const tkm_pack_result *result,
     const char *name = NULL;
     json_t *split = NULL, *splits = json_object_get(manifest, "splits");
     json_object_foreach(splits, name, split) print_split(name, split, contract);
-    if (contract) print_marks(contract, tokenizer);
+    if (contract && !json_object_get(contract, "chat")) print_marks(contract, tokenizer);
     json_decref(manifest);
 }

@@ -7,6 +7,8 @@ static const cli_example examples[] = {
      "tokenmill pack corpus.jsonl -t gpt2 --length 1024 -o packed"},
     {"Shuffled documents for Megatron, with the last 10,000 held out",
      "tokenmill pack data/ -t ./llama3 --format megatron --shuffle --validation 10k -o packed"},
+    {"Conversations for fine-tuning, fitted whole into rows of 4,096",
+     "tokenmill pack chats.jsonl -t ./qwen3 --chat --length 4096 -o packed"},
     {"Shards for llm.c from Parquet files",
      "tokenmill pack 'fineweb/*.parquet' -t gpt2 --format llmc --document-tokens bos -o shards"},
     {"The pack that a YAML file describes", "tokenmill pack --recipe blend.yaml -o packed"},

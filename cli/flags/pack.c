@@ -1,5 +1,8 @@
 #include "flags/pack.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static const cli_flag output_flags[] = {
     {"output", 'o', CLI_STRING, "OUT", "the folder to write", .required = true},
     {"format", 0, CLI_CHOICE, NULL,
@@ -21,7 +24,7 @@ static const cli_flag row_flags[] = {
     {"packing", 0, CLI_CHOICE, NULL,
      "documents: a row each (the default); concat: the stream cut every L ids (the default with "
      "--length); framed: cut every L-2 ids, between BOS and EOS; best-fit: whole documents fitted "
-     "into rows, with their lengths",
+     "into rows, with their lengths (the default with --chat and --length)",
      CLI_CHOICES("documents", "concat", "framed", "best-fit")},
     {"overlong", 0, CLI_CHOICE, NULL,
      "what becomes of a document longer than L, with best-fit or documents (default split; for "
@@ -45,11 +48,22 @@ static const cli_flag split_flags[] = {
     {0},
 };
 
+static const cli_flag conversation_flags[] = {
+    {"chat", 0, CLI_BOOL, NULL,
+     "records are conversations (messages, ShareGPT, or prompt and completion): apply the chat "
+     "template, and write labels"},
+    {"train-on", 0, CLI_CHOICE, NULL,
+     "the tokens that get labels: the assistant's turns (the default), its last one, or all",
+     CLI_TRAIN_ON_CHOICES},
+    {0},
+};
+
+const cli_flag_group cli_conversation_flags = {"Conversations", conversation_flags};
 const cli_flag_group cli_output_flags = {"Output", output_flags};
 const cli_flag_group cli_row_flags = {"Rows", row_flags};
 const cli_flag_group cli_split_flags = {"Splits and order", split_flags};
 
-tkm_pack_options cli_pack_options(const cli_args *args) {
+static tkm_pack_options pack_options(const cli_args *args) {
     return (tkm_pack_options){
         .struct_size = sizeof(tkm_pack_options),
         .packing = cli_string(args, "packing"),
@@ -76,6 +90,8 @@ tkm_pack_options cli_pack_options(const cli_args *args) {
         .warn = cli_on_warning,
         .overlong = cli_string(args, "overlong"),
         .no_labels = cli_given(args, "no-labels"),
+        .chat = cli_given(args, "chat"),
+        .train_on = cli_string(args, "train-on"),
     };
 }
 
@@ -101,10 +117,10 @@ static tkm_status open_recipe(const cli_args *args, const tkm_pack_options *opti
     return status;
 }
 
-tkm_status cli_pack_job_open(const cli_args *args, cli_pack_job *self, tkm_error *error) {
+static tkm_status open_job(const cli_args *args, const tkm_pack_options *options,
+                           cli_pack_job *self, tkm_error *error) {
     tkm_store_options hub = cli_source_options(args);
-    tkm_pack_options options = cli_pack_options(args);
-    if (cli_given(args, "recipe")) return open_recipe(args, &options, self, error);
+    if (cli_given(args, "recipe")) return open_recipe(args, options, self, error);
     if (cli_given(args, "source"))
         return cli_error(error, TKM_ERR_ARGUMENT, "--source does nothing without --recipe");
     if (cli_operands(args).size == 0)
@@ -112,7 +128,7 @@ tkm_status cli_pack_job_open(const cli_args *args, cli_pack_job *self, tkm_error
     cli_list held_out = cli_strings(args, "validation-input");
     tkm_status status = cli_load_tokenizer(args, &self->named_tokenizer, error);
     self->tokenizer = self->named_tokenizer;
-    if (status == TKM_OK) status = tkm_pack_new(self->tokenizer, &options, &self->job, error);
+    if (status == TKM_OK) status = tkm_pack_new(self->tokenizer, options, &self->job, error);
     if (status == TKM_OK)
         status = cli_open_corpus(args, cli_operands(args), &hub, &self->corpus, error);
     if (status == TKM_OK && held_out.size > 0)
@@ -121,6 +137,31 @@ tkm_status cli_pack_job_open(const cli_args *args, cli_pack_job *self, tkm_error
                               cli_count(args, "validation", 0),
                               cli_number(args, "validation-fraction", 0)};
     return status == TKM_OK ? tkm_pack_add_inputs(self->job, &inputs, error) : status;
+}
+
+/* `*text` is for free(). */
+static tkm_status copy_template(const tkm_chat_options *chat, char **text, tkm_error *error) {
+    if (memchr(chat->source.data, 0, chat->source.size))
+        return cli_error(error, TKM_ERR_FORMAT, "%s: holds a NUL byte; save it as UTF-8",
+                         chat->name);
+    *text = strndup(chat->source.data, chat->source.size);
+    return *text ? TKM_OK : cli_error(error, TKM_ERR_MEMORY, "out of memory");
+}
+
+tkm_status cli_pack_job_open(const cli_args *args, cli_pack_job *self, tkm_error *error) {
+    tkm_chat_options chat;
+    char *template = NULL;
+    tkm_status status = cli_read_chat_options(args, &chat, error);
+    if (status == TKM_OK && chat.source.data) status = copy_template(&chat, &template, error);
+    tkm_pack_options options = pack_options(args);
+    options.chat_template = template;
+    options.chat_template_name = chat.name;
+    options.chat_vars = chat.variables.data;
+    options.chat_date = chat.date;
+    if (status == TKM_OK) status = open_job(args, &options, self, error);
+    free(template);
+    cli_free_chat_options(&chat);
+    return status;
 }
 
 void cli_pack_job_close(cli_pack_job *self) {

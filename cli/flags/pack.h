@@ -2,20 +2,20 @@
 #ifndef TKM_CLI_FLAGS_PACK_H
 #define TKM_CLI_FLAGS_PACK_H
 
+#include "flags/chat.h"
 #include "flags/input.h"
 #include "flags/recipe.h"
 #include "flags/tokenizer.h"
 #include "flags/work.h"
 
-extern const cli_flag_group cli_output_flags, cli_row_flags, cli_split_flags;
+extern const cli_flag_group cli_output_flags, cli_row_flags, cli_split_flags,
+    cli_conversation_flags;
 
 /* Every group that the functions below read, for CLI_GROUPS(). */
 #define CLI_PACK_GROUPS                                                                            \
-    &cli_output_flags, &cli_recipe_flags, &cli_row_flags, &cli_split_flags, &cli_input_flags,      \
-        &cli_work_flags, CLI_TOKENIZER_GROUPS
-
-/* The options that the flags give, with the command's callbacks. */
-tkm_pack_options cli_pack_options(const cli_args *args);
+    &cli_output_flags, &cli_recipe_flags, &cli_row_flags, &cli_split_flags,                        \
+        &cli_conversation_flags, &cli_chat_flags, &cli_input_flags, &cli_work_flags,               \
+        CLI_TOKENIZER_GROUPS
 
 /* A job and what it borrows. Start from {0}. */
 typedef struct cli_pack_job {

@@ -34,7 +34,8 @@ typedef struct tkm_input_options {
     size_t struct_size;
     /** "jsonl", "json", "csv", "tsv", "text", "parquet" or "arrow". Default: by the file's name. */
     const char *format;
-    /** The field or column that holds the text; dots step into nested ones. Default: "text". */
+    /** The field or column that holds the text; dots step into nested ones. Default: "text",
+     *  or for conversations the whole record. */
     const char *field;
     /** One document of plain text: "file" (the default), "line" or "paragraph". */
     const char *text_unit;

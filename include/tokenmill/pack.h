@@ -71,6 +71,16 @@ typedef struct tkm_pack_options {
      *  "split" (for text), "truncate", "drop", "fail" (for conversations). */
     const char *overlong;
     uint64_t no_labels; /**< Nonzero: best-fit of text leaves that column to the collator. */
+
+    /** Nonzero: each record is a conversation, as chat.h describes it, and gets labels. Given a
+     *  length, the packing is then "best-fit". An input's `field` names the list of messages. */
+    uint64_t chat;
+    const char *train_on;      /**< "assistant", "last", "all". */
+    const char *chat_template; /**< A template's text, in place of the tokenizer's. */
+    /** One of the tokenizer's named templates; with `chat_template`, what messages call that. */
+    const char *chat_template_name;
+    const char *chat_vars; /**< A JSON object of variables for the template. */
+    const char *chat_date; /**< Such as "2025-01-31". Needed if the template asks for the date. */
 } tkm_pack_options;
 #define TKM_PACK_OPTIONS_INIT                                                                      \
     { sizeof(tkm_pack_options) }

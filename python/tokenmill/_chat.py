@@ -27,7 +27,7 @@ def _plain(value: object) -> object:
     raise TypeError(f"a chat template takes only what JSON can hold, not {value!r:.80}")
 
 
-_to_json = json.JSONEncoder(ensure_ascii=False, default=_plain).encode
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_plain).encode
 
 
 def _schema_of(tool: Tool) -> Mapping[str, Any]:
@@ -105,9 +105,9 @@ def apply_chat_template(
     rendered = _native.chat_render(
         self._handle,
         source,
-        _to_json({**variables, "tools": schemas, "documents": documents}),
+        to_json({**variables, "tools": schemas, "documents": documents}),
         {"date": chat_date, "continue_field": field, "flags": flags},
-        tuple(map(_to_json, conversation if is_batch else [conversation])),
+        tuple(map(to_json, conversation if is_batch else [conversation])),
         return_assistant_tokens_mask,
     )
     texts = [text for text, _ in rendered]

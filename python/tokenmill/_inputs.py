@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from tokenmill._callbacks import warn
+from tokenmill._chat import to_json
 from tokenmill._relay import Relay
 
 # A path and None; or a label, and an Arrow stream or a function that gives the next documents.
@@ -21,7 +22,8 @@ _PATH_SHAPE = re.compile(r"\S*[/*]\S*|.*\.(jsonl?|[ct]sv|txt|parquet|arrow)(\.\w
 
 
 class InputReader:
-    def __init__(self, field: str | None) -> None:
+    def __init__(self, field: str | None, chat: bool = False) -> None:
+        self._chat = chat
         self._field = field or "text"
         # Set once an input needs Python code to run during the job.
         self.relay: Relay | None = None
@@ -78,6 +80,8 @@ class InputReader:
 
     def _text_of(self, item: Any) -> bytes | None:
         """None and invalid text are for the library to refuse or skip, with their row."""
+        if self._chat and isinstance(item, Mapping | list | tuple):
+            item = to_json(item)
         if not isinstance(item, str) and isinstance(item, Mapping):
             for key in [self._field] if self._field in item else self._field.split("."):
                 item = item.get(key) if isinstance(item, Mapping) else None

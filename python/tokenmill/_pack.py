@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from tokenmill import _native, _ray
 from tokenmill._arguments import at_least
+from tokenmill._chat import to_json
 from tokenmill._inputs import Input, InputReader
 from tokenmill._progress import ProgressChoice, reporting
 from tokenmill._sources import StrPath, place
@@ -43,6 +44,12 @@ class PackOptions(TokenizerOptions, total=False):
     packing: Literal["documents", "concat", "framed", "best-fit"] | None
     overlong: Literal["split", "truncate", "drop", "fail"] | None
     no_labels: bool
+    chat: bool
+    train_on: Literal["assistant", "last", "all"] | None
+    chat_template: StrPath | None
+    chat_template_name: str | None
+    chat_vars: Mapping[str, Any] | None
+    chat_date: str | None
     document_tokens: Literal["eos", "bos", "both", "none"] | None
     bos: str | None
     eos: str | None
@@ -112,7 +119,7 @@ def pack(
     if tasks is not None and executor == "local":
         raise TypeError('tasks applies only to executor="ray"')
     at_least(1, tasks=tasks)
-    reader = InputReader(options.get("field"))
+    reader = InputReader(options.get("field"), options.get("chat", False))
     sources = _sources(reader, inputs, options)
     with reporting(progress) as report:
         relay = reader.relay
@@ -148,6 +155,7 @@ def new_job(tokenizer: object, sources: Sources, given: PackOptions, report: Any
         raise TypeError(f"pack() got an unexpected keyword argument {min(unknown)!r}")
     at_least(1, **{name: options.get(name) for name in ("length", "shard_tokens", "threads")})
     options.pop("validation_input", None)
+    _spell_chat_options(options)
     recipe, cache_dir = options.pop("recipe", None), options.pop("cache_dir", None)
     loading = {name: options.pop(name, None) for name in TokenizerOptions.__optional_keys__}
     where = place(None, None, cache_dir)
@@ -164,6 +172,19 @@ def new_job(tokenizer: object, sources: Sources, given: PackOptions, report: Any
         options["tokenizer_name"] = os.fsencode(loaded.name_or_path) or None
         options["tokenizer_revision"], options["tokenizer_subfolder"] = loaded._origin
     return _native.pack_new(handle, _recipe(recipe), sources, where, options, report)
+
+
+def _spell_chat_options(options: dict[str, Any]) -> None:
+    """The library takes a template's text and the JSON of its variables."""
+    if (variables := options.get("chat_vars")) is not None:
+        options["chat_vars"] = to_json(variables)
+    if (template := options.get("chat_template")) is None:
+        return
+    if options.get("chat_template_name") is not None:
+        raise TypeError("give chat_template or chat_template_name, not both")
+    if not isinstance(template, str) or not ("{{" in template or "{%" in template):
+        options["chat_template"] = Path(template).read_bytes().decode("utf-8-sig")
+        options["chat_template_name"] = os.fsencode(template).decode(errors="replace")
 
 
 def _recipe(recipe: StrPath | Mapping[str, Any] | None) -> tuple[bytes, str | None] | None:

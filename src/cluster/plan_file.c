@@ -32,6 +32,11 @@ static tkm_status transfer_options(tkm_transfer *self, tkm_pack *job) {
         &options->tokenizer_revision,
         &options->tokenizer_subfolder,
         &options->overlong,
+        &options->train_on,
+        &options->chat_template,
+        &options->chat_template_name,
+        &options->chat_vars,
+        &options->chat_date,
     };
     for (size_t i = 0; i < TKM_COUNT(strings); i++)
         TKM_TRY(tkm_transfer_string(self, strings[i], &job->strings));
@@ -42,6 +47,7 @@ static tkm_status transfer_options(tkm_transfer *self, tkm_pack *job) {
     TKM_TRANSFER(self, options->shuffle);
     TKM_TRANSFER(self, options->attention_mask);
     TKM_TRANSFER(self, options->no_labels);
+    TKM_TRANSFER(self, options->chat);
     TKM_TRANSFER(self, options->threads);
     TKM_TRANSFER(self, options->overwrite);
     TKM_TRANSFER(self, options->checkpoint_bytes);

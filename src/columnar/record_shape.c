@@ -5,7 +5,8 @@
 
 static const char *const message_columns[] = {"messages", "conversations", "prompt", "completion",
                                               NULL};
-static const char *const variable_columns[] = {"tools", "documents", "chat_template_kwargs", NULL};
+const char *const tkm_variable_columns[] = {"system", "tools", "documents", "chat_template_kwargs",
+                                            NULL};
 
 static bool is_among(tkm_bytes name, const char *const *names) {
     while (*names && !tkm_bytes_is(name, *names)) names++;
@@ -101,7 +102,7 @@ tkm_status tkm_record_shape_choose(tkm_record_shape *shape, const char *field, t
     for (size_t i = 0; i < schema->size; i = shape->fields[i].end) {
         const tkm_schema_field *column = &schema->data[i];
         choosing self = {shape, i, holds_messages(column, field), error};
-        if (self.in_messages || is_among(column->name, variable_columns))
+        if (self.in_messages || is_among(column->name, tkm_variable_columns))
             TKM_TRY(choose(&self, i, 0));
         has_messages |= self.in_messages && column->value >= TKM_VALUE_TEXT;
     }

@@ -16,7 +16,7 @@ void tkm_fault_locate(tkm_fault *fault, const tkm_corpus *corpus);
 typedef struct tkm_batch {
     TKM_ARRAY(tkm_document) documents;
     tkm_isa isa;
-    bool skips_errors;
+    bool skips_errors, keeps_records;
     uint64_t skipped;
     tkm_fault fault, first_skip; /* Whatever fills a batch reports to `fault.error`. */
     tkm_buffer scratch;

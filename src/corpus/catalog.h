@@ -33,6 +33,7 @@ typedef struct tkm_dialect {
     tkm_input_format format;  /* Overrides every file's name, unless unknown. */
     tkm_input_format implied; /* What the other options suggest, for names that tell nothing. */
     tkm_bytes field;          /* It ends in NUL too. */
+    bool names_field;         /* It is not just the default. */
     tkm_text_unit unit;
     tkm_bytes separator; /* Its line ends are LF. */
     char delimiter;      /* NUL if not given. */
@@ -44,7 +45,7 @@ typedef struct tkm_entry {
     tkm_corpus_file file;
     tkm_input_format format;
     tkm_compression compression;
-    uint64_t device, inode;  /* The inode is 0 where one file may rightly have two names. */
+    uint64_t device, inode; /* The inode is 0 where one file may rightly have two names. */
     struct timespec modified;
     const tkm_input *origin; /* For stdin, a callback or an Arrow stream; else NULL. */
     atomic_bool is_spent;    /* A pass has begun to read this one-shot input. */
@@ -63,6 +64,11 @@ static inline bool tkm_format_is_columnar(tkm_input_format format) {
 /* A separator may hold line ends, so those of such a file are unified before it is sought. */
 static inline bool tkm_is_separated_text(const tkm_entry *entry, const tkm_dialect *dialect) {
     return entry->format == TKM_FORMAT_TEXT && dialect->unit == TKM_UNIT_SEPARATED;
+}
+
+/* Where conversations lie; NULL for the usual places. */
+static inline const char *tkm_messages_field(const tkm_dialect *dialect) {
+    return dialect->names_field ? dialect->field.data : NULL;
 }
 
 const char *tkm_input_format_name(tkm_input_format format);

@@ -5,6 +5,7 @@
 #define TKM_CORPUS_CORPUS_H
 
 #include "base/buffer.h"
+#include "base/cpu.h"
 #include "base/digest.h"
 #include "tokenmill/corpus.h"
 
@@ -24,7 +25,7 @@ size_t tkm_corpus_file_count(const tkm_corpus *corpus);
 const tkm_corpus_file *tkm_corpus_file_at(const tkm_corpus *corpus, size_t file);
 
 /* The options that shape the documents, as a new Jansson object; NULL when memory runs out. */
-struct json_t *tkm_corpus_contract(const tkm_corpus *corpus);
+struct json_t *tkm_corpus_contract(const tkm_corpus *corpus, bool gives_records);
 
 /* `offset` counts the bytes of decoded text, or the rows of a table. */
 typedef struct tkm_corpus_position {
@@ -47,6 +48,7 @@ typedef struct tkm_pass_settings {
     tkm_cut_fn find_cut;       /* For a text file that is one document. NULL keeps it whole. */
     const void *cut_context;
     tkm_corpus_position end; /* {0} for the corpus's end, or a place that could be a `start`. */
+    bool gives_records; /* A document is a JSON record, or a table's row as one, not just a text. */
 } tkm_pass_settings;
 
 typedef struct tkm_pass tkm_pass;
@@ -83,6 +85,11 @@ typedef struct tkm_document {
     tkm_place place;
 } tkm_document;
 
+/* The conversation in a document of a pass that gives records. `*out` may point into `scratch`. */
+tkm_status tkm_document_conversation(const tkm_corpus *corpus, const tkm_document *document,
+                                     tkm_isa isa, tkm_buffer *scratch, tkm_bytes *out,
+                                     tkm_error *error);
+
 /* It may have no documents. */
 typedef struct tkm_chunk {
     uint64_t index; /* 0, 1, 2 and so on, wherever the pass starts. */
@@ -104,5 +111,10 @@ void tkm_chunk_reader_free(tkm_chunk_reader *reader);
  * lock held; it waits only for readers inside this call. Once a chunk is bad, calls fail with the
  * first error in corpus order. All earlier chunks are still delivered, and some later may be. */
 tkm_status tkm_chunk_read(tkm_chunk_reader *reader, const tkm_chunk **chunk, tkm_error *error);
+
+/* Treats a document of the reader's chunk as a bad record, for the reason in `error`: TKM_OK if it
+ * is to be skipped, which the caller counts. */
+tkm_status tkm_chunk_reject(tkm_chunk_reader *reader, const tkm_document *document,
+                            tkm_status status, tkm_error *error);
 
 #endif

@@ -93,17 +93,19 @@ tkm_status tkm_dialect_init(tkm_dialect *dialect, const tkm_input_options *optio
     if (options->delimiter) TKM_TRY(set_delimiter(dialect, options->delimiter, error));
     if (options->encoding) TKM_TRY(set_encoding(dialect, options->encoding, arena, error));
     tkm_bytes field = tkm_bytes_of(options->field ? options->field : "text");
+    dialect->names_field = options->field != NULL;
     TKM_TRY(check_utf8("--field", field, error));
     dialect->field = (tkm_bytes){tkm_arena_copy(arena, field), field.size};
     return dialect->field.data ? TKM_OK : tkm_fail_memory(error);
 }
 
-struct json_t *tkm_corpus_contract(const tkm_corpus *corpus) {
+struct json_t *tkm_corpus_contract(const tkm_corpus *corpus, bool gives_records) {
     const tkm_dialect *dialect = &corpus->dialect;
     const char delimiter[] = {dialect->delimiter, 0};
-    return json_pack("{ss* ss ss ss% ss ss ss}", "format",
+    return json_pack("{ss* ss? ss ss% ss ss ss}", "format",
                      dialect->format ? format_names[dialect->format] : NULL, "field",
-                     dialect->field.data, "text_unit", unit_names[dialect->unit], "separator",
+                     gives_records ? tkm_messages_field(dialect) : dialect->field.data, "text_unit",
+                     unit_names[dialect->unit], "separator",
                      dialect->separator.data ? dialect->separator.data : "",
                      dialect->separator.size, "delimiter", delimiter, "quoting",
                      quoting_names[!dialect->has_quotes], "encoding",

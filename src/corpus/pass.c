@@ -120,6 +120,7 @@ tkm_status tkm_chunk_reader_new(tkm_pass *pass, tkm_chunk_reader **out, tkm_erro
     (*out)->pass = pass;
     (*out)->claim.batch.isa = pass->isa;
     (*out)->claim.batch.skips_errors = pass->reading.settings.skips_errors;
+    (*out)->claim.batch.keeps_records = pass->reading.settings.gives_records;
     return TKM_OK;
 }
 
@@ -260,6 +261,20 @@ static tkm_status report_failure(tkm_pass *pass, tkm_error *error) {
     tkm_fault_locate(&pass->failure.fault, pass->reading.corpus);
     if (error) *error = pass->failure.fault.error;
     return pass->failure.status;
+}
+
+tkm_status tkm_chunk_reject(tkm_chunk_reader *reader, const tkm_document *document,
+                            tkm_status status, tkm_error *error) {
+    tkm_pass *pass = reader->pass;
+    tkm_batch *batch = &reader->claim.batch;
+    batch->fault.error = *error;
+    status = tkm_batch_reject(batch, document->place, status);
+    *error = batch->fault.error;
+    if (status != TKM_OK) return status;
+    pthread_mutex_lock(&pass->lock);
+    keep_if_earliest(&pass->first_skip, TKM_ERR_FORMAT, reader->chunk.index, &batch->first_skip);
+    pthread_mutex_unlock(&pass->lock);
+    return TKM_OK;
 }
 
 static void empty(tkm_chunk_reader *reader) {

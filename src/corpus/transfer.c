@@ -21,6 +21,7 @@ static tkm_status transfer_text(tkm_transfer *self, tkm_bytes *text, tkm_arena *
 static tkm_status transfer_dialect(tkm_transfer *self, tkm_dialect *dialect, tkm_arena *arena) {
     TKM_TRANSFER(self, dialect->format);
     TKM_TRANSFER(self, dialect->unit);
+    TKM_TRANSFER(self, dialect->names_field);
     TKM_TRANSFER(self, dialect->delimiter);
     TKM_TRANSFER(self, dialect->has_quotes);
     TKM_TRY(transfer_text(self, &dialect->field, arena));

@@ -71,12 +71,27 @@ static json_t *with_structure(json_t *terms, const tkm_pack *job) {
         const tkm_pack_source *source = &job->sources.data[i];
         sources =
             appended(sources, json_pack("{ss so so}", "name", source->name, "options",
-                                        tkm_corpus_contract(source->corpus), "permutation_seed",
+                                        tkm_corpus_contract(source->corpus, job->options.chat),
+                                        "permutation_seed",
                                         seed_json(source->permute, source->permutation_seed)));
     }
     for (size_t i = 0; i < job->splits.size; i++)
         splits = appended(splits, split_terms(job, &job->splits.data[i]));
     return with(with(with(terms, "rules", rules), "sources", sources), "splits", splits);
+}
+
+/* The tokenizer's own templates are part of its digest. */
+static json_t *with_chat(json_t *terms, const tkm_pack_options *options) {
+    json_t *template = json_null();
+    if (options->chat_template)
+        template = json_string(
+            tkm_digest_hex(tkm_digest_bytes(tkm_bytes_of(options->chat_template))).text);
+    terms = with(terms, "chat", json_true());
+    terms = with(terms, "train_on", json_string(options->train_on));
+    terms = with(terms, "chat_template", template);
+    terms = with(terms, "chat_template_name", json_pack("s?", options->chat_template_name));
+    terms = with(terms, "chat_vars", json_pack("s?", options->chat_vars));
+    return with(terms, "chat_date", json_pack("s?", options->chat_date));
 }
 
 tkm_status tkm_contract_terms(tkm_session *session, tkm_error *error) {
@@ -86,6 +101,7 @@ tkm_status tkm_contract_terms(tkm_session *session, tkm_error *error) {
     char digest[TKM_TOKENIZER_DIGEST_SIZE];
     TKM_TRY(tkm_tokenizer_digest(job->mill.tokenizer, digest, error));
     json_t *terms = json_pack("{ss}", "tokenizer", digest);
+    if (options->chat) terms = with_chat(terms, options);
     terms = with(terms, "packing", json_string(options->packing));
     terms = with(terms, "length", options->length > 0 ? count_json(options->length) : json_null());
     terms = with(terms, "format", json_string(options->format));
@@ -183,6 +199,7 @@ static json_t *split_counts(const tkm_session *session, size_t index) {
     if (job->shape.packing == TKM_PACK_BEST_FIT)
         counts = with(counts, "padding_tokens",
                       count_json(rows->cursor.rows * job->shape.length - rows->position));
+    if (job->options.chat) counts = with(counts, "untrained_documents", count_json(read.untrained));
     if (split->parts.size == 1) return counts;
     json_t *parts = json_array();
     for (size_t i = 0; i < split->parts.size; i++)

@@ -22,6 +22,7 @@ void tkm_pack_free(tkm_pack *job) {
     free(job->splits.data);
     free(job->sources.data);
     free(job->rules.data);
+    tkm_chat_free(job->chat);
     tkm_rules_free(job->compiled_rules);
     tkm_buffer_free(&job->manifest);
     tkm_arena_free(&job->strings);
@@ -31,6 +32,8 @@ void tkm_pack_free(tkm_pack *job) {
 tkm_status tkm_pack_add_rule(tkm_pack *job, const tkm_text_rule *rule, tkm_error *error) {
     tkm_text_rule ours;
     TKM_TRY(tkm_options_copy(&ours, sizeof ours, rule, error));
+    if (job->options.chat)
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "text rules do not apply to conversations");
     if (!ours.literal == !ours.regex || !ours.replacement)
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "a text rule needs a replacement, and either a literal or a regex");

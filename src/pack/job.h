@@ -25,7 +25,8 @@ struct tkm_pack {
     tkm_row_shape shape;
     tkm_dataset_layout layout;
     uint32_t pad;
-    size_t width; /* The bytes of an id. */
+    size_t width; /* The bytes of an id in batches and spills. */
+    tkm_chat *chat;
 
     TKM_ARRAY(tkm_text_rule) rules;
     tkm_rules *compiled_rules;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/arena.h"
+#include "chat/worker.h"
 #include "tokenizer/tokenizer.h"
 
 /* A document of more than this many chunks' bytes is shared among the threads. */
@@ -13,11 +14,14 @@ typedef struct hand {
     _Alignas(128) tkm_encoder *encoder;
     tkm_rewriter *rewriter;
     tkm_ids ids;
+    tkm_chat_worker *chat;
+    tkm_buffer record, mask;
 } hand;
 
 struct tkm_mill {
     tkm_mill_settings settings;
     uint32_t flags;
+    tkm_isa isa;
     tkm_pass *pass;
     const tkm_corpus *corpus;
     hand *hands;
@@ -40,6 +44,8 @@ typedef struct slot_state {
 static tkm_status prepare_hand(const tkm_mill *mill, hand *self, tkm_error *error) {
     if (!self->encoder)
         TKM_TRY(tkm_encoder_create(mill->settings.tokenizer, &self->encoder, error));
+    if (!self->chat && mill->settings.chat)
+        TKM_TRY(tkm_chat_worker_create(mill->settings.chat, self->encoder, &self->chat, error));
     if (!self->rewriter && mill->settings.rules)
         TKM_TRY(tkm_rewriter_new(mill->settings.rules, &self->rewriter, error));
     return TKM_OK;
@@ -53,7 +59,7 @@ static tkm_status blame(const tkm_mill *mill, const tkm_document *document, tkm_
 
 /* Whether a document must be seen whole. */
 static bool keeps_whole(const tkm_mill_settings *settings) {
-    return settings->overlong != TKM_OVERLONG_SPLIT;
+    return settings->chat || settings->overlong != TKM_OVERLONG_SPLIT;
 }
 
 static tkm_status limit_length(const tkm_mill_settings *settings, tkm_ids *ids, tkm_batch *batch,
@@ -95,6 +101,38 @@ static tkm_status encode(const tkm_mill *mill, hand *self, const tkm_document *d
     return add_ids(settings, &self->ids, document->continues, batch, error);
 }
 
+static tkm_status render(const tkm_mill *mill, hand *self, const tkm_document *document,
+                         tkm_error *error) {
+    tkm_bytes record;
+    self->ids.size = self->mask.size = 0;
+    TKM_TRY(tkm_document_conversation(mill->corpus, document, mill->isa, &self->record, &record,
+                                      error));
+    return tkm_chat_worker_encode(self->chat, record, &self->ids, &self->mask, error);
+}
+
+static void mark_trained(uint32_t *restrict ids, const char *restrict mask, size_t count) {
+    for (size_t i = 0; i < count; i++) ids[i] |= (uint32_t)mask[i] * TKM_TRAINED_MARK;
+}
+
+static tkm_status take_conversation(const tkm_mill *mill, hand *self, const tkm_document *document,
+                                    tkm_slot *slot, tkm_error *error) {
+    tkm_batch *batch = &slot->batch;
+    uint64_t special_before = tkm_chat_worker_special_count(self->chat);
+    tkm_status status = render(mill, self, document, error);
+    if (status != TKM_OK) {
+        batch->skipped++;
+        return tkm_chunk_reject(((slot_state *)slot->feed_state)->reader, document, status, error);
+    }
+    batch->special_texts += tkm_chat_worker_special_count(self->chat) - special_before;
+    mark_trained(self->ids.data, self->mask.data, self->ids.size);
+    size_t documents = batch->ends.size;
+    TKM_TRY(add_ids(&mill->settings, &self->ids, false, batch, error));
+    /* No model learns a sequence's first token. */
+    bool is_trained = self->ids.size > 1 && memchr(self->mask.data + 1, 1, self->ids.size - 1);
+    batch->untrained += batch->ends.size > documents && !is_trained;
+    return TKM_OK;
+}
+
 /* Adds a document to the slot's parts, cut where that changes no id. */
 static tkm_status divide(const tkm_mill *mill, slot_state *state, tkm_document rest,
                          tkm_error *error) {
@@ -114,6 +152,7 @@ static tkm_status divide(const tkm_mill *mill, slot_state *state, tkm_document r
 
 static tkm_status take_document(const tkm_mill *mill, hand *self, tkm_document document,
                                 tkm_slot *slot, tkm_error *error) {
+    if (self->chat) return take_conversation(mill, self, &document, slot, error);
     tkm_bytes read = document.text;
     if (self->rewriter) TKM_TRY(tkm_rewriter_apply(self->rewriter, read, &document.text, error));
     if (!slot->is_divided) return encode(mill, self, &document, &slot->batch, error);
@@ -194,6 +233,7 @@ tkm_pass_settings tkm_mill_pass_settings(const tkm_mill_settings *settings) {
         /* A rule may match across any cut. */
         .find_cut = settings->rules || keeps_whole(settings) ? NULL : find_cut,
         .cut_context = settings->tokenizer,
+        .gives_records = settings->chat != NULL,
     };
 }
 
@@ -221,6 +261,8 @@ tkm_pass *tkm_mill_pass(const tkm_mill *mill) {
 
 tkm_status tkm_mill_new(const tkm_mill_settings *settings, tkm_mill **out, tkm_error *error) {
     *out = NULL;
+    tkm_isa isa;
+    TKM_TRY(tkm_isa_select(&isa, error));
     tkm_mill *mill = malloc(sizeof *mill);
     hand *hands = aligned_alloc(_Alignof(hand), settings->threads * sizeof *hands);
     if (!mill || !hands) {
@@ -233,6 +275,7 @@ tkm_status tkm_mill_new(const tkm_mill_settings *settings, tkm_mill **out, tkm_e
         settings->special_as_text ? TKM_ENCODE_SPECIAL_AS_TEXT : TKM_ENCODE_SPECIAL_AS_TOKEN;
     *mill = (tkm_mill){.settings = *settings,
                        .flags = TKM_ENCODE_NO_TEMPLATE | TKM_ENCODE_VALIDATED | special,
+                       .isa = isa,
                        .hands = hands};
     *out = mill;
     return TKM_OK;
@@ -241,6 +284,9 @@ tkm_status tkm_mill_new(const tkm_mill_settings *settings, tkm_mill **out, tkm_e
 void tkm_mill_free(tkm_mill *mill) {
     if (!mill) return;
     for (size_t i = 0; i < mill->settings.threads; i++) {
+        tkm_chat_worker_free(mill->hands[i].chat);
+        tkm_buffer_free(&mill->hands[i].record);
+        tkm_buffer_free(&mill->hands[i].mask);
         tkm_encoder_free(mill->hands[i].encoder);
         tkm_rewriter_free(mill->hands[i].rewriter);
         tkm_ids_free(&mill->hands[i].ids);

@@ -5,6 +5,7 @@
 #include "corpus/corpus.h"
 #include "pack/pipeline.h"
 #include "pack/rules.h"
+#include "tokenmill/chat.h"
 
 typedef enum tkm_overlong {
     TKM_OVERLONG_SPLIT, /* The mill lets it through. */
@@ -21,6 +22,7 @@ typedef struct tkm_mill_settings {
     size_t threads, chunk_bytes;
     tkm_overlong overlong; /* For a document of more than `longest` ids. */
     size_t longest;
+    const tkm_chat *chat; /* Unless NULL, documents are conversations, and ids get marks. */
 } tkm_mill_settings;
 
 /* It keeps each thread's encoder, with its warm cache, from one corpus to the next. */

@@ -174,10 +174,8 @@ static tkm_status refuse_empty(const tkm_session *session, size_t index, tkm_err
 static void warn_of_inputs(const tkm_session *session) {
     const tkm_pack *job = session->job;
     tkm_tally all = {0};
-    for (size_t i = 0; i < job->sources.size; i++) {
-        all.skipped += session->sources[i].tally.skipped;
-        all.special_texts += session->sources[i].tally.special_texts;
-    }
+    for (size_t i = 0; i < job->sources.size; i++)
+        tkm_tally_merge(&all, &session->sources[i].tally);
     tkm_mill_warn(&job->mill, &all, session->first_skip, job->options.warn, job->options.context);
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/options.h"
 #include "base/thread.h"
-#include "pack/job.h"
+#include "pack/chat_settings.h"
 #include "store/json_tree.h"
 #include "unicode/utf8.h"
 
@@ -16,11 +16,8 @@ enum { MAX_THREADS = 4096 };
 /* A checkpoint is written while the next stretch is encoded, so a crash can lose two. */
 #define DEFAULT_CHECKPOINT_BYTES (112 * TKM_MIB)
 
-#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-/* Points `*given` at one of `choices`: the first, if it was NULL. */
-static tkm_status choose(const char *flag, const char **given, const char *const *choices,
-                         size_t *index, tkm_error *error) {
+tkm_status tkm_choose(const char *flag, const char **given, const char *const *choices,
+                      size_t *index, tkm_error *error) {
     for (*index = 0; choices[*index]; ++*index) {
         if (*given && strcmp(*given, choices[*index]) != 0) continue;
         *given = choices[*index];
@@ -56,9 +53,10 @@ tkm_status tkm_mill_settle(const tkm_tokenizer *tokenizer, tkm_mill_options opti
     uint64_t chunk_bytes = options.chunk_bytes;
     if (!tokenizer) return tkm_fail(error, TKM_ERR_ARGUMENT, "there is no tokenizer");
     TKM_TRY(tkm_threads_settle(options.threads, &options.threads, error));
+    TKM_TRY(tkm_choose("--special-text", &options.special_text, TKM_CHOICES("token", "plain"),
+                       &plain, error));
     TKM_TRY(
-        choose("--special-text", &options.special_text, CHOICES("token", "plain"), &plain, error));
-    TKM_TRY(choose("--on-error", &options.on_error, CHOICES("fail", "skip"), &skips, error));
+        tkm_choose("--on-error", &options.on_error, TKM_CHOICES("fail", "skip"), &skips, error));
     TKM_TRY(settle_size("TOKENMILL_CHUNK_BYTES", DEFAULT_CHUNK_BYTES, &chunk_bytes, error));
     *out = (tkm_mill_settings){
         .tokenizer = tokenizer,
@@ -83,6 +81,11 @@ void tkm_mill_warn(const tkm_mill_settings *settings, const tkm_tally *tally,
                  "%" PRIu64 " special token%s spelled out inside documents, and encoded as such; "
                  "--special-text plain keeps those spellings as text",
                  tally->special_texts, tally->special_texts == 1 ? " was" : "s were");
+    if (tally->untrained > 0)
+        tkm_warn(warn, context,
+                 "%" PRIu64 " conversation%s no token to train on: no reply of the assistant's, or "
+                 "none before the cut; such are packed with every label -100",
+                 tally->untrained, tally->untrained == 1 ? " has" : "s have");
 }
 
 static tkm_status settle_rows(tkm_pack *job, tkm_error *error) {
@@ -95,8 +98,8 @@ static tkm_status settle_rows(tkm_pack *job, tkm_error *error) {
                         "or say --packing concat or framed if you do want rows");
     if (options->length > 0 && !options->packing) options->packing = "concat";
     size_t packing = 0;
-    TKM_TRY(choose("--packing", &options->packing,
-                   CHOICES("documents", "concat", "framed", "best-fit"), &packing, error));
+    TKM_TRY(tkm_choose("--packing", &options->packing,
+                       TKM_CHOICES("documents", "concat", "framed", "best-fit"), &packing, error));
     bool is_whole = packing == TKM_PACK_DOCUMENTS;
     job->shape = (tkm_row_shape){(tkm_packing)packing, is_whole ? 0 : options->length};
     uint64_t shortest = packing == TKM_PACK_FRAMED ? 3 : 1;
@@ -117,8 +120,8 @@ static tkm_status settle_overlong(tkm_pack *job, tkm_error *error) {
                         "--overlong needs a --length, and --packing best-fit or documents");
     }
     size_t overlong = 0;
-    TKM_TRY(choose("--overlong", &options->overlong, CHOICES("split", "truncate", "drop", "fail"),
-                   &overlong, error));
+    TKM_TRY(tkm_choose("--overlong", &options->overlong,
+                       TKM_CHOICES("split", "truncate", "drop", "fail"), &overlong, error));
     if (is_whole && overlong == TKM_OVERLONG_SPLIT)
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "--packing documents keeps each document whole; leave --length out, use "
@@ -137,13 +140,14 @@ static tkm_status settle_columns(tkm_pack *job, tkm_error *error) {
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "an attention mask would let the documents in a row of best-fit see each "
                         "other; leave --attention-mask out");
-    if (options->no_labels && !is_fitted)
+    if (options->no_labels && (!is_fitted || options->chat))
         return tkm_fail(error, TKM_ERR_ARGUMENT, "--no-labels is for text with --packing best-fit");
     job->shape.is_padded = is_fitted && layout->format != TKM_FORMAT_HF;
     layout->row_length = is_fitted && !job->shape.is_padded ? 0 : job->shape.length;
     layout->attention_mask = options->attention_mask != 0;
     layout->seq_lengths = is_fitted;
-    layout->labels = is_fitted && !job->shape.is_padded && !options->no_labels;
+    layout->labels = options->chat || (is_fitted && !job->shape.is_padded && !options->no_labels);
+    job->shape.is_marked = options->chat != 0;
     job->shape.has_labels = layout->labels;
     return TKM_OK;
 }
@@ -152,7 +156,8 @@ static tkm_status settle_layout(tkm_pack *job, tkm_error *error) {
     tkm_pack_options *options = &job->options;
     tkm_dataset_layout *layout = &job->layout;
     size_t sha256 = 0;
-    TKM_TRY(choose("--checksum", &options->checksum, CHOICES("xxh3", "sha256"), &sha256, error));
+    TKM_TRY(tkm_choose("--checksum", &options->checksum, TKM_CHOICES("xxh3", "sha256"), &sha256,
+                       error));
     if (options->dtype) TKM_TRY(tkm_id_type_parse(options->dtype, &layout->id_type, error));
     layout->vocab_size = tkm_tokenizer_max_id(job->mill.tokenizer) + 1;
     layout->shard_tokens = options->shard_tokens;
@@ -161,7 +166,7 @@ static tkm_status settle_layout(tkm_pack *job, tkm_error *error) {
     options->format = tkm_dataset_format_name(layout->format);
     options->dtype = tkm_id_type_name(layout->id_type);
     job->shape.stored_width = tkm_id_type_size(layout->id_type);
-    job->width = job->shape.width = job->shape.stored_width;
+    job->width = job->shape.width = options->chat ? sizeof(uint32_t) : job->shape.stored_width;
     return TKM_OK;
 }
 
@@ -209,21 +214,34 @@ static void warn_of_turn_end(const tkm_pack *job) {
     }
 }
 
+static tkm_status refuse_other_mark(const tkm_tokenizer *tokenizer, role mark, uint32_t id,
+                                    tkm_error *error) {
+    uint32_t own = TKM_NO_ID;
+    TKM_TRY(find_role(tokenizer, mark, NULL, false, &own, error));
+    if (id == own) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_ARGUMENT,
+                    "%s does nothing with --chat; the template takes --chat-var %s=TOKEN",
+                    mark.flag, mark.name);
+}
+
 static tkm_status settle_marks(tkm_pack *job, tkm_error *error) {
     enum { EOS, BOS, BOTH, NONE };
     tkm_pack_options *options = &job->options;
     const tkm_tokenizer *tokenizer = job->mill.tokenizer;
+    const role eos = {"--eos", "eos_token", "sep_token"}, bos = {"--bos", "bos_token", "cls_token"};
     size_t marks = 0;
-    TKM_TRY(choose("--document-tokens", &options->document_tokens,
-                   CHOICES("eos", "bos", "both", "none"), &marks, error));
+    TKM_TRY(tkm_choose("--document-tokens", &options->document_tokens,
+                       TKM_CHOICES("eos", "bos", "both", "none"), &marks, error));
     bool before = marks == BOS || marks == BOTH, after = marks == EOS || marks == BOTH;
     bool framed = job->shape.packing == TKM_PACK_FRAMED;
-    TKM_TRY(find_role(tokenizer, (role){"--eos", "eos_token", "sep_token"}, options->eos,
-                      after || framed, &job->shape.eos, error));
-    TKM_TRY(find_role(tokenizer, (role){"--bos", "bos_token", "cls_token"}, options->bos,
-                      before || framed, &job->shape.bos, error));
+    TKM_TRY(find_role(tokenizer, eos, options->eos, after || framed, &job->shape.eos, error));
+    TKM_TRY(find_role(tokenizer, bos, options->bos, before || framed, &job->shape.bos, error));
     TKM_TRY(
         find_role(tokenizer, (role){"--pad", "pad_token"}, options->pad, false, &job->pad, error));
+    if (options->chat) {
+        TKM_TRY(refuse_other_mark(tokenizer, eos, job->shape.eos, error));
+        TKM_TRY(refuse_other_mark(tokenizer, bos, job->shape.bos, error));
+    }
     job->shape.pad = job->pad != TKM_NO_ID ? job->pad : job->shape.eos;
     if (job->shape.is_padded && job->shape.pad == TKM_NO_ID)
         return tkm_fail(error, TKM_ERR_NOT_FOUND,
@@ -273,12 +291,14 @@ static tkm_status settle(tkm_pack *job, const tkm_tokenizer *tokenizer, tkm_erro
     TKM_TRY(tkm_job_keep(job, &options->tokenizer_name, error));
     TKM_TRY(tkm_job_keep(job, &options->tokenizer_revision, error));
     TKM_TRY(tkm_job_keep(job, &options->tokenizer_subfolder, error));
+    TKM_TRY(tkm_chat_settings_check(options, error));
     TKM_TRY(settle_rows(job, error));
     TKM_TRY(settle_overlong(job, error));
     TKM_TRY(settle_columns(job, error));
     TKM_TRY(settle_layout(job, error));
     TKM_TRY(check_vocabulary(job, error));
-    return settle_marks(job, error);
+    TKM_TRY(settle_marks(job, error));
+    return tkm_chat_settings_open(job, error);
 }
 
 tkm_status tkm_pack_new(const tkm_tokenizer *tokenizer, const tkm_pack_options *options,

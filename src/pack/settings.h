@@ -4,6 +4,12 @@
 
 #include "pack/mill.h"
 
+#define TKM_CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Points `*given` at one of `choices`: the first, if it was NULL. */
+tkm_status tkm_choose(const char *flag, const char **given, const char *const *choices,
+                      size_t *index, tkm_error *error);
+
 /* As the caller gave them: NULL and 0 mean the default. */
 typedef struct tkm_mill_options {
     const char *special_text, *on_error;
@@ -17,7 +23,8 @@ tkm_status tkm_threads_settle(size_t given, size_t *threads, tkm_error *error);
 tkm_status tkm_mill_settle(const tkm_tokenizer *tokenizer, tkm_mill_options options,
                            tkm_mill_settings *out, tkm_error *error);
 
-/* Warns of the records that were skipped and the special tokens that were spelled out. */
+/* Warns of the records that were skipped, the special tokens that were spelled out, and the
+ * conversations that teach nothing. */
 void tkm_mill_warn(const tkm_mill_settings *settings, const tkm_tally *tally,
                    const char *first_skip, tkm_warning_fn warn, void *context);
 

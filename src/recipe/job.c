@@ -105,6 +105,7 @@ static tkm_status make_job(tkm_recipe *self, const tkm_recipe_options *options, 
                            tkm_error *error) {
     tkm_pack_options packing;
     TKM_TRY(tkm_options_copy(&packing, sizeof packing, options->pack, error));
+    TKM_TRY(tkm_recipe_fill_chat(self, &packing, error));
     tkm_keys_fill(tkm_recipe_pack_keys, &packing, &self->packing);
     self->tokenizer = options->tokenizer;
     if (!self->tokenizer) TKM_TRY(load_tokenizer(self, options->store, &packing, error));

@@ -15,6 +15,10 @@ const tkm_key tkm_recipe_pack_keys[] = {
     TKM_KEY_CHOICE(tkm_pack_options, packing, "documents", "concat", "framed", "best-fit"),
     TKM_KEY_CHOICE(tkm_pack_options, overlong, "split", "truncate", "drop", "fail"),
     TKM_KEY(tkm_pack_options, no_labels, SWITCH),
+    TKM_KEY(tkm_pack_options, chat, SWITCH),
+    TKM_KEY_CHOICE(tkm_pack_options, train_on, "assistant", "last", "all"),
+    TKM_KEY(tkm_pack_options, chat_template_name, TEXT),
+    TKM_KEY(tkm_pack_options, chat_date, TEXT),
     TKM_KEY_CHOICE(tkm_pack_options, document_tokens, "eos", "bos", "both", "none"),
     TKM_KEY(tkm_pack_options, bos, TEXT),
     TKM_KEY(tkm_pack_options, eos, TEXT),
@@ -42,7 +46,7 @@ const tkm_key tkm_recipe_input_keys[] = {
 /* The values that take more than a table to read. */
 typedef struct sections {
     const tkm_node *tokenizer, *inputs, *validation_inputs, *sources, *splits, *rules;
-    const tkm_node *rename_tokens, *permutation_seed, *from, *blend;
+    const tkm_node *rename_tokens, *permutation_seed, *from, *blend, *chat_template, *chat_vars;
 } sections;
 
 static const tkm_key top_keys[] = {
@@ -52,6 +56,8 @@ static const tkm_key top_keys[] = {
     TKM_KEY(sections, splits, NODE),
     TKM_KEY(sections, rules, NODE),
     TKM_KEY(sections, validation_inputs, NODE),
+    TKM_KEY(sections, chat_template, NODE),
+    TKM_KEY(sections, chat_vars, NODE),
     {0},
 };
 
@@ -281,6 +287,7 @@ tkm_status tkm_recipe_read(tkm_recipe *recipe, tkm_error *error) {
                       {tkm_recipe_pack_keys, &recipe->packing},
                       {tkm_recipe_input_keys, &recipe->reading}));
     if (top.tokenizer) TKM_TRY(read_tokenizer(recipe, top.tokenizer, error));
+    TKM_TRY(tkm_recipe_read_chat(recipe, top.chat_template, top.chat_vars, error));
     TKM_TRY(read_rules(recipe, top.rules, error));
     return read_structure(recipe, &top, error);
 }

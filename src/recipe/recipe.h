@@ -39,6 +39,7 @@ struct tkm_recipe {
     const char *folder; /* Where relative paths start: "" or a path that ends in a slash. */
 
     tkm_pack_options packing;
+    const char *chat_template_path;
     tkm_input_options reading; /* For what a source does not say. */
     const tkm_node *tokenizer_node;
     tkm_load_options loading;
@@ -60,6 +61,13 @@ extern const tkm_key tkm_recipe_pack_keys[], tkm_recipe_input_keys[];
 
 /* Fills the recipe from its `root`. */
 tkm_status tkm_recipe_read(tkm_recipe *recipe, tkm_error *error);
+
+/* Reads the keys chat_template and chat_vars; either node may be NULL. */
+tkm_status tkm_recipe_read_chat(tkm_recipe *recipe, const tkm_node *template,
+                                const tkm_node *variables, tkm_error *error);
+
+/* Gives `options` those two, where it has none of its own. */
+tkm_status tkm_recipe_fill_chat(tkm_recipe *recipe, tkm_pack_options *options, tkm_error *error);
 
 /* Both are NULL if there is none of that name. */
 tkm_recipe_source *tkm_recipe_find_source(const tkm_recipe *recipe, const char *name);

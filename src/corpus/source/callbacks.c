@@ -10,10 +10,13 @@ enum { ARROW_ROWS_AT_ONCE = 1024 };
 typedef struct arrow_reader {
     struct ArrowArrayStream *stream;
     const char *field;
+    bool gives_records;
     struct ArrowSchema schema;
     struct ArrowArray array;
     size_t next_row, next_cell;
     tkm_cell_list cells;
+    tkm_record_shape shape;
+    tkm_buffer records;
 } arrow_reader;
 
 typedef struct callback_source {
@@ -39,8 +42,10 @@ static tkm_status refill_cells(arrow_reader *reader, tkm_error *error) {
     reader->cells.size = reader->next_cell = 0;
     if (!reader->schema.release) {
         TKM_TRY(check_arrow(reader, stream->get_schema(stream, &reader->schema), error));
-        TKM_TRY(
-            tkm_arrow_c_cells(&reader->schema, NULL, reader->field, 0, 0, &reader->cells, error));
+        TKM_TRY(reader->gives_records
+                    ? tkm_arrow_c_shape(&reader->schema, reader->field, &reader->shape, error)
+                    : tkm_arrow_c_cells(&reader->schema, NULL, reader->field, 0, 0, &reader->cells,
+                                        error));
     }
     while (reader->next_row == (size_t)array->length) {
         if (array->release) array->release(array);
@@ -52,8 +57,11 @@ static tkm_status refill_cells(arrow_reader *reader, tkm_error *error) {
     size_t first = reader->next_row;
     size_t count = TKM_MIN((size_t)array->length - first, ARROW_ROWS_AT_ONCE);
     reader->next_row += count;
-    return tkm_arrow_c_cells(&reader->schema, array, reader->field, first, count, &reader->cells,
-                             error);
+    if (!reader->gives_records)
+        return tkm_arrow_c_cells(&reader->schema, array, reader->field, first, count,
+                                 &reader->cells, error);
+    tkm_record_writer writer = tkm_records_begin(&reader->records, &reader->cells, error);
+    return tkm_arrow_c_records(&reader->shape, &reader->schema, array, first, count, &writer);
 }
 
 static tkm_status next_arrow_cell(void *context, tkm_bytes *text, bool *found, tkm_error *error) {
@@ -114,6 +122,8 @@ static void destroy(tkm_source *source) {
     if (arrow->array.release) arrow->array.release(&arrow->array);
     if (arrow->schema.release) arrow->schema.release(&arrow->schema);
     tkm_free(arrow->cells.data);
+    tkm_record_shape_free(&arrow->shape);
+    tkm_buffer_free(&arrow->records);
     tkm_digester_free(self->digester);
 }
 
@@ -124,7 +134,10 @@ tkm_status tkm_callback_source_open(const tkm_reading *reading, tkm_corpus_posit
     if (!self) return tkm_fail_memory(error);
     const tkm_input *input = self->base.entry->origin;
     bool is_arrow = input->kind == TKM_INPUT_ARROW_STREAM;
-    if (is_arrow) self->arrow = (arrow_reader){input->context, reading->corpus->dialect.field.data};
+    const tkm_dialect *dialect = &reading->corpus->dialect;
+    bool gives_records = reading->settings.gives_records;
+    const char *field = gives_records ? tkm_messages_field(dialect) : dialect->field.data;
+    if (is_arrow) self->arrow = (arrow_reader){input->context, field, gives_records};
     self->next = is_arrow ? next_arrow_cell : input->next;
     self->context = is_arrow ? &self->arrow : input->context;
     return tkm_digester_new(&self->digester, error);

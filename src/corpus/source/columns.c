@@ -37,7 +37,8 @@ static tkm_status next_part(column_source *self, tkm_error *error) {
         TKM_TRY(tkm_column_next(self->column, chunk_size, part, error));
     } while (part->rows > 0 && part->first_row + part->rows <= self->base.offset);
     bool may_swell = part->dictionary_offset && part->rows > MAX_OWN_DICTIONARY_ROWS;
-    if (part->rows == 0 || (part->file_bytes <= MAX_OWN_CHUNKS * chunk_size && !may_swell))
+    if (part->rows == 0 ||
+        (part->file_bytes <= MAX_OWN_CHUNKS * chunk_size && !may_swell && !part->is_in_turn))
         return TKM_OK;
     self->shared = calloc(1, sizeof *self->shared);
     if (!self->shared) return tkm_fail_memory(error);
@@ -108,9 +109,15 @@ tkm_status tkm_column_source_open(const tkm_reading *reading, tkm_corpus_positio
     if (!self) return tkm_fail_memory(error);
     const tkm_entry *entry = self->base.entry;
     TKM_TRY(tkm_entry_open(entry, &self->file, error));
-    TKM_TRY(tkm_column_open(
-        entry->file.path, entry->format == TKM_FORMAT_ARROW ? TKM_COLUMN_ARROW : TKM_COLUMN_PARQUET,
-        reading->corpus->dialect.field.data, &self->column, error));
+    tkm_column_format format =
+        entry->format == TKM_FORMAT_ARROW ? TKM_COLUMN_ARROW : TKM_COLUMN_PARQUET;
+    const tkm_dialect *dialect = &reading->corpus->dialect;
+    if (reading->settings.gives_records)
+        TKM_TRY(tkm_column_open_records(entry->file.path, format, tkm_messages_field(dialect),
+                                        &self->column, error));
+    else
+        TKM_TRY(
+            tkm_column_open(entry->file.path, format, dialect->field.data, &self->column, error));
     if (!reading->settings.wants_digests || start.offset > 0) return TKM_OK;
     return tkm_block_sums_new(entry->file.size, &reading->sums[start.file], &self->sums, error);
 }
