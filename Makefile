@@ -115,6 +115,7 @@ generated: release .venv/dev.done
 
 SOURCE_FOLDERS = $(filter-out build% dist/ shared/,$(wildcard */))
 C_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.[ch]')
+TIDIED_FILES = $(filter-out $(LLAMA_SOURCES),$(filter %.c,$(C_FILES)))
 TYPED_FILES = $(shell find $(filter-out tests/,$(SOURCE_FOLDERS)) -name '*.py' -o -name '*.pyi')
 
 lint: lint-c lint-c-format lint-python
@@ -123,7 +124,7 @@ lint-c-format: packages-lint
 	@tools/timed clang-format clang-format --dry-run --Werror $(C_FILES)
 lint-c: packages-lint
 	@$(call configure,build/lint,-DTOKENMILL_TESTS=ON $(LINT_OPTIONS))
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | tools/timed clang-tidy xargs -P $(JOBS) -n 8 \
+	@printf '%s\n' $(TIDIED_FILES) | tools/timed clang-tidy xargs -P $(JOBS) -n 8 \
 	    clang-tidy -p build/lint --quiet --extra-arg=-fno-caret-diagnostics
 lint-python: .venv/dev.done
 	@tools/timed "ruff check" "$(BIN)/ruff" check --quiet
@@ -134,4 +135,4 @@ format: packages-lint .venv/dev.done
 	@clang-format -i $(C_FILES)
 	@"$(BIN)/ruff" format --quiet
 
--include bench/bench.mk fuzz/fuzz.mk python/python.mk
+-include bench/bench.mk fuzz/fuzz.mk plugins/llama/llama.mk python/python.mk

@@ -12,7 +12,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(TOKENMILL_MODULES REQUIRED QUIET IMPORTED_TARGET ${tokenmill_pkg_modules})
 add_library(tokenmill::dependencies INTERFACE IMPORTED)
 target_link_libraries(tokenmill::dependencies INTERFACE PkgConfig::TOKENMILL_MODULES
-                      Threads::Threads m)
+                      Threads::Threads m ${CMAKE_DL_LIBS})
 foreach(name ${tokenmill_plain_libraries})
   find_library(TOKENMILL_LIBRARY_${name} ${name} REQUIRED)
   target_link_libraries(tokenmill::dependencies INTERFACE ${TOKENMILL_LIBRARY_${name}})

@@ -4,6 +4,8 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tokenmill)
 install(TARGETS tokenmill)
 install(DIRECTORY include/tokenmill TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
+# `make llama` builds it. The command and the library look for it in lib, also where that is lib64.
+install(PROGRAMS ${PROJECT_BINARY_DIR}/libtokenmill-llama.so DESTINATION lib OPTIONAL)
 install(DIRECTORY recipes DESTINATION ${CMAKE_INSTALL_DATADIR}/tokenmill)
 foreach(kind shared static)
   install(TARGETS tokenmill_${kind} EXPORT ${kind})

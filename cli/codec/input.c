@@ -14,10 +14,14 @@ static bool starts_with(tkm_bytes text, const char *mark) {
 }
 
 tkm_status cli_input_open(cli_input *input, const cli_args *args, tkm_error *error) {
-    *input = (cli_input){.name = "standard input", .descriptor = STDIN_FILENO, .line = 1};
     cli_list operands = cli_operands(args);
-    if (operands.size > 0 && strcmp(operands.data[0], "-") != 0) {
-        input->name = operands.data[0];
+    return cli_input_open_path(input, operands.size > 0 ? operands.data[0] : "-", error);
+}
+
+tkm_status cli_input_open_path(cli_input *input, const char *path, tkm_error *error) {
+    *input = (cli_input){.name = "standard input", .descriptor = STDIN_FILENO, .line = 1};
+    if (strcmp(path, "-") != 0) {
+        input->name = path;
         input->descriptor = open(input->name, O_RDONLY | O_CLOEXEC);
         if (input->descriptor < 0)
             return cli_error(error, TKM_ERR_IO, "%s: cannot open: %s", input->name,

@@ -15,8 +15,9 @@ typedef struct cli_input {
     bool at_end;      /* All that is left is in `unread`. */
 } cli_input;
 
-/* Opens the command's operand, and drops a byte order mark. Close it on failure too. */
+/* Opens the command's operand, or `path`, and drops a byte order mark. Close it on failure too. */
 tkm_status cli_input_open(cli_input *input, const cli_args *args, tkm_error *error);
+tkm_status cli_input_open_path(cli_input *input, const char *path, tkm_error *error);
 void cli_input_close(cli_input *input);
 
 /* Adds what one read gives to `unread`, which may move. */

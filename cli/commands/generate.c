@@ -47,15 +47,16 @@ static void print_rows(const cli_session *session, bool as_json, size_t printed)
         putchar('\n');
     }
     if (cut_short > 0)
-        cli_warn("%zu of %zu outputs end where the model's context of %zu tokens is full", cut_short,
-                 count, tkm_llama_backend(session->model)->context_length);
+        cli_warn("%zu of %zu outputs end where the model's context of %zu tokens is full",
+                 cut_short, count, tkm_llama_backend(session->model)->context_length);
 }
 
 static tkm_status generate(cli_session *session, const cli_args *args,
                            tkm_generate_options *options, tkm_error *error) {
     bool as_json = cli_first_given(args, &cli_score_flags) != NULL;
     watcher watching = {.streams = !as_json && session->prompts.count == 1};
-    if (!options->eos_ids) options->eos_ids = tkm_llama_eos_ids(session->model, &options->eos_count);
+    if (!options->eos_ids)
+        options->eos_ids = tkm_llama_eos_ids(session->model, &options->eos_count);
     options->batch_size = cli_count(args, "batch-size", 8);
     options->on_step = on_step;
     options->context = &watching;

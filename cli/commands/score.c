@@ -42,7 +42,8 @@ static int run(const cli_args *args) {
     tkm_status status = cli_session_open(&session, args, false, &error);
     if (status == TKM_OK) status = cli_session_load(&session, &error);
     if (status == TKM_OK) status = cli_session_run(&session, args, &options, &error);
-    if (status == TKM_OK) (cli_first_given(args, &cli_score_flags) ? print_json : print_table)(&session);
+    if (status == TKM_OK)
+        (cli_first_given(args, &cli_score_flags) ? print_json : print_table)(&session);
     cli_session_close(&session);
     return cli_report(status, &error);
 }

@@ -66,7 +66,8 @@ static tkm_status encode_turn(reader *self, tkm_bytes text, tkm_error *error) {
     json_t *messages = json_pack("[{s:s, s:s?}, {s:s, s:s%}]", "role", "system", "content",
                                  self->system, "role", "user", "content", text.data, text.size);
     if (!messages)
-        return cli_error(error, TKM_ERR_FORMAT, "the text, or that of --system, is not valid UTF-8");
+        return cli_error(error, TKM_ERR_FORMAT,
+                         "the text, or that of --system, is not valid UTF-8");
     if (!self->system) json_array_remove(messages, 0);
     char *json = json_dumps(messages, 0);
     json_decref(messages);
@@ -81,9 +82,9 @@ static tkm_status add_text(reader *self, tkm_bytes text, tkm_error *error) {
     tkm_ids *ids = &self->prompts->ids;
     size_t begin = ids->size;
     if (!text.data) text.data = "";
-    tkm_status status = self->chat ? encode_turn(self, text, error)
-                                   : tkm_tokenizer_encode(self->tokenizer, text, self->encode_flags,
-                                                          ids, error);
+    tkm_status status =
+        self->chat ? encode_turn(self, text, error)
+                   : tkm_tokenizer_encode(self->tokenizer, text, self->encode_flags, ids, error);
     return status == TKM_OK ? add_prompt(self->prompts, begin, error) : status;
 }
 

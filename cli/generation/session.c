@@ -1,5 +1,7 @@
 #include "generation/session.h"
 
+#include <string.h>
+
 static const cli_flag model_flags[] = {
     {"model", 'm', CLI_STRING, "SOURCE",
      "a GGUF file; or a hub name, folder or .dduf with GPT-2, Llama, Mistral, Qwen2 or Qwen3",
@@ -23,7 +25,18 @@ static tkm_status load_tokenizer(cli_session *session, const cli_args *args, tkm
     const char *source = cli_string(args, "tokenizer");
     if (!source)
         return cli_load_tokenizer_from_store(args, session->store, &session->tokenizer, error);
-    return cli_load_tokenizer_from(args, source, &session->tokenizer, error);
+    if (strcmp(source, "bytes") == 0)
+        return cli_load_tokenizer_from(args, source, &session->tokenizer, error);
+    /* The subfolder and the revision are the model's. */
+    tkm_store_options opening = cli_source_options(args);
+    opening.subfolder = opening.revision = NULL;
+    opening.needs = TKM_NEED_TOKENIZER;
+    tkm_store *store = NULL;
+    tkm_status status = tkm_store_open(source, &opening, &store, error);
+    if (status == TKM_OK)
+        status = cli_load_tokenizer_from_store(args, store, &session->tokenizer, error);
+    tkm_store_free(store);
+    return status;
 }
 
 tkm_status cli_session_open(cli_session *session, const cli_args *args, bool awaits_answer,

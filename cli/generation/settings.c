@@ -34,7 +34,8 @@ static tkm_status read_defaults(const tkm_store *store, tkm_generation_config **
     tkm_buffer text = {0};
     tkm_status status = tkm_model_config(store, TKM_CONFIG_GENERATION, &text, error);
     if (status == TKM_OK || status == TKM_ERR_NOT_FOUND) {
-        tkm_bytes json = status == TKM_OK ? (tkm_bytes){text.data, text.size} : (tkm_bytes){"{}", 2};
+        tkm_bytes json =
+            status == TKM_OK ? (tkm_bytes){text.data, text.size} : (tkm_bytes){"{}", 2};
         const char *name = "generation_config.json";
         tkm_error cause;
         status = tkm_generation_config_parse(json, cli_on_warning, NULL, out, &cause);

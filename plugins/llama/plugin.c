@@ -86,7 +86,8 @@ static tkm_status begin(tkm_engine *engine, size_t sequences, size_t positions, 
     /* With a cache for each row, the gaps that finished rows leave would split every step. */
     settings.kv_unified = true;
     first_error[0] = '\0';
-    engine->context = positions <= INT32_MAX ? llama_init_from_model(engine->model, settings) : NULL;
+    engine->context =
+        positions <= INT32_MAX ? llama_init_from_model(engine->model, settings) : NULL;
     if (engine->context) return TKM_OK;
     return fail(error, TKM_ERR_MEMORY,
                 "llama.cpp cannot set up this batch; lower the batch size or the number of tokens");

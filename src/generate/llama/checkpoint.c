@@ -61,8 +61,9 @@ static bool rename_for(const struct module *module, const char *name, char *out,
         }
     }
     if (strcmp(name, ".weight") != 0 && strcmp(name, ".bias") != 0) return false;
-    int length = layer.data ? snprintf(out, size, "blk.%.*s.%s%s", TKM_SHOW(layer), module->to, name)
-                            : snprintf(out, size, "%s%s", module->to, name);
+    int length = layer.data
+                     ? snprintf(out, size, "blk.%.*s.%s%s", TKM_SHOW(layer), module->to, name)
+                     : snprintf(out, size, "%s%s", module->to, name);
     return (size_t)length < size;
 }
 
@@ -126,8 +127,9 @@ static tkm_status put_tensors(const tkm_weights *weights, const tkm_architecture
         return status;
     }
     if (model->rope_divisor_count == 0) return TKM_OK;
-    tkm_gguf_view divisors = {(const char *)model->rope_divisors, TKM_TENSOR_F32, .is_vector = true,
-                              .rows = 1, .columns = model->rope_divisor_count, .column_stride = 1};
+    tkm_gguf_view divisors = {
+        (const char *)model->rope_divisors,   TKM_TENSOR_F32,    .is_vector = true, .rows = 1,
+        .columns = model->rope_divisor_count, .column_stride = 1};
     return tkm_gguf_put_tensor(writer, "rope_freqs.weight", divisors, error);
 }
 
