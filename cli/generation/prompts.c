@@ -13,6 +13,8 @@ static const cli_flag flags[] = {
     {"input", 'i', CLI_STRING, "FILE",
      "a JSONL file with a text on each line, or with --chat a conversation; - is standard input"},
     {"field", 0, CLI_STRING, "NAME", "the field of --input that holds the text (default text)"},
+    {"ids", 0, CLI_BOOL, NULL,
+     "each line of --input is {\"ids\": [...]}, as `encode --jsonl` prints"},
     {"no-special-tokens", 0, CLI_BOOL, NULL,
      "leave out what the tokenizer's template adds, such as BOS"},
     {"chat", 0, CLI_BOOL, NULL, "put each text into the model's chat template as the user's turn"},
@@ -28,6 +30,7 @@ typedef struct reader {
     tkm_chat *chat; /* NULL without --chat. */
     const char *system;
     const char *field; /* NULL where a line is a whole conversation. */
+    bool field_has_ids;
     tkm_buffer text;
 } reader;
 
@@ -36,8 +39,11 @@ tkm_status cli_prompts_check(const cli_args *args, tkm_error *error) {
     if (has_input == (cli_operands(args).size > 0))
         return cli_error(error, TKM_ERR_ARGUMENT,
                          "give the texts either as arguments or with --input FILE");
-    if (cli_given(args, "field") && !has_input)
-        return cli_error(error, TKM_ERR_ARGUMENT, "--field needs --input");
+    if ((cli_given(args, "field") || cli_given(args, "ids")) && !has_input)
+        return cli_error(error, TKM_ERR_ARGUMENT, "--field and --ids need --input");
+    if (cli_given(args, "ids") && cli_given(args, "chat"))
+        return cli_error(error, TKM_ERR_ARGUMENT,
+                         "--ids and --chat exclude each other; give one of them");
     const char *for_chat =
         cli_given(args, "system") ? "system" : cli_first_given(args, &cli_chat_flags);
     if (for_chat && !cli_given(args, "chat"))
@@ -89,14 +95,17 @@ static tkm_status add_text(reader *self, tkm_bytes text, tkm_error *error) {
 }
 
 static tkm_status add_record(reader *self, tkm_bytes record, tkm_error *error) {
+    if (self->field && !self->field_has_ids) {
+        self->text.size = 0;
+        tkm_status status = tkm_record_text(record, self->field, &self->text, error);
+        if (status != TKM_OK) return status;
+        return add_text(self, (tkm_bytes){self->text.data, self->text.size}, error);
+    }
     tkm_ids *ids = &self->prompts->ids;
     size_t begin = ids->size;
-    self->text.size = 0;
-    tkm_status status = self->field ? tkm_record_text(record, self->field, &self->text, error)
+    tkm_status status = self->field ? tkm_record_ids(record, self->field, ids, error)
                                     : tkm_chat_encode(self->chat, record, ids, NULL, error);
-    if (status != TKM_OK) return status;
-    return self->field ? add_text(self, (tkm_bytes){self->text.data, self->text.size}, error)
-                       : add_prompt(self->prompts, begin, error);
+    return status == TKM_OK ? add_prompt(self->prompts, begin, error) : status;
 }
 
 /* Takes each line as a record, or all of the file as one text. */
@@ -156,11 +165,12 @@ tkm_status cli_prompts_read(cli_prompts *prompts, const cli_args *args,
     reader self = {prompts, tokenizer,
                    cli_given(args, "no-special-tokens") ? TKM_ENCODE_NO_TEMPLATE : 0,
                    .system = cli_string(args, "system"), .field = cli_string(args, "field")};
+    self.field_has_ids = cli_given(args, "ids");
     tkm_status status = TKM_OK;
     if (cli_given(args, "chat"))
         status = open_chat(&self, args, awaits_answer, error);
     else if (!self.field)
-        self.field = "text";
+        self.field = self.field_has_ids ? "ids" : "text";
     const char *input = cli_string(args, "input");
     if (status == TKM_OK)
         status = input ? add_file(&self, input, true, error)

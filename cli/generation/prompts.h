@@ -5,7 +5,7 @@
 #include "cli.h"
 #include "tokenmill/generate.h"
 
-/* --input, --field, --no-special-tokens, --chat and --system. */
+/* --input, --field, --ids, --no-special-tokens, --chat and --system. */
 extern const cli_flag_group cli_prompt_flags;
 
 typedef struct cli_prompts {
