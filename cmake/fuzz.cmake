@@ -5,7 +5,7 @@ add_library(fuzz_common OBJECT ${fuzz_common})
 target_include_directories(fuzz_common PUBLIC src fuzz/common)
 target_compile_definitions(fuzz_common PUBLIC FUZZ_FOLDER="${PROJECT_SOURCE_DIR}/fuzz")
 target_link_libraries(fuzz_common PUBLIC tokenmill_static tokenmill::dependencies)
-foreach(name tkm_file_map tkm_file_unmap tkm_arena_alloc tkm_arena_copy)
+foreach(name tkm_file_map tkm_file_unmap tkm_arena_alloc tkm_arena_copy tkm_jinja_alloc)
   target_link_options(fuzz_common PUBLIC LINKER:--wrap=${name})
 endforeach()
 

@@ -5,12 +5,14 @@
 
 #include "base/arena.h"
 #include "base/file.h"
+#include "chat/jinja/run.h"
 #include "fuzz.h"
 
 __typeof__(tkm_file_map) __real_tkm_file_map, __wrap_tkm_file_map;
 __typeof__(tkm_file_unmap) __real_tkm_file_unmap, __wrap_tkm_file_unmap;
 __typeof__(tkm_arena_alloc) __real_tkm_arena_alloc, __wrap_tkm_arena_alloc;
 __typeof__(tkm_arena_copy) __wrap_tkm_arena_copy;
+__typeof__(tkm_jinja_alloc) __real_tkm_jinja_alloc, __wrap_tkm_jinja_alloc;
 
 enum { GUARD_SIZE = 64 };
 
@@ -58,4 +60,13 @@ char *__wrap_tkm_arena_copy(tkm_arena *arena, tkm_bytes bytes) {
     char *copy = __wrap_tkm_arena_alloc(arena, bytes.size + 1, 1);
     if (copy && bytes.size > 0) memcpy(copy, bytes.data, bytes.size);
     return copy;
+}
+
+/* The real one deals with sizes that no run may have. */
+void *__wrap_tkm_jinja_alloc(jinja_run *run, size_t count, size_t item_size) {
+    if (count > TKM_MIB) return __real_tkm_jinja_alloc(run, count, item_size);
+    tkm_jinja_charge(run, count * item_size + GUARD_SIZE);
+    void *room = __wrap_tkm_arena_alloc(&run->further_blocks, count, item_size);
+    if (!room) tkm_jinja_abort(run, tkm_fail_memory(run->error));
+    return room;
 }

@@ -1,5 +1,16 @@
 #include "subjects.h"
+#include "tokenmill/generate.h"
 #include "tokenmill/model.h"
+
+static void read_generation_config(const tkm_store *store) {
+    tkm_buffer json = {0};
+    tkm_generation_config *config;
+    if (FUZZ_ACCEPTS(tkm_model_config(store, TKM_CONFIG_GENERATION, &json, &fuzz_error)) &&
+        FUZZ_ACCEPTS(
+            tkm_generation_config_parse(tkm_buffer_bytes(&json), NULL, NULL, &config, &fuzz_error)))
+        tkm_generation_config_free(config);
+    tkm_buffer_free(&json);
+}
 
 bool fuzz_try_weights(const tkm_store *store) {
     tkm_buffer json = {0};
@@ -8,6 +19,7 @@ bool fuzz_try_weights(const tkm_store *store) {
     if (FUZZ_ACCEPTS(tkm_model_config(store, TKM_CONFIG_MODEL, &json, &fuzz_error)))
         fuzz_finish_json(&json);
     tkm_buffer_free(&json);
+    read_generation_config(store);
 
     tkm_weights *weights;
     if (!FUZZ_ACCEPTS(tkm_weights_open(store, NULL, &weights, &fuzz_error))) return false;

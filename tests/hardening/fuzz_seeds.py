@@ -18,7 +18,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
-from chat import test_language
+from chat import conversations, test_language
+from chat.random_templates import VARIABLES, expression, statements
 from columnar.columns import sample_table
 from conformance import test_trained
 from conformance.texts import mixed_texts
@@ -199,6 +200,7 @@ def safetensors():
         "single": bundle(
             {
                 "config.json": {"model_type": "llama", "architectures": ["A"], "eps": 1e-5},
+                "generation_config.json": {"eos_token_id": [1, 2], "stop_strings": "a", "top_p": 0.5},
                 "adapter_config.json": {"peft_type": "LORA", "base_model_name_or_path": "a/b"},
                 "model.safetensors": raw_safetensors(header | {"b": record([], 8, 9)}, bytes(9)),
             }
@@ -261,16 +263,46 @@ def pattern():
     return {f"pattern{index}": as_bytes(pattern) for index, pattern in enumerate(patterns)}
 
 
-def chat():
-    sources = ["".join(test_language.CORNERS[start : start + 2]) for start in range(0, 8, 2)]
-    sources += test_language.CORNERS[11:21]
-    turn = "<|bos|>{{ m.role }}{{ m.content | trim }}{{ m.calls | tojson if m.calls }}<|eos|>"
-    for body in turn, f"{{% generation %}}{turn}{{% endgeneration %}}":
-        sources.append(f"{{% for m in messages %}}{body}{{% endfor %}}")
-    sharegpt = {"conversations": [{"from": "gpt", "value": "a"}], "system": "b", "tools": "[]"}
-    for record in sharegpt, {"prompt": "a", "completion": "b"}:
-        sources.append(f"{sources[-2]}\0{json.dumps(record)}")
-    return {f"chat{index}": as_bytes(source) for index, source in enumerate(sources)}
+def jinja():
+    """Only what Jinja itself renders, since the others end early."""
+    rng = random.Random(0)
+    names = "".join(f"{{% set {k} = {v!r} %}}" for k, v in VARIABLES.items() if k != "wide")
+    expressions = (f"{{{{ [{expression(rng, 2)}] }}}}" for _ in range(500))
+    expressions = [one for one in expressions if "wide" not in one and test_language.reference(one)]
+    start = "{% set ns = namespace(n=0) %}{% set numbers = [3, 1] %}"
+    turns = (
+        "{{ bos_token }}{{ tools | tojson if tools }}{% for m in messages %}<{{ m.role }}>"
+        "{{ m.content | trim }}{{ m.tool_calls }}{{ eos_token }}{% endfor %}"
+        "{{ strftime_now('%d %b %Y') ~ '<assistant>' if add_generation_prompt }}"
+    )
+    records = [
+        {"messages": conversations.TOOL_ROUND, "tools": conversations.SIMPLE_TOOLS},
+        {"conversations": [{"from": "human", "value": "a"}, {"from": "gpt", "value": "b"}]},
+        {"prompt": "a <|eos|>", "completion": "b", "chat_template_kwargs": {"x": 1.5}},
+    ]
+    seeds = [names + "".join(expressions[at : at + 12]) for at in range(0, len(expressions), 12)]
+    seeds += [start + statements(rng, 2) for _ in range(10)]
+    seeds += [f"{turns}\0{json.dumps(record)}" for record in records]
+    return {f"template{index}": as_bytes(seed) for index, seed in enumerate(seeds)}
+
+
+def recipe():
+    blend = """
+        tokenizer: {name: bytes, rename_tokens: {a: b}}
+        length: 1k
+        shuffle: yes
+        sources:
+          one: &source {inputs: [a.jsonl], field: text}
+          two: {<<: *source, inputs: "*.txt"}
+        rules: [{regex: a+, replacement: b}]
+        splits:
+          train:
+            blend: {"one[:90%]": 2, two: 0.5}
+          validation: one[-10:]
+        """
+    plain = '{"tokenizer": "bytes", "inputs": "a.jsonl", "validation": 2, "format": "npy"}'
+    files = {path.stem: path.read_text() for path in (ROOT / "recipes").glob("*.yaml")}
+    return {name: as_bytes(text) for name, text in {**files, "blend": blend, "plain": plain}.items()}
 
 
 def instruction_sets():
@@ -281,7 +313,7 @@ def instruction_sets():
 
 MAKERS = {
     **{f.__name__: f for f in [text, parquet, arrow, tokenizer, sentencepiece, safetensors]},
-    **{f.__name__: f for f in [pickle, dataset, pattern, chat, instruction_sets]},
+    **{f.__name__: f for f in [pickle, dataset, pattern, jinja, recipe, instruction_sets]},
     "gguf": gguf_files,
     "zip": zip_files,
 }
