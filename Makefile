@@ -93,6 +93,7 @@ test-tsan: tsan
 test-python: $(PYTEST_NEEDS)
 	@tools/timed "Python tests" $(PYTEST) -m "not slow"
 test-slow: $(PYTEST_NEEDS)
+	@tools/system-packages install slurm
 	@tools/timed "slow Python tests" $(PYTEST) -m slow
 conformance: $(PYTEST_NEEDS)
 	@tools/timed "conformance tests" $(PYTEST) tests/conformance

@@ -58,6 +58,14 @@ static const cli_flag conversation_flags[] = {
     {0},
 };
 
+static const cli_flag memory_flags[] = {
+    {"memory", 0, CLI_COUNT, "BYTES",
+     "the most that the process may hold, such as 2GiB; fewer threads work if not all fit",
+     .min = 1},
+    {0},
+};
+
+const cli_flag_group cli_memory_flags = {"Memory", memory_flags};
 const cli_flag_group cli_conversation_flags = {"Conversations", conversation_flags};
 const cli_flag_group cli_output_flags = {"Output", output_flags};
 const cli_flag_group cli_row_flags = {"Rows", row_flags};
@@ -91,6 +99,7 @@ static tkm_pack_options pack_options(const cli_args *args) {
         .overlong = cli_string(args, "overlong"),
         .no_labels = cli_given(args, "no-labels"),
         .chat = cli_given(args, "chat"),
+        .memory = cli_count(args, "memory", 0),
         .train_on = cli_string(args, "train-on"),
     };
 }

@@ -9,13 +9,13 @@
 #include "flags/work.h"
 
 extern const cli_flag_group cli_output_flags, cli_row_flags, cli_split_flags,
-    cli_conversation_flags;
+    cli_conversation_flags, cli_memory_flags;
 
 /* Every group that the functions below read, for CLI_GROUPS(). */
 #define CLI_PACK_GROUPS                                                                            \
     &cli_output_flags, &cli_recipe_flags, &cli_row_flags, &cli_split_flags,                        \
         &cli_conversation_flags, &cli_chat_flags, &cli_input_flags, &cli_work_flags,               \
-        CLI_TOKENIZER_GROUPS
+        &cli_memory_flags, CLI_TOKENIZER_GROUPS
 
 /* A job and what it borrows. Start from {0}. */
 typedef struct cli_pack_job {

@@ -3,8 +3,8 @@
 #include "tokenmill/chat.h"
 #include "tokenmill/tokenizer_load.h"
 
-static const char usual_conversation[] =
-    "[{\"role\": \"user\", \"content\": \"hi\"}, {\"role\": \"assistant\", \"content\": \"\u00E9\"}]";
+static const char usual_conversation[] = "[{\"role\": \"user\", \"content\": \"hi\"}, {\"role\": "
+                                         "\"assistant\", \"content\": \"\u00E9\"}]";
 
 static void check_mask(const tkm_chat *chat, tkm_bytes conversation) {
     tkm_ids ids = {0}, masked_ids = {0};
@@ -33,8 +33,8 @@ static bool render(const tkm_chat *chat, tkm_bytes conversation) {
 bool fuzz_target(tkm_bytes input) {
     static tkm_tokenizer *tokenizer;
     if (!tokenizer) FUZZ_MUST(tkm_tokenizer_load("bytes", NULL, &tokenizer, &fuzz_error));
-    tkm_chat_options options = {sizeof options, {input.data, strnlen(input.data, input.size)},
-                                .date = "2024-02-29"};
+    tkm_chat_options options = {
+        sizeof options, {input.data, strnlen(input.data, input.size)}, .date = "2024-02-29"};
     tkm_bytes conversation = options.source.size < input.size
                                  ? tkm_bytes_slice(input, options.source.size + 1, input.size)
                                  : tkm_bytes_of(usual_conversation);

@@ -1,6 +1,6 @@
 /* A recipe, and the job that it describes. */
-#include "fuzz.h"
 #include "tokenmill/recipe.h"
+#include "fuzz.h"
 #include "tokenmill/tokenizer_load.h"
 
 /* Making a job lists its inputs, so it is only for recipes whose paths stay in our own folder. */

@@ -81,6 +81,10 @@ typedef struct tkm_pack_options {
     const char *chat_template_name;
     const char *chat_vars; /**< A JSON object of variables for the template. */
     const char *chat_date; /**< Such as "2025-01-31". Needed if the template asks for the date. */
+
+    /** Bytes that the whole process may hold; it changes nothing that is written. Fewer threads
+     *  work if not all fit, and a run that still passes it stops with TKM_ERR_MEMORY. */
+    uint64_t memory;
 } tkm_pack_options;
 #define TKM_PACK_OPTIONS_INIT                                                                      \
     { sizeof(tkm_pack_options) }

@@ -40,6 +40,7 @@ static const py_field keyword_fields[] = {
     PACK(tokenizer_revision, PY_TEXT),
     PACK(tokenizer_subfolder, PY_TEXT),
     PACK(threads, PY_UNSIGNED),
+    PACK(memory, PY_UNSIGNED),
     PACK(overwrite, PY_UNSIGNED),
     PY_FIELD_AS("input_format", keywords, input.format, PY_TEXT),
     INPUT(field, PY_TEXT),

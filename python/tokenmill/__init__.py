@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tokenmill._batches import Batches as Batches
     from tokenmill._batches import BatchSampler as BatchSampler
     from tokenmill._callbacks import TokenmillWarning as TokenmillWarning
+    from tokenmill._collator import Collator as Collator
     from tokenmill._dataset import Dataset as Dataset
     from tokenmill._dataset import open_dataset as open_dataset
     from tokenmill._encoding import BatchEncoding as BatchEncoding
@@ -50,6 +51,7 @@ _HOMES = {
     "BatchEncoding": "_encoding",
     "BatchSampler": "_batches",
     "Batches": "_batches",
+    "Collator": "_collator",
     "Dataset": "_dataset",
     "Embeddings": "_backend",
     "EncodedBatch": "_flat",

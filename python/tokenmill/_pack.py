@@ -69,6 +69,7 @@ class PackOptions(TokenizerOptions, total=False):
     special_text: Literal["token", "plain"] | None
     on_error: Literal["fail", "skip"] | None
     threads: int | None
+    memory: int | None
     cache_dir: StrPath | None
     recipe: StrPath | Mapping[str, Any] | None
 
@@ -153,7 +154,9 @@ def new_job(tokenizer: object, sources: Sources, given: PackOptions, report: Any
     options: dict[str, Any] = dict(given)
     if unknown := options.keys() - PackOptions.__optional_keys__:
         raise TypeError(f"pack() got an unexpected keyword argument {min(unknown)!r}")
-    at_least(1, **{name: options.get(name) for name in ("length", "shard_tokens", "threads")})
+    at_least(
+        1, **{name: options.get(name) for name in ("length", "shard_tokens", "threads", "memory")}
+    )
     options.pop("validation_input", None)
     _spell_chat_options(options)
     recipe, cache_dir = options.pop("recipe", None), options.pop("cache_dir", None)

@@ -1,4 +1,4 @@
-/* Keeping a large mapped file from filling the process's resident memory. */
+/* The process's resident memory. */
 #ifndef TKM_BASE_RESIDENT_H
 #define TKM_BASE_RESIDENT_H
 
@@ -7,5 +7,8 @@
 /* Gives back the pages of a mapping from tkm_file_map(). It stays readable, by other threads too.
  */
 void tkm_resident_release(tkm_bytes mapped);
+
+/* What it holds now, less mapped files, which the kernel can drop; 0 if the system cannot say. */
+uint64_t tkm_resident_bytes(void);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/folder.h"
 #include "base/options.h"
+#include "pack/memory.h"
 #include "pack/order.h"
 #include "pack/settings.h"
 #include "tokenmill/tokenizer_load.h"
@@ -28,6 +29,7 @@ static tkm_status load(tkm_plan *self, const char *output, tkm_error *error) {
     tkm_pack_options *options = &self->job->options;
     size_t threads = self->options.threads ? self->options.threads : options->threads;
     TKM_TRY(tkm_threads_settle(threads, &self->job->mill.threads, error));
+    TKM_TRY(tkm_memory_fit(options->memory, &self->job->mill.threads, error));
     options->overwrite |= self->options.overwrite;
     options->progress = self->options.progress;
     options->context = self->options.context;
@@ -140,6 +142,8 @@ static tkm_status make_job(tkm_plan *self, tkm_error *error) {
     options.chunk_bytes = self->job->mill.chunk_bytes;
     tkm_pack *job = NULL;
     TKM_TRY(tkm_pack_new(self->tokenizer, &options, &job, error));
+    /* Beside the tokenizer, fewer threads may fit. */
+    self->job->mill.threads = job->mill.threads;
     job->options.warn = self->options.warn;
     tkm_status status = copy_structure(self->job, job, error);
     if (status == TKM_OK)

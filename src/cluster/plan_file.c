@@ -49,6 +49,7 @@ static tkm_status transfer_options(tkm_transfer *self, tkm_pack *job) {
     TKM_TRANSFER(self, options->no_labels);
     TKM_TRANSFER(self, options->chat);
     TKM_TRANSFER(self, options->threads);
+    TKM_TRANSFER(self, options->memory);
     TKM_TRANSFER(self, options->overwrite);
     TKM_TRANSFER(self, options->checkpoint_bytes);
     return TKM_OK;

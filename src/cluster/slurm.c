@@ -1,4 +1,5 @@
 /* The scripts that run a plan on Slurm. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/folder.h"
@@ -33,7 +34,8 @@ static tkm_status save(const scripts *self, const char *name, const char *suffix
 /* Slurm has its own rules for #SBATCH lines, and no way to escape every character in a log's name.
  * So any other path stands only in the shell's quotes, and the script opens its log itself. */
 static bool is_plain(const char *path) {
-    return !path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+@")];
+    return !path[strspn(path,
+                        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+@")];
 }
 
 /* `tasks` is 0 for `finish`. */
@@ -41,14 +43,21 @@ static tkm_status put_directives(scripts *self, const char *name, size_t tasks, 
     tkm_buffer *text = &self->text;
     size_t threads = self->plan->job ? self->plan->job->options.threads : 0;
     TKM_TRY(tkm_buffer_printf(
-        text, error, "#SBATCH --job-name=tokenmill-%s\n#SBATCH --ntasks=1\n#SBATCH --requeue\n", name));
+        text, error, "#SBATCH --job-name=tokenmill-%s\n#SBATCH --ntasks=1\n#SBATCH --requeue\n",
+        name));
     if (tasks > 0)
         TKM_TRY(tkm_buffer_printf(text, error, "#SBATCH --array=0-%zu\n",
                                   TKM_MIN(tasks, (size_t)MAX_ARRAY) - 1));
-    if (threads > 0) TKM_TRY(tkm_buffer_printf(text, error, "#SBATCH --cpus-per-task=%zu\n", threads));
-    if (!is_plain(self->folder)) return tkm_buffer_printf(text, error, "#SBATCH --output=/dev/null\n");
-    return tkm_buffer_printf(text, error, "#SBATCH --output=%s/logs/%s-%s.log\n", self->folder, name,
-                             tasks > 0 ? "%A-%a" : "%j");
+    if (threads > 0)
+        TKM_TRY(tkm_buffer_printf(text, error, "#SBATCH --cpus-per-task=%zu\n", threads));
+    uint64_t memory = self->plan->job ? self->plan->job->options.memory : 0;
+    if (memory > 0)
+        TKM_TRY(tkm_buffer_printf(text, error, "#SBATCH --mem=%" PRIu64 "M\n",
+                                  (memory + TKM_MIB - 1) / TKM_MIB));
+    if (!is_plain(self->folder))
+        return tkm_buffer_printf(text, error, "#SBATCH --output=/dev/null\n");
+    return tkm_buffer_printf(text, error, "#SBATCH --output=%s/logs/%s-%s.log\n", self->folder,
+                             name, tasks > 0 ? "%A-%a" : "%j");
 }
 
 static tkm_status put_head(scripts *self, const char *name, size_t tasks, tkm_error *error) {
@@ -61,9 +70,9 @@ static tkm_status put_head(scripts *self, const char *name, size_t tasks, tkm_er
     TKM_TRY(tkm_buffer_printf(text, error, "\nout="));
     TKM_TRY(put_quoted(text, self->output, error));
     if (!is_plain(self->folder))
-        TKM_TRY(tkm_buffer_printf(
-            text, error, "\nexec >>\"$out.slurm/logs/%s-%s.log\" 2>&1", name,
-            tasks > 0 ? "${SLURM_ARRAY_JOB_ID:-}-$SLURM_ARRAY_TASK_ID" : "${SLURM_JOB_ID:-}"));
+        TKM_TRY(tkm_buffer_printf(text, error, "\nexec >>\"$out.slurm/logs/%s-%s.log\" 2>&1", name,
+                                  tasks > 0 ? "${SLURM_ARRAY_JOB_ID:-}-$SLURM_ARRAY_TASK_ID"
+                                            : "${SLURM_JOB_ID:-}"));
     return tkm_buffer_printf(text, error,
                              "\nthreads=${SLURM_CPUS_ON_NODE:+--threads=$SLURM_CPUS_ON_NODE}\n");
 }

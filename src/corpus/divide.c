@@ -65,8 +65,8 @@ static tkm_status claim_once(tkm_divider *self, tkm_error *error) {
         return tkm_fail(error, status, "%s", claim->batch.fault.error.message);
     }
     bool counts_stored = tkm_is_stored_as_text(source->entry, &self->reading.corpus->dialect);
-    self->last = (tkm_corpus_cut){{source->file, claim->end},
-                                  counts_stored ? claim->end : claim->progress};
+    self->last =
+        (tkm_corpus_cut){{source->file, claim->end}, counts_stored ? claim->end : claim->progress};
     if (!claim->is_last) return TKM_OK;
     self->last = (tkm_corpus_cut){{source->file + 1, 0}};
     close_source(self);

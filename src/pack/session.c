@@ -5,6 +5,7 @@
 #include "base/folder.h"
 #include "pack/checkpoint.h"
 #include "pack/contract.h"
+#include "pack/memory.h"
 
 static void release_state(tkm_session *session) {
     for (size_t i = 0; session->sources && i < session->job->sources.size; i++)
@@ -99,15 +100,20 @@ tkm_status tkm_session_report(const tkm_session *session, tkm_pack_progress prog
 typedef struct watched {
     tkm_session *session;
     const tkm_pump *pump;
+    tkm_status status; /* Why the watch ended the leg. */
+    tkm_error error;
 } watched;
 
 static bool watch(void *context, const tkm_flow *flow) {
-    const watched *self = context;
+    watched *self = context;
     const tkm_pump *pump = self->pump;
     uint64_t done = flow->end.progress - TKM_MIN(flow->end.progress, pump->passed);
     tkm_pack_progress progress = {pump->stage,           pump->name,        done, pump->total,
                                   flow->tally.documents, flow->tally.tokens};
-    return tkm_session_report(self->session, progress, NULL) == TKM_OK;
+    self->status = tkm_memory_check(self->session->job->options.memory, &self->error);
+    if (self->status == TKM_OK)
+        self->status = tkm_session_report(self->session, progress, &self->error);
+    return self->status == TKM_OK;
 }
 
 static tkm_status save_checkpoint(void *context, tkm_error *error) {
@@ -142,7 +148,8 @@ static tkm_status run_legs(watched *self, tkm_pipeline *pipeline, tkm_error *err
         TKM_TRY(tkm_checkpoint_take(session, error));
         TKM_TRY(tkm_checkpoint_save(session, error));
     }
-    return tkm_fail(error, TKM_ERR_CANCELLED, "interrupted");
+    if (error) *error = self->error;
+    return self->status;
 }
 
 tkm_status tkm_session_pump(tkm_session *session, const tkm_pump *pump, tkm_error *error) {

@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "base/thread.h"
 #include "pack/chat_settings.h"
+#include "pack/memory.h"
 #include "store/json_tree.h"
 #include "unicode/utf8.h"
 
@@ -298,7 +299,8 @@ static tkm_status settle(tkm_pack *job, const tkm_tokenizer *tokenizer, tkm_erro
     TKM_TRY(settle_layout(job, error));
     TKM_TRY(check_vocabulary(job, error));
     TKM_TRY(settle_marks(job, error));
-    return tkm_chat_settings_open(job, error);
+    TKM_TRY(tkm_chat_settings_open(job, error));
+    return tkm_memory_fit(options->memory, &job->mill.threads, error);
 }
 
 tkm_status tkm_pack_new(const tkm_tokenizer *tokenizer, const tkm_pack_options *options,

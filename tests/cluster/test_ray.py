@@ -28,7 +28,7 @@ def test_misuse_is_refused_before_anything_is_written(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not HAS_RAY, reason="Ray is absent; `make test-slow` installs it")
+@pytest.mark.skipif(not HAS_RAY, reason="Ray is absent; `make test` installs it")
 def test_on_ray_with_a_worker_killed(tmp_path, quick_sync):
     source, out = write_jsonl(tmp_path / "in.jsonl", random_texts(600)), tmp_path / "out"
     # Without this file, Ray asks the clouds' metadata services where it runs, statistics or not.

@@ -52,7 +52,6 @@ def compare(rows, model, tolerance):
         with torch.no_grad():
             expected = model.float()(ids[None]).logits[0, :-1].log_softmax(-1)
         found = row["prompt"]["logprobs"][1:] + row["logprobs"]
-        print("GAP", np.abs(found - expected[range(len(found)), ids[1:]].numpy()).max())
         np.testing.assert_allclose(found, expected[range(len(found)), ids[1:]], atol=tolerance)
         best = expected[-len(row["logprobs"]) :, : max(258, int(ids.max()) + 1)].max(-1).values
         np.testing.assert_allclose(row["logprobs"], best, atol=tolerance)

@@ -1,6 +1,7 @@
 """The tokens that the samplers keep, against transformers' processors."""
 
 import ctypes as c
+import functools
 import itertools
 
 import numpy as np
@@ -53,7 +54,9 @@ def theirs(logits, seen, suppressed, temperature, top_k, top_p, min_p, repetitio
 
 @pytest.mark.parametrize(("size", "every"), [(37, 1), (1000, 1), (50257, 7), (151936, 17)])
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_the_same_tokens_are_kept_with_the_same_probabilities(size, every, dtype):
+def test_the_same_tokens_are_kept_with_the_same_probabilities(size, every, dtype, monkeypatch):
+    # Of equal logits at top-p's edge, transformers keeps those that an unstable sort puts last.
+    monkeypatch.setattr(torch, "sort", functools.partial(torch.sort, stable=True))
     random = np.random.default_rng(size)
     names = ("temperature", "top_k", "top_p", "min_p", "repetition_penalty")
     grid = itertools.product(

@@ -200,7 +200,11 @@ def safetensors():
         "single": bundle(
             {
                 "config.json": {"model_type": "llama", "architectures": ["A"], "eps": 1e-5},
-                "generation_config.json": {"eos_token_id": [1, 2], "stop_strings": "a", "top_p": 0.5},
+                "generation_config.json": {
+                    "eos_token_id": [1, 2],
+                    "stop_strings": "a",
+                    "top_p": 0.5,
+                },
                 "adapter_config.json": {"peft_type": "LORA", "base_model_name_or_path": "a/b"},
                 "model.safetensors": raw_safetensors(header | {"b": record([], 8, 9)}, bytes(9)),
             }
@@ -302,7 +306,9 @@ def recipe():
         """
     plain = '{"tokenizer": "bytes", "inputs": "a.jsonl", "validation": 2, "format": "npy"}'
     files = {path.stem: path.read_text() for path in (ROOT / "recipes").glob("*.yaml")}
-    return {name: as_bytes(text) for name, text in {**files, "blend": blend, "plain": plain}.items()}
+    return {
+        name: as_bytes(text) for name, text in {**files, "blend": blend, "plain": plain}.items()
+    }
 
 
 def instruction_sets():

@@ -27,6 +27,9 @@ def train(rows, **columns):
 
 WHOLE, CUT = train(documents(TEXTS)), train(pieces(TEXTS, 8))
 HELD_OUT = {**train(documents(TEXTS[:-2])), "validation": {"input_ids": documents(TEXTS[-2:])}}
+FITTED = [token for ids in documents(TEXTS) for token in ids]
+FITTED_LABELS = [label for ids in documents(TEXTS) for label in (-100, *ids[1:])]
+LENGTHS = [len(ids) for ids in documents(TEXTS)]
 
 # The folder, the flags that made it, and the columns of each split.
 DATASETS = {
@@ -43,6 +46,14 @@ DATASETS = {
     ),
     "0.1/raw": ("--format raw --validation 2 --dtype uint32", HELD_OUT),
     "0.1/llmc": ("--format llmc --length 8 --shard-tokens 32", CUT),
+    "0.1/hf-best-fit": (
+        "--packing best-fit --length 64",
+        train([FITTED], labels=[FITTED_LABELS], seq_lengths=[LENGTHS]),
+    ),
+    "0.1/npy-best-fit": (
+        "--format npy --packing best-fit --length 64",
+        train([FITTED + [EOS] * (64 - len(FITTED))], seq_lengths=[LENGTHS]),
+    ),
 }
 
 

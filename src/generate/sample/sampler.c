@@ -122,7 +122,7 @@ static double weigh(tkm_sampler *sampler) {
     return limit;
 }
 
-/* Orders tokens by weight, and equal ones by id, as transformers' sort does on the CPU. */
+/* Orders tokens by weight, and equal ones by id, as a stable sort would. */
 static uint64_t rank_of(float weight, size_t place) {
     return (uint64_t)tkm_load32(&weight) << 32 | place;
 }
