@@ -27,7 +27,6 @@ def test_misuse_is_refused_before_anything_is_written(tmp_path):
     assert os.listdir(tmp_path) == ["in.jsonl"]
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not HAS_RAY, reason="Ray is absent; `make test` installs it")
 def test_on_ray_with_a_worker_killed(tmp_path, quick_sync):
     source, out = write_jsonl(tmp_path / "in.jsonl", random_texts(600)), tmp_path / "out"
@@ -44,7 +43,7 @@ def test_on_ray_with_a_worker_killed(tmp_path, quick_sync):
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }
         command = isolated(sys.executable, driver, source, out, quick_sync["LD_PRELOAD"])
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=180)
     assert done.returncode == 0, done.stderr
     report = json.loads(done.stdout.splitlines()[-1])
     assert report["node"] == "127.0.0.1"

@@ -52,14 +52,13 @@ def run_on_slurm(folder, submit):
         pytest.skip("Slurm is absent; `make test-slow` installs it")
     folder.mkdir()
     node = Path(__file__).with_name("slurm_node.sh")
-    subprocess.run(isolated("sh", node, folder, submit), check=True, timeout=600)
+    subprocess.run(isolated("sh", node, folder, submit), check=True, timeout=180)
     listening = [line.split()[3] for line in (folder / "listening.txt").read_text().splitlines()]
     assert listening
     assert all(address.startswith("127.0.0.1:") for address in listening)
     return re.findall(r" Name=tokenmill-(\w+) JobState=(\w+)", (folder / "jobs.txt").read_text())
 
 
-@pytest.mark.slow
 def test_on_slurm(tmp_path, source):
     out = tmp_path / AWKWARD
     jobs = run_on_slurm(tmp_path / "slurm", plan_for_slurm(source, out, 3))
