@@ -12,6 +12,7 @@
 #include "tokenmill/encode.h"
 #include "tokenmill/export.h"
 #include "tokenmill/generate.h"
+#include "tokenmill/llama.h"
 #include "tokenmill/model.h"
 #include "tokenmill/pack.h"
 #include "tokenmill/plan.h"
