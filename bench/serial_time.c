@@ -42,6 +42,7 @@ static void count_locks(int change) {
     locks_held += change;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
 int mkdir(const char *path, mode_t mode) {
     if (!began) began = alone_since = nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
     return NEXT(mkdir)(path, mode);
@@ -114,6 +115,7 @@ ssize_t pwrite(int file, const void *data, size_t size, off_t offset) {
     writing += nanoseconds(CLOCK_THREAD_CPUTIME_ID) - before;
     return written;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 __attribute__((destructor)) static void report(void) {
     count_awake(0);

@@ -75,6 +75,8 @@ class Setting:
             backend.save(str(path), pretty=False)
         return path
 
-    def pack_command(self, corpus: Path, tokenizer: str, output: Path, *more: str | int) -> Command:
+    def pack_command(
+        self, corpus: Path, tokenizer: str, output: Path, *more: str | int | Path
+    ) -> Command:
         folder = self.tokenizer(tokenizer)
         return [TOKENMILL, "pack", corpus, "-t", folder, "-o", output, "-j", self.threads, *more]

@@ -17,15 +17,24 @@ static void check_mask(const tkm_chat *chat, tkm_bytes conversation) {
     tkm_buffer_free(&mask);
 }
 
-static bool render(const tkm_chat *chat, tkm_bytes conversation) {
+static void check_spans(const tkm_chat *chat, tkm_bytes conversation) {
     tkm_buffer text = {0};
     tkm_chat_spans spans = {0};
-    bool rendered = FUZZ_ACCEPTS(tkm_chat_render(chat, conversation, &text, &spans, &fuzz_error));
-    FUZZ_CHECK(fuzz_is_utf8(tkm_buffer_bytes(&text)));
+    FUZZ_ACCEPTS(tkm_chat_render(chat, conversation, &text, &spans, &fuzz_error));
     for (size_t i = 0; i < spans.size; i++)
         FUZZ_CHECK(spans.data[i].begin <= spans.data[i].end && spans.data[i].end <= text.size);
-    if (rendered && text.size < 4 * TKM_KIB) check_mask(chat, conversation);
     tkm_free(spans.data);
+    tkm_buffer_free(&text);
+}
+
+static bool render(const tkm_chat *chat, tkm_bytes conversation) {
+    tkm_buffer text = {0};
+    bool rendered = FUZZ_ACCEPTS(tkm_chat_render(chat, conversation, &text, NULL, &fuzz_error));
+    FUZZ_CHECK(fuzz_is_utf8(tkm_buffer_bytes(&text)));
+    if (rendered && text.size < 4 * TKM_KIB) {
+        check_spans(chat, conversation);
+        check_mask(chat, conversation);
+    }
     tkm_buffer_free(&text);
     return rendered;
 }

@@ -85,7 +85,8 @@ static PyObject *read_arrow(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *field;
     if (!PyArg_ParseTuple(args, "Oz", &source, &field)) return NULL;
     arrow_texts *self = PyMem_Calloc(1, sizeof *self);
-    PyObject *handle = self ? py_handle("arrow_texts", self, release, source) : PyErr_NoMemory();
+    if (!self) return PyErr_NoMemory();
+    PyObject *handle = py_handle("arrow_texts", self, release, source);
     if (handle && !(PyTuple_Check(source) ? from_array : from_stream)(self, source, field))
         Py_CLEAR(handle);
     return handle;

@@ -153,8 +153,9 @@ static bool fill(py_pack *self, PyObject *args) {
 
 static PyObject *pack_new(PyObject *Py_UNUSED(module), PyObject *args) {
     py_pack *self = PyMem_Calloc(1, sizeof *self);
+    if (!self) return PyErr_NoMemory();
     /* The job borrows from its arguments, so the handle keeps them. */
-    PyObject *handle = self ? py_handle("pack", self, release, args) : PyErr_NoMemory();
+    PyObject *handle = py_handle("pack", self, release, args);
     if (handle && !fill(self, args)) Py_CLEAR(handle);
     return handle;
 }

@@ -131,7 +131,7 @@ def apply_chat_template(
 
 
 def _mask(encoding: BatchEncoding, row: int, text: str, spans: list[tuple[int, int]]) -> list[int]:
-    """Padding and truncation move tokens, so they are found by their offsets, as transformers does."""
+    """Padding and truncation move tokens, so offsets find them, as in transformers."""
     mask = [0] * len(encoding.encodings[row])
     data = text.encode()
     for span in spans:

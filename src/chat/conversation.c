@@ -91,7 +91,7 @@ static void check_message(jinja_run *run, jinja_value message, size_t number) {
     if (role.kind != JINJA_STRING)
         jinja_fail(run, "message %zu needs to be an object with \"role\" and \"content\"", number);
     /* Templates drop these roles or print them as they are, and neither gives a label. */
-    const char *usual = role_of_speaker(role);
+    const char *usual = role_of_speaker(tkm_jinja_strip(run, role, jinja_none(), JINJA_BOTH));
     if (usual && !jinja_is_word(role, usual) && !jinja_is_word(role, "observation") &&
         !jinja_is_word(role, "function_response"))
         jinja_fail(run, "message %zu has the role \"%.*s\"; write \"%s\"", number,
@@ -101,6 +101,17 @@ static void check_message(jinja_run *run, jinja_value message, size_t number) {
         if (message.items[2 * i + 1].kind > JINJA_STRING && message.items[2 * i + 1].size > 0)
             return;
     jinja_fail(run, "message %zu has neither \"content\" nor tool calls", number);
+}
+
+/* Most templates would print an empty turn for it. */
+static void refuse_record(jinja_run *run, jinja_value message, size_t number) {
+    static const char *const fields[] = {"messages", "conversations", "completion"};
+    for (size_t i = 0; i < TKM_COUNT(fields); i++)
+        if (member(run, message, fields[i]).kind != JINJA_ABSENT)
+            jinja_fail(run,
+                       "message %zu has \"%s\" and no role, so it is a whole conversation; give "
+                       "each its own line, or pack an array of them with --input-format json",
+                       number, fields[i]);
 }
 
 static bool is_label(jinja_value key) {
@@ -240,8 +251,9 @@ chat_conversation tkm_conversation_read(jinja_run *run, tkm_bytes record, tkm_is
                           CHAT_MAX_MESSAGES);
     for (size_t i = 0; i < messages.size; i++) {
         jinja_value *message = &messages.items[i];
-        if (member(run, *message, "role").kind == JINJA_ABSENT &&
-            member(run, *message, "from").kind != JINJA_ABSENT)
+        bool has_role = member(run, *message, "role").kind != JINJA_ABSENT;
+        if (!has_role) refuse_record(run, *message, i + 1);
+        if (!has_role && member(run, *message, "from").kind != JINJA_ABSENT)
             *message = from_sharegpt(run, *message, i + 1, isa);
         if (is_strict) check_message(run, *message, i + 1);
         stamp_message(message, i);

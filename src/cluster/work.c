@@ -41,6 +41,7 @@ tkm_status tkm_phase_complete(tkm_plan *plan, tkm_phase phase, size_t first, tkm
         status = fail_missing(plan, missing, list.data, error);
     tkm_buffer_free(&list);
     if (status != TKM_OK || (tasks > 0 && missing == 0)) return status;
+    if (phase == TKM_PHASE_ENCODE) return TKM_OK;
     TKM_TRY(tkm_phase_complete(plan, phase - 1, first, error));
     for (size_t i = 0; i < tasks; i++) {
         size_t number = (first + i) % tasks;

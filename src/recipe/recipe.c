@@ -100,10 +100,10 @@ const char *tkm_recipe_path(tkm_recipe *recipe, const char *path) {
 tkm_status tkm_recipe_give_input(tkm_recipe *recipe, const char *source, const tkm_input *input,
                                  tkm_error *error) {
     if (!input) return tkm_fail(error, TKM_ERR_ARGUMENT, "there is no input");
-    const char *name = source ? source : "train";
-    tkm_recipe_source *found = !source && recipe->sources.size == 1
-                                   ? recipe->sources.data
-                                   : tkm_recipe_find_source(recipe, name);
+    const char *name = source                      ? source
+                       : recipe->sources.size == 1 ? recipe->sources.data[0].given.name
+                                                   : "train";
+    tkm_recipe_source *found = tkm_recipe_find_source(recipe, name);
     if (!found) {
         tkm_status status = tkm_recipe_fail_source(recipe, name, error);
         tkm_error_prefix(error, "%s", recipe->root->file);

@@ -23,9 +23,11 @@ typedef struct tkm_node {
     size_t weight; /* The bytes below it with every alias written out, roughly. */
 } tkm_node;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `child` is declared here. */
 #define TKM_EACH_CHILD(child, parent)                                                              \
     for (const tkm_node *child = (parent) ? (parent)->first : NULL; (child);                       \
          (child) = (child)->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The document must be a mapping. The tree and a copy of `file` live in `arena`. */
 tkm_status tkm_tree_parse(const char *file, tkm_bytes text, tkm_arena *arena, const tkm_node **root,

@@ -18,7 +18,7 @@ OTHERS = [
     "numbers", "words", "mixed", "table", "rows", "wide", "nothing", "none", "missing", "[]", "{}",
     "(1, 'a')", "('a', ' ')", "{'a': 1, 2: 'b', 'a': 3}", "[[1, 2], [0, 5]]",
 ]
-OPERATORS = "+ + - * / // % ~ == != < <= > >= in and or".split() + ["not in"]
+OPERATORS = [*"+ + - * / // % ~ == != < <= > >= in and or".split(), "not in"]
 FILTERS = """abs capitalize center(S) center(N) count default(X) default(X,true) dictsort
     dictsort(true) dictsort(by='value',reverse=true) e first float float(X) forceescape format(X,X)
     indent indent(N,true) indent(S,blank=true) int int(X) items|list join join(S) join(S,'n') last
@@ -33,9 +33,9 @@ FILTERS = """abs capitalize center(S) center(N) count default(X) default(X,true)
     batch(2)|list batch(3,X)|list select|length""".split()
 METHODS = """strip() strip(S) lstrip() lstrip(S) rstrip(S) split() split(S) split(S,N) split(none,N)
     rsplit() rsplit(S,N) rsplit(none,N) splitlines() splitlines(true) partition(S) rpartition(S)
-    startswith(X) endswith(X) startswith(S,N) endswith(S,N,N) removeprefix(S) removesuffix(S) find(S)
-    find(S,N,N) rfind(S) index(X) count(X) replace(S,S) replace(S,S,N) join(X) format(X,X) lower()
-    upper() title() capitalize() ljust(N) rjust(7,S) center(6) isdigit() isalpha() isalnum()
+    startswith(X) endswith(X) startswith(S,N) endswith(S,N,N) removeprefix(S) removesuffix(S)
+    find(S) find(S,N,N) rfind(S) index(X) count(X) replace(S,S) replace(S,S,N) join(X) format(X,X)
+    lower() upper() title() capitalize() ljust(N) rjust(7,S) center(6) isdigit() isalpha() isalnum()
     isspace() islower() isupper() get(X) get(S,X) keys() values() items() copy() append(X) pop()
     b n A _hidden pop 0""".split()
 TESTS = """defined undefined none string mapping boolean integer float number iterable sequence

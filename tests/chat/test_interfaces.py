@@ -3,10 +3,9 @@
 import json
 
 import pytest
+import tokenmill
 from chat.conversations import DIALOGUE, SIMPLE_TOOLS, assistant, template_file, user
 from support import run_tokenmill, tokenizer_folder
-
-import tokenmill
 
 
 def multiply(a: float, b: float):

@@ -70,7 +70,7 @@ CORNERS = r"""
 {{ {1: 2, none: 3, true: 4, 2.5: []} | tojson(indent='\t') }}{{ 'nan' | float | tojson }}
 {{ 'a<' | safe + '<' }}{{ '<' + 'a' | safe ~ '<' }}{{ ('<' | safe).join(['<', '>']) }}
 {{ '{1}{0!r}{{}}{x:>5}{2:.2f}{2:07.1f}'.format('a', 'b', -2.675, x='é') }}{{ '%(b)03d%%' % table }}
-{% macro f(a, b=a) %}{{ a }}{{ b }}{{ varargs }}{{ kwargs }}{% endmacro %}{{ f(1) }}{{ f(1, 2, 3, z=4) }}
+{% macro f(a, b=a) %}{{ [a, b, varargs, kwargs] }}{% endmacro %}{{ f(1) }}{{ f(1, 2, 3, z=4) }}
 {% macro f(a) %}{% endmacro %}{{ f(1, 2) }}
 {% macro f(a) %}{% endmacro %}{{ f(b=2) }}
 {% macro f(n) %}{{ n }}{{ f(n - 1) if n }}{% endmacro %}{{ f(30) }}
@@ -84,6 +84,9 @@ CORNERS = r"""
 {% set ns = namespace({'a': 1}, b=2) %}{% set ns.a, ns._c = 3, 4 %}{{ [ns.a, ns['b'], ns._c] }}
 {% set table.b = 1 %}
 {% for x in [1] %}{{ word }}{% endfor %}{% set word = 1 %}
+{% for y in [1, 2] %}{% for x in [1] %}<{{ word }}>{% endfor %}{% set word = 1 %}{% endfor %}
+{% with %}{% for x in [1] %}<{{ word }}>{% endfor %}{% set word = 1 %}{% endwith %}{{ word }}
+{% with %}{% with %}<{{ word }}>{% endwith %}{% if 1 %}{% set word = 1 %}{% endif %}{% endwith %}
 {{ dict(table, b=2) | length }}{{ range(5, 0, -2) | list }}{{ wide == wide.copy() }}{{ wide.key19 }}
 {{ dict(wide, key3=0, key4=0).key4 }}{{ table | attr('b') }}{{ table.items is callable }}
 {% if false %}{{ 1 | unheard_of }}{% endif %}{{ 1 | unheard_of if false }}

@@ -6,6 +6,7 @@ import random
 from itertools import groupby
 
 import pytest
+import tokenmill
 from chat.conversations import (
     CASES,
     DIALOGUE,
@@ -19,8 +20,6 @@ from chat.conversations import (
     user,
 )
 from support import run_tokenmill, tokenizer_folder
-
-import tokenmill
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokenmill.TokenmillWarning")
 
@@ -134,11 +133,12 @@ CALLS = {
     "Qwen-Qwen3-0.6B": f"<tool_call>\n{NAMED}}}\n</tool_call><|im_end|>",
     "meta-llama-Llama-3.1-8B-Instruct": NAMED.replace("arguments", "parameters") + "}<|eot_id|>",
     "mistralai-Mistral-Nemo-Instruct-2407": f'[TOOL_CALLS][{NAMED}, "id": "abc123xyz"}}]<|eos|>',
-    "NousResearch-Hermes-3-Llama-3.1-8B-tool_use": f"<tool_call>\n{NAMED}}}\n</tool_call><|im_end|>",
+    "NousResearch-Hermes-3-Llama-3.1-8B-tool_use": f"<tool_call>\n{NAMED}}}\n"
+    "</tool_call><|im_end|>",
     "openai-gpt-oss-120b": " to=functions.get_weather<|channel|>commentary json<|message|>"
     f"{ARGUMENTS}<|call|>",
-    "deepseek-ai-DeepSeek-R1-Distill-Qwen-32B": "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function"
-    f"<｜tool▁sep｜>get_weather\n```json\n{ARGUMENTS}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>"
+    "deepseek-ai-DeepSeek-R1-Distill-Qwen-32B": "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>"
+    f"function<｜tool▁sep｜>get_weather\n```json\n{ARGUMENTS}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>"
     "<｜end▁of▁sentence｜>",
 }
 
@@ -190,7 +190,8 @@ def test_no_published_template_trains_on_what_others_said():
 def test_text_keeps_its_message_through_every_operation(ours, written, shown):
     macro = "{% macro through(x) %}{% set y %}{{ x }}{% endset %}{{ y }}{% endmacro %}"
     source = macro + "{% set ns = namespace(out='') %}{% for m in messages %}{% set ns.out = "
-    source += f"ns.out + '<|bos|>' + m.role + ':' + ({shown}) + '<|eos|>' %}}{{% endfor %}}{{{{ ns.out }}}}"
+    source += f"ns.out + '<|bos|>' + m.role + ':' + ({shown}) + '<|eos|>' %}}"
+    source += "{% endfor %}{{ ns.out }}"
     messages = [user(" Hello, é\nyou "), assistant(" Hello, é\nyou ")]
     text = ours.apply_chat_template(messages, chat_template=source, tokenize=False)
     assert trained("bytes", written(source), [messages]) == [[text.split("assistant:")[1]]]

@@ -11,13 +11,12 @@ import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
+import tokenmill
 import transformers
 from chat.conversations import SIMPLE_TOOLS, TOOL_ROUND, assistant, says, user
 from cluster.planning import SMALL_CHUNKS, plan, run_plan
 from pack.packing import BOS, EOS, contents, manifest, pack, random_texts, rows
 from support import run_sanitized, run_tokenmill, tokenizer_folder
-
-import tokenmill
 
 IGNORED = -100
 TEMPLATE = "{% for m in messages %}<|bos|>{{ m.role }}\n{{ m.content }}<|eos|>\n{% endfor %}"
@@ -233,7 +232,13 @@ def test_special_text_plain_keeps_a_message_text(tmp_path, chat):
 
 @pytest.mark.parametrize(
     "record",
-    [{"text": "a"}, {"messages": None}, {"messages": [says("Assistant", "a")]}, {"messages": [3]}],
+    [
+        {"text": "a"},
+        {"messages": None},
+        {"messages": [says("Assistant", "a")]},
+        {"messages": [says("assistant ", "a")]},
+        {"messages": [3]},
+    ],
 )
 def test_a_bad_record_is_named_or_skipped(tmp_path, chat, record):
     good = [user("a"), assistant("b")]
@@ -242,6 +247,17 @@ def test_a_bad_record_is_named_or_skipped(tmp_path, chat, record):
     pack(source, tmp_path / "out", *chat, "--on-error", "skip")
     assert found(tmp_path / "out") == [expected(good)]
     assert manifest(tmp_path / "out")["splits"]["train"]["skipped_documents"] == 1
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_array_of_records_is_not_taken_for_one_conversation(tmp_path, chat, indent):
+    source = tmp_path / "in.jsonl"
+    source.write_text(json.dumps([{"messages": each} for each in dialogues(2)], indent=indent))
+    assert "--input-format json" in pack(source, tmp_path / "out", *chat, status=1).stderr
+    refusal = run_tokenmill("encode", "-t", "bytes", *chat, source, status=1).stderr
+    assert "it is a whole conversation" in refusal
+    pack(source, tmp_path / "out", *chat, "--input-format", "json")
+    assert found(tmp_path / "out") == list(map(expected, dialogues(2)))
 
 
 def test_the_template_its_variables_and_the_date_are_in_the_contract(tmp_path, chat):

@@ -5,13 +5,12 @@ import itertools
 import datasets
 import numpy as np
 import pytest
+import tokenmill
 import torch
 import transformers
 import trl
 from chat.conversations import assistant, user
 from pack.packing import random_texts
-
-import tokenmill
 
 TEMPLATE = "{% for m in messages %}<|bos|>{{ m.role }}\n{{ m.content }}<|eos|>\n{% endfor %}"
 TEXTS = random_texts(24, longest=12)

@@ -18,7 +18,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
-from chat import conversations, test_language
 from chat.random_templates import VARIABLES, expression, statements
 from columnar.columns import sample_table
 from conformance import test_trained
@@ -32,6 +31,8 @@ from store.helpers import TINY_TOKENIZER, one_tensor, raw_safetensors, read_file
 from support import ROOT
 from text import test_patterns, test_stages
 from tokenizers import Tokenizer
+
+from chat import conversations, test_language
 
 SEEDS = ROOT / "fuzz/seeds"
 CHARSMAP = test_stages.charsmap({"\x01": "", "\t": " "})

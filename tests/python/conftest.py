@@ -1,6 +1,6 @@
 import pytest
 
-WORDS = "the red fox ran over a hill who what un ##s ##ing ##ed ##able . , ? ! ' cafe".split()  # noqa: SIM905
+WORDS = "the red fox ran over a hill who what un ##s ##ing ##ed ##able . , ? ! ' cafe".split()
 
 
 @pytest.fixture(scope="session")

@@ -55,7 +55,7 @@ def test_the_bytes_are_the_commands(corpus, tmp_path, options):
 def test_every_flag_is_a_keyword():
     flags = re.findall(r"^ +(?:-\w, )?--([a-z-]+)", run_tokenmill("pack", "--help").stdout, re.M)
     keywords = {flag.replace("-", "_") for flag in flags} - {"tokenizer", "output", "help", "quiet"}
-    assert keywords - PackOptions.__optional_keys__ == {"rename_token", "source"}
+    assert keywords - PackOptions.__optional_keys__ == {"chat_var", "rename_token", "source"}
 
 
 def from_sqlite():

@@ -68,7 +68,7 @@ def test_every_flag_that_changes_the_bytes_has_a_key(folder):
         cook(folder, "?: 1", status=1).stderr + cook(folder, "tokenizer: {x: 1}", status=1).stderr
     )
     keys = {key.removesuffix("s").replace("_", "-") for key in re.findall(r"\w+", said)}
-    of_the_run = {"output", "overwrite", "threads", "cache-dir", "recipe", "help"}
+    of_the_run = {"output", "overwrite", "threads", "memory", "cache-dir", "recipe", "help"}
     assert len(flags) > 30
     assert {name for name in flags if name.removesuffix("s") not in keys} <= of_the_run
     for name, value in flags.items():

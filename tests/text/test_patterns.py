@@ -24,7 +24,7 @@ CLASSES = r"""
 [[:punct:]] [[:word:]] [[:graph:]] [[:space:][:digit:]] [a-z&&[^aeo]] [^\p{L}&&\P{Ll}] []a] [^]a]
 [a-c-e] [a-] [-a] [\b\t] [\x00-\x1f] [\u0300-\u036f] [\x{1F600}-\x{10FFFF}] [a&&] (?i:k) (?i:s)
 (?i:i) (?i:[a-z]) (?i:[^k]) (?i:\p{Lu}) (?i:\u03c3) (?i:[^\p{Ll}])
-""".split()  # noqa: SIM905
+""".split()
 ATOMS = [
     *(c for c in CLASSES if c != "(?i:s)"),
     *"aaa  '@}]\u4e2d\xe9",
@@ -39,7 +39,7 @@ ATOMS = [
 ANCHORS = ["^", "$", r"\A", r"\z", r"\Z", r"\b", r"\B", "(?<=a)", r"(?<!\s|aa)"]
 REPEATS = r"""
 ? * + ?? *? +? ?+ *+ ++ {2} {1,2} {,2} {2,} {1,2}? {1,2}+ {2}? {2}+
-""".split()  # noqa: SIM905
+""".split()
 
 
 def split_by(regex):

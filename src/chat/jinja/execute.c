@@ -106,7 +106,7 @@ jinja_flow tkm_jinja_execute(jinja_run *run, jinja_scope *scope, const jinja_nod
 
 void tkm_jinja_prepare(jinja_run *run, const jinja_template *template) {
     run->globals =
-        tkm_jinja_copy_items(run, JINJA_LIST, template->globals, template->first_use.size).items;
+        tkm_jinja_copy_items(run, JINJA_LIST, template->globals, template->name_count).items;
 }
 
 void tkm_jinja_render(jinja_run *run, const jinja_template *template) {

@@ -115,6 +115,9 @@ jinja_value tkm_jinja_calculate(jinja_run *run, jinja_operator operation, jinja_
 
 static bool contains(jinja_run *run, jinja_value container, jinja_value item) {
     if (container.kind == JINJA_DICT) return tkm_jinja_find_entry(run, container, item);
+    /* Looking in an empty dict fails, as Python does, for a key that cannot be hashed. */
+    if (container.kind == JINJA_KEYS)
+        tkm_jinja_find_entry(run, (jinja_value){.kind = JINJA_DICT, .items = &item}, item);
     if (container.kind == JINJA_STRING)
         return tkm_jinja_find(run, jinja_bytes(container),
                               jinja_bytes(tkm_jinja_need_string(run, item)), 0) != SIZE_MAX;

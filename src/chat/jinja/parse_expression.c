@@ -35,7 +35,7 @@ static jinja_node *parse_word(jinja_parser *parser) {
     if (jinja_is_word(word, "none") || jinja_is_word(word, "None"))
         return constant(parser, jinja_none());
     jinja_node *name = tkm_jinja_name_node(parser, word);
-    tkm_jinja_note_use(parser, name, JINJA_READ);
+    tkm_jinja_note_read(parser, name);
     return name;
 }
 

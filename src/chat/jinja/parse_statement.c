@@ -41,7 +41,7 @@ static jinja_node *parse_single_target(jinja_parser *parser, bool allows_attribu
     }
     jinja_node *name = parse_new_name(parser);
     if (!allows_attribute || !jinja_accept(parser, ".")) return name;
-    tkm_jinja_note_use(parser, name, JINJA_READ);
+    tkm_jinja_note_read(parser, name);
     jinja_node *attribute = tkm_jinja_new_node(parser, JINJA_NODE_ATTRIBUTE, name);
     attribute->value = tkm_jinja_expect_name(parser);
     return attribute;
@@ -55,12 +55,6 @@ static jinja_node *parse_target(jinja_parser *parser, bool allows_attribute) {
     while (jinja_accept(parser, ",") && !jinja_token_is(parser->token, ")"))
         end = jinja_append(end, parse_single_target(parser, allows_attribute));
     return tuple;
-}
-
-static void note_assigned(jinja_parser *parser, const jinja_node *target) {
-    if (target->kind == JINJA_NODE_NAME) tkm_jinja_note_use(parser, target, JINJA_ASSIGNED);
-    for (const jinja_node *item = target->items; item; item = item->next)
-        note_assigned(parser, item);
 }
 
 /* Filters, and the body whose output goes through them. */
@@ -139,7 +133,7 @@ static void parse_generation(jinja_parser *parser, jinja_node *node) {
 static void parse_parameters(jinja_parser *parser, jinja_node *macro) {
     bool has_defaults = false;
     for (jinja_node **end = &macro->items; !jinja_accept(parser, ")");) {
-        if (macro->items) tkm_jinja_expect(parser, ",");
+        if (end != &macro->items) tkm_jinja_expect(parser, ",");
         jinja_node *name = parse_new_name(parser);
         for (const jinja_node *earlier = macro->items; earlier; earlier = earlier->next)
             if (tkm_jinja_equal(parser->run, earlier->value, name->value))
@@ -227,7 +221,6 @@ static jinja_node *parse_tag(jinja_parser *parser) {
         jinja_place place = parser->place;
         tag->parse(parser, node);
         parser->place = place;
-        if (node->kind == JINJA_NODE_SET) note_assigned(parser, node->items);
         expect_close(parser);
         return node;
     }
@@ -258,7 +251,7 @@ static jinja_node *parse_statements(jinja_parser *parser) {
 }
 
 static void define_functions(jinja_run *run, jinja_template *template) {
-    size_t count = template->first_use.size;
+    size_t count = template->name_count;
     template->globals = tkm_jinja_alloc(run, count, sizeof *template->globals);
     memset(template->globals, 0, count * sizeof *template->globals);
     for (const jinja_builtin *builtin = tkm_jinja_globals; builtin->name; builtin++)
@@ -272,17 +265,16 @@ void tkm_jinja_parse(jinja_run *run, tkm_bytes source, jinja_template *template)
     run->line = 1;
     if (source.size > JINJA_MAX_SOURCE)
         tkm_jinja_fail_as(run, TKM_ERR_LIMIT, "a template is limited to %zu MiB",
-                          JINJA_MAX_SOURCE / TKM_MIB);
+                          JINJA_MAX_SOURCE >> 20);
     size_t valid = tkm_utf8_valid_prefix(TKM_ISA_SCALAR, source);
     for (size_t i = 0; i < valid && valid < source.size; i++) run->line += source.data[i] == '\n';
     if (valid < source.size) jinja_fail(run, "the template is not valid UTF-8; save it as UTF-8");
 
-    jinja_parser parser = {run, template, tkm_jinja_start_lexer(run, source),
-                           .place.is_top_level = true};
+    jinja_parser parser = {run, template, tkm_jinja_start_lexer(run, source)};
     for (size_t i = 0; i < JINJA_SYMBOL_COUNT; i++)
         tkm_jinja_name_node(&parser, jinja_word(fixed_names[i]));
     tkm_jinja_advance(&parser);
-    template->body = parse_statements(&parser);
+    jinja_node *body = parse_statements(&parser);
     if (parser.token.kind != JINJA_TOKEN_END)
         tkm_jinja_unexpected(&parser, "a tag that starts a statement");
     if (parser.unknown) {
@@ -290,13 +282,14 @@ void tkm_jinja_parse(jinja_run *run, tkm_bytes source, jinja_template *template)
         jinja_fail(run, "there is no filter or test '%.*s'",
                    TKM_SHOW(jinja_bytes(parser.unknown->value)));
     }
+    tkm_jinja_hide_names(&parser, &body);
+    template->body = body;
     run->line = 0;
     define_functions(run, template);
 }
 
 void tkm_jinja_template_free(jinja_template *template) {
     tkm_vocab_free(&template->names);
-    tkm_buffer_free(&template->first_use);
 }
 
 bool tkm_jinja_mentions(const jinja_template *template, const char *name) {
@@ -306,7 +299,5 @@ bool tkm_jinja_mentions(const jinja_template *template, const char *name) {
 void tkm_jinja_define(const jinja_template *template, jinja_value *globals, tkm_bytes name,
                       jinja_value value) {
     uint32_t symbol = tkm_vocab_find(&template->names, name);
-    /* Jinja never looks up a name that the top level assigns before it reads it. */
-    if (symbol != TKM_NO_ID && template->first_use.data[symbol] != JINJA_ASSIGNED)
-        globals[symbol] = value;
+    if (symbol != TKM_NO_ID) globals[symbol] = value;
 }

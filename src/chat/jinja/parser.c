@@ -49,16 +49,11 @@ jinja_node *tkm_jinja_name_node(jinja_parser *parser, jinja_value name) {
     node->value = name;
     node->symbol = tkm_vocab_find(&template->names, jinja_bytes(name));
     if (node->symbol != TKM_NO_ID) return node;
-    node->symbol = (uint32_t) template->first_use.size;
+    node->symbol = template->name_count++;
     jinja_check(run, tkm_vocab_add(&template->names, jinja_bytes(name), node->symbol, run->error));
-    jinja_check(run, TKM_PUSH(&template->first_use, run->error, JINJA_UNUSED));
     return node;
 }
 
-void tkm_jinja_note_use(jinja_parser *parser, const jinja_node *name, jinja_use use) {
-    if (use == JINJA_READ && name->symbol < JINJA_SYMBOL_COUNT)
-        parser->implied |= 1U << name->symbol;
-    char *first_use = &parser->template->first_use.data[name->symbol];
-    if (parser->place.is_top_level && *first_use == JINJA_UNUSED)
-        *first_use = (char)(parser->place.is_conditional ? JINJA_READ : use);
+void tkm_jinja_note_read(jinja_parser *parser, const jinja_node *name) {
+    if (name->symbol < JINJA_SYMBOL_COUNT) parser->implied |= 1U << name->symbol;
 }

@@ -8,7 +8,6 @@
 
 /* What encloses the place being parsed. A block saves and restores it. */
 typedef struct jinja_place {
-    bool is_top_level;
     bool is_conditional; /* There, an unknown filter fails only when it is reached. */
     bool is_in_loop;
 } jinja_place;
@@ -22,8 +21,6 @@ typedef struct jinja_parser {
     unsigned implied;          /* Of the macro being parsed. */
     const jinja_node *unknown; /* The first unknown filter or test that is not conditional. */
 } jinja_parser;
-
-typedef enum jinja_use { JINJA_UNUSED, JINJA_READ, JINJA_ASSIGNED } jinja_use;
 
 jinja_token tkm_jinja_advance(jinja_parser *parser); /* Returns the token that it leaves. */
 jinja_token tkm_jinja_peek(const jinja_parser *parser);
@@ -45,7 +42,7 @@ jinja_value tkm_jinja_expect_name(jinja_parser *parser);
 
 jinja_node *tkm_jinja_new_node(jinja_parser *parser, jinja_node_kind kind, jinja_node *subject);
 jinja_node *tkm_jinja_name_node(jinja_parser *parser, jinja_value name);
-void tkm_jinja_note_use(jinja_parser *parser, const jinja_node *name, jinja_use use);
+void tkm_jinja_note_read(jinja_parser *parser, const jinja_node *name);
 
 /* Appends to a list, and returns its new end. */
 static inline jinja_node **jinja_append(jinja_node **end, jinja_node *node) {
@@ -60,5 +57,8 @@ jinja_node *tkm_jinja_parse_tuple(jinja_parser *parser, bool allows_choice);
 
 /* What follows a `|`. */
 jinja_node *tkm_jinja_parse_filter(jinja_parser *parser, jinja_node *subject);
+
+/* The last step, on the whole template; hiding.c gives the reason. */
+void tkm_jinja_hide_names(jinja_parser *parser, jinja_node **body);
 
 #endif

@@ -8,8 +8,8 @@
 /* Its tree lies in the run that parsed it, and rendering changes neither. Start from {0}. */
 typedef struct jinja_template {
     const struct jinja_node *body;
-    tkm_vocab names;      /* Each has a number, its place in `globals`. */
-    tkm_buffer first_use; /* For each name, how the top level first uses it. */
+    tkm_vocab names; /* Each has a number, its place in `globals`. */
+    uint32_t name_count;
     jinja_value *globals; /* What each name is when a rendering begins. */
     bool has_generation_tags;
 } jinja_template;

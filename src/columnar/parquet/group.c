@@ -131,10 +131,13 @@ static tkm_status write_field(const tkm_group_reader *self, size_t field, uint32
 static tkm_status write_members(const tkm_group_reader *self, size_t parent, uint32_t repetition) {
     const tkm_record_field *fields = self->shape->fields;
     TKM_TRY(put(self, "{"));
-    for (size_t child = tkm_record_first_child(parent);
-         child < tkm_record_children_end(self->shape, parent); child = fields[child].end)
+    size_t end = tkm_record_children_end(self->shape, parent);
+    for (size_t child = tkm_record_first_child(parent); child < end;) {
+        tkm_record_field member = fields[child];
         if (self->ranges[child].first < self->ranges[child].end)
-            TKM_TRY(write_field(self, child, repetition, &fields[child]));
+            TKM_TRY(write_field(self, child, repetition, &member));
+        child = member.end;
+    }
     return put(self, "}");
 }
 

@@ -97,7 +97,10 @@ static tkm_status read_text(tkm_piece *piece, tkm_bytes record, tkm_bytes *text)
 
 tkm_status tkm_json_record_add(tkm_piece *piece, tkm_bytes record, uint64_t line) {
     if (!tkm_piece_is_utf8(piece, record)) return tkm_piece_reject_encoding(piece, record, line);
-    if (piece->batch->keeps_records) return tkm_piece_add(piece, record, record, line);
+    /* A bracket alone is no record, and read_text() says what to do about it. */
+    bool is_bracket = tkm_bytes_is(record, "[") || tkm_bytes_is(record, "{");
+    if (piece->batch->keeps_records && !is_bracket)
+        return tkm_piece_add(piece, record, record, line);
     tkm_bytes text = {0};
     tkm_status status = read_text(piece, record, &text);
     if (status != TKM_OK)
