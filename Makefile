@@ -123,12 +123,10 @@ lint: lint-c lint-c-format lint-python
 
 lint-c-format: packages-lint
 	@tools/timed clang-format clang-format --dry-run --Werror $(C_FILES)
-# Debian's clang-tidy comes without the sanitizers' headers, so it borrows the compiler's.
 lint-c: packages-lint
 	@$(call configure,build/lint,-DTOKENMILL_TESTS=ON $(LINT_OPTIONS))
 	@printf '%s\n' $(TIDIED_FILES) | tools/timed clang-tidy xargs -P $(JOBS) -n 8 \
-	    clang-tidy -p build/lint --quiet --extra-arg=-fno-caret-diagnostics \
-	    --extra-arg=-idirafter"$$($(CC) -print-file-name=include)"
+	    clang-tidy -p build/lint --quiet --extra-arg=-fno-caret-diagnostics
 lint-python: .venv/dev.done
 	@tools/timed "ruff check" "$(BIN)/ruff" check --quiet
 	@tools/timed "ruff format" "$(BIN)/ruff" format --check --quiet

@@ -109,9 +109,9 @@ int pthread_join(pthread_t thread, void **result) {
     return status;
 }
 
-ssize_t pwrite(int file, const void *data, size_t size, off_t offset) {
+ssize_t pwrite64(int file, const void *data, size_t size, off64_t offset) {
     int64_t before = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-    ssize_t written = NEXT(pwrite)(file, data, size, offset);
+    ssize_t written = NEXT(pwrite64)(file, data, size, offset);
     writing += nanoseconds(CLOCK_THREAD_CPUTIME_ID) - before;
     return written;
 }

@@ -40,9 +40,9 @@ def widened(logits: Logits) -> Logits:
     return np.hstack([logits, drawn])
 
 
-def timed(command: Command) -> tuple[float, list[str]]:
+def timed(command: Command) -> tuple[float, list[int]]:
     seconds, *results = run_once(command, 1, {}).stdout.split()
-    return float(seconds), results
+    return float(seconds), list(map(int, results))
 
 
 def run(setting: Setting) -> None:
@@ -50,7 +50,7 @@ def run(setting: Setting) -> None:
     peers: dict[str, Command] = {"transformers": peer_command("samplers", "transformers")}
     if (llama := TOKENMILL.with_name("llama-samplers")).exists():
         peers["llama.cpp"] = [llama]
-    print("A peer's rows agree where it chooses the same token, or keeps as many.\n")
+    print("A row agrees if the same token is chosen, or as many are kept (top-p: within 1%).\n")
     print_header(
         "vocabulary", "case", "tokenmill µs", *(f"{name}; rows agreeing" for name in peers)
     )
@@ -62,6 +62,7 @@ def run(setting: Setting) -> None:
             cells = []
             for command in peers.values():
                 seconds, theirs = timed([*command, *arguments])
-                agreeing = sum(a == b for a, b in zip(kept, theirs, strict=True))
-                cells.append(f"{times(seconds, ours)}; {agreeing / len(kept):.0%}")
+                # A running sum in float32 moves top-p's edge a little.
+                agreeing = np.isclose(theirs, kept, rtol=0.01 * case.startswith("top-p"))
+                cells.append(f"{times(seconds, ours)}; {agreeing.mean():.0%}")
             print_row(f"{logits.shape[1]:,}", case, f"{ours * 1e6:.1f}", *cells)

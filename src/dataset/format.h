@@ -28,6 +28,7 @@ typedef struct tkm_shard {
     uint64_t rows, tokens, sequences;
     tkm_output *data, *index, *lengths;
     tkm_file scratch[TKM_SCRATCH_KINDS];
+    size_t threads; /* That may close it. */
 } tkm_shard;
 
 /* Where rows end, in tokens from the shard's start: those from `first` on, but at most

@@ -176,9 +176,10 @@ tkm_status tkm_shard_check_row(const tkm_shard *shard, uint64_t tokens, tkm_erro
                     TKM_MOST_ROW_TOKENS);
 }
 
-tkm_status tkm_shard_complete(const tkm_shard *shard, size_t threads, tkm_shard_record *out,
+tkm_status tkm_shard_complete(tkm_shard *shard, size_t threads, tkm_shard_record *out,
                               tkm_error *error) {
     *out = (tkm_shard_record){shard->rows, shard->tokens};
+    shard->threads = threads;
     bool sha256 = shard->layout->sha256;
     TKM_TRY(tkm_format_of(shard->layout)->close_shard(shard, error));
     if (shard->layout->labels) TKM_TRY(tkm_labels_count(shard, &out->trained_tokens, error));

@@ -51,7 +51,7 @@ void tkm_shard_release(tkm_writer *writer, tkm_open_shard *shard);
 tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_run *run, const tkm_stretch *stretch,
                            tkm_error *error);
 /* Writes all that its files still lack, and digests them. */
-tkm_status tkm_shard_complete(const tkm_shard *shard, size_t threads, tkm_shard_record *out,
+tkm_status tkm_shard_complete(tkm_shard *shard, size_t threads, tkm_shard_record *out,
                               tkm_error *error);
 tkm_status tkm_shard_record_save(const tkm_writer *writer, size_t split, uint64_t number,
                                  const tkm_shard_record *record, tkm_error *error);

@@ -89,7 +89,7 @@ static bool count_written(tkm_writer *writer, tkm_open_shard *shard, const tkm_s
 }
 
 static tkm_status close_shard(tkm_writer *writer, tkm_open_shard *shard, tkm_error *error) {
-    const tkm_shard *files = &shard->files;
+    tkm_shard *files = &shard->files;
     tkm_shard_record record;
     TKM_TRY(tkm_shard_complete(files, 1, &record, error));
     TKM_TRY(tkm_file_sync(tkm_output_file(files->data), error));

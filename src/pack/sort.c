@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/folder.h"
+#include "base/thread.h"
 
 /* A bucket is two files, and a process may often open only 1,024. */
 enum { MAX_BITS = 7, KEY_BITS = 64 };
@@ -94,6 +95,11 @@ static bool is_sortable(const sorter *self, const tkm_spill_dealer *round, size_
 static tkm_status sort(sorter *self, const tkm_spill_stretches *stretches, unsigned used_bits,
                        tkm_error *error);
 
+static tkm_status remove_bucket(void *buckets, size_t worker, size_t number, tkm_error *error) {
+    (void)worker;
+    return tkm_spill_remove((tkm_spill *)buckets + number, error);
+}
+
 /* Writes either a run of sortable buckets or a single larger one, and removes them. */
 static tkm_status write_buckets(sorter *self, const tkm_spill_dealer *round, size_t from, size_t to,
                                 tkm_error *error) {
@@ -107,8 +113,8 @@ static tkm_status write_buckets(sorter *self, const tkm_spill_dealer *round, siz
     }
     TKM_TRY(is_sortable(self, round, from) ? write_sorted(self, &filled, error)
                                            : sort(self, &filled, bits_after(round), error));
-    for (size_t i = from; i < to; i++) TKM_TRY(tkm_spill_remove(&round->spills[i], error));
-    return TKM_OK;
+    return tkm_parallel_for(self->session->job->mill.threads, to - from, remove_bucket,
+                            round->spills + from, error);
 }
 
 static tkm_status sort(sorter *self, const tkm_spill_stretches *stretches, unsigned used_bits,

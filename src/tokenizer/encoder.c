@@ -103,9 +103,12 @@ static tkm_status encode_stretch(tkm_encoder *encoder, const tkm_added_walk *raw
     return TKM_OK;
 }
 
-static tkm_status add_landmark(tkm_encode_watch *watch, size_t offset, size_t index,
+static tkm_status add_landmark(tkm_encoder *encoder, size_t offset, tkm_ids *ids,
                                tkm_error *error) {
-    return watch ? TKM_PUSH(&watch->landmarks, error, (tkm_landmark){offset, index}) : TKM_OK;
+    if (!encoder->watch) return TKM_OK;
+    /* Ids that are still queued would come before it. */
+    TKM_TRY(tkm_fast_flush(encoder->fast, ids, error));
+    return TKM_PUSH(&encoder->watch->landmarks, error, (tkm_landmark){offset, ids->size});
 }
 
 static tkm_status encode_text(tkm_encoder *encoder, tkm_bytes text, uint32_t flags, tkm_ids *ids,
@@ -113,7 +116,8 @@ static tkm_status encode_text(tkm_encoder *encoder, tkm_bytes text, uint32_t fla
     const tkm_tokenizer *tokenizer = encoder->tokenizer;
     if (TKM_UNLIKELY(!encoder->fast))
         TKM_TRY(tkm_fast_state_create(tokenizer->plan, &encoder->fast, error));
-    TKM_TRY(add_landmark(encoder->watch, 0, ids->size, error));
+    tkm_fast_begin(encoder->fast);
+    TKM_TRY(add_landmark(encoder, 0, ids, error));
     size_t cut = 0;
     if (TKM_UNLIKELY(tokenizer->start_needs_alignments) && !(flags & TKM_ENCODE_CONTINUES)) {
         cut = tkm_tokenizer_find_cut(tokenizer, text, 0);
@@ -121,16 +125,15 @@ static tkm_status encode_text(tkm_encoder *encoder, tkm_bytes text, uint32_t fla
         text = tkm_bytes_slice(text, cut, text.size);
         flags |= TKM_ENCODE_CONTINUES;
     }
-    tkm_fast_begin(encoder->fast);
     tkm_added_walk walk = tkm_encoder_walk(encoder, &tokenizer->added.raw, text, flags);
     walk.base = cut;
     for (tkm_added_step step; tkm_added_next(&walk, &step);) {
         if (step.text_begin < step.text_end)
             TKM_TRY(encode_stretch(encoder, &walk, &step, flags, ids, error));
         if (step.id == TKM_NO_ID) continue;
-        TKM_TRY(add_landmark(walk.watch, cut + step.token_begin, ids->size, error));
+        TKM_TRY(add_landmark(encoder, cut + step.token_begin, ids, error));
         TKM_TRY(tkm_fast_add_token(encoder->fast, step.id, ids, error));
-        TKM_TRY(add_landmark(walk.watch, cut + step.token_end, ids->size, error));
+        TKM_TRY(add_landmark(encoder, cut + step.token_end, ids, error));
     }
     return tkm_fast_flush(encoder->fast, ids, error);
 }

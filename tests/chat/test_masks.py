@@ -330,3 +330,21 @@ def test_generation_tags_give_the_masks_of_transformers(written, name):
         assert [row["ids"] for row in rows] == expected.input_ids
         assert [[int(id >= 0) for id in row["labels"]] for row in rows] == expected.assistant_masks
     assert trained("bytes", written(sources[-1]), [DIALOGUE], train_on="last") == [["It is 4."]]
+
+
+@pytest.mark.parametrize("name", ["qwen3", "gemma3"])
+def test_short_turns_right_between_special_tokens(written, name):
+    """The encoder queues short stretches of text, so their ids come late."""
+    mark = loaded(name).eos_token
+    reply = "{% generation %}{{ m.content }}{% endgeneration %}"
+    turn = f"{mark}{{% if m.role == 'user' %}}{{{{ m.content }}}}{{% else %}}{reply}{{% endif %}}"
+    template = written(f"{{% for m in messages %}}{turn}{{% endfor %}}{mark}")
+    dialogue = [
+        user("a b c"),
+        assistant("d"),
+        user("e"),
+        assistant("f g"),
+        user("h"),
+        assistant("i"),
+    ]
+    assert trained(name, template, [dialogue, dialogue[:2]]) == [["d", "f g", "i"], ["d"]]

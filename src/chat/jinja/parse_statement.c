@@ -135,7 +135,8 @@ static void parse_parameters(jinja_parser *parser, jinja_node *macro) {
     for (jinja_node **end = &macro->items; !jinja_accept(parser, ")");) {
         if (end != &macro->items) tkm_jinja_expect(parser, ",");
         jinja_node *name = parse_new_name(parser);
-        for (const jinja_node *earlier = macro->items; earlier; earlier = earlier->next)
+        *end = name;
+        for (const jinja_node *earlier = macro->items; earlier != name; earlier = earlier->next)
             if (tkm_jinja_equal(parser->run, earlier->value, name->value))
                 jinja_fail(parser->run, "a parameter is repeated");
         if (has_defaults || jinja_token_is(parser->token, "=")) {
@@ -143,7 +144,7 @@ static void parse_parameters(jinja_parser *parser, jinja_node *macro) {
             name->subject = tkm_jinja_parse_expression(parser);
             has_defaults = true;
         }
-        end = jinja_append(end, name);
+        end = &name->next;
     }
 }
 

@@ -2,6 +2,9 @@
  * in any order, so the ids come first: their place is known before the batch's rows are. */
 #include "dataset/formats/hf.h"
 
+#include <stdlib.h>
+
+#include "base/thread.h"
 #include "columnar/arrow/message.h"
 #include "dataset/labels.h"
 #include "dataset/sequences.h"
@@ -66,20 +69,24 @@ static tkm_status pad(tkm_output *file, uint64_t body, tkm_arrow_buffer buffer, 
                 error);
 }
 
+typedef struct batch_start {
+    uint64_t offset, row, token, sequence;
+} batch_start;
+
 /* A batch of a shard that is being closed. Its offsets count from its own start. */
 typedef struct open_batch {
-    uint64_t offset, first_row, first_token, first_sequence;
+    batch_start first;
     size_t rows;
     uint32_t token_offsets[TKM_BATCH_ROWS + 1], sequence_offsets[TKM_BATCH_ROWS + 1];
 } open_batch;
 
 static tkm_status find_rows(const tkm_shard *shard, open_batch *batch, tkm_error *error) {
     tkm_row_ends ahead;
-    TKM_TRY(tkm_shard_row_ends(shard, batch->first_row, &ahead, error));
+    TKM_TRY(tkm_shard_row_ends(shard, batch->first.row, &ahead, error));
     uint32_t *offsets = batch->token_offsets;
     size_t row = 0;
     for (; row < ahead.count && offsets[row] < TKM_BATCH_TOKENS; row++) {
-        uint64_t end = ahead.ends[row] - batch->first_token;
+        uint64_t end = ahead.ends[row] - batch->first.token;
         TKM_TRY(tkm_shard_check_row(shard, end - offsets[row], error));
         offsets[row + 1] = (uint32_t)end;
     }
@@ -89,10 +96,10 @@ static tkm_status find_rows(const tkm_shard *shard, open_batch *batch, tkm_error
 
 static tkm_status find_sequences(const tkm_shard *shard, open_batch *batch, tkm_error *error) {
     tkm_sequence_block ahead;
-    for (uint32_t count = 0; batch->first_sequence + count < shard->sequences;) {
-        TKM_TRY(tkm_sequences_load(shard, batch->first_sequence + count, &ahead, error));
+    for (uint32_t count = 0; batch->first.sequence + count < shard->sequences;) {
+        TKM_TRY(tkm_sequences_load(shard, batch->first.sequence + count, &ahead, error));
         for (size_t i = 0; i < ahead.count; i++) {
-            uint32_t row = ahead.items[i].row - (uint32_t)batch->first_row;
+            uint32_t row = ahead.items[i].row - (uint32_t)batch->first.row;
             if (row >= batch->rows) return TKM_OK;
             batch->sequence_offsets[row + 1] = ++count;
         }
@@ -106,7 +113,7 @@ static tkm_status write_lengths(const tkm_shard *shard, const open_batch *batch,
     uint32_t lengths[TKM_COUNT(block.items)];
     for (uint64_t done = 0, all = batch->sequence_offsets[batch->rows]; done < all;
          done += TKM_COUNT(lengths)) {
-        TKM_TRY(tkm_sequences_load(shard, batch->first_sequence + done, &block, error));
+        TKM_TRY(tkm_sequences_load(shard, batch->first.sequence + done, &block, error));
         size_t count = TKM_MIN(all - done, block.count);
         for (size_t i = 0; i < count; i++) lengths[i] = block.items[i].length;
         TKM_TRY(tkm_output_write(shard->data, offset + 4 * done, lengths, 4 * count, error));
@@ -114,22 +121,40 @@ static tkm_status write_lengths(const tkm_shard *shard, const open_batch *batch,
     return TKM_OK;
 }
 
-/* Writes all of a batch but its ids, and moves on to the next. */
-static tkm_status write_batch(const tkm_shard *shard, open_batch *batch, tkm_error *error) {
+static tkm_status lay_out(const tkm_shard *shard, open_batch *batch, batch_plan *plan,
+                          tkm_error *error) {
+    TKM_TRY(find_rows(shard, batch, error));
+    TKM_TRY(find_sequences(shard, batch, error));
+    *plan = plan_batch(shard->layout, batch->rows, batch->token_offsets[batch->rows],
+                       batch->sequence_offsets[batch->rows]);
+    return TKM_OK;
+}
+
+typedef struct closing {
+    const tkm_shard *shard;
+    TKM_ARRAY(batch_start) starts;
+} closing;
+
+/* Writes all of a batch but its ids. */
+static tkm_status write_batch(void *context, size_t worker, size_t number, tkm_error *error) {
+    (void)worker;
+    const closing *self = context;
+    const tkm_shard *shard = self->shard;
+    open_batch *batch = &(open_batch){self->starts.data[number]};
+    batch_plan plan;
+    TKM_TRY(lay_out(shard, batch, &plan, error));
     uint64_t tokens = batch->token_offsets[batch->rows];
-    uint64_t sequences = batch->sequence_offsets[batch->rows];
-    batch_plan plan = plan_batch(shard->layout, batch->rows, tokens, sequences);
     char header[TKM_ARROW_BATCH_SIZE];
     tkm_arrow_print_batch(plan.columns, plan.column_count, batch->rows, plan.body_size, header);
-    TKM_TRY(tkm_output_write(shard->data, batch->offset, header, sizeof header, error));
-    uint64_t body = batch->offset + sizeof header;
+    TKM_TRY(tkm_output_write(shard->data, batch->first.offset, header, sizeof header, error));
+    uint64_t body = batch->first.offset + sizeof header;
     for (size_t i = 0; i < plan.column_count; i++) {
         tkm_arrow_buffer offsets = plan.columns[i].offsets, values = plan.columns[i].values;
         tkm_column_role role = plan.roles[i];
         uint64_t at = body + values.offset;
         if (role == TKM_COLUMN_MASK) TKM_TRY(fill(shard->data, at, values.size, 1, error));
         if (role == TKM_COLUMN_LABELS)
-            TKM_TRY(tkm_labels_write(shard, (tkm_label_range){batch->first_token, tokens, body, at},
+            TKM_TRY(tkm_labels_write(shard, (tkm_label_range){batch->first.token, tokens, body, at},
                                      error));
         if (role == TKM_COLUMN_LENGTHS) TKM_TRY(write_lengths(shard, batch, at, error));
         TKM_TRY(pad(shard->data, body, values, error));
@@ -139,27 +164,39 @@ static tkm_status write_batch(const tkm_shard *shard, open_batch *batch, tkm_err
             tkm_output_write(shard->data, body + offsets.offset, row_offsets, offsets.size, error));
         TKM_TRY(pad(shard->data, body, offsets, error));
     }
-    batch->offset = body + plan.body_size;
-    batch->first_row += batch->rows;
-    batch->first_token += tokens;
-    batch->first_sequence += sequences;
     return TKM_OK;
 }
 
+/* Moves `*next` past the shard's batches. */
+static tkm_status list_batches(closing *self, batch_start *next, tkm_error *error) {
+    while (next->row < self->shard->rows) {
+        open_batch batch = {*next};
+        batch_plan plan;
+        TKM_TRY(lay_out(self->shard, &batch, &plan, error));
+        TKM_TRY(TKM_PUSH(&self->starts, error, *next));
+        next->offset += TKM_ARROW_BATCH_SIZE + plan.body_size;
+        next->row += batch.rows;
+        next->token += batch.token_offsets[batch.rows];
+        next->sequence += batch.sequence_offsets[batch.rows];
+    }
+    return TKM_OK;
+}
+
+/* Every block of the digest waits for some batch's header, so this also reads the whole file. */
 static tkm_status close_shard(const tkm_shard *shard, tkm_error *error) {
     char schema[TKM_ARROW_SCHEMA_SIZE];
     batch_plan plan = plan_batch(shard->layout, 0, 0, 0);
     tkm_arrow_print_schema(plan.columns, plan.column_count, schema);
     TKM_TRY(tkm_output_write(shard->data, 0, schema, sizeof schema, error));
-    open_batch batch = {sizeof schema};
-    while (batch.first_row < shard->rows) {
-        TKM_TRY(find_rows(shard, &batch, error));
-        TKM_TRY(find_sequences(shard, &batch, error));
-        TKM_TRY(write_batch(shard, &batch, error));
-    }
-    TKM_TRY(
-        tkm_output_write(shard->data, batch.offset, end_of_stream, sizeof end_of_stream, error));
-    return tkm_output_end(shard->data, batch.offset + sizeof end_of_stream, error);
+    closing self = {shard};
+    batch_start end = {sizeof schema};
+    tkm_status status = list_batches(&self, &end, error);
+    if (status == TKM_OK)
+        status = tkm_parallel_for(shard->threads, self.starts.size, write_batch, &self, error);
+    free(self.starts.data);
+    TKM_TRY(status);
+    TKM_TRY(tkm_output_write(shard->data, end.offset, end_of_stream, sizeof end_of_stream, error));
+    return tkm_output_end(shard->data, end.offset + sizeof end_of_stream, error);
 }
 
 /* Takes its counts from the metadata, which must then be just what we would write for them. */
