@@ -71,7 +71,7 @@ endef
 # GCC 12's sanitizers crash at start on kernels that randomize addresses widely.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 CTEST = $(FIXED_ADDRESSES) ctest --parallel $(JOBS) --output-on-failure --no-tests=error
-PYTEST = env PATH="$(BIN):$$PATH" OMP_NUM_THREADS=1 TOKENMILL_SANITIZED_BUILD="$(CURDIR)/build/asan" \
+PYTEST = env -u PYTHONDONTWRITEBYTECODE PATH="$(BIN):$$PATH" OMP_NUM_THREADS=1 TOKENMILL_SANITIZED_BUILD="$(CURDIR)/build/asan" \
          TOKENMILL_OLD_DATASETS="$(OLD_DATASETS)" $(FIXED_ADDRESSES) pytest --quiet -n $(JOBS) \
          --dist loadfile --durations 10
 PYTEST_NEEDS := release asan .venv/dev.done .venv-datasets2/done

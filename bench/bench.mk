@@ -7,5 +7,8 @@
 .venv-peers/done: requirements/peers.txt | packages-python
 	$(call pip-install,.venv-peers,--compile)
 
+# Without bytecode, a peer would be charged with compiling its imports. Some packages hold files
+# that do not compile, which is no matter here.
 bench: release .venv/bench.done .venv-peers/done
+	@"$(BIN)/python" -m compileall -qq -j0 .venv/lib build/python || true
 	"$(BIN)/python" -m bench $(if $(CORPUS),--corpus "$(CORPUS)") $(BENCH)

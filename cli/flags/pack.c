@@ -168,6 +168,7 @@ tkm_status cli_pack_job_open(const cli_args *args, cli_pack_job *self, tkm_error
     options.chat_vars = chat.variables.data;
     options.chat_date = chat.date;
     if (status == TKM_OK) status = open_job(args, &options, self, error);
+    cli_keep_memory_flat();
     free(template);
     cli_free_chat_options(&chat);
     return status;

@@ -14,5 +14,6 @@ tkm_status cli_open_plan(const cli_args *args, bool overwrite, tkm_plan **out, t
     tkm_work_options options = {sizeof options, cli_count(args, "threads", 0), overwrite,
                                 cli_on_work_progress, cli_on_warning};
     cli_catch_signals();
+    cli_keep_memory_flat();
     return tkm_plan_open(cli_operands(args).data[0], &options, out, error);
 }

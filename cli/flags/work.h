@@ -11,4 +11,7 @@ extern const cli_flag_group cli_work_flags;
 /* A tkm_pack_progress_fn that draws the bar, and stops the work at Ctrl-C. */
 bool cli_on_work_progress(void *context, const tkm_pack_progress *progress);
 
+/* Makes large blocks go back to the system when they are freed. */
+void cli_keep_memory_flat(void);
+
 #endif

@@ -12,6 +12,7 @@ enum { HUGE_CHUNKS = 4 };
 /* Aligned so that no two threads write to one cache line. */
 typedef struct hand {
     _Alignas(128) tkm_encoder *encoder;
+    tkm_chunk_reader *reader; /* Here and not in the slot, so that a waiting slot holds no text. */
     tkm_rewriter *rewriter;
     tkm_ids ids;
     tkm_chat_worker *chat;
@@ -28,9 +29,8 @@ struct tkm_mill {
 };
 
 typedef struct slot_state {
+    /* In a divided slot: its text, and that after the rules in parts that are no longer huge. */
     tkm_chunk_reader *reader;
-
-    /* In a divided slot: its text after the rules, in parts that are no longer huge. */
     TKM_ARRAY(tkm_document) parts;
     tkm_arena rewritten;
     size_t parts_taken;
@@ -121,7 +121,7 @@ static tkm_status take_conversation(const tkm_mill *mill, hand *self, const tkm_
     tkm_status status = render(mill, self, document, error);
     if (status != TKM_OK) {
         batch->skipped++;
-        return tkm_chunk_reject(((slot_state *)slot->feed_state)->reader, document, status, error);
+        return tkm_chunk_reject(self->reader, document, status, error);
     }
     batch->special_texts += tkm_chat_worker_special_count(self->chat) - special_before;
     mark_trained(self->ids.data, self->mask.data, self->ids.size);
@@ -169,9 +169,15 @@ static tkm_status fill(void *context, tkm_slot *slot, size_t worker, tkm_error *
     slot_state *state = slot->feed_state;
     tkm_arena_free(&state->rewritten);
     state->parts.size = state->parts_taken = 0;
-    if (!state->reader) TKM_TRY(tkm_chunk_reader_new(mill->pass, &state->reader, error));
+    hand *self = &mill->hands[worker];
+    if (self->reader)
+        tkm_chunk_reader_free(state->reader);
+    else
+        self->reader = state->reader;
+    state->reader = NULL;
+    if (!self->reader) TKM_TRY(tkm_chunk_reader_new(mill->pass, &self->reader, error));
     const tkm_chunk *chunk = NULL;
-    TKM_TRY(tkm_chunk_read(state->reader, &chunk, error));
+    TKM_TRY(tkm_chunk_read(self->reader, &chunk, error));
     if (!chunk) return TKM_OK;
 
     slot->index = chunk->index;
@@ -183,7 +189,10 @@ static tkm_status fill(void *context, tkm_slot *slot, size_t worker, tkm_error *
             chunk->documents[i].text.size / HUGE_CHUNKS > mill->settings.chunk_bytes;
     }
     slot->is_divided &= !keeps_whole(&mill->settings);
-    hand *self = &mill->hands[worker];
+    if (slot->is_divided) {
+        state->reader = self->reader;
+        self->reader = NULL;
+    }
     TKM_TRY(prepare_hand(mill, self, error));
     for (const tkm_document *at = chunk->documents; at != chunk->documents + chunk->count; at++)
         TKM_TRY(blame(mill, at, take_document(mill, self, *at, slot, error), error));
@@ -237,8 +246,16 @@ tkm_pass_settings tkm_mill_pass_settings(const tkm_mill_settings *settings) {
     };
 }
 
+void tkm_mill_rest(tkm_mill *mill) {
+    for (size_t i = 0; mill && i < mill->settings.threads; i++) {
+        tkm_chunk_reader_free(mill->hands[i].reader);
+        mill->hands[i].reader = NULL;
+    }
+}
+
 tkm_status tkm_mill_open_until(tkm_mill *mill, const tkm_corpus *corpus, tkm_corpus_position start,
                                tkm_corpus_position end, tkm_feed *feed, tkm_error *error) {
+    tkm_mill_rest(mill);
     tkm_pass_free(mill->pass);
     mill->pass = NULL;
     mill->corpus = corpus;
@@ -283,6 +300,7 @@ tkm_status tkm_mill_new(const tkm_mill_settings *settings, tkm_mill **out, tkm_e
 
 void tkm_mill_free(tkm_mill *mill) {
     if (!mill) return;
+    tkm_mill_rest(mill);
     for (size_t i = 0; i < mill->settings.threads; i++) {
         tkm_chat_worker_free(mill->hands[i].chat);
         tkm_buffer_free(&mill->hands[i].record);

@@ -48,4 +48,7 @@ tkm_pass *tkm_mill_pass(const tkm_mill *mill);
 /* The stored size of all files; 0 if one is a pipe or a callback. */
 uint64_t tkm_corpus_size(const tkm_corpus *corpus);
 
+/* Lets go of the input that the threads last read. `mill` may be NULL. */
+void tkm_mill_rest(tkm_mill *mill);
+
 #endif

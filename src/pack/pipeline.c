@@ -46,6 +46,8 @@ struct tkm_pipeline {
     const node *failure; /* The first that the feed met; an earlier one may yet be placed. */
     tkm_status status;
     tkm_error error;
+
+    tkm_buffer scratches[]; /* Each thread has one to itself. */
 };
 
 static void enqueue(queue *line, node *item) {
@@ -182,12 +184,14 @@ static void fill_piece(tkm_pipeline *self, node *whole, size_t worker) {
     place_ready(self);
 }
 
-static void write_placed(tkm_pipeline *self) {
+static void write_placed(tkm_pipeline *self, size_t worker) {
     node *item = dequeue(&self->placed);
     if (self->sink.ops->write) {
         self->writing++;
         pthread_mutex_unlock(&self->lock);
-        item->status = self->sink.ops->write(self->sink.self, &item->slot, &item->error);
+        tkm_buffer *scratch = &self->scratches[worker];
+        item->status = self->sink.ops->write(self->sink.self, &item->slot, scratch, &item->error);
+        if (scratch->capacity > TKM_BATCH_KEPT_BYTES) tkm_buffer_free(scratch);
         pthread_mutex_lock(&self->lock);
         self->writing--;
         fail(self, item->status, &item->error);
@@ -205,7 +209,7 @@ static bool work_once(tkm_pipeline *self, size_t worker) {
     size_t slots = SLOTS_PER_THREAD * self->threads;
     node *next = in_turn(self);
     if (self->placed.first)
-        write_placed(self);
+        write_placed(self, worker);
     else if (next && next->phase == DIVIDED && self->pieces.size < slots)
         fill_piece(self, next, worker);
     else if (wants_more(self) && self->filling + self->waiting.size < slots &&
@@ -286,7 +290,7 @@ tkm_status tkm_pipeline_run(tkm_pipeline *pipeline, tkm_leg *leg, tkm_error *err
 
 tkm_status tkm_pipeline_new(tkm_feed feed, tkm_sink sink, size_t threads, size_t width,
                             tkm_pipeline **out, tkm_error *error) {
-    tkm_pipeline *self = *out = malloc(sizeof *self);
+    tkm_pipeline *self = *out = calloc(1, sizeof *self + threads * sizeof *self->scratches);
     if (!self) return tkm_fail_memory(error);
     *self = (tkm_pipeline){.feed = feed, .sink = sink, .threads = threads, .width = width};
     pthread_mutex_init(&self->lock, NULL);
@@ -312,6 +316,7 @@ void tkm_pipeline_free(tkm_pipeline *pipeline) {
         tkm_batch_free(&slot->batch);
         free(item);
     }
+    for (size_t i = 0; i < pipeline->threads; i++) tkm_buffer_free(&pipeline->scratches[i]);
     pthread_cond_destroy(&pipeline->changed);
     pthread_mutex_destroy(&pipeline->lock);
     free(pipeline);

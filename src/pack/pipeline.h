@@ -43,7 +43,8 @@ typedef struct tkm_feed_ops {
 typedef struct tkm_sink_ops {
     size_t state_size;
     tkm_status (*place)(void *self, tkm_slot *slot, tkm_error *error);
-    tkm_status (*write)(void *self, tkm_slot *slot, tkm_error *error);
+    /* `scratch` is this thread's; its room lasts from call to call, and its size stays 0. */
+    tkm_status (*write)(void *self, tkm_slot *slot, tkm_buffer *scratch, tkm_error *error);
     void (*free_state)(void *state);
 } tkm_sink_ops;
 

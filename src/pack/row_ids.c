@@ -42,13 +42,13 @@ static void gather_fitted(gathering *self, const tkm_row_shape *shape,
 }
 
 static tkm_status gather(tkm_row_ids *self, const tkm_row_shape *shape, tkm_bytes batch,
-                         tkm_error *error) {
-    TKM_TRY(TKM_RESERVE(&self->gathered, self->run.count * shape->width, error));
-    gathering rows = {tkm_buffer_bytes(&self->lead), batch, shape->width, self->gathered.data};
+                         tkm_buffer *gathered, tkm_error *error) {
+    TKM_TRY(TKM_RESERVE(gathered, self->run.count * shape->width, error));
+    gathering rows = {tkm_buffer_bytes(&self->lead), batch, shape->width, gathered->data};
     if (shape->packing == TKM_PACK_CONCAT) put_tokens(&rows, 0, self->run.count);
     if (shape->packing == TKM_PACK_FRAMED) gather_framed(&rows, shape, self->run.row_count);
     if (shape->packing == TKM_PACK_BEST_FIT) gather_fitted(&rows, shape, &self->fitted);
-    self->run.ids = self->gathered.data;
+    self->run.ids = gathered->data;
     return TKM_OK;
 }
 
@@ -83,16 +83,15 @@ static tkm_status find_trained(tkm_row_ids *self, const tkm_row_shape *shape, tk
 }
 
 tkm_status tkm_row_ids_build(tkm_row_ids *self, const tkm_row_shape *shape, tkm_bytes batch,
-                             tkm_error *error) {
+                             tkm_buffer *gathered, tkm_error *error) {
     self->run.ids = batch.data;
-    if (shape->packing != TKM_PACK_DOCUMENTS) TKM_TRY(gather(self, shape, batch, error));
+    if (shape->packing != TKM_PACK_DOCUMENTS) TKM_TRY(gather(self, shape, batch, gathered, error));
     return shape->has_labels ? find_trained(self, shape, error) : TKM_OK;
 }
 
 void tkm_row_ids_free(tkm_row_ids *self) {
     tkm_fitted_rows_free(&self->fitted);
     tkm_buffer_free(&self->lead);
-    tkm_buffer_free(&self->gathered);
     tkm_buffer_free(&self->unmarked);
     tkm_buffer_free(&self->trained);
 }

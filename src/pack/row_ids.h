@@ -9,12 +9,12 @@ typedef struct tkm_row_ids {
     tkm_run run;            /* Placing sets all but its `ids` and `trained`. */
     tkm_fitted_rows fitted; /* For best-fit. */
     tkm_buffer lead;        /* The ids that waited; the batch's follow them. */
-    tkm_buffer gathered, unmarked, trained;
+    tkm_buffer unmarked, trained;
 } tkm_row_ids;
 
-/* Completes `self->run`. */
+/* Completes `self->run`, whose ids may then lie in the room of `gathered`. */
 tkm_status tkm_row_ids_build(tkm_row_ids *self, const tkm_row_shape *shape, tkm_bytes batch,
-                             tkm_error *error);
+                             tkm_buffer *gathered, tkm_error *error);
 void tkm_row_ids_free(tkm_row_ids *self);
 
 #endif

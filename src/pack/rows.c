@@ -110,18 +110,20 @@ static void note_bounds(tkm_rows *self, const tkm_run *run, size_t width) {
     }
 }
 
-static tkm_status write_placed(tkm_rows *self, slot_state *state, tkm_bytes ids, tkm_error *error) {
+static tkm_status write_placed(tkm_rows *self, slot_state *state, tkm_bytes ids,
+                               tkm_buffer *scratch, tkm_error *error) {
     const tkm_run *run = &state->rows.run;
     if (run->count == 0 && run->row_count == 0) return TKM_OK;
-    TKM_TRY(tkm_row_ids_build(&state->rows, &self->shape, ids, error));
+    TKM_TRY(tkm_row_ids_build(&state->rows, &self->shape, ids, scratch, error));
     if (run->count > 0) note_bounds(self, run, self->shape.stored_width);
     TKM_TRY(tkm_writer_write(self->writer, self->split, &state->at, run, error));
     if (run->count * self->shape.width > TKM_BATCH_KEPT_BYTES) tkm_row_ids_free(&state->rows);
     return TKM_OK;
 }
 
-static tkm_status write_rows(void *context, tkm_slot *slot, tkm_error *error) {
-    return write_placed(context, slot->sink_state, tkm_buffer_bytes(&slot->batch.ids), error);
+static tkm_status write_rows(void *context, tkm_slot *slot, tkm_buffer *scratch, tkm_error *error) {
+    return write_placed(context, slot->sink_state, tkm_buffer_bytes(&slot->batch.ids), scratch,
+                        error);
 }
 
 static void free_state(void *state) {
@@ -138,7 +140,9 @@ tkm_status tkm_rows_finish(tkm_rows *rows, tkm_error *error) {
     const tkm_bytes no_ids = {"", 0};
     tkm_status status = advance(rows, (tkm_stream_part){.is_last = true}, &state, error);
     if (state.rows.run.count > 0) hand_over(rows, &state.rows);
-    if (status == TKM_OK) status = write_placed(rows, &state, no_ids, error);
+    tkm_buffer scratch = {0};
+    if (status == TKM_OK) status = write_placed(rows, &state, no_ids, &scratch, error);
+    tkm_buffer_free(&scratch);
     free_state(&state);
     return status;
 }

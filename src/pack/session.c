@@ -159,5 +159,6 @@ tkm_status tkm_session_pump(tkm_session *session, const tkm_pump *pump, tkm_erro
         tkm_pipeline_new(pump->feed, pump->sink, job->mill.threads, job->width, &pipeline, error));
     tkm_status status = run_legs(&(watched){session, pump}, pipeline, error);
     tkm_pipeline_free(pipeline);
+    tkm_mill_rest(session->mill);
     return status;
 }

@@ -159,8 +159,9 @@ static tkm_status write_portion(const portion *part, const tkm_batch *batch,
     return tkm_file_write_at(&part->spill->ids, part->at.tokens * width, ids.data, ids.size, error);
 }
 
-static tkm_status write_portions(void *context, tkm_slot *slot, tkm_error *error) {
-    (void)context;
+static tkm_status write_portions(void *context, tkm_slot *slot, tkm_buffer *scratch,
+                                 tkm_error *error) {
+    (void)context, (void)scratch;
     slot_state *state = slot->sink_state;
     for (size_t i = 0; i < state->portions.size; i++)
         TKM_TRY(write_portion(&state->portions.data[i], &slot->batch, &state->entries, error));
