@@ -103,6 +103,17 @@ static void check_message(jinja_run *run, jinja_value message, size_t number) {
     jinja_fail(run, "message %zu has neither \"content\" nor tool calls", number);
 }
 
+/* Templates ask whether a member is there, as in `'tool_calls' in message`. Content stays, since
+ * some look for a null one. */
+static jinja_value without_nulls(jinja_run *run, jinja_value message) {
+    size_t base = run->stack.size;
+    for (size_t i = 0; i < 2 * (size_t)message.size; i++)
+        if (message.items[i | 1].kind != JINJA_NONE ||
+            jinja_is_word(message.items[i & ~(size_t)1], "content"))
+            tkm_jinja_push(run, message.items[i]);
+    return tkm_jinja_collect_dict(run, base);
+}
+
 /* Most templates would print an empty turn for it. */
 static void refuse_record(jinja_run *run, jinja_value message, size_t number) {
     static const char *const fields[] = {"messages", "conversations", "completion"};
@@ -170,35 +181,35 @@ static void push_messages(jinja_run *run, jinja_value value, const char *name, c
     for (size_t i = 0; i < value.size; i++) tkm_jinja_push(run, value.items[i]);
 }
 
-/* Returns how many of them are a prompt. */
-static size_t push_record_messages(jinja_run *run, jinja_value record, tkm_isa isa) {
-    size_t base = run->stack.size;
-    jinja_value messages = member(run, record, "messages");
-    if (messages.kind != JINJA_ABSENT) {
-        push_messages(run, unfolded(run, messages, "messages", isa), "messages", NULL);
-        return 0;
-    }
-    jinja_value system = member(run, record, "system"),
-                turns = member(run, record, "conversations");
-    jinja_value prompt = member(run, record, "prompt"),
-                completion = member(run, record, "completion");
-    if (turns.kind == JINJA_ABSENT &&
-        (prompt.kind == JINJA_ABSENT || completion.kind == JINJA_ABSENT))
-        jinja_fail(run, "the record has no \"messages\", no \"conversations\", and no \"prompt\" "
-                        "with \"completion\"");
-    jinja_value opening =
-        turns.kind == JINJA_ABSENT ? prompt : unfolded(run, turns, "conversations", isa);
+/* A record's "system" goes first, unless its messages open with one. */
+static void push_opening(jinja_run *run, jinja_value record, jinja_value messages, const char *name,
+                         const char *role) {
+    jinja_value system = member(run, record, "system");
     jinja_value first =
-        opening.kind == JINJA_LIST && opening.size > 0 ? opening.items[0] : jinja_none();
+        messages.kind == JINJA_LIST && messages.size > 0 ? messages.items[0] : jinja_none();
     bool has_system = spells(member(run, first, "from"), "system") ||
                       spells(member(run, first, "role"), "system");
     if (system.kind == JINJA_STRING && system.size > 0 && !has_system)
         push_messages(run, system, "system", "system");
-    if (turns.kind != JINJA_ABSENT) {
-        push_messages(run, opening, "conversations", NULL);
+    push_messages(run, messages, name, role);
+}
+
+/* Returns how many of them are a prompt. */
+static size_t push_record_messages(jinja_run *run, jinja_value record, tkm_isa isa) {
+    static const char *const lists[] = {"messages", "conversations"};
+    for (size_t i = 0; i < TKM_COUNT(lists); i++) {
+        jinja_value messages = member(run, record, lists[i]);
+        if (messages.kind == JINJA_ABSENT) continue;
+        push_opening(run, record, unfolded(run, messages, lists[i], isa), lists[i], NULL);
         return 0;
     }
-    push_messages(run, prompt, "prompt", "user");
+    jinja_value prompt = member(run, record, "prompt"),
+                completion = member(run, record, "completion");
+    if (prompt.kind == JINJA_ABSENT || completion.kind == JINJA_ABSENT)
+        jinja_fail(run, "the record has no \"messages\", no \"conversations\", and no \"prompt\" "
+                        "with \"completion\"");
+    size_t base = run->stack.size;
+    push_opening(run, record, prompt, "prompt", "user");
     size_t prompt_size = run->stack.size - base;
     push_messages(run, completion, "completion", "assistant");
     return prompt_size;
@@ -255,7 +266,10 @@ chat_conversation tkm_conversation_read(jinja_run *run, tkm_bytes record, tkm_is
         if (!has_role) refuse_record(run, *message, i + 1);
         if (!has_role && member(run, *message, "from").kind != JINJA_ABSENT)
             *message = from_sharegpt(run, *message, i + 1, isa);
-        if (is_strict) check_message(run, *message, i + 1);
+        if (is_strict) {
+            check_message(run, *message, i + 1);
+            *message = without_nulls(run, *message);
+        }
         stamp_message(message, i);
     }
     return conversation;
@@ -265,4 +279,15 @@ bool tkm_conversation_is_reply(jinja_run *run, const chat_conversation *conversa
                                size_t message) {
     return message < conversation->messages.size && message >= conversation->first_trained &&
            jinja_is_word(member(run, conversation->messages.items[message], "role"), "assistant");
+}
+
+bool tkm_conversation_is_muted(jinja_run *run, const chat_conversation *conversation,
+                               size_t message) {
+    jinja_value weight = member(run, conversation->messages.items[message], "weight");
+    return weight.kind != JINJA_ABSENT && !jinja_is_true(weight);
+}
+
+bool tkm_conversation_calls_tools(jinja_run *run, const chat_conversation *conversation,
+                                  size_t message) {
+    return jinja_is_true(member(run, conversation->messages.items[message], "tool_calls"));
 }

@@ -44,4 +44,11 @@ chat_conversation tkm_conversation_read(jinja_run *run, tkm_bytes record, tkm_is
 bool tkm_conversation_is_reply(jinja_run *run, const chat_conversation *conversation,
                                size_t message);
 
+/* Whether it has `"weight": 0`, which asks for no labels. */
+bool tkm_conversation_is_muted(jinja_run *run, const chat_conversation *conversation,
+                               size_t message);
+
+bool tkm_conversation_calls_tools(jinja_run *run, const chat_conversation *conversation,
+                                  size_t message);
+
 #endif

@@ -91,7 +91,6 @@ static void trace_turns(jinja_run *run, const tkm_chat *chat, const chat_convers
                         const chat_framing *framing, size_t first_message) {
     size_t latest = SIZE_MAX, previous_end = 0;
     for (size_t i = 0; i < run->pieces.size;) {
-
         size_t message = chat_message_of(run->pieces.data[i].origin);
         if (message < first_message || !tkm_conversation_is_reply(run, conversation, message)) {
             i++;
@@ -106,8 +105,45 @@ static void trace_turns(jinja_run *run, const tkm_chat *chat, const chat_convers
         size_t begin = find_begin(run, framing, turn, previous_end);
         previous_end = find_end(run, framing, turn);
         if (previous_end == 0) previous_end = end_without_token(run, chat, conversation, turn);
+        if (tkm_conversation_is_muted(run, conversation, turn.message)) continue;
         jinja_check(run, TKM_PUSH(&run->generated, run->error, (jinja_block){begin, previous_end}));
     }
+}
+
+static bool is_trained(jinja_run *run, const chat_conversation *conversation, size_t message) {
+    return tkm_conversation_is_reply(run, conversation, message) &&
+           !tkm_conversation_is_muted(run, conversation, message);
+}
+
+/* A template that knows no tools prints such a turn as empty, or as "None". */
+static void check_calls_printed(jinja_run *run, const chat_conversation *conversation,
+                                size_t first_message) {
+    size_t count = conversation->messages.size;
+    bool *shows_more_than_content = tkm_jinja_alloc(run, count, sizeof(bool));
+    memset(shows_more_than_content, 0, count * sizeof(bool));
+    for (size_t i = 0; i < run->pieces.size; i++) {
+        uint32_t origin = run->pieces.data[i].origin;
+        if (chat_message_of(origin) < count && chat_field_of(origin) != CHAT_CONTENT)
+            shows_more_than_content[chat_message_of(origin)] = true;
+    }
+    for (size_t i = first_message; i < count; i++)
+        if (!shows_more_than_content[i] && tkm_conversation_calls_tools(run, conversation, i) &&
+            is_trained(run, conversation, i))
+            jinja_fail(run,
+                       "the template does not print the tool calls of message %zu, so a model "
+                       "would not learn them; use a template that does, or remove them",
+                       i + 1);
+}
+
+static void refuse_muted(jinja_run *run, const chat_conversation *conversation,
+                         size_t first_message) {
+    for (size_t i = first_message; i < conversation->messages.size; i++)
+        if (tkm_conversation_is_muted(run, conversation, i) &&
+            tkm_conversation_is_reply(run, conversation, i))
+            jinja_fail(run,
+                       "message %zu has the weight 0, but the template's {%% generation %%} tags "
+                       "choose the labels; remove the tags, or the weight",
+                       i + 1);
 }
 
 /* Keeps the blocks that begin after every message before `first_message` has begun. */
@@ -139,9 +175,12 @@ void tkm_chat_find_turns(jinja_run *run, const tkm_chat *chat,
     size_t first_message = conversation->first_trained;
     for (size_t i = first_message;
          chat->train_on == TKM_TRAIN_ON_LAST && i < conversation->messages.size; i++)
-        if (tkm_conversation_is_reply(run, conversation, i)) first_message = i;
-    if (framing->closers.size == 0)
+        if (is_trained(run, conversation, i)) first_message = i;
+    if (framing->closers.size == 0) {
+        refuse_muted(run, conversation, first_message);
         select_generated(run, first_message);
-    else
+    } else {
+        check_calls_printed(run, conversation, first_message);
         trace_turns(run, chat, conversation, framing, first_message);
+    }
 }

@@ -29,7 +29,7 @@ static tkm_status load(tkm_plan *self, const char *output, tkm_error *error) {
     tkm_pack_options *options = &self->job->options;
     size_t threads = self->options.threads ? self->options.threads : options->threads;
     TKM_TRY(tkm_threads_settle(threads, &self->job->mill.threads, error));
-    TKM_TRY(tkm_memory_fit(options->memory, &self->job->mill.threads, error));
+    TKM_TRY(tkm_memory_fit(self->job, error));
     options->overwrite |= self->options.overwrite;
     options->progress = self->options.progress;
     options->context = self->options.context;

@@ -300,7 +300,7 @@ static tkm_status settle(tkm_pack *job, const tkm_tokenizer *tokenizer, tkm_erro
     TKM_TRY(check_vocabulary(job, error));
     TKM_TRY(settle_marks(job, error));
     TKM_TRY(tkm_chat_settings_open(job, error));
-    return tkm_memory_fit(options->memory, &job->mill.threads, error);
+    return tkm_memory_fit(job, error);
 }
 
 tkm_status tkm_pack_new(const tkm_tokenizer *tokenizer, const tkm_pack_options *options,

@@ -216,6 +216,28 @@ def test_train_on_and_the_forms_of_a_record(written):
     assert rows == [{"ids": rows[0]["ids"], "labels": rows[0]["ids"]}] * 4
 
 
+def test_a_reply_of_weight_zero_gets_no_labels(written):
+    messages = [user("a"), assistant("b", weight=0), user("c"), assistant("d", weight=1)]
+    messages += [user("e"), assistant("f", weight=0.0)]
+    for train_on in ("assistant", "last"):
+        assert trained("bytes", written(CHATML), [messages], train_on=train_on) == [["d<|eos|>"]]
+    tagged = written("{% for m in messages %}{% generation %}a{% endgeneration %}{% endfor %}")
+    assert "message 2 has the weight 0" in encode("bytes", tagged, [messages], status=1)
+
+
+def test_a_null_member_is_absent_and_a_system_text_comes_first():
+    plain = [says("system", "Help."), *DIALOGUE]
+    records = [plain, [{**m, "tool_calls": None} for m in plain]]
+    records.append({"system": "Help.", "messages": DIALOGUE})
+    first, *others = encode("bytes", "meta-llama-Llama-3.1-8B-Instruct", records)
+    assert others == [first, first]
+
+
+def test_a_tool_call_that_the_template_leaves_out_is_refused(written):
+    message = encode("bytes", written(CHATML), [TOOL_ROUND], status=1)
+    assert "does not print the tool calls of message 2" in message
+
+
 def test_sharegpt_with_a_system_text_and_function_calls():
     turns = [
         ("human", "Weather?"),

@@ -6,7 +6,7 @@ import sys
 import pytest
 from cluster.planning import plan
 from pack.packing import contents, pack, random_texts, write_jsonl
-from support import BUILD, corpus_file, tokenizer_folder
+from support import BUILD, corpus_file, run_tokenmill, tokenizer_folder
 
 # A child starts with its parent's peak, so the parent must be a small, fresh process.
 MEASURE = """
@@ -51,6 +51,13 @@ def test_fewer_threads_work_where_not_all_fit(tmp_path):
 def test_too_little_for_one_thread_is_refused(tmp_path):
     source = write_jsonl(tmp_path / "in.jsonl", ["one"])
     assert "one thread need" in pack(source, tmp_path / "out", "--memory", "20M", status=1).stderr
+
+
+def test_a_long_best_fit_row_counts(tmp_path):
+    job = [corpus_file("code"), "-t", tokenizer_folder("gpt2"), "-o", tmp_path / "out"]
+    job += ["--packing", "best-fit", "--length", 131072, "--threads", 8]
+    assert "one thread need" in run_tokenmill("pack", *job, "--memory", "100MiB", status=1).stderr
+    assert peak_mib("pack", *job, "--memory", "250MiB") < 250
 
 
 def test_a_run_that_outgrows_it_stops(tmp_path):
