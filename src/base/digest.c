@@ -157,7 +157,8 @@ tkm_status tkm_digest_file(const char *path, size_t threads, tkm_digest *out, ui
 }
 
 static tkm_status fail_sha256(tkm_error *error) {
-    return tkm_fail(error, TKM_ERR_MEMORY, "OpenSSL could not compute a SHA-256");
+    return tkm_fail(error, TKM_ERR_MEMORY,
+                    "OpenSSL could not compute a SHA-256; it is out of memory, or misconfigured");
 }
 
 tkm_status tkm_sha256_bytes(tkm_bytes bytes, tkm_hex *out, tkm_error *error) {

@@ -41,11 +41,20 @@ static bool from_gzip(struct inflate_state *state, tkm_bytes stored, char *out, 
     return size == 0;
 }
 
-static bool from_brotli(tkm_bytes stored, char *out, size_t size) {
-    size_t got = size;
-    return BrotliDecoderDecompress(stored.size, (const uint8_t *)stored.data, &got,
-                                   (uint8_t *)out) == BROTLI_DECODER_RESULT_SUCCESS &&
-           got == size;
+/* The one-call decoder does not tell a lack of memory from a damaged page. */
+static tkm_status from_brotli(tkm_bytes stored, char *out, size_t size, tkm_error *error) {
+    BrotliDecoderState *state = BrotliDecoderCreateInstance(NULL, NULL, NULL);
+    if (!state) return tkm_fail_memory(error);
+    const uint8_t *from = (const uint8_t *)stored.data;
+    uint8_t *to = (uint8_t *)out;
+    BrotliDecoderResult result =
+        BrotliDecoderDecompressStream(state, &stored.size, &from, &size, &to, NULL);
+    BrotliDecoderErrorCode code = BrotliDecoderGetErrorCode(state);
+    BrotliDecoderDestroyInstance(state);
+    if (code >= BROTLI_DECODER_ERROR_ALLOC_BLOCK_TYPE_TREES &&
+        code <= BROTLI_DECODER_ERROR_ALLOC_CONTEXT_MODES)
+        return tkm_fail_memory(error);
+    return result == BROTLI_DECODER_RESULT_SUCCESS && size == 0 ? TKM_OK : TKM_ERR_FORMAT;
 }
 
 static bool from_lz4_block(tkm_bytes stored, char *out, size_t size) {
@@ -74,6 +83,9 @@ static tkm_status from_lz4_frame(tkm_bytes stored, char *out, size_t size, tkm_e
     size_t got = size, used = stored.size;
     size_t wanted = LZ4F_decompress(context, out, &got, stored.data, &used, NULL);
     LZ4F_freeDecompressionContext(context);
+    /* The error's code is not in the shared library's stable interface; its name is. */
+    if (strcmp(LZ4F_getErrorName(wanted), "ERROR_allocation_failed") == 0)
+        return tkm_fail_memory(error);
     return wanted == 0 && got == size ? TKM_OK : TKM_ERR_FORMAT;
 }
 
@@ -83,7 +95,7 @@ tkm_status tkm_codec_decompress(tkm_codec_state *state, tkm_codec codec, tkm_byt
     switch (codec) {
     case TKM_CODEC_NONE: break;
     case TKM_CODEC_SNAPPY: is_sound = from_snappy(stored, out, size); break;
-    case TKM_CODEC_BROTLI: is_sound = from_brotli(stored, out, size); break;
+    case TKM_CODEC_BROTLI: return from_brotli(stored, out, size, error);
     case TKM_CODEC_LZ4_BLOCK: is_sound = from_lz4_block(stored, out, size); break;
     case TKM_CODEC_LZ4_HADOOP_OR_BLOCK:
         is_sound = from_lz4_hadoop(stored, out, size) || from_lz4_block(stored, out, size);
