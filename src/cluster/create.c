@@ -75,6 +75,16 @@ static tkm_status rehearse(const creation *self, tkm_error *error) {
     return status;
 }
 
+/* A plain load makes each role's token special, which it need not be if it was loaded as written.
+ */
+static tkm_status settle_loading(creation *self, tkm_error *error) {
+    tkm_status status = rehearse(self, error);
+    if (status != TKM_ERR_UNSUPPORTED) return status;
+    self->plan.tokenizer_flags = TKM_LOAD_AS_WRITTEN;
+    TKM_TRY(tkm_transfer_seal(tkm_plan_transfer, &self->plan, &self->file, error));
+    return rehearse(self, error);
+}
+
 /* A plan that this version cannot read is taken to have some. */
 static tkm_status examine_old(const creation *self, bool *is_same, bool *has_work,
                               tkm_error *error) {
@@ -155,7 +165,7 @@ static tkm_status create(creation *self, const char *output, size_t tasks, tkm_e
     self->plan.paths = self->session.staging;
     if (!self->session.staging.lock.path) return TKM_OK;
     TKM_TRY(compose(self, tasks, error));
-    TKM_TRY(rehearse(self, error));
+    TKM_TRY(settle_loading(self, error));
     TKM_TRY(make_way(self, error));
     if (self->plan.job->result.already_complete) return TKM_OK;
     TKM_TRY(pin_tokenizer(self, error));

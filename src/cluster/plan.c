@@ -110,8 +110,9 @@ tkm_status tkm_plan_digest_store(const tkm_store *store, tkm_digest *out, tkm_er
 static tkm_status load_tokenizer(tkm_plan *self, const tkm_store *store, tkm_error *error) {
     tkm_digest found;
     TKM_TRY(tkm_plan_digest_store(store, &found, error));
+    tkm_load_options options = {sizeof options, self->tokenizer_flags};
     if (tkm_digest_equal(found, self->tokenizer_files))
-        return tkm_tokenizer_load_from_store(store, NULL, &self->tokenizer, error);
+        return tkm_tokenizer_load_from_store(store, &options, &self->tokenizer, error);
     return tkm_fail(
         error, TKM_ERR_MISMATCH,
         "%s: no longer holds the tokenizer that was planned; run `tokenmill plan` again",

@@ -38,6 +38,7 @@ struct tkm_plan {
 
     /* What is stored. `job` is NULL where there is only the finished dataset. */
     tkm_digest id, tokenizer_files;
+    size_t tokenizer_flags; /* TKM_LOAD_* bits, for loading those files. */
     TKM_ARRAY(tkm_task_cut) cuts;
     tkm_pack *job; /* Settled, but without its tokenizer or rules: enough to move ids about. */
     const char *bos, *eos, *pad;

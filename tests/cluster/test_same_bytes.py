@@ -211,7 +211,8 @@ def test_every_family_can_be_pinned(check, source, name, flags):
     folder = tokenizer_folder(name)
     if flags and not (folder / "tokenizer.json").exists():
         pytest.skip("it has no tokenizer.json to follow")
-    check(source, "-t", folder, *flags.split(), tasks=[2])
+    eos = ["--eos", "<|endoftext|>"] if name in ("falcon", "gpt-neox") else []
+    check(source, "-t", folder, *flags.split(), *eos, tasks=[2])
 
 
 @pytest.mark.slow
