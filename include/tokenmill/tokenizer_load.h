@@ -25,6 +25,8 @@ typedef struct tkm_load_options {
     const char *rename_preset; /**< More renames, by name: "nemotron-vision". May be NULL. */
     tkm_warning_fn warn;       /**< May be NULL. */
     void *context;             /**< For `warn`. */
+    /** NULL, or a JSON object whose members replace those of tokenizer_config.json. */
+    const char *settings;
 } tkm_load_options;
 #define TKM_LOAD_OPTIONS_INIT                                                                      \
     { sizeof(tkm_load_options) }

@@ -14,6 +14,7 @@ def tokenizer_load(
     renames: tuple[tuple[str, str], ...],
     preset: str | None,
     as_written: bool,
+    settings: str | None,
     /,
 ) -> object: ...
 def tokenizer_from_files(label: bytes, stages: bytes, config: bytes, /) -> object: ...

@@ -15,7 +15,7 @@ from tokenmill._arguments import plain
 from tokenmill._encoding import BatchEncoding, column_tensor
 from tokenmill._request import WANT, as_tuple, native_options, read_inputs, wanted_columns
 from tokenmill._sources import StrPath, place
-from tokenmill._vocabulary import ROLES, Vocabulary
+from tokenmill._vocabulary import ROLES, Vocabulary, roles_as_settings
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -90,7 +90,8 @@ class Tokenizer(Vocabulary):
         )
         renames = tuple((rename_tokens or {}).items())
         path = os.fsencode(source)
-        handle = _native.tokenizer_load(path, where, renames, rename_preset, as_written)
+        roles = roles_as_settings(settings)
+        handle = _native.tokenizer_load(path, where, renames, rename_preset, as_written, roles)
         self = cls(handle, os.fspath(source))
         self._origin = (revision, os.fspath(subfolder) if subfolder else None)
         if add_prefix_space is not None:

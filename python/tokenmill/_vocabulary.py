@@ -13,6 +13,16 @@ ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_t
 Token = str | AddedToken
 
 
+def roles_as_settings(arguments: Mapping[str, Any]) -> str | None:
+    """The loader must know them, or it makes special tokens of those that they replace."""
+    roles = {role: spelling_of(arguments[role]) for role in ROLES if arguments.get(role)}
+    if not roles:
+        return None
+    import json  # Most loads do without it, and it is slow to import.
+
+    return json.dumps(roles)
+
+
 class _Role:
     def __set_name__(self, owner: type, name: str) -> None:
         self._role = name

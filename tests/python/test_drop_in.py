@@ -1,5 +1,6 @@
 """Tokenizer gives what AutoTokenizer gives, call for call."""
 
+import json
 import pickle
 import random
 
@@ -244,3 +245,12 @@ def test_arguments_that_rebuild_a_stage(name, options):
             assert tok(*inputs, return_token_type_ids=True) == theirs(
                 *inputs, return_token_type_ids=True
             )
+
+
+def test_a_role_given_to_the_loader_leaves_no_trace_of_the_one_it_replaces(tmp_path):
+    backend = tokenizers.Tokenizer(tokenizers.models.WordLevel({"a": 0, "?": 1}, "?"))
+    backend.save(str(tmp_path / "tokenizer.json"))
+    config = {"tokenizer_class": "PreTrainedTokenizerFast", "pad_token": "<old>"}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
+    ours, theirs = load_both(tmp_path, pad_token="<new>")
+    assert ours.get_vocab() == theirs.get_vocab() == {"a": 0, "?": 1, "<new>": 2}

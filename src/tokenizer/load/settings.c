@@ -166,6 +166,21 @@ static tkm_status read_template_files(tkm_loader *loader) {
     return TKM_OK;
 }
 
+static tkm_status take_given_settings(tkm_loader *loader) {
+    if (!loader->options.settings) return TKM_OK;
+    json_error_t fault;
+    json_t *given = json_loads(loader->options.settings, JSON_ALLOW_NUL, &fault);
+    if (json_is_object(given))
+        return json_object_update_new(loader->settings, given) == 0
+                   ? TKM_OK
+                   : tkm_fail_memory(loader->error);
+    tkm_status status =
+        tkm_fail(loader->error, TKM_ERR_ARGUMENT, "the settings must be a JSON object: %s",
+                 given ? "this is an array" : fault.text);
+    json_decref(given);
+    return status;
+}
+
 tkm_status tkm_load_companion_files(tkm_loader *loader) {
     json_t *settings = loader->settings;
     if (loader->form == TKM_FORM_TOKENIZER_JSON) {
@@ -178,6 +193,7 @@ tkm_status tkm_load_companion_files(tkm_loader *loader) {
     json_object_del(settings, ADDITIONAL);
     TKM_TRY(move_named_extras(loader));
     if (!loader->settings_list_tokens) TKM_TRY(read_older_files(loader));
+    TKM_TRY(take_given_settings(loader));
     return read_template_files(loader);
 }
 
