@@ -41,7 +41,7 @@ static tkm_status find_paths(const tkm_model *model, tkm_bytes word, path *paths
             /* Neither test can be predicted, so a path that loses is stored too, to no effect. */
             bool is_token = id != TKM_NO_ID;
             double score = scores[id & -(uint32_t)is_token] + so_far;
-            paths[is_token & improves(&paths[end], score) ? end : word.size + 1] =
+            paths[(is_token & improves(&paths[end], score)) ? end : word.size + 1] =
                 (path){score, id, start};
             character_is_known |= is_token & (end == next);
         }
