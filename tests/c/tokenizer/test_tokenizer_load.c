@@ -272,6 +272,26 @@ static void the_digest_follows_the_meaning_and_not_the_layout(void **state) {
     assert_string_equal(shuffled.text, digests[0].text);
 }
 
+static void given_settings_replace_those_of_the_files(void **state) {
+    (void)state;
+    const sample from = {{{"tokenizer.json", SMALL("", AB, "'a b'")},
+                          {"tokenizer_config.json", "{'pad_token':'<old>'}"}}};
+    tkm_load_options options = {sizeof options, .settings = "{\"pad_token\": \"<new>\"}"};
+    tkm_tokenizer *tokenizer = load_sample(&from, &options);
+    assert_int_equal(tkm_tokenizer_token_to_id(tokenizer, tkm_bytes_of("<new>")), 4);
+    assert_int_equal(tkm_tokenizer_token_to_id(tokenizer, tkm_bytes_of("<old>")), TKM_NO_ID);
+    tkm_tokenizer_free(tokenizer);
+
+    static const char *const not_objects[] = {"", "[]", "{\"pad_token\":"};
+    for (size_t i = 0; i < TKM_COUNT(not_objects); i++) {
+        files made;
+        make_files(&from, &made);
+        tkm_error error;
+        options.settings = not_objects[i];
+        assert_int_equal(load_files(&made, &options, &tokenizer, &error), TKM_ERR_ARGUMENT);
+    }
+}
+
 static void scores_are_read_as_each_reference_reads_them(void **state) {
     (void)state;
     tkm_bytes text = tkm_bytes_of("-2.0122928619384766");
@@ -287,6 +307,7 @@ int main(void) {
         cmocka_unit_test(a_saved_tokenizer_loads_with_the_same_digest),
         cmocka_unit_test(saving_replaces_a_link_and_not_its_target),
         cmocka_unit_test(the_digest_follows_the_meaning_and_not_the_layout),
+        cmocka_unit_test(given_settings_replace_those_of_the_files),
         cmocka_unit_test(scores_are_read_as_each_reference_reads_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
