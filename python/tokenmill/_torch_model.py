@@ -83,6 +83,12 @@ class Model:
             and stages == 1
         )
 
+    @property
+    def needs_causal_mask(self) -> bool:
+        """UMT5 does not tell SDPA that its decoder is causal, so a position sees later ones."""
+        config = self.core.config
+        return bool(config.model_type == "umt5" and config._attn_implementation == "sdpa")
+
     @contextlib.contextmanager
     def inferring(self) -> Iterator[None]:
         """No gradients and no dropout, and afterwards the model is as it was."""

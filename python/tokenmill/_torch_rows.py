@@ -85,6 +85,10 @@ class Rows:
                 last_hidden_state=tensors["encoded"]
             )
             arguments["attention_mask"] = tensors.get("encoder_mask")
+            if model.needs_causal_mask and not self._cache:
+                rows, width = inputs.shape
+                earlier = torch.ones(width, width, dtype=torch.bool, device=inputs.device).tril()
+                arguments["decoder_attention_mask"] = earlier.expand(rows, 1, width, width)
         else:
             arguments["inputs_embeds" if inputs.is_floating_point() else "input_ids"] = inputs
             arguments["attention_mask"] = tensors.get("mask")

@@ -162,6 +162,17 @@ def test_an_encoder_decoder_scores_targets_and_continues_decoder_prompts(tok):
         tokenmill.score(model, tok, PROMPTS)
 
 
+def test_umt5_does_not_look_ahead_in_a_decoder_prompt(tok):
+    model, eager = (
+        tiny_seq2seq("umt5", **T5),
+        tiny_seq2seq("umt5", **T5, attn_implementation="eager"),
+    )
+    start = torch.tensor([[0, *tok.encode("a longer one")]])
+    expected = text_reference(eager, tok.encode(PROMPTS[0]), 4, decoder_input_ids=start)
+    options = {"decoder_prompts": "a longer one", "max_new_tokens": 4, "logprobs": True}
+    assert_same(tokenmill.generate(model, tok, PROMPTS[0], **options), [expected])
+
+
 def test_finished_rows_leave_the_batch(tok, llama):
     with batch_sizes(llama) as sizes:
         result = tokenmill.generate(llama, tok, PROMPTS, max_new_tokens=[2, 4, 0, 1])
