@@ -3,7 +3,7 @@
 #include "tokenizer/regex/pattern.h"
 #include <stdlib.h>
 
-#include "pack/rules.h"
+#include "stages/rules/rules.h"
 #include "subjects.h"
 
 static bool try_as_tokenizer_pattern(tkm_bytes regex, tkm_bytes text) {

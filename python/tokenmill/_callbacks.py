@@ -11,7 +11,7 @@ class TokenmillWarning(UserWarning):
 def warn(message: str) -> None:
     """Warns at the line that called into the package."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__package__") == "tokenmill":
+    while frame.f_back and frame.f_globals.get("__name__", "").split(".")[0] == "tokenmill":
         frame, level = frame.f_back, level + 1
     warnings.warn(message, TokenmillWarning, stacklevel=level)
 

@@ -5,7 +5,7 @@
 #include "cluster/encode.h"
 #include "cluster/reorder.h"
 #include "cluster/stream.h"
-#include "pack/assemble.h"
+#include "pack/order/assemble.h"
 
 static tkm_status write_share(tkm_task *task, size_t split, const tkm_shard_share *share,
                               tkm_ordered *ordered, tkm_error *error) {

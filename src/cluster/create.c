@@ -4,8 +4,8 @@
 #include "base/options.h"
 #include "cluster/divide.h"
 #include "cluster/task.h"
-#include "pack/contract.h"
-#include "pack/run.h"
+#include "pack/publish/contract.h"
+#include "pack/run/run.h"
 #include "tokenmill/tokenizer_load.h"
 
 typedef struct creation {
@@ -17,8 +17,8 @@ typedef struct creation {
 
 static tkm_status spell(tkm_plan *plan, uint32_t id, const char **spelling, tkm_error *error) {
     if (id == TKM_NO_ID) return TKM_OK;
-    *spelling =
-        tkm_arena_copy(&plan->strings, tkm_tokenizer_id_to_token(plan->job->mill.tokenizer, id));
+    *spelling = tkm_arena_copy(&plan->strings,
+                               tkm_tokenizer_id_to_token(plan->job->encoding.tokenizer, id));
     return *spelling ? TKM_OK : tkm_fail_memory(error);
 }
 
@@ -42,7 +42,7 @@ static tkm_status compose(creation *self, size_t tasks, tkm_error *error) {
     TKM_TRY(spell(plan, job->shape.bos, &plan->bos, error));
     TKM_TRY(spell(plan, job->shape.eos, &plan->eos, error));
     TKM_TRY(spell(plan, job->pad, &plan->pad, error));
-    TKM_TRY(tkm_tokenizer_save_to_store(job->mill.tokenizer, &self->tokenizer, error));
+    TKM_TRY(tkm_tokenizer_save_to_store(job->encoding.tokenizer, &self->tokenizer, error));
     TKM_TRY(tkm_plan_digest_store(self->tokenizer, &plan->tokenizer_files, error));
     TKM_TRY(tkm_contract_terms(&self->session, error));
     TKM_TRY(tkm_transfer_seal(transfer_identity, self, &self->file, error));

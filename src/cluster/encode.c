@@ -38,10 +38,11 @@ static tkm_status digest_file(tkm_session *session, const tkm_corpus *corpus, si
     block_job job = {{0}, listed->size, duty.first_block, out->data + out->size};
     out->size += count;
     if (duty.is_whole)
-        return tkm_pass_digest(tkm_mill_pass(session->mill), file, job.out, &job.size, error);
+        return tkm_pass_digest(tkm_corpus_feed_pass(session->corpus_feed), file, job.out, &job.size,
+                               error);
     TKM_TRY(tkm_file_open(&job.file, listed->path, TKM_FILE_READ, error));
     tkm_status status =
-        tkm_parallel_for(session->job->mill.threads, count, digest_block, &job, error);
+        tkm_parallel_for(session->job->encoding.threads, count, digest_block, &job, error);
     tkm_file_close(&job.file);
     return status;
 }
@@ -69,26 +70,26 @@ static tkm_status encode_range(tkm_task *task, size_t source, const tkm_source_r
     tkm_session *session = &task->session;
     const tkm_pack_source *given = &session->job->sources.data[source];
     TKM_TRY(check_inputs(given->corpus, range, error));
-    if (!session->mill) {
+    if (!session->corpus_feed) {
         TKM_TRY(tkm_plan_equip(task->plan, NULL, error));
-        TKM_TRY(tkm_mill_new(&task->plan->equipped->mill, &session->mill, error));
+        TKM_TRY(tkm_corpus_feed_new(&task->plan->equipped->encoding, &session->corpus_feed, error));
     }
-    tkm_spill_dealer dealer = {&session->sources[source].spill, .count = 1};
-    TKM_TRY(tkm_task_open_spill(task, source, dealer.spills, error));
+    tkm_partitioner partitioner = {&session->sources[source].spill, .count = 1};
+    TKM_TRY(tkm_task_open_spill(task, source, partitioner.spills, error));
     uint64_t skipped = session->flow.end.progress = stored_before(given->corpus, &range->from);
-    tkm_pump pump = {"encoding",
-                     given->name,
-                     stored_before(given->corpus, &range->to) - skipped,
-                     .sink = tkm_spill_sink(&dealer),
-                     &session->flow,
-                     skipped};
-    TKM_TRY(tkm_mill_open_until(session->mill, given->corpus, range->from.position,
-                                range->to.position, &pump.feed, error));
-    TKM_TRY(tkm_session_pump(session, &pump, error));
+    tkm_step_work work = {"encoding",
+                          given->name,
+                          stored_before(given->corpus, &range->to) - skipped,
+                          .sink = tkm_spill_sink(&partitioner),
+                          &session->flow,
+                          skipped};
+    TKM_TRY(tkm_corpus_feed_open_until(session->corpus_feed, given->corpus, range->from.position,
+                                       range->to.position, &work.feed, error));
+    TKM_TRY(tkm_session_run_step(session, &work, error));
     for (size_t file = range->from.position.file; file < tkm_range_end_file(range); file++)
         TKM_TRY(digest_file(session, given->corpus, file,
                             tkm_range_duty(range, given->corpus, file), found, error));
-    const char *skip = tkm_pass_first_skip(tkm_mill_pass(session->mill));
+    const char *skip = tkm_pass_first_skip(tkm_corpus_feed_pass(session->corpus_feed));
     if (skip && task->receipt.first_skip.size == 0)
         TKM_TRY(tkm_buffer_append(&task->receipt.first_skip, skip, strlen(skip) + 1, error));
     return check_inputs(given->corpus, range, error);

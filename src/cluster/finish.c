@@ -6,9 +6,9 @@
 #include "cluster/encode.h"
 #include "cluster/work.h"
 #include "dataset/manifest.h"
-#include "pack/assemble.h"
-#include "pack/checkpoint.h"
-#include "pack/run.h"
+#include "pack/order/assemble.h"
+#include "pack/run/checkpoint.h"
+#include "pack/run/run.h"
 
 static tkm_status move_into(const char *from, const char *to, tkm_error *error);
 

@@ -5,7 +5,7 @@
 #include "cluster/encode.h"
 #include "cluster/reorder.h"
 #include "cluster/stream.h"
-#include "pack/checkpoint.h"
+#include "pack/run/checkpoint.h"
 
 /* The rows are advanced by steps of this many documents, or of about a chunk. A task may repeat a
  * step's work at each end of its share. */
@@ -55,14 +55,15 @@ static tkm_status add_document(void *context, const tkm_spill_stretch *stretch, 
     measuring *self = context;
     self->tokens += tokens;
     TKM_TRY(TKM_PUSH(&self->ends, error, self->tokens));
-    bool is_full = self->ends.size == STEP_DOCUMENTS ||
-                   self->tokens * stretch->spill->width >= self->task->plan->job->mill.chunk_bytes;
+    bool is_full =
+        self->ends.size == STEP_DOCUMENTS ||
+        self->tokens * stretch->spill->width >= self->task->plan->job->encoding.chunk_bytes;
     return is_full ? step(self, false, error) : TKM_OK;
 }
 
 /* Rows that are cut without regard to documents need only the number of tokens. */
 static tkm_status count_off(measuring *self, tkm_spill_size all, tkm_error *error) {
-    uint64_t size = self->task->plan->job->mill.chunk_bytes;
+    uint64_t size = self->task->plan->job->encoding.chunk_bytes;
     while (self->rows->position < all.tokens) {
         self->tokens = TKM_MIN(size, all.tokens - self->rows->position);
         TKM_TRY(step(self, false, error));

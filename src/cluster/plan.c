@@ -5,9 +5,9 @@
 
 #include "base/folder.h"
 #include "base/options.h"
-#include "pack/memory.h"
-#include "pack/order.h"
-#include "pack/settings.h"
+#include "job/memory.h"
+#include "job/settings.h"
+#include "pack/order/order.h"
 #include "tokenmill/tokenizer_load.h"
 
 bool tkm_has_plan(const char *output) {
@@ -28,7 +28,7 @@ static tkm_status load(tkm_plan *self, const char *output, tkm_error *error) {
     TKM_TRY(status);
     tkm_pack_options *options = &self->job->options;
     size_t threads = self->options.threads ? self->options.threads : options->threads;
-    TKM_TRY(tkm_threads_settle(threads, &self->job->mill.threads, error));
+    TKM_TRY(tkm_threads_settle(threads, &self->job->encoding.threads, error));
     TKM_TRY(tkm_memory_fit(self->job, error));
     options->overwrite |= self->options.overwrite;
     options->progress = self->options.progress;
@@ -139,12 +139,12 @@ static tkm_status make_job(tkm_plan *self, tkm_error *error) {
     options.bos = self->bos;
     options.eos = self->eos;
     options.pad = self->pad;
-    options.threads = self->job->mill.threads;
-    options.chunk_bytes = self->job->mill.chunk_bytes;
+    options.threads = self->job->encoding.threads;
+    options.chunk_bytes = self->job->encoding.chunk_bytes;
     tkm_pack *job = NULL;
     TKM_TRY(tkm_pack_new(self->tokenizer, &options, &job, error));
     /* Beside the tokenizer, fewer threads may fit. */
-    self->job->mill.threads = job->mill.threads;
+    self->job->encoding.threads = job->encoding.threads;
     job->options.warn = self->options.warn;
     tkm_status status = copy_structure(self->job, job, error);
     if (status == TKM_OK)

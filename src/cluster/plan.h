@@ -10,7 +10,7 @@
 #define TKM_CLUSTER_PLAN_H
 
 #include "corpus/share.h"
-#include "pack/session.h"
+#include "pack/run/session.h"
 #include "tokenmill/plan.h"
 
 /* Dealing keeps a table of tasks × tasks ranges. */

@@ -96,7 +96,7 @@ static tkm_status transfer_split(tkm_transfer *self, tkm_split *split, tkm_arena
 
 static tkm_status transfer_job(tkm_transfer *self, tkm_pack *job) {
     TKM_TRY(transfer_options(self, job));
-    TKM_TRANSFER(self, job->mill.chunk_bytes);
+    TKM_TRANSFER(self, job->encoding.chunk_bytes);
     TKM_TRANSFER(self, job->shape);
     TKM_TRANSFER(self, job->layout);
     TKM_TRANSFER(self, job->width);

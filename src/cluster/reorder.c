@@ -8,9 +8,9 @@
 
 #include "cluster/encode.h"
 #include "cluster/stream.h"
-#include "pack/assemble.h"
-#include "pack/order.h"
-#include "pack/sort.h"
+#include "pack/order/assemble.h"
+#include "pack/order/order.h"
+#include "pack/order/sort.h"
 
 /* A batch is made so large that each range gets this part of a chunk, or 32 KiB, at a write. */
 enum { RANGES_PER_CHUNK = 16, LEAST_BATCH_CHUNKS = 4 };
@@ -51,28 +51,28 @@ static tkm_status count_document(void *context, const tkm_spill_stretch *stretch
 /* Each range is dealt to as a spill that borrows the one pair of files, and starts further in. */
 static tkm_status pour(dealing *self, const char *name, tkm_error *error) {
     tkm_session *session = &self->task->session;
-    tkm_spill_dealer dealer = {tkm_arena_alloc(&session->arena, self->ranges, sizeof(tkm_spill)),
-                               .count = self->ranges};
-    if (!dealer.spills) return tkm_fail_memory(error);
+    tkm_partitioner partitioner = {
+        tkm_arena_alloc(&session->arena, self->ranges, sizeof(tkm_spill)), .count = self->ranges};
+    if (!partitioner.spills) return tkm_fail_memory(error);
     for (size_t i = 0; i < self->ranges; i++) {
-        dealer.spills[i] = self->spill;
-        dealer.spills[i].size = self->starts[i];
+        partitioner.spills[i] = self->spill;
+        partitioner.spills[i].size = self->starts[i];
     }
     size_t chunks = TKM_MAX(self->ranges / RANGES_PER_CHUNK, (size_t)LEAST_BATCH_CHUNKS);
     tkm_spill_feed feed = {&self->share,
                            TKM_READ_SORTED_CHUNKS,
-                           TKM_MIN(chunks * session->job->mill.chunk_bytes, MOST_BATCH_BYTES),
+                           TKM_MIN(chunks * session->job->encoding.chunk_bytes, MOST_BATCH_BYTES),
                            tkm_order_key,
                            &self->order,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
     tkm_flow dealt = {0};
-    tkm_pump pump = {"ordering",
-                     name,
-                     tkm_stretches_bytes(&self->share),
-                     tkm_spill_feed_of(&feed),
-                     tkm_spill_sink(&dealer),
-                     &dealt};
-    return tkm_session_pump(session, &pump, error);
+    tkm_step_work work = {"ordering",
+                          name,
+                          tkm_stretches_bytes(&self->share),
+                          tkm_spill_feed_of(&feed),
+                          tkm_spill_sink(&partitioner),
+                          &dealt};
+    return tkm_session_run_step(session, &work, error);
 }
 
 static tkm_status deal_split(dealing *self, size_t index, tkm_error *error) {
@@ -141,9 +141,9 @@ static tkm_status sort_split(tkm_task *task, size_t index, const char *buckets, 
     if (dealt->size.documents == 0) return TKM_OK;
     TKM_TRY(tkm_task_open_spill(task, index, sorted, error));
     size_t ranges = tkm_plan_tasks(task->plan);
-    tkm_spill_dealer dealer = {sorted, .count = 1};
+    tkm_partitioner partitioner = {sorted, .count = 1};
     tkm_sorting sorting = {split->given.name, buckets, stretch_key, &ranges,
-                           tkm_spill_sink(&dealer)};
+                           tkm_spill_sink(&partitioner)};
     tkm_spill_stretch all = {dealt, .to = dealt->size};
     task->session.flow = (tkm_flow){0};
     return tkm_sort_documents(&task->session, &sorting, &(tkm_spill_stretches){&all, 1}, error);

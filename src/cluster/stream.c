@@ -1,8 +1,10 @@
 #include "cluster/stream.h"
 
+#include "pack/order/stretch.h"
+
 #include <stdlib.h>
 
-#include "pack/slice.h"
+#include "job/slice.h"
 
 enum { SCAN_DOCUMENTS = 64 * 1024 };
 

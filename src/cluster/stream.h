@@ -3,7 +3,7 @@
 #ifndef TKM_CLUSTER_STREAM_H
 #define TKM_CLUSTER_STREAM_H
 
-#include "pack/spill_feed.h"
+#include "pack/spill/spill_feed.h"
 
 tkm_spill_size tkm_stream_size(const tkm_spill_stretches *stream);
 

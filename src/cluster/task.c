@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "pack/spill_chain.h"
+#include "pack/spill/spill_chain.h"
 
 #define DONE "done"
 #define DRAFT "draft-"

@@ -34,21 +34,21 @@ static bool is_json(const char *metadata) {
 static void find_value_kind(const char *format, tkm_schema_field *field) {
     static const struct {
         const char *format;
-        tkm_value_kind kind;
+        tkm_cell_kind kind;
         uint32_t width;
     } kinds[] = {
-        {"n", TKM_VALUE_NULL},        {"b", TKM_VALUE_BOOLEAN},     {"c", TKM_VALUE_SIGNED, 1},
-        {"C", TKM_VALUE_UNSIGNED, 1}, {"s", TKM_VALUE_SIGNED, 2},   {"S", TKM_VALUE_UNSIGNED, 2},
-        {"i", TKM_VALUE_SIGNED, 4},   {"I", TKM_VALUE_UNSIGNED, 4}, {"l", TKM_VALUE_SIGNED, 8},
-        {"L", TKM_VALUE_UNSIGNED, 8}, {"f", TKM_VALUE_REAL, 4},     {"g", TKM_VALUE_REAL, 8},
-        {"+l", TKM_VALUE_LIST, 4},    {"+L", TKM_VALUE_LIST, 8},    {"+m", TKM_VALUE_MAP, 4}};
+        {"n", TKM_CELL_NULL},        {"b", TKM_CELL_BOOLEAN},     {"c", TKM_CELL_SIGNED, 1},
+        {"C", TKM_CELL_UNSIGNED, 1}, {"s", TKM_CELL_SIGNED, 2},   {"S", TKM_CELL_UNSIGNED, 2},
+        {"i", TKM_CELL_SIGNED, 4},   {"I", TKM_CELL_UNSIGNED, 4}, {"l", TKM_CELL_SIGNED, 8},
+        {"L", TKM_CELL_UNSIGNED, 8}, {"f", TKM_CELL_REAL, 4},     {"g", TKM_CELL_REAL, 8},
+        {"+l", TKM_CELL_LIST, 4},    {"+L", TKM_CELL_LIST, 8},    {"+m", TKM_CELL_MAP, 4}};
     for (size_t i = 0; i < TKM_COUNT(kinds); i++) {
         if (strcmp(format, kinds[i].format) != 0) continue;
         field->value = kinds[i].kind;
         field->width = kinds[i].width;
     }
     if (strncmp(format, "+w:", 3) != 0) return;
-    field->value = TKM_VALUE_LIST;
+    field->value = TKM_CELL_LIST;
     field->list_size = (uint32_t)strtoul(format + 3, NULL, 10);
 }
 
@@ -60,10 +60,10 @@ static tkm_schema_field field_of(const struct ArrowSchema *type, size_t parent) 
         field.kind = TKM_FIELD_DICTIONARY;
     } else if (text_layout(type->format, &layout)) {
         field.kind = TKM_FIELD_TEXT;
-        field.value = is_json(type->metadata) ? TKM_VALUE_JSON : TKM_VALUE_TEXT;
+        field.value = is_json(type->metadata) ? TKM_CELL_JSON : TKM_CELL_TEXT;
     } else if (strcmp(type->format, "+s") == 0) {
         field.kind = TKM_FIELD_STRUCT;
-        field.value = TKM_VALUE_STRUCT;
+        field.value = TKM_CELL_STRUCT;
         field.holds = "structs";
     } else {
         find_value_kind(type->format, &field);

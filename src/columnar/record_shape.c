@@ -30,7 +30,7 @@ static tkm_status make_key(const choosing *self, size_t index) {
     tkm_buffer text = {0};
     tkm_record_writer writer = {&text, .error = self->error};
     tkm_status status =
-        tkm_record_put_value(&writer, TKM_VALUE_TEXT, self->shape->schema.data[index].name);
+        tkm_record_put_value(&writer, TKM_CELL_TEXT, self->shape->schema.data[index].name);
     if (status == TKM_OK) status = tkm_record_put(&writer, tkm_bytes_of(":"));
     tkm_bytes *key = &self->shape->fields[index].key;
     *key = (tkm_bytes){tkm_arena_copy(&self->shape->arena, tkm_buffer_bytes(&text)), text.size};
@@ -41,14 +41,14 @@ static tkm_status make_key(const choosing *self, size_t index) {
 /* A list has one child. A map has one with two of its own, the first of which is text. */
 static bool can_write(const tkm_record_shape *shape, size_t index) {
     const tkm_record_field *fields = shape->fields;
-    tkm_value_kind kind = shape->schema.data[index].value;
+    tkm_cell_kind kind = shape->schema.data[index].value;
     size_t end = fields[index].end;
-    if (kind != TKM_VALUE_LIST && kind != TKM_VALUE_MAP && kind != TKM_VALUE_WRAPPER)
-        return kind == TKM_VALUE_STRUCT || (kind != TKM_VALUE_OTHER && end == index + 1);
+    if (kind != TKM_CELL_LIST && kind != TKM_CELL_MAP && kind != TKM_CELL_WRAPPER)
+        return kind == TKM_CELL_STRUCT || (kind != TKM_CELL_OTHER && end == index + 1);
     if (index + 1 == end || fields[index + 1].end != end) return false;
-    return kind != TKM_VALUE_MAP ||
-           (index + 3 < end && shape->schema.data[index + 1].value == TKM_VALUE_STRUCT &&
-            shape->schema.data[index + 2].value == TKM_VALUE_TEXT && fields[index + 3].end == end);
+    return kind != TKM_CELL_MAP ||
+           (index + 3 < end && shape->schema.data[index + 1].value == TKM_CELL_STRUCT &&
+            shape->schema.data[index + 2].value == TKM_CELL_TEXT && fields[index + 3].end == end);
 }
 
 /* `structs` counts those around the field. */
@@ -57,7 +57,7 @@ static tkm_status choose(const choosing *self, size_t index, size_t structs) {
     tkm_record_shape *shape = self->shape;
     const tkm_schema_field *field = &shape->schema.data[index];
     bool is_of_message = self->in_messages && structs == 1 &&
-                         shape->schema.data[field->parent].value == TKM_VALUE_STRUCT;
+                         shape->schema.data[field->parent].value == TKM_CELL_STRUCT;
     bool is_content = is_of_message && tkm_bytes_is(field->name, "content");
     if (!can_write(shape, index)) {
         /* Such as the time of a message, which no template shows. */
@@ -73,7 +73,7 @@ static tkm_status choose(const choosing *self, size_t index, size_t structs) {
     TKM_TRY(make_key(self, index));
     for (size_t child = index + 1; child < shape->fields[index].end;
          child = shape->fields[child].end)
-        TKM_TRY(choose(self, child, structs + (field->value == TKM_VALUE_STRUCT)));
+        TKM_TRY(choose(self, child, structs + (field->value == TKM_CELL_STRUCT)));
     return TKM_OK;
 }
 
@@ -104,7 +104,7 @@ tkm_status tkm_record_shape_choose(tkm_record_shape *shape, const char *field, t
         choosing self = {shape, i, holds_messages(column, field), error};
         if (self.in_messages || is_among(column->name, tkm_variable_columns))
             TKM_TRY(choose(&self, i, 0));
-        has_messages |= self.in_messages && column->value >= TKM_VALUE_TEXT;
+        has_messages |= self.in_messages && column->value >= TKM_CELL_TEXT;
     }
     return has_messages ? TKM_OK : fail_no_messages(schema, field, error);
 }

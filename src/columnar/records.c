@@ -106,12 +106,12 @@ static tkm_status put_integer(tkm_record_writer *writer, tkm_bytes value, bool i
                              is_negative ? -bits : bits);
 }
 
-tkm_status tkm_record_put_value(tkm_record_writer *writer, tkm_value_kind kind, tkm_bytes value) {
-    if (kind == TKM_VALUE_BOOLEAN)
+tkm_status tkm_record_put_value(tkm_record_writer *writer, tkm_cell_kind kind, tkm_bytes value) {
+    if (kind == TKM_CELL_BOOLEAN)
         return tkm_record_put(writer, tkm_bytes_of(value.data[0] ? "true" : "false"));
-    if (kind == TKM_VALUE_REAL) return put_real(writer, value);
-    if (kind == TKM_VALUE_SIGNED || kind == TKM_VALUE_UNSIGNED)
-        return put_integer(writer, value, kind == TKM_VALUE_SIGNED);
-    if (kind == TKM_VALUE_JSON && is_json(value)) return tkm_record_put(writer, value);
+    if (kind == TKM_CELL_REAL) return put_real(writer, value);
+    if (kind == TKM_CELL_SIGNED || kind == TKM_CELL_UNSIGNED)
+        return put_integer(writer, value, kind == TKM_CELL_SIGNED);
+    if (kind == TKM_CELL_JSON && is_json(value)) return tkm_record_put(writer, value);
     return put_string(writer, value);
 }

@@ -15,21 +15,21 @@ typedef enum tkm_field_kind {
     TKM_FIELD_DICTIONARY
 } tkm_field_kind;
 
-/* What a field is in a record. Those from TKM_VALUE_TEXT on may hold messages. */
-typedef enum tkm_value_kind {
-    TKM_VALUE_OTHER, /* JSON has nothing like it. */
-    TKM_VALUE_NULL,
-    TKM_VALUE_BOOLEAN,
-    TKM_VALUE_SIGNED,
-    TKM_VALUE_UNSIGNED,
-    TKM_VALUE_REAL,
-    TKM_VALUE_TEXT,
-    TKM_VALUE_JSON,
-    TKM_VALUE_STRUCT,
-    TKM_VALUE_LIST,
-    TKM_VALUE_MAP,
-    TKM_VALUE_WRAPPER /* The group that Parquet puts between a list and its items. */
-} tkm_value_kind;
+/* What a field is in a record. Those from TKM_CELL_TEXT on may hold messages. */
+typedef enum tkm_cell_kind {
+    TKM_CELL_OTHER, /* JSON has nothing like it. */
+    TKM_CELL_NULL,
+    TKM_CELL_BOOLEAN,
+    TKM_CELL_SIGNED,
+    TKM_CELL_UNSIGNED,
+    TKM_CELL_REAL,
+    TKM_CELL_TEXT,
+    TKM_CELL_JSON,
+    TKM_CELL_STRUCT,
+    TKM_CELL_LIST,
+    TKM_CELL_MAP,
+    TKM_CELL_WRAPPER /* The group that Parquet puts between a list and its items. */
+} tkm_cell_kind;
 
 /* Arrow marks text that holds JSON with this entry in a field's metadata. */
 #define TKM_ARROW_EXTENSION_KEY "ARROW:extension:name"
@@ -53,7 +53,7 @@ typedef struct tkm_schema_field {
         } ipc;
         size_t child_index; /* In the C data interface. */
     };
-    tkm_value_kind value;
+    tkm_cell_kind value;
     uint32_t width;     /* The bytes of a number, or of an Arrow list's offset. */
     uint32_t list_size; /* Of an Arrow list that has no offsets. */
 } tkm_schema_field;

@@ -61,8 +61,8 @@ static tkm_status claim_once(tkm_divider *self, tkm_error *error) {
     tkm_shared_part_release(&claim->shared);
     tkm_status status = source->ops->claim(source, claim);
     if (status != TKM_OK) {
-        tkm_fault_locate(&claim->batch.fault, self->reading.corpus);
-        return tkm_fail(error, status, "%s", claim->batch.fault.error.message);
+        tkm_fault_locate(&claim->collector.fault, self->reading.corpus);
+        return tkm_fail(error, status, "%s", claim->collector.fault.error.message);
     }
     bool counts_stored = tkm_is_stored_as_text(source->entry, &self->reading.corpus->dialect);
     self->last =

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "corpus/batch.h"
 #include "corpus/catalog.h"
+#include "corpus/collector.h"
 #include "corpus/text/lines.h"
 
 static tkm_status count_lines(const char *path, uint64_t size, tkm_line_counter *lines) {

@@ -118,9 +118,9 @@ tkm_status tkm_chunk_reader_new(tkm_pass *pass, tkm_chunk_reader **out, tkm_erro
     *out = calloc(1, sizeof **out);
     if (!*out) return tkm_fail_memory(error);
     (*out)->pass = pass;
-    (*out)->claim.batch.isa = pass->isa;
-    (*out)->claim.batch.skips_errors = pass->reading.settings.skips_errors;
-    (*out)->claim.batch.keeps_records = pass->reading.settings.gives_records;
+    (*out)->claim.collector.isa = pass->isa;
+    (*out)->claim.collector.skips_errors = pass->reading.settings.skips_errors;
+    (*out)->claim.collector.keeps_records = pass->reading.settings.gives_records;
     return TKM_OK;
 }
 
@@ -130,8 +130,8 @@ void tkm_chunk_reader_free(tkm_chunk_reader *reader) {
     tkm_shared_part_release(&reader->claim.shared);
     release(&reader->source);
     tkm_buffer_free(&reader->claim.bytes);
-    tkm_buffer_free(&reader->claim.batch.scratch);
-    free(reader->claim.batch.documents.data);
+    tkm_buffer_free(&reader->claim.collector.scratch);
+    free(reader->claim.collector.documents.data);
     free(reader);
 }
 
@@ -203,7 +203,7 @@ static tkm_status claim_next(tkm_chunk_reader *reader) {
     if (!pass->source) {
         tkm_source *opened;
         tkm_status status =
-            tkm_source_open(&pass->reading, pass->next, &opened, &claim->batch.fault.error);
+            tkm_source_open(&pass->reading, pass->next, &opened, &claim->collector.fault.error);
         pass->source = opened;
         TKM_TRY(status);
     }
@@ -234,7 +234,7 @@ static void keep_if_earliest(earliest_fault *kept, tkm_status status, uint64_t c
 /* Entered with the lock and the turn, and left with the lock. */
 static tkm_status read_in_turn(tkm_chunk_reader *reader) {
     tkm_pass *pass = reader->pass;
-    tkm_batch *batch = &reader->claim.batch;
+    tkm_collector *collector = &reader->claim.collector;
     pthread_mutex_unlock(&pass->lock);
     tkm_status status = claim_next(reader);
     pthread_mutex_lock(&pass->lock);
@@ -246,10 +246,10 @@ static tkm_status read_in_turn(tkm_chunk_reader *reader) {
         status = reader->source->ops->load(reader->source, &reader->claim);
         pthread_mutex_lock(&pass->lock);
     }
-    keep_if_earliest(&pass->failure, status, reader->chunk.index, &batch->fault);
-    if (batch->skipped > 0)
+    keep_if_earliest(&pass->failure, status, reader->chunk.index, &collector->fault);
+    if (collector->skipped > 0)
         keep_if_earliest(&pass->first_skip, TKM_ERR_FORMAT, reader->chunk.index,
-                         &batch->first_skip);
+                         &collector->first_skip);
     pass->busy_readers--;
     if (pass->failure.status != TKM_OK) pthread_cond_broadcast(&pass->changed);
     return status;
@@ -266,13 +266,14 @@ static tkm_status report_failure(tkm_pass *pass, tkm_error *error) {
 tkm_status tkm_chunk_reject(tkm_chunk_reader *reader, const tkm_document *document,
                             tkm_status status, tkm_error *error) {
     tkm_pass *pass = reader->pass;
-    tkm_batch *batch = &reader->claim.batch;
-    batch->fault.error = *error;
-    status = tkm_batch_reject(batch, document->place, status);
-    *error = batch->fault.error;
+    tkm_collector *collector = &reader->claim.collector;
+    collector->fault.error = *error;
+    status = tkm_collector_reject(collector, document->place, status);
+    *error = collector->fault.error;
     if (status != TKM_OK) return status;
     pthread_mutex_lock(&pass->lock);
-    keep_if_earliest(&pass->first_skip, TKM_ERR_FORMAT, reader->chunk.index, &batch->first_skip);
+    keep_if_earliest(&pass->first_skip, TKM_ERR_FORMAT, reader->chunk.index,
+                     &collector->first_skip);
     pthread_mutex_unlock(&pass->lock);
     return TKM_OK;
 }
@@ -285,8 +286,8 @@ static void empty(tkm_chunk_reader *reader) {
     release(&reader->source);
     claim->begin = claim->end = claim->progress = 0;
     claim->is_last = false;
-    claim->bytes.size = claim->batch.documents.size = claim->batch.skipped = 0;
-    claim->batch.fault.place = (tkm_place){0};
+    claim->bytes.size = claim->collector.documents.size = claim->collector.skipped = 0;
+    claim->collector.fault.place = (tkm_place){0};
 }
 
 tkm_status tkm_chunk_read(tkm_chunk_reader *reader, const tkm_chunk **chunk, tkm_error *error) {
@@ -298,10 +299,10 @@ tkm_status tkm_chunk_read(tkm_chunk_reader *reader, const tkm_chunk **chunk, tkm
     if (status != TKM_OK) status = report_failure(pass, error);
     pthread_mutex_unlock(&pass->lock);
 
-    const tkm_batch *batch = &reader->claim.batch;
-    reader->chunk.documents = batch->documents.data;
-    reader->chunk.count = batch->documents.size;
-    reader->chunk.skipped = batch->skipped;
+    const tkm_collector *collector = &reader->claim.collector;
+    reader->chunk.documents = collector->documents.data;
+    reader->chunk.count = collector->documents.size;
+    reader->chunk.skipped = collector->skipped;
     *chunk = has_turn && status == TKM_OK ? &reader->chunk : NULL;
     return status;
 }

@@ -107,7 +107,7 @@ static tkm_status map_file(const tkm_catalog *catalog, const char *name, tkm_byt
 }
 
 static tkm_status map_lengths(const tkm_catalog *catalog, const char *name, tkm_mapped_shard *shard,
-                              tkm_batch *batch, tkm_error *error) {
+                              tkm_row_batch *batch, tkm_error *error) {
     TKM_TRY(map_file(catalog, name, &shard->lengths, error));
     if (tkm_lengths_file_read(shard->lengths, batch)) return TKM_OK;
     return tkm_fail(error, TKM_ERR_MISMATCH,
@@ -119,7 +119,7 @@ static tkm_status map_lengths(const tkm_catalog *catalog, const char *name, tkm_
 static bool number_batches(const tkm_mapped_shard *shard, tkm_batches *batches, size_t first) {
     uint64_t rows = 0, tokens = 0, length = shard->layout->row_length;
     for (size_t i = first; i < batches->size; i++) {
-        tkm_batch *batch = &batches->data[i];
+        tkm_row_batch *batch = &batches->data[i];
         if (length && (batch->tokens % length || batch->tokens / length != batch->rows))
             return false;
         if (i > 0) batch->first_row = batch[-1].first_row + batch[-1].rows;
@@ -156,8 +156,8 @@ void tkm_catalog_unmap(tkm_mapped_shard *shard) {
     tkm_file_unmap(&shard->lengths);
 }
 
-bool tkm_batch_row(const tkm_batch *batch, const tkm_dataset_layout *layout, uint64_t row,
-                   tkm_row_span *out) {
+bool tkm_row_batch_row(const tkm_row_batch *batch, const tkm_dataset_layout *layout, uint64_t row,
+                       tkm_row_span *out) {
     uint64_t length = layout->row_length;
     *out = length ? (tkm_row_span){row * length, (row + 1) * length}
                   : tkm_format_of(layout)->row_span(batch, row, tkm_id_type_size(layout->id_type));

@@ -33,7 +33,7 @@ tkm_status tkm_catalog_map(const tkm_catalog *catalog, const json_t *shard, tkm_
 void tkm_catalog_unmap(tkm_mapped_shard *shard);
 
 /* Returns false where the index is damaged. */
-bool tkm_batch_row(const tkm_batch *batch, const tkm_dataset_layout *layout, uint64_t row,
-                   tkm_row_span *out);
+bool tkm_row_batch_row(const tkm_row_batch *batch, const tkm_dataset_layout *layout, uint64_t row,
+                       tkm_row_span *out);
 
 #endif

@@ -7,7 +7,7 @@
 /* A run, and how much of it lies behind the cursor. */
 typedef struct tkm_run_walk {
     const tkm_dataset_layout *layout;
-    const tkm_run *run;
+    const tkm_placed_rows *run;
     tkm_write_cursor cursor;
     size_t tokens, rows;
 } tkm_run_walk;

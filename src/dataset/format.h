@@ -58,16 +58,16 @@ typedef struct tkm_dataset_summary {
 } tkm_dataset_summary;
 
 /* Rows that lie together in a mapped shard. */
-typedef struct tkm_batch {
+typedef struct tkm_row_batch {
     uint64_t first_row; /* In the split. */
     uint64_t rows, tokens;
     const char *values[TKM_MOST_COLUMNS]; /* By tkm_column_role. */
     const char *index;                    /* For the format's row_span(). */
     uint64_t sequences;
     const char *sequence_index;
-} tkm_batch;
+} tkm_row_batch;
 
-typedef TKM_ARRAY(tkm_batch) tkm_batches;
+typedef TKM_ARRAY(tkm_row_batch) tkm_batches;
 
 typedef struct tkm_mapped_shard {
     const tkm_dataset_layout *layout;
@@ -103,9 +103,9 @@ typedef struct tkm_format_ops {
     /* Appends the shard's batches. TKM_ERR_FORMAT, with no message, where the files do not fit. */
     tkm_status (*read_shard)(const tkm_mapped_shard *shard, tkm_batches *out, tkm_error *error);
     /* Where rows differ in length. The caller checks the result. */
-    tkm_row_span (*row_span)(const tkm_batch *batch, uint64_t row, size_t id_size);
+    tkm_row_span (*row_span)(const tkm_row_batch *batch, uint64_t row, size_t id_size);
     /* Checks what row_span() does not read. May be NULL. */
-    bool (*index_is_sound)(const tkm_batch *batch, const tkm_dataset_layout *layout);
+    bool (*index_is_sound)(const tkm_row_batch *batch, const tkm_dataset_layout *layout);
 } tkm_format_ops;
 
 extern const tkm_format_ops tkm_format_hf, tkm_format_megatron, tkm_format_npy, tkm_format_raw,

@@ -48,13 +48,13 @@ tkm_status tkm_labels_write(const tkm_shard *shard, tkm_label_range range, tkm_e
 }
 
 tkm_status tkm_labels_count(const tkm_shard *shard, uint64_t *trained, tkm_error *error) {
-    uint8_t marks[BLOCK_TOKENS];
+    uint8_t flags[BLOCK_TOKENS];
     *trained = 0;
     for (uint64_t done = 0; done < shard->tokens; done += BLOCK_TOKENS) {
         size_t count = TKM_MIN(shard->tokens - done, BLOCK_TOKENS);
-        TKM_TRY(tkm_file_read_at(&shard->scratch[TKM_SCRATCH_TRAINED], done, marks, count, error));
+        TKM_TRY(tkm_file_read_at(&shard->scratch[TKM_SCRATCH_TRAINED], done, flags, count, error));
         uint16_t sum = 0;
-        for (size_t i = 0; i < count; i++) sum += marks[i];
+        for (size_t i = 0; i < count; i++) sum += flags[i];
         *trained += sum;
     }
     return TKM_OK;
@@ -77,7 +77,7 @@ TKM_ALWAYS_INLINE bool follow_ids(const char *ids, const char *labels, uint64_t 
     return equal + ignored == tokens;
 }
 
-bool tkm_labels_are_sound(const tkm_batch *batch, const tkm_dataset_layout *layout,
+bool tkm_labels_are_sound(const tkm_row_batch *batch, const tkm_dataset_layout *layout,
                           uint64_t *trained) {
     const char *ids = batch->values[TKM_COLUMN_IDS], *labels = batch->values[TKM_COLUMN_LABELS];
     size_t id_size = tkm_id_type_size(layout->id_type);

@@ -18,7 +18,7 @@ tkm_status tkm_labels_count(const tkm_shard *shard, uint64_t *trained, tkm_error
 
 /* Whether each label of a mapped batch is its id or -100, and each sequence's first is -100. Adds
  * the others to `*trained`. The batch's rows and sequences must be sound. */
-bool tkm_labels_are_sound(const tkm_batch *batch, const tkm_dataset_layout *layout,
+bool tkm_labels_are_sound(const tkm_row_batch *batch, const tkm_dataset_layout *layout,
                           uint64_t *trained);
 
 #endif

@@ -1,4 +1,4 @@
-/* tokenmill.json, which says what a dataset was made from and vouches for its files. */
+/* tokenmill.json, which says what a dataset was made from and lists its files. */
 #ifndef TKM_DATASET_MANIFEST_H
 #define TKM_DATASET_MANIFEST_H
 
@@ -23,7 +23,7 @@ tkm_status tkm_manifest_read(const char *folder, json_t **out, tkm_buffer *text,
 /* The entry of "files" for `name`, or NULL. */
 const json_t *tkm_manifest_file(const json_t *manifest, const char *name);
 
-/* Appends the path of everything in `folder` that the manifest does not vouch for. The caches
+/* Appends the path of everything in `folder` that the manifest does not list. The caches
  * that `datasets` leaves beside the shards are no part of a dataset, and are passed over. */
 tkm_status tkm_manifest_find_unlisted(const json_t *manifest, const char *folder,
                                       tkm_strings *paths, tkm_error *error);

@@ -87,7 +87,7 @@ const tkm_dataset_info *tkm_dataset_describe(const tkm_dataset *dataset) {
     return &dataset->info;
 }
 
-static const tkm_batch *batch_of(const tkm_batches *batches, uint64_t row) {
+static const tkm_row_batch *batch_of(const tkm_batches *batches, uint64_t row) {
     size_t low = 0, high = batches->size;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
@@ -107,13 +107,13 @@ tkm_status tkm_dataset_row(const tkm_dataset *dataset, uint64_t row, size_t colu
                         "%s: has no row %" PRIu64 " in column %zu; split %s has %" PRIu64
                         " rows and %zu columns",
                         dataset->folder, row, column, info->split, info->rows, info->column_count);
-    const tkm_batch *batch = batch_of(&dataset->batches, row);
+    const tkm_row_batch *batch = batch_of(&dataset->batches, row);
     tkm_row_span span;
     tkm_column_role role = dataset->columns.roles[column];
     const tkm_dataset_layout *layout = &dataset->catalog.layout;
     if (role == TKM_COLUMN_LENGTHS
-            ? !tkm_batch_sequences(batch, layout, row - batch->first_row, &span)
-            : !tkm_batch_row(batch, layout, row - batch->first_row, &span))
+            ? !tkm_row_batch_sequences(batch, layout, row - batch->first_row, &span)
+            : !tkm_row_batch_row(batch, layout, row - batch->first_row, &span))
         return tkm_fail(error, TKM_ERR_MISMATCH,
                         "%s: row %" PRIu64 " of split %s lies outside its shard; run `tokenmill "
                         "verify` to find the damaged file",

@@ -2,7 +2,7 @@
 
 #include "dataset/formats/flat.h"
 
-tkm_status tkm_sequences_store(const tkm_shard *shard, const tkm_run *run,
+tkm_status tkm_sequences_store(const tkm_shard *shard, const tkm_placed_rows *run,
                                const tkm_stretch *stretch, tkm_error *error) {
     tkm_sequence items[TKM_BATCH_ROWS];
     uint64_t first = stretch->at.sequences - stretch->at.shard_first_sequence;
@@ -50,7 +50,7 @@ tkm_status tkm_lengths_file_write(const tkm_shard *shard, tkm_error *error) {
     return tkm_output_end(shard->lengths, lengths_at + 4 * shard->sequences, error);
 }
 
-bool tkm_lengths_file_read(tkm_bytes file, tkm_batch *batch) {
+bool tkm_lengths_file_read(tkm_bytes file, tkm_row_batch *batch) {
     if (file.size < sizeof(tkm_npy_header)) return false;
     uint64_t count = (file.size - sizeof(tkm_npy_header)) / 8;
     tkm_npy_header header = tkm_npy_header_of(TKM_ID_INT32, 2, count);
@@ -60,7 +60,7 @@ bool tkm_lengths_file_read(tkm_bytes file, tkm_batch *batch) {
     return file.size == sizeof header + 8 * count && memcmp(file.data, &header, sizeof header) == 0;
 }
 
-static uint64_t first_of_row(const tkm_batch *batch, uint64_t row) {
+static uint64_t first_of_row(const tkm_row_batch *batch, uint64_t row) {
     uint64_t low = 0, high = batch->sequences;
     while (low < high) {
         uint64_t middle = low + (high - low) / 2;
@@ -72,8 +72,8 @@ static uint64_t first_of_row(const tkm_batch *batch, uint64_t row) {
     return low;
 }
 
-bool tkm_batch_sequences(const tkm_batch *batch, const tkm_dataset_layout *layout, uint64_t row,
-                         tkm_row_span *out) {
+bool tkm_row_batch_sequences(const tkm_row_batch *batch, const tkm_dataset_layout *layout,
+                             uint64_t row, tkm_row_span *out) {
     if (tkm_format_has_lengths_file(layout))
         *out = (tkm_row_span){first_of_row(batch, row), first_of_row(batch, row + 1)};
     else

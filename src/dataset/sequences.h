@@ -21,17 +21,17 @@ typedef struct tkm_sequence_block {
     size_t count;
 } tkm_sequence_block;
 
-tkm_status tkm_sequences_store(const tkm_shard *shard, const tkm_run *run,
+tkm_status tkm_sequences_store(const tkm_shard *shard, const tkm_placed_rows *run,
                                const tkm_stretch *stretch, tkm_error *error);
 tkm_status tkm_sequences_load(const tkm_shard *shard, uint64_t first, tkm_sequence_block *out,
                               tkm_error *error);
 
 /* The array beside a shard. Reading gives the shard's one batch its sequences, if the file fits. */
 tkm_status tkm_lengths_file_write(const tkm_shard *shard, tkm_error *error);
-bool tkm_lengths_file_read(tkm_bytes file, tkm_batch *batch);
+bool tkm_lengths_file_read(tkm_bytes file, tkm_row_batch *batch);
 
 /* Which of a mapped batch's sequences a row has. Returns false where the index is damaged. */
-bool tkm_batch_sequences(const tkm_batch *batch, const tkm_dataset_layout *layout, uint64_t row,
-                         tkm_row_span *out);
+bool tkm_row_batch_sequences(const tkm_row_batch *batch, const tkm_dataset_layout *layout,
+                             uint64_t row, tkm_row_span *out);
 
 #endif

@@ -114,7 +114,7 @@ void tkm_shard_release(tkm_writer *writer, tkm_open_shard *shard) {
     free_shard(shard);
 }
 
-static tkm_status write_row_ends(const tkm_shard *shard, const tkm_run *run,
+static tkm_status write_row_ends(const tkm_shard *shard, const tkm_placed_rows *run,
                                  const tkm_stretch *stretch, tkm_error *error) {
     uint64_t ends[TKM_BATCH_ROWS];
     uint64_t first_row = stretch->at.rows - stretch->at.shard_first_row;
@@ -140,8 +140,8 @@ static uint64_t id_offset(const tkm_dataset_layout *layout, const tkm_write_curs
            (at->tokens - at->batch_first_token) * tkm_id_type_size(layout->id_type);
 }
 
-tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_run *run, const tkm_stretch *stretch,
-                           tkm_error *error) {
+tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_placed_rows *run,
+                           const tkm_stretch *stretch, tkm_error *error) {
     const tkm_dataset_layout *layout = shard->files.layout;
     size_t id_size = tkm_id_type_size(layout->id_type);
     if (stretch->tokens > 0)

@@ -48,8 +48,8 @@ tkm_status tkm_shard_get(tkm_writer *writer, size_t split, uint64_t number, tkm_
                          tkm_error *error);
 void tkm_shard_release(tkm_writer *writer, tkm_open_shard *shard);
 
-tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_run *run, const tkm_stretch *stretch,
-                           tkm_error *error);
+tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_placed_rows *run,
+                           const tkm_stretch *stretch, tkm_error *error);
 /* Writes all that its files still lack, and digests them. */
 tkm_status tkm_shard_complete(tkm_shard *shard, size_t threads, tkm_shard_record *out,
                               tkm_error *error);

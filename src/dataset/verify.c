@@ -75,7 +75,7 @@ static tkm_status check_block(void *context, size_t worker, size_t block, tkm_er
 
     size_t id_size = tkm_id_type_size(job->catalog.layout.id_type);
     for (size_t i = 0; i < job->batches.size; i++) {
-        const tkm_batch *batch = &job->batches.data[i];
+        const tkm_row_batch *batch = &job->batches.data[i];
         uint64_t first = (uint64_t)(batch->values[0] - job->shard.data.data);
         uint64_t begin = TKM_MAX(first, start);
         uint64_t end = TKM_MIN(first + batch->tokens * id_size, start + size);
@@ -117,26 +117,26 @@ static tkm_status check_file(verifying *job, const json_t *file, tkm_error *erro
     return status;
 }
 
-static bool rows_are_sound(const tkm_batch *batch, const tkm_dataset_layout *layout) {
+static bool rows_are_sound(const tkm_row_batch *batch, const tkm_dataset_layout *layout) {
     const tkm_format_ops *format = tkm_format_of(layout);
     if (format->index_is_sound && !format->index_is_sound(batch, layout)) return false;
     if (layout->row_length) return true;
     uint64_t tokens = 0;
     for (uint64_t row = 0; row < batch->rows; row++) {
         tkm_row_span span;
-        if (!tkm_batch_row(batch, layout, row, &span) || span.begin != tokens) return false;
+        if (!tkm_row_batch_row(batch, layout, row, &span) || span.begin != tokens) return false;
         tokens = span.end;
     }
     return tokens == batch->tokens;
 }
 
 /* A row is its sequences and, in a format that pads, the padding after them. */
-static bool sequences_are_sound(const tkm_batch *batch, const tkm_dataset_layout *layout) {
+static bool sequences_are_sound(const tkm_row_batch *batch, const tkm_dataset_layout *layout) {
     uint64_t next = 0;
     for (uint64_t row = 0; row < batch->rows; row++) {
         tkm_row_span ids, sequences;
-        if (!tkm_batch_row(batch, layout, row, &ids) ||
-            !tkm_batch_sequences(batch, layout, row, &sequences) || sequences.begin != next)
+        if (!tkm_row_batch_row(batch, layout, row, &ids) ||
+            !tkm_row_batch_sequences(batch, layout, row, &sequences) || sequences.begin != next)
             return false;
         for (; next < sequences.end; next++) {
             uint32_t length = tkm_load32(batch->values[TKM_COLUMN_LENGTHS] + 4 * next);
@@ -149,7 +149,7 @@ static bool sequences_are_sound(const tkm_batch *batch, const tkm_dataset_layout
 }
 
 /* What is wrong with a batch, or NULL. */
-static const char *find_fault(verifying *job, const tkm_batch *batch) {
+static const char *find_fault(verifying *job, const tkm_row_batch *batch) {
     const tkm_dataset_layout *layout = &job->catalog.layout;
     if (!rows_are_sound(batch, layout)) return "its rows do not follow each other";
     if (layout->seq_lengths && !sequences_are_sound(batch, layout))

@@ -65,7 +65,8 @@ void tkm_writer_free(tkm_writer *writer) {
     free(writer);
 }
 
-void tkm_writer_advance(const tkm_writer *writer, tkm_write_cursor *cursor, const tkm_run *run) {
+void tkm_writer_advance(const tkm_writer *writer, tkm_write_cursor *cursor,
+                        const tkm_placed_rows *run) {
     tkm_run_walk walk = {&writer->layout, run, *cursor};
     for (tkm_stretch stretch; tkm_run_walk_next(&walk, &stretch);) continue;
     *cursor = walk.cursor;
@@ -104,7 +105,7 @@ static tkm_status close_shard(tkm_writer *writer, tkm_open_shard *shard, tkm_err
 }
 
 tkm_status tkm_writer_write(tkm_writer *writer, size_t split, const tkm_write_cursor *at,
-                            const tkm_run *run, tkm_error *error) {
+                            const tkm_placed_rows *run, tkm_error *error) {
     tkm_run_walk walk = {&writer->layout, run, *at};
     for (tkm_stretch stretch; tkm_run_walk_next(&walk, &stretch);) {
         if (!tkm_shard_is_own(&writer->splits[split], stretch.at.shard)) continue;

@@ -14,7 +14,7 @@
 
 /* The next ids of a split. With a row_length it is whole rows; without, it may begin and end
  * inside a row, and rows may be empty. */
-typedef struct tkm_run {
+typedef struct tkm_placed_rows {
     const void *ids; /* Of the layout's id_type. */
     size_t count;
     const uint64_t *row_ends; /* Ids from the run's start, rising. Unused with a row_length. */
@@ -24,7 +24,7 @@ typedef struct tkm_run {
     /* For seq_lengths, with which a run is whole rows, and no sequence is empty. */
     const uint32_t *sequence_lengths;
     const uint64_t *row_sequences; /* The sequences from the run's start to each row's end. */
-} tkm_run;
+} tkm_placed_rows;
 
 /* A place in a split; {0} is its start. Plain numbers, so that a checkpoint can hold it. */
 typedef struct tkm_write_cursor {
@@ -56,11 +56,12 @@ tkm_status tkm_writer_open(const char *folder, const char *scratch,
 void tkm_writer_free(tkm_writer *writer);
 
 /* Moves `cursor` past the run, in a few binary searches. It does not read the ids. */
-void tkm_writer_advance(const tkm_writer *writer, tkm_write_cursor *cursor, const tkm_run *run);
+void tkm_writer_advance(const tkm_writer *writer, tkm_write_cursor *cursor,
+                        const tkm_placed_rows *run);
 
 /* Any threads, any order. The write that completes a shard also closes, digests and syncs it. */
 tkm_status tkm_writer_write(tkm_writer *writer, size_t split, const tkm_write_cursor *at,
-                            const tkm_run *run, tkm_error *error);
+                            const tkm_placed_rows *run, tkm_error *error);
 
 /* Makes every write that has returned durable, for a checkpoint. Writes may go on meanwhile. */
 tkm_status tkm_writer_sync(tkm_writer *writer, tkm_error *error);

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "base/options.h"
-#include "pack/settings.h"
+#include "job/settings.h"
+#include "pack/corpus_feed.h"
 
 typedef struct counter {
     tkm_count_options options;
@@ -21,11 +22,12 @@ static void note_length(tkm_count_result *result, uint64_t tokens) {
 static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
     (void)error;
     counter *self = context;
-    const tkm_batch *batch = &slot->batch;
+    const tkm_token_batch *batch = &slot->batch;
     for (size_t i = 0; i < batch->ends.size; i++, self->open_tokens = 0)
         note_length(self->result,
-                    self->open_tokens + batch->ends.data[i] - tkm_batch_start(batch, i));
-    self->open_tokens += tkm_batch_tokens(batch) - tkm_batch_start(batch, batch->ends.size);
+                    self->open_tokens + batch->ends.data[i] - tkm_token_batch_start(batch, i));
+    self->open_tokens +=
+        tkm_token_batch_tokens(batch) - tkm_token_batch_start(batch, batch->ends.size);
     return TKM_OK;
 }
 
@@ -37,21 +39,21 @@ static bool watch(void *context, const tkm_flow *flow) {
     return !self->options.progress || self->options.progress(self->options.context, &progress);
 }
 
-static tkm_status count(counter *self, const tkm_mill_settings *settings, tkm_mill *mill,
-                        const tkm_corpus *corpus, tkm_error *error) {
+static tkm_status count(counter *self, const tkm_encoding_settings *settings,
+                        tkm_corpus_feed *source, const tkm_corpus *corpus, tkm_error *error) {
     static const tkm_sink_ops ops = {.place = place};
     tkm_feed feed;
     tkm_pipeline *pipeline = NULL;
-    TKM_TRY(tkm_mill_open(mill, corpus, (tkm_mark){0}, &feed, error));
+    TKM_TRY(tkm_corpus_feed_open(source, corpus, (tkm_feed_position){0}, &feed, error));
     /* The ids are never read, so the narrowest width will do. */
     TKM_TRY(tkm_pipeline_new(feed, (tkm_sink){&ops, self}, settings->threads, sizeof(uint16_t),
                              &pipeline, error));
     tkm_flow flow = {0};
-    tkm_leg leg = {.budget = UINT64_MAX, .flow = &flow, .watch = watch, .context = self};
-    tkm_status status = tkm_pipeline_run(pipeline, &leg, error);
+    tkm_interval interval = {.budget = UINT64_MAX, .flow = &flow, .watch = watch, .context = self};
+    tkm_status status = tkm_pipeline_run(pipeline, &interval, error);
     tkm_pipeline_free(pipeline);
     TKM_TRY(status);
-    if (leg.is_cancelled) return tkm_fail(error, TKM_ERR_CANCELLED, "interrupted");
+    if (interval.is_cancelled) return tkm_fail(error, TKM_ERR_CANCELLED, "interrupted");
 
     tkm_count_result *result = self->result;
     result->documents = flow.tally.documents;
@@ -60,8 +62,8 @@ static tkm_status count(counter *self, const tkm_mill_settings *settings, tkm_mi
     result->skipped_documents = flow.tally.skipped;
     result->special_spellings = flow.tally.special_texts;
     if (result->documents == 0) result->shortest = 0;
-    tkm_mill_warn(settings, &flow.tally, tkm_pass_first_skip(tkm_mill_pass(mill)),
-                  self->options.warn, self->options.context);
+    tkm_encoding_warn(settings, &flow.tally, tkm_pass_first_skip(tkm_corpus_feed_pass(source)),
+                      self->options.warn, self->options.context);
     return TKM_OK;
 }
 
@@ -70,17 +72,17 @@ tkm_status tkm_count(const tkm_corpus *corpus, const tkm_tokenizer *tokenizer,
     *out = NULL;
     counter self = {.total_bytes = tkm_corpus_size(corpus)};
     TKM_TRY(tkm_options_copy(&self.options, sizeof self.options, options, error));
-    tkm_mill_options shared = {self.options.special_text, self.options.on_error,
-                               self.options.threads, self.options.chunk_bytes};
-    tkm_mill_settings settings;
-    TKM_TRY(tkm_mill_settle(tokenizer, shared, &settings, error));
+    tkm_encoding_options shared = {self.options.special_text, self.options.on_error,
+                                   self.options.threads, self.options.chunk_bytes};
+    tkm_encoding_settings settings;
+    TKM_TRY(tkm_encoding_settle(tokenizer, shared, &settings, error));
     self.result = malloc(sizeof *self.result);
     if (!self.result) return tkm_fail_memory(error);
     *self.result = (tkm_count_result){.shortest = UINT64_MAX};
-    tkm_mill *mill = NULL;
-    tkm_status status = tkm_mill_new(&settings, &mill, error);
-    if (status == TKM_OK) status = count(&self, &settings, mill, corpus, error);
-    tkm_mill_free(mill);
+    tkm_corpus_feed *source = NULL;
+    tkm_status status = tkm_corpus_feed_new(&settings, &source, error);
+    if (status == TKM_OK) status = count(&self, &settings, source, corpus, error);
+    tkm_corpus_feed_free(source);
     if (status == TKM_OK)
         *out = self.result;
     else

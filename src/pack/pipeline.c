@@ -32,10 +32,10 @@ struct tkm_pipeline {
     tkm_feed feed;
     tkm_sink sink;
     size_t threads, width;
-    tkm_leg *leg;
+    tkm_interval *interval;
     uint64_t next_watch;
 
-    pthread_mutex_t lock; /* Guards the rest, and the leg. */
+    pthread_mutex_t lock; /* Guards the rest, and the interval. */
     pthread_cond_t changed;
     queue waiting; /* Filled or divided, in order of index. */
     queue pieces;  /* Of the first waiting slot, which they precede. */
@@ -97,7 +97,7 @@ static node *acquire(tkm_pipeline *self) {
         return NULL;
     }
     self->spare = item->next;
-    tkm_batch_clear(&item->slot.batch);
+    tkm_token_batch_clear(&item->slot.batch);
     item->slot.index = TKM_NO_INDEX;
     item->slot.is_divided = false;
     item->phase = FILLING;
@@ -109,8 +109,8 @@ static void release(tkm_pipeline *self, node *item) {
     self->spare = item;
 }
 
-static void spend(tkm_leg *leg, uint64_t bytes) {
-    leg->budget -= TKM_MIN(leg->budget, bytes);
+static void spend(tkm_interval *interval, uint64_t bytes) {
+    interval->budget -= TKM_MIN(interval->budget, bytes);
 }
 
 static node *in_turn(const tkm_pipeline *self) {
@@ -122,12 +122,12 @@ static void place(tkm_pipeline *self, node *item) {
     if (item->status == TKM_OK && self->sink.ops->place)
         item->status = self->sink.ops->place(self->sink.self, &item->slot, &item->error);
     fail(self, item->status, &item->error);
-    tkm_tally_add(&self->leg->flow->tally, &item->slot.batch);
+    tkm_tally_add(&self->interval->flow->tally, &item->slot.batch);
     enqueue(&self->placed, item);
 }
 
 static void place_ready(tkm_pipeline *self) {
-    tkm_flow *flow = self->leg->flow;
+    tkm_flow *flow = self->interval->flow;
     while (self->status == TKM_OK && self->pieces.first && self->pieces.first->phase == FILLED)
         place(self, dequeue(&self->pieces));
     while (self->status == TKM_OK && !self->pieces.first) {
@@ -138,7 +138,7 @@ static void place_ready(tkm_pipeline *self) {
          */
         uint64_t stored =
             item->slot.end.progress - TKM_MIN(item->slot.end.progress, flow->end.progress);
-        spend(self->leg, TKM_MAX(stored, item->slot.batch.text_bytes));
+        spend(self->interval, TKM_MAX(stored, item->slot.batch.text_bytes));
         flow->end = item->slot.end;
         self->held_bytes -= item->held_bytes;
         self->next_index++;
@@ -158,7 +158,7 @@ static void fill(tkm_pipeline *self, size_t worker) {
     pthread_mutex_lock(&self->lock);
     self->filling--;
     if (item->status == TKM_OK && item->slot.index == TKM_NO_INDEX) {
-        self->leg->at_end = true;
+        self->interval->at_end = true;
         release(self, item);
     } else {
         if (item->status != TKM_OK && !self->failure) self->failure = item;
@@ -200,8 +200,8 @@ static void write_placed(tkm_pipeline *self, size_t worker) {
 }
 
 static bool wants_more(const tkm_pipeline *self) {
-    const tkm_leg *leg = self->leg;
-    return leg->budget > 0 && !leg->at_end && !leg->is_cancelled && !self->failure;
+    const tkm_interval *interval = self->interval;
+    return interval->budget > 0 && !interval->at_end && !interval->is_cancelled && !self->failure;
 }
 
 /* Pieces have slots of their own, or batches waiting behind a divided one could use them all. */
@@ -233,17 +233,17 @@ static uint64_t now(void) {
 }
 
 static void watch_if_due(tkm_pipeline *self) {
-    if (self->leg->is_cancelled || now() < self->next_watch) return;
-    tkm_flow flow = *self->leg->flow;
+    if (self->interval->is_cancelled || now() < self->next_watch) return;
+    tkm_flow flow = *self->interval->flow;
     pthread_mutex_unlock(&self->lock);
-    bool goes_on = self->leg->watch(self->leg->context, &flow);
+    bool goes_on = self->interval->watch(self->interval->context, &flow);
     pthread_mutex_lock(&self->lock);
-    self->leg->is_cancelled = !goes_on;
+    self->interval->is_cancelled = !goes_on;
     self->next_watch = now() + WATCH_NANOSECONDS;
 }
 
 static void wait_for_change(tkm_pipeline *self, bool is_watching) {
-    if (!is_watching || self->leg->is_cancelled) {
+    if (!is_watching || self->interval->is_cancelled) {
         pthread_cond_wait(&self->changed, &self->lock);
         return;
     }
@@ -252,19 +252,21 @@ static void wait_for_change(tkm_pipeline *self, bool is_watching) {
     pthread_cond_timedwait(&self->changed, &self->lock, &until);
 }
 
-static tkm_status do_chore(tkm_leg *leg, tkm_error *error) {
-    tkm_status status = leg->chore ? leg->chore(leg->context, error) : TKM_OK;
-    leg->chore = NULL;
+static tkm_status run_side_task(tkm_interval *interval, tkm_error *error) {
+    tkm_status status =
+        interval->side_task ? interval->side_task(interval->context, error) : TKM_OK;
+    interval->side_task = NULL;
     return status;
 }
 
 static tkm_status work(void *context, size_t worker, size_t task, tkm_error *error) {
     (void)task, (void)error;
     tkm_pipeline *self = context;
-    tkm_error chore_error;
-    tkm_status chore_status = worker == 0 ? do_chore(self->leg, &chore_error) : TKM_OK;
+    tkm_error side_task_error;
+    tkm_status side_task_status =
+        worker == 0 ? run_side_task(self->interval, &side_task_error) : TKM_OK;
     pthread_mutex_lock(&self->lock);
-    fail(self, chore_status, &chore_error);
+    fail(self, side_task_status, &side_task_error);
     for (;;) {
         if (worker == 0 && !is_over(self)) watch_if_due(self);
         if (is_over(self)) break;
@@ -278,12 +280,12 @@ static tkm_status work(void *context, size_t worker, size_t task, tkm_error *err
     return TKM_OK;
 }
 
-tkm_status tkm_pipeline_run(tkm_pipeline *pipeline, tkm_leg *leg, tkm_error *error) {
-    pipeline->leg = leg;
-    leg->at_end = leg->is_cancelled = false;
+tkm_status tkm_pipeline_run(tkm_pipeline *pipeline, tkm_interval *interval, tkm_error *error) {
+    pipeline->interval = interval;
+    interval->at_end = interval->is_cancelled = false;
     TKM_TRY(tkm_parallel_for(pipeline->threads, pipeline->threads, work, pipeline, error));
     /* The other threads may have finished everything before this one began. */
-    if (pipeline->status == TKM_OK) return do_chore(leg, error);
+    if (pipeline->status == TKM_OK) return run_side_task(interval, error);
     if (error) *error = pipeline->error;
     return pipeline->status;
 }
@@ -313,7 +315,7 @@ void tkm_pipeline_free(tkm_pipeline *pipeline) {
             pipeline->sink.ops->free_state(slot->sink_state);
         free(slot->feed_state);
         free(slot->sink_state);
-        tkm_batch_free(&slot->batch);
+        tkm_token_batch_free(&slot->batch);
         free(item);
     }
     for (size_t i = 0; i < pipeline->threads; i++) tkm_buffer_free(&pipeline->scratches[i]);

@@ -7,21 +7,21 @@
 #ifndef TKM_PACK_PIPELINE_H
 #define TKM_PACK_PIPELINE_H
 
-#include "pack/batch.h"
+#include "pack/token_batch.h"
 
 /* A place in a feed, from which another like it can go on. {0} is the start. */
-typedef struct tkm_mark {
+typedef struct tkm_feed_position {
     uint64_t progress; /* The bytes before it. */
     uint64_t at[3];    /* As the feed likes. */
-} tkm_mark;
+} tkm_feed_position;
 
 /* The index of a slot that got no work: the feed has ended, or failed at no known place. */
 #define TKM_NO_INDEX UINT64_MAX
 
 typedef struct tkm_slot {
     uint64_t index; /* 0, 1, 2 and so on. */
-    tkm_batch batch;
-    tkm_mark end;
+    tkm_token_batch batch;
+    tkm_feed_position end;
     bool is_divided;  /* It is too much for one thread, and is to be filled in pieces. */
     void *feed_state; /* Both start zeroed, and stay with the slot as it is used again. */
     void *sink_state;
@@ -61,22 +61,22 @@ typedef struct tkm_sink {
 /* What has been placed. */
 typedef struct tkm_flow {
     tkm_tally tally;
-    tkm_mark end;
+    tkm_feed_position end;
 } tkm_flow;
 
 /* A stretch of work, after which everything that was begun has been written. */
-typedef struct tkm_leg {
-    uint64_t budget; /* Bytes of input, lessened as they are placed; the leg ends at 0. */
+typedef struct tkm_interval {
+    uint64_t budget; /* Bytes of input, lessened as they are placed; the interval ends at 0. */
     tkm_flow *flow;  /* Added to. */
 
-    /* Both run on the calling thread while the others work: `chore` once unless it is NULL, and
-     * `watch` about ten times a second. When `watch` returns false the leg ends early. */
-    tkm_status (*chore)(void *context, tkm_error *error);
+    /* Both run on the calling thread while the others work: `side_task` once unless it is NULL, and
+     * `watch` about ten times a second. When `watch` returns false the interval ends early. */
+    tkm_status (*side_task)(void *context, tkm_error *error);
     bool (*watch)(void *context, const tkm_flow *flow);
     void *context;
 
     bool at_end, is_cancelled; /* Results. */
-} tkm_leg;
+} tkm_interval;
 
 typedef struct tkm_pipeline tkm_pipeline;
 
@@ -86,6 +86,6 @@ void tkm_pipeline_free(tkm_pipeline *pipeline);
 
 /* Of several failures in the feed, it returns the earliest in the stream. After a failure the
  * pipeline can only be freed. */
-tkm_status tkm_pipeline_run(tkm_pipeline *pipeline, tkm_leg *leg, tkm_error *error);
+tkm_status tkm_pipeline_run(tkm_pipeline *pipeline, tkm_interval *interval, tkm_error *error);
 
 #endif

@@ -122,17 +122,17 @@ tkm_status tkm_project_find_complete(const tkm_project *project,
     return *manifest ? promote_draft(project, error) : TKM_OK;
 }
 
-bool tkm_project_vouches(const void *project) {
+bool tkm_project_lists_output(const void *project) {
     const tkm_project *self = project;
     const char *paths[] = {self->manifest, self->manifest_draft};
-    bool vouches = false;
-    for (size_t i = 0; i < TKM_COUNT(paths) && !vouches; i++) {
+    bool is_listed = false;
+    for (size_t i = 0; i < TKM_COUNT(paths) && !is_listed; i++) {
         json_t *manifest = NULL;
-        vouches =
+        is_listed =
             tkm_project_read_json(paths[i], &manifest, NULL) == TKM_OK && lists_all(self, manifest);
         json_decref(manifest);
     }
-    return vouches;
+    return is_listed;
 }
 
 static tkm_status add_file(json_t *files, const char *path, json_int_t size, const char *digest,

@@ -12,7 +12,7 @@ tkm_status tkm_project_find_complete(const tkm_project *project,
                                      tkm_error *error);
 
 /* Whether the manifest, of whatever contract, lists every file in the output. */
-bool tkm_project_vouches(const void *project);
+bool tkm_project_lists_output(const void *project);
 
 /* Replaces the manifest with that of the output, whose own manifest is `packed`. */
 tkm_status tkm_project_publish(const tkm_project *project, const char *packed, json_t **manifest,

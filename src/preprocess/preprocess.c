@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/options.h"
-#include "pack/job.h"
+#include "job/job.h"
 #include "preprocess/manifest.h"
 
 static const tkm_project_dataset datasets[] = {
@@ -41,8 +41,8 @@ static tkm_status make_job(run *self, const tkm_preprocess_options *options, tkm
     };
     tkm_recipe_options added = {sizeof added, .tokenizer = self->tokenizer, .pack = &packing};
     TKM_TRY(tkm_recipe_make_job(self->recipe, &added, &self->job, error));
-    self->job->vouches = tkm_project_vouches;
-    self->job->voucher = project;
+    self->job->foreign_manifest_lists_output = tkm_project_lists_output;
+    self->job->foreign_manifest = project;
     return TKM_OK;
 }
 

@@ -1,5 +1,5 @@
 /* From a recipe and what its caller adds, to a job. */
-#include "pack/job.h"
+#include "job/job.h"
 
 #include "base/folder.h"
 #include "base/options.h"

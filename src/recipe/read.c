@@ -1,5 +1,5 @@
 /* What each key of a recipe means. An option of `pack` is one line of the first two tables. */
-#include "pack/slice.h"
+#include "job/slice.h"
 #include "recipe/recipe.h"
 
 /* Names are looked up one by one, here and in the job. */

@@ -23,13 +23,13 @@ const tkm_medium tkm_media[TKM_MEDIUM_COUNT] = {
     [TKM_VIDEOS] = {"video", TKM_FIELD_VIDEO_PIXELS, TKM_FIELD_VIDEO_GRIDS, 2},
 };
 
-void tkm_batch_blame(const tkm_batch *batch, const char *key, tkm_error *error) {
+void tkm_recorded_batch_blame(const tkm_recorded_batch *batch, const char *key, tkm_error *error) {
     const tkm_value name = tkm_value_of_string(key ? key : "");
-    const tkm_place entry = {NULL, NULL, batch->step};
-    const tkm_place rank = {&entry, NULL, batch->rank};
-    const tkm_place *whole = batch->in_rank_list ? &rank : &entry;
-    const tkm_place field = {whole, &name};
-    tkm_place_blame(key ? &field : whole, error);
+    const tkm_value_path entry = {NULL, NULL, batch->step};
+    const tkm_value_path rank = {&entry, NULL, batch->rank};
+    const tkm_value_path *whole = batch->in_rank_list ? &rank : &entry;
+    const tkm_value_path field = {whole, &name};
+    tkm_value_path_blame(key ? &field : whole, error);
 }
 
 static bool has_rank(const tkm_value *value, size_t least, size_t most) {
@@ -37,8 +37,8 @@ static bool has_rank(const tkm_value *value, size_t least, size_t most) {
     return tensor && tensor->rank >= least && tensor->rank <= most;
 }
 
-static tkm_status require_tensor(const tkm_batch *batch, tkm_field field, size_t least_rank,
-                                 tkm_error *error) {
+static tkm_status require_tensor(const tkm_recorded_batch *batch, tkm_field field,
+                                 size_t least_rank, tkm_error *error) {
     const tkm_value *value = batch->fields[field];
     if (has_rank(value, least_rank, SIZE_MAX)) return TKM_OK;
     if (value)
@@ -51,24 +51,24 @@ static tkm_status require_tensor(const tkm_batch *batch, tkm_field field, size_t
         tkm_error_append(error, "%s %s", i ? "," : "",
                          tkm_phrase_of_value(tkm_value_key(batch->dict, i)).text);
     if (count == 0) tkm_error_append(error, " no keys");
-    tkm_batch_blame(batch, NULL, error);
+    tkm_recorded_batch_blame(batch, NULL, error);
     return TKM_ERR_FORMAT;
 }
 
-static tkm_status require_rows(const tkm_batch *batch, tkm_field field, tkm_error *error) {
-    const tkm_tensor *tensor = tkm_batch_tensor(batch, field);
+static tkm_status require_rows(const tkm_recorded_batch *batch, tkm_field field, tkm_error *error) {
+    const tkm_tensor *tensor = tkm_recorded_batch_tensor(batch, field);
     if (!tensor || tensor->shape[0] == batch->size) return TKM_OK;
     return tkm_fail_in(batch, field, error,
                        "its shape is %s, but input_ids has %" PRIu64 " rows; it needs as many",
                        tkm_phrase_of_numbers(tensor->shape, tensor->rank).text, batch->size);
 }
 
-bool tkm_batch_positions_fit_both_ways(const tkm_batch *batch) {
-    const tkm_tensor *positions = tkm_batch_tensor(batch, TKM_FIELD_POSITIONS);
+bool tkm_recorded_batch_positions_fit_both_ways(const tkm_recorded_batch *batch) {
+    const tkm_tensor *positions = tkm_recorded_batch_tensor(batch, TKM_FIELD_POSITIONS);
     return positions && positions->rank == 3 && positions->shape[0] == positions->shape[1];
 }
 
-static tkm_status find_position_axis(tkm_batch *batch, tkm_position_layout layout,
+static tkm_status find_position_axis(tkm_recorded_batch *batch, tkm_position_layout layout,
                                      tkm_error *error) {
     const tkm_value *value = batch->fields[TKM_FIELD_POSITIONS];
     if (!value) return TKM_OK;
@@ -84,7 +84,7 @@ static tkm_status find_position_axis(tkm_batch *batch, tkm_position_layout layou
                        tkm_phrase_of_value(value).text, batch->size);
 }
 
-static void find_fields(tkm_batch *batch) {
+static void find_fields(tkm_recorded_batch *batch) {
     const tkm_value **fields = batch->fields;
     for (size_t i = 0; i < TKM_FIELD_COUNT; i++) {
         const tkm_value *value = tkm_value_find(batch->dict, tkm_field_names[i]);
@@ -100,11 +100,12 @@ static void find_fields(tkm_batch *batch) {
             fields[medium->pixels] = fields[medium->grids] = NULL;
 }
 
-tkm_status tkm_batch_read(tkm_batch *batch, tkm_position_layout layout, tkm_error *error) {
+tkm_status tkm_recorded_batch_read(tkm_recorded_batch *batch, tkm_position_layout layout,
+                                   tkm_error *error) {
     if (batch->dict->kind != TKM_VALUE_DICT) {
         tkm_error_format(error, "it is %s; record a dict of tensors, or a list of one per rank",
                          tkm_phrase_of_value(batch->dict).text);
-        tkm_batch_blame(batch, NULL, error);
+        tkm_recorded_batch_blame(batch, NULL, error);
         return TKM_ERR_FORMAT;
     }
     find_fields(batch);

@@ -26,7 +26,7 @@ static void compare_dicts(comparison *c, const tkm_value *first, const tkm_value
     if (c->difference.depth > 0) c->key = *c->difference.path[0].key;
 }
 
-static const tkm_batch *batch_at(const tkm_replay *replay, size_t step, size_t rank) {
+static const tkm_recorded_batch *batch_at(const tkm_replay *replay, size_t step, size_t rank) {
     if (rank >= tkm_replay_rank_count(replay, step)) return NULL;
     return &replay->batches.data[replay->step_starts.data[step] + rank];
 }
@@ -34,8 +34,8 @@ static const tkm_batch *batch_at(const tkm_replay *replay, size_t step, size_t r
 /* A step that only one side has is a difference, and not a layout of its own. */
 static bool layouts_differ(const comparison *c) {
     for (size_t rank = 0;; rank++) {
-        const tkm_batch *a = batch_at(c->sides[0], c->step, rank);
-        const tkm_batch *b = batch_at(c->sides[1], c->step, rank);
+        const tkm_recorded_batch *a = batch_at(c->sides[0], c->step, rank);
+        const tkm_recorded_batch *b = batch_at(c->sides[1], c->step, rank);
         if (!a || !b) return rank > 0 && (a || b);
         if (a->size != b->size) return true;
     }
@@ -47,8 +47,8 @@ static void compare_batches(comparison *c) {
         c->by_sample = layouts_differ(c);
         if (c->by_sample) return;
         for (size_t rank = 0;; rank++, passed++) {
-            const tkm_batch *a = batch_at(c->sides[0], c->step, rank);
-            const tkm_batch *b = batch_at(c->sides[1], c->step, rank);
+            const tkm_recorded_batch *a = batch_at(c->sides[0], c->step, rank);
+            const tkm_recorded_batch *b = batch_at(c->sides[1], c->step, rank);
             if (!a && !b) break;
             c->origins[0] = (origin){a != NULL, c->step, rank};
             c->origins[1] = (origin){b != NULL, c->step, rank};

@@ -37,8 +37,8 @@ tkm_status tkm_replay_describe(const tkm_replay *replay, tkm_buffer *json, tkm_e
     }
     uint64_t tokens = 0;
     for (size_t i = 0; i < replay->batches.size; i++)
-        tokens +=
-            tkm_tensor_elements(tkm_batch_tensor(&replay->batches.data[i], TKM_FIELD_INPUT_IDS));
+        tokens += tkm_tensor_elements(
+            tkm_recorded_batch_tensor(&replay->batches.data[i], TKM_FIELD_INPUT_IDS));
     json_t *summary = json_pack(
         "{s:I, s:I, s:I, s:I, s:I, s:I, s:[], s:[]}", "steps",
         (json_int_t)tkm_replay_step_count(replay), "min_ranks", (json_int_t)min_ranks, "max_ranks",

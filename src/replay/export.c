@@ -116,7 +116,8 @@ static tkm_status collect(contents *c, const tkm_value *dict, tkm_error *error) 
     return TKM_PUSH(&c->metadata, error, NULL);
 }
 
-static tkm_status write_batch(const tkm_batch *batch, const char *folder, tkm_error *error) {
+static tkm_status write_batch(const tkm_recorded_batch *batch, const char *folder,
+                              tkm_error *error) {
     contents c = {0};
     char *path =
         tkm_format("%s/step-%06zu-rank-%03zu.safetensors", folder, batch->step, batch->rank);

@@ -13,7 +13,7 @@ void tkm_replay_passed(const tkm_replay *replay, size_t batch_index) {
     if ((batch_index + 1) % stretch == 0) tkm_resident_release(replay->file->mapped);
 }
 
-static tkm_status note_key(tkm_replay *replay, const tkm_batch *batch, size_t index,
+static tkm_status note_key(tkm_replay *replay, const tkm_recorded_batch *batch, size_t index,
                            tkm_error *error) {
     const tkm_value *key = tkm_value_key(batch->dict, index);
     const tkm_value *value = tkm_value_item(batch->dict, index);
@@ -22,7 +22,7 @@ static tkm_status note_key(tkm_replay *replay, const tkm_batch *batch, size_t in
     if (at == MAX_KEYS) {
         tkm_error_format(error, "the batches have more than %d different keys; record fewer",
                          MAX_KEYS);
-        tkm_batch_blame(batch, NULL, error);
+        tkm_recorded_batch_blame(batch, NULL, error);
         return TKM_ERR_LIMIT;
     }
     if (at == replay->keys.size)
@@ -37,8 +37,8 @@ static tkm_status note_key(tkm_replay *replay, const tkm_batch *batch, size_t in
     return TKM_OK;
 }
 
-static tkm_status add_batch(tkm_replay *replay, tkm_batch batch, tkm_error *error) {
-    TKM_TRY(tkm_batch_read(&batch, replay->options.position_layout, error));
+static tkm_status add_batch(tkm_replay *replay, tkm_recorded_batch batch, tkm_error *error) {
+    TKM_TRY(tkm_recorded_batch_read(&batch, replay->options.position_layout, error));
     for (size_t i = 0; i < tkm_value_count(batch.dict); i++)
         TKM_TRY(note_key(replay, &batch, i, error));
     batch.first_sample = replay->sample_count;
@@ -48,13 +48,14 @@ static tkm_status add_batch(tkm_replay *replay, tkm_batch batch, tkm_error *erro
 
 static tkm_status add_step(tkm_replay *replay, size_t step, tkm_error *error) {
     const tkm_value *entry = tkm_value_item(&replay->file->root, step);
-    if (!tkm_value_is_sequence(entry)) return add_batch(replay, (tkm_batch){entry, step}, error);
+    if (!tkm_value_is_sequence(entry))
+        return add_batch(replay, (tkm_recorded_batch){entry, step}, error);
     if (tkm_value_count(entry) == 0)
         return tkm_fail(error, TKM_ERR_FORMAT,
                         "entry %zu: it is an empty list; record one batch for each rank", step);
     for (size_t rank = 0; rank < tkm_value_count(entry); rank++)
-        TKM_TRY(
-            add_batch(replay, (tkm_batch){tkm_value_item(entry, rank), step, rank, true}, error));
+        TKM_TRY(add_batch(
+            replay, (tkm_recorded_batch){tkm_value_item(entry, rank), step, rank, true}, error));
     return TKM_OK;
 }
 
@@ -75,8 +76,8 @@ static tkm_status add_steps(tkm_replay *replay, tkm_error *error) {
 
 static tkm_status assign_pixels(tkm_replay *replay, tkm_error *error) {
     for (size_t i = 0; i < replay->batches.size; i++) {
-        TKM_TRY(tkm_batch_assign_pixels(&replay->batches.data[i], &replay->options, &replay->arena,
-                                        error));
+        TKM_TRY(tkm_recorded_batch_assign_pixels(&replay->batches.data[i], &replay->options,
+                                                 &replay->arena, error));
         tkm_replay_passed(replay, i);
     }
     return TKM_OK;
@@ -92,8 +93,8 @@ static void give_warnings(const tkm_replay *replay) {
                  "%s: samples leave out %s; whole batches keep every key", path, keys.message);
     if (options->position_layout != TKM_POSITIONS_AUTO) return;
     for (size_t i = 0; i < replay->batches.size; i++) {
-        const tkm_batch *batch = &replay->batches.data[i];
-        if (batch->size < 2 || !tkm_batch_positions_fit_both_ways(batch)) continue;
+        const tkm_recorded_batch *batch = &replay->batches.data[i];
+        if (batch->size < 2 || !tkm_recorded_batch_positions_fit_both_ways(batch)) continue;
         tkm_warn(options->warn, options->warn_context,
                  "%s: entry %zu: position_ids could be [R, B, S] or [B, R, S], and are read as "
                  "[R, B, S]; the position layout (--position-layout) settles it",

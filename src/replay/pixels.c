@@ -10,7 +10,7 @@ typedef struct usage {
 } usage;
 
 typedef struct puzzle {
-    const tkm_batch *batch;
+    const tkm_recorded_batch *batch;
     const tkm_medium *medium;
     const tkm_tensor *grids;
     uint64_t grid_count, patch_count;
@@ -52,14 +52,14 @@ static tkm_status count_patches(puzzle *p, uint64_t rows, tkm_error *error) {
 
 static tkm_status count_tokens(puzzle *p, uint32_t token_id, tkm_error *error) {
     tkm_field field = token_id ? TKM_FIELD_INPUT_IDS : TKM_FIELD_TOKEN_TYPES;
-    const tkm_tensor *marks = tkm_batch_tensor(p->batch, field);
+    const tkm_tensor *marks = tkm_recorded_batch_tensor(p->batch, field);
     if (!marks) return TKM_OK;
     p->of_sample = calloc(p->batch->size + 1, sizeof *p->of_sample);
     if (!p->of_sample) return tkm_fail_memory(error);
     double wanted = token_id ? (double)token_id : (double)p->medium->token_type;
     for (uint64_t sample = 0; sample < p->batch->size; sample++) {
-        tkm_slice slice;
-        const tkm_tensor *row = tkm_slice_select(&slice, marks, 0, sample);
+        tkm_tensor_slice slice;
+        const tkm_tensor *row = tkm_tensor_slice_select(&slice, marks, 0, sample);
         usage *used = &p->of_sample[sample];
         bool in_run = false;
         for (uint64_t i = 0, length = tkm_tensor_elements(row); i < length; i++) {
@@ -124,15 +124,16 @@ static tkm_status solve(const puzzle *p, tkm_error *error) {
                          "there is no mm_token_type_ids to assign them by; give the model's "
                          "%s_token_id (--%s-token-id)",
                          noun, noun);
-    tkm_batch_blame(p->batch, tkm_field_names[p->medium->grids], error);
+    tkm_recorded_batch_blame(p->batch, tkm_field_names[p->medium->grids], error);
     return TKM_ERR_FORMAT;
 }
 
-tkm_status tkm_batch_assign_pixels(tkm_batch *batch, const tkm_replay_options *options,
-                                   tkm_arena *arena, tkm_error *error) {
+tkm_status tkm_recorded_batch_assign_pixels(tkm_recorded_batch *batch,
+                                            const tkm_replay_options *options, tkm_arena *arena,
+                                            tkm_error *error) {
     for (size_t i = 0; i < TKM_MEDIUM_COUNT; i++) {
-        const tkm_tensor *pixels = tkm_batch_tensor(batch, tkm_media[i].pixels);
-        const tkm_tensor *grids = tkm_batch_tensor(batch, tkm_media[i].grids);
+        const tkm_tensor *pixels = tkm_recorded_batch_tensor(batch, tkm_media[i].pixels);
+        const tkm_tensor *grids = tkm_recorded_batch_tensor(batch, tkm_media[i].grids);
         if (!pixels || !grids) continue;
         puzzle p = {batch, &tkm_media[i], grids, grids->shape[0]};
         TKM_TRY(count_patches(&p, pixels->shape[0], error));

@@ -38,7 +38,7 @@ typedef struct tkm_cut {
     uint64_t grid, row;
 } tkm_cut;
 
-typedef struct tkm_batch {
+typedef struct tkm_recorded_batch {
     const tkm_value *dict;
     size_t step, rank;
     bool in_rank_list;
@@ -46,7 +46,7 @@ typedef struct tkm_batch {
     const tkm_value *fields[TKM_FIELD_COUNT]; /* NULL where samples do not get the key. */
     size_t position_axis;                     /* The axis of `position_ids` that counts samples. */
     const tkm_cut *cuts[TKM_MEDIUM_COUNT];    /* `size` + 1 of them, or NULL. */
-} tkm_batch;
+} tkm_recorded_batch;
 
 typedef struct tkm_recorded_key {
     const tkm_value *key, *first_value;
@@ -58,7 +58,7 @@ struct tkm_replay {
     tkm_torch_file *file;
     tkm_replay_options options;
     tkm_arena arena;
-    TKM_ARRAY(tkm_batch) batches;
+    TKM_ARRAY(tkm_recorded_batch) batches;
     TKM_ARRAY(size_t) step_starts; /* Each step's first batch, then the number of batches. */
     TKM_ARRAY(tkm_recorded_key) keys;
     uint64_t sample_count;
@@ -67,26 +67,29 @@ struct tkm_replay {
 };
 
 /* NULL where samples do not get the key. */
-static inline const tkm_tensor *tkm_batch_tensor(const tkm_batch *batch, tkm_field field) {
+static inline const tkm_tensor *tkm_recorded_batch_tensor(const tkm_recorded_batch *batch,
+                                                          tkm_field field) {
     return batch->fields[field] ? tkm_value_tensor(batch->fields[field]) : NULL;
 }
 
 /* Fills `size`, `fields` and `position_axis` from the dict. */
-tkm_status tkm_batch_read(tkm_batch *batch, tkm_position_layout layout, tkm_error *error);
+tkm_status tkm_recorded_batch_read(tkm_recorded_batch *batch, tkm_position_layout layout,
+                                   tkm_error *error);
 
 /* Whether `position_ids` could be read along either of their first two axes. */
-bool tkm_batch_positions_fit_both_ways(const tkm_batch *batch);
+bool tkm_recorded_batch_positions_fit_both_ways(const tkm_recorded_batch *batch);
 
 /* Fills `cuts`. */
-tkm_status tkm_batch_assign_pixels(tkm_batch *batch, const tkm_replay_options *options,
-                                   tkm_arena *arena, tkm_error *error);
+tkm_status tkm_recorded_batch_assign_pixels(tkm_recorded_batch *batch,
+                                            const tkm_replay_options *options, tkm_arena *arena,
+                                            tkm_error *error);
 
 /* Puts the batch's entry, its rank, and `key` unless that is NULL, before the message. */
-void tkm_batch_blame(const tkm_batch *batch, const char *key, tkm_error *error);
+void tkm_recorded_batch_blame(const tkm_recorded_batch *batch, const char *key, tkm_error *error);
 
 #define tkm_fail_in(batch, field, error, ...)                                                      \
-    (tkm_error_format(error, __VA_ARGS__), tkm_batch_blame(batch, tkm_field_names[field], error),  \
-     (tkm_status)TKM_ERR_FORMAT)
+    (tkm_error_format(error, __VA_ARGS__),                                                         \
+     tkm_recorded_batch_blame(batch, tkm_field_names[field], error), (tkm_status)TKM_ERR_FORMAT)
 
 /* For a pass over the batches in order: keeps the pages that it has read from piling up. */
 void tkm_replay_passed(const tkm_replay *replay, size_t batch_index);

@@ -8,18 +8,18 @@ enum { IGNORED_LABEL = -100 };
 
 struct tkm_sample {
     const tkm_replay *replay;
-    const tkm_batch *batch;
+    const tkm_recorded_batch *batch;
     tkm_value dict;
     tkm_container container;
     tkm_value items[2 * TKM_FIELD_COUNT];
-    tkm_slice slices[TKM_FIELD_COUNT];
+    tkm_tensor_slice slices[TKM_FIELD_COUNT];
 };
 
 uint64_t tkm_replay_sample_count(const tkm_replay *replay) {
     return replay->sample_count;
 }
 
-static const tkm_batch *batch_of(const tkm_replay *replay, uint64_t sample) {
+static const tkm_recorded_batch *batch_of(const tkm_replay *replay, uint64_t sample) {
     size_t low = 0;
     size_t high = replay->batches.size;
     while (high - low > 1) {
@@ -42,20 +42,20 @@ static void put_slice(tkm_sample *sample, tkm_field field) {
 }
 
 static void put_row(tkm_sample *sample, tkm_field field, size_t axis, uint64_t row) {
-    const tkm_tensor *whole = tkm_batch_tensor(sample->batch, field);
+    const tkm_tensor *whole = tkm_recorded_batch_tensor(sample->batch, field);
     if (!whole) return;
-    tkm_slice_select(&sample->slices[field], whole, axis, row);
+    tkm_tensor_slice_select(&sample->slices[field], whole, axis, row);
     put_slice(sample, field);
 }
 
 static void put_rows(tkm_sample *sample, tkm_field field, uint64_t begin, uint64_t end) {
-    const tkm_tensor *whole = tkm_batch_tensor(sample->batch, field);
-    tkm_slice_rows(&sample->slices[field], whole, begin, end - begin);
+    const tkm_tensor *whole = tkm_recorded_batch_tensor(sample->batch, field);
+    tkm_tensor_slice_rows(&sample->slices[field], whole, begin, end - begin);
     put_slice(sample, field);
 }
 
 static void fill(tkm_sample *sample, uint64_t row) {
-    const tkm_batch *batch = sample->batch;
+    const tkm_recorded_batch *batch = sample->batch;
     put_row(sample, TKM_FIELD_INPUT_IDS, 0, row);
     put_row(sample, TKM_FIELD_LABELS, 0, row);
     if (batch->fields[TKM_FIELD_ITEM_COUNT]) {
@@ -132,10 +132,10 @@ tkm_status tkm_sample_ids(const tkm_sample *sample, tkm_ids *ids, tkm_error *err
 /* One recording can have both layouts: where R equals B, as in a short last batch, [B, R, S] is
  * read as [R, B, S]. So batches of the size in question decide, if there are any. */
 static size_t position_axis_for(const tkm_replay *replay, size_t sample_count) {
-    const tkm_batch *first = NULL;
+    const tkm_recorded_batch *first = NULL;
     for (size_t i = 0; i < replay->batches.size; i++) {
-        const tkm_batch *batch = &replay->batches.data[i];
-        const tkm_tensor *positions = tkm_batch_tensor(batch, TKM_FIELD_POSITIONS);
+        const tkm_recorded_batch *batch = &replay->batches.data[i];
+        const tkm_tensor *positions = tkm_recorded_batch_tensor(batch, TKM_FIELD_POSITIONS);
         if (!positions || positions->rank != 3) continue;
         if (batch->size == sample_count) return batch->position_axis;
         if (!first) first = batch;

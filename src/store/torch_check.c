@@ -68,7 +68,7 @@ static bool can_be_key(const tkm_value *key) {
            key->kind != TKM_VALUE_TENSOR;
 }
 
-static tkm_status index_dict(const walk *w, const tkm_value *dict, const tkm_place *place) {
+static tkm_status index_dict(const walk *w, const tkm_value *dict, const tkm_value_path *place) {
     size_t count = tkm_value_count(dict);
     if (dict->container->sorted_keys || count == 0) return TKM_OK;
     const tkm_value **keys = tkm_arena_alloc(w->pickle->arena, count, sizeof *keys);
@@ -113,14 +113,15 @@ static tkm_status check_alone(walk *w, const tkm_value *value, size_t depth) {
     return tkm_value_count(value) > 0 ? enter(w, value, depth) : TKM_OK;
 }
 
-static tkm_status check(walk *w, const tkm_value *value, const tkm_place *place, size_t depth) {
+static tkm_status check(walk *w, const tkm_value *value, const tkm_value_path *place,
+                        size_t depth) {
     tkm_status status = check_alone(w, value, depth);
     if (status != TKM_OK) {
-        tkm_place_blame(place, w->error);
+        tkm_value_path_blame(place, w->error);
         return status;
     }
     for (size_t i = 0, count = tkm_value_count(value); i < count; i++) {
-        tkm_place inner = {place, tkm_value_key(value, i), i};
+        tkm_value_path inner = {place, tkm_value_key(value, i), i};
         if (inner.key) TKM_TRY(check(w, inner.key, place, depth + 1));
         TKM_TRY(check(w, tkm_value_item(value, i), &inner, depth + 1));
     }

@@ -143,15 +143,15 @@ tkm_phrase tkm_phrase_of_value(const tkm_value *value) {
     return out;
 }
 
-void tkm_place_blame(const tkm_place *place, tkm_error *error) {
+void tkm_value_path_blame(const tkm_value_path *place, tkm_error *error) {
     enum { SHOWN_STEPS = 5 };
     size_t depth = 0;
-    for (const tkm_place *step = place; step; step = step->outer) depth++;
+    for (const tkm_value_path *step = place; step; step = step->outer) depth++;
     for (; depth > SHOWN_STEPS; depth--) place = place->outer;
 
     tkm_error steps = {""};
     for (size_t level = 0; level < depth; level++) {
-        const tkm_place *step = place;
+        const tkm_value_path *step = place;
         for (size_t up = level + 1; up < depth; up++) step = step->outer;
         if (level > 0) tkm_error_append(&steps, ", ");
         const char *noun = level == 0 ? "entry" : level == 1 && !step->outer->key ? "rank" : "item";

@@ -79,16 +79,16 @@ tkm_phrase tkm_phrase_of_value(const tkm_value *value); /* 'labels', 7, a list o
 tkm_phrase tkm_phrase_of_numbers(const uint64_t *numbers, size_t count); /* [2, 8] */
 
 /* A way down from the root, innermost step first. */
-typedef struct tkm_place {
-    const struct tkm_place *outer; /* NULL in the root. */
-    const tkm_value *key;          /* NULL in a list or tuple. */
+typedef struct tkm_value_path {
+    const struct tkm_value_path *outer; /* NULL in the root. */
+    const tkm_value *key;               /* NULL in a list or tuple. */
     size_t index;
-} tkm_place;
+} tkm_value_path;
 
 /* Puts the place before the message, as in "entry 3, rank 1, key 'labels': ". Accepts NULL. */
-void tkm_place_blame(const tkm_place *place, tkm_error *error);
+void tkm_value_path_blame(const tkm_value_path *place, tkm_error *error);
 
 #define tkm_fail_at(place, error, status, ...)                                                     \
-    (tkm_error_format(error, __VA_ARGS__), tkm_place_blame(place, error), (tkm_status)(status))
+    (tkm_error_format(error, __VA_ARGS__), tkm_value_path_blame(place, error), (tkm_status)(status))
 
 #endif

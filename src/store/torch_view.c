@@ -16,7 +16,7 @@ void tkm_view_settle(tkm_tensor *view) {
 }
 
 /* Makes the slice all of `whole` from `first` on along `axis`, with its strides spelled out. */
-static tkm_tensor *start_slice(tkm_slice *slice, const tkm_tensor *whole, size_t axis,
+static tkm_tensor *start_slice(tkm_tensor_slice *slice, const tkm_tensor *whole, size_t axis,
                                uint64_t first) {
     uint64_t row_major = 1;
     for (size_t i = whole->rank; i-- > 0;) {
@@ -31,8 +31,8 @@ static tkm_tensor *start_slice(tkm_slice *slice, const tkm_tensor *whole, size_t
     return &slice->tensor.view;
 }
 
-const tkm_tensor *tkm_slice_select(tkm_slice *slice, const tkm_tensor *whole, size_t axis,
-                                   uint64_t index) {
+const tkm_tensor *tkm_tensor_slice_select(tkm_tensor_slice *slice, const tkm_tensor *whole,
+                                          size_t axis, uint64_t index) {
     tkm_tensor *view = start_slice(slice, whole, axis, index);
     view->rank--;
     for (size_t i = axis; i < view->rank; i++) {
@@ -43,8 +43,8 @@ const tkm_tensor *tkm_slice_select(tkm_slice *slice, const tkm_tensor *whole, si
     return view;
 }
 
-const tkm_tensor *tkm_slice_rows(tkm_slice *slice, const tkm_tensor *whole, uint64_t first,
-                                 uint64_t count) {
+const tkm_tensor *tkm_tensor_slice_rows(tkm_tensor_slice *slice, const tkm_tensor *whole,
+                                        uint64_t first, uint64_t count) {
     tkm_tensor *view = start_slice(slice, whole, 0, first);
     slice->shape[0] = count;
     tkm_view_settle(view);

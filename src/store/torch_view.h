@@ -12,16 +12,16 @@ static inline size_t tkm_view_element_size(const tkm_tensor *view) {
 void tkm_view_settle(tkm_tensor *view);
 
 /* A part of a tensor. It points into itself, so it must not be moved. */
-typedef struct tkm_slice {
+typedef struct tkm_tensor_slice {
     tkm_torch_tensor tensor;
     uint64_t shape[TKM_TORCH_MAX_RANK], strides[TKM_TORCH_MAX_RANK];
-} tkm_slice;
+} tkm_tensor_slice;
 
 /* torch's whole.select(axis, index) and whole[first:first + count]. Both return the view. */
-const tkm_tensor *tkm_slice_select(tkm_slice *slice, const tkm_tensor *whole, size_t axis,
-                                   uint64_t index);
-const tkm_tensor *tkm_slice_rows(tkm_slice *slice, const tkm_tensor *whole, uint64_t first,
-                                 uint64_t count);
+const tkm_tensor *tkm_tensor_slice_select(tkm_tensor_slice *slice, const tkm_tensor *whole,
+                                          size_t axis, uint64_t index);
+const tkm_tensor *tkm_tensor_slice_rows(tkm_tensor_slice *slice, const tkm_tensor *whole,
+                                        uint64_t first, uint64_t count);
 
 /* `index` counts elements in row-major order. */
 const char *tkm_view_element(const tkm_tensor *view, uint64_t index);

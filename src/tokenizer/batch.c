@@ -12,7 +12,7 @@
 #define BYTES_PER_CALL 16
 
 typedef struct batch_job {
-    tkm_batch batch;
+    tkm_text_batch batch;
     bool traces;
     TKM_ARRAY(size_t) task_ends; /* Each task takes the inputs from the end of the one before. */
     tkm_batch_worker *workers;
@@ -48,7 +48,7 @@ static void count_in_chars(tkm_bytes text, tkm_origin *origins, size_t count) {
 }
 
 /* `word` is the text's place among words that the caller split, or -1. */
-static tkm_status trace_text(const tkm_batch *batch, tkm_batch_worker *worker, tkm_bytes text,
+static tkm_status trace_text(const tkm_text_batch *batch, tkm_batch_worker *worker, tkm_bytes text,
                              int32_t word, tkm_error *error) {
     uint32_t flags = batch->options.flags;
     size_t first = worker->ids.size;
@@ -81,7 +81,7 @@ static tkm_status encode_side(const batch_job *job, tkm_batch_worker *worker, co
 
 static tkm_status run_task(void *context, size_t worker_index, size_t task, tkm_error *error) {
     const batch_job *job = context;
-    const tkm_batch *batch = &job->batch;
+    const tkm_text_batch *batch = &job->batch;
     tkm_batch_worker *worker = &job->workers[worker_index];
     if (!worker->encoder) TKM_TRY(tkm_encoder_borrow(batch->tokenizer, &worker->encoder, error));
     for (size_t i = task ? job->task_ends.data[task - 1] : 0; i < job->task_ends.data[task]; i++) {
@@ -101,7 +101,7 @@ static tkm_status run_task(void *context, size_t worker_index, size_t task, tkm_
 }
 
 static tkm_status plan_tasks(batch_job *job, tkm_error *error) {
-    const tkm_batch *batch = &job->batch;
+    const tkm_text_batch *batch = &job->batch;
     size_t task_bytes = job->traces ? TRACED_TASK_BYTES : TASK_BYTES;
     size_t bytes = 0;
     for (size_t i = 0; i < batch->count; i++) {
@@ -149,7 +149,7 @@ static void fill_in_defaults(const tkm_blueprint *blueprint, tkm_encode_options 
 }
 
 static tkm_status run_job(batch_job *job, tkm_encoding *encoding, tkm_error *error) {
-    tkm_batch *batch = &job->batch;
+    tkm_text_batch *batch = &job->batch;
     tkm_encode_options *options = &batch->options;
     TKM_TRY(check_options(batch->tokenizer, options, error));
     fill_in_defaults(batch->tokenizer->blueprint, options);

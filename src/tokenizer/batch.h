@@ -20,16 +20,16 @@ typedef struct tkm_batch_item {
     size_t begin[2], size[2];
 } tkm_batch_item;
 
-typedef struct tkm_batch {
+typedef struct tkm_text_batch {
     const tkm_tokenizer *tokenizer;
     tkm_encode_options options; /* With every default filled in. */
     const tkm_texts *sides[2];
     size_t side_count;
     tkm_batch_item *items;
     size_t count;
-} tkm_batch;
+} tkm_text_batch;
 
 /* Truncates, applies the template and pads. Start `encoding` from {0}; free it on failure too. */
-tkm_status tkm_batch_lay_out(const tkm_batch *batch, tkm_encoding *encoding, tkm_error *error);
+tkm_status tkm_batch_lay_out(const tkm_text_batch *batch, tkm_encoding *encoding, tkm_error *error);
 
 #endif

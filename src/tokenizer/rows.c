@@ -13,12 +13,12 @@
 typedef struct planned_row {
     size_t input;
     size_t size; /* Before padding. */
-    tkm_window windows[2];
+    tkm_truncation_window windows[2];
     bool overflows[2];
 } planned_row;
 
 typedef struct layout {
-    const tkm_batch *batch;
+    const tkm_text_batch *batch;
     const tkm_template *template;
     bool adds_tokens;
     size_t template_size;
@@ -47,7 +47,7 @@ static tkm_status plan_row(layout *self, size_t input, const tkm_windows windows
 
 /* Every pairing of windows is a row. The reference lists the leader's first window last. */
 static tkm_status plan_input(layout *self, size_t input, tkm_error *error) {
-    const tkm_batch *batch = self->batch;
+    const tkm_text_batch *batch = self->batch;
     tkm_windows windows[2];
     TKM_TRY(tkm_truncate(&batch->options, self->template_size, batch->items[input].size,
                          batch->side_count == 2, windows, error));
@@ -66,7 +66,7 @@ static tkm_status plan_input(layout *self, size_t input, tkm_error *error) {
 }
 
 static tkm_status choose_template(layout *self, tkm_error *error) {
-    const tkm_batch *batch = self->batch;
+    const tkm_text_batch *batch = self->batch;
     const tkm_post_processor *processor = &batch->tokenizer->post_processor;
     self->template = batch->side_count == 2 ? &processor->pair : &processor->single;
     self->adds_tokens = !(batch->options.flags & TKM_ENCODE_NO_TEMPLATE);
@@ -226,7 +226,7 @@ static tkm_status fill_rows(void *context, size_t worker, size_t task, tkm_error
 }
 
 static tkm_status lay_out(layout *self, tkm_error *error) {
-    const tkm_batch *batch = self->batch;
+    const tkm_text_batch *batch = self->batch;
     TKM_TRY(choose_template(self, error));
     if (batch->options.padding) self->pad_id = tkm_tokenizer_role_id(batch->tokenizer, "pad_token");
     TKM_TRY(TKM_RESERVE(&self->rows, batch->count, error));
@@ -242,7 +242,8 @@ static tkm_status lay_out(layout *self, tkm_error *error) {
     return tkm_parallel_for(batch->options.threads, self->tasks, fill_rows, self, error);
 }
 
-tkm_status tkm_batch_lay_out(const tkm_batch *batch, tkm_encoding *encoding, tkm_error *error) {
+tkm_status tkm_batch_lay_out(const tkm_text_batch *batch, tkm_encoding *encoding,
+                             tkm_error *error) {
     layout self = {.batch = batch, .out = encoding};
     tkm_status status = lay_out(&self, error);
     free(self.rows.data);

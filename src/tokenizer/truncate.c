@@ -61,10 +61,11 @@ tkm_status tkm_truncate(const tkm_encode_options *options, size_t template_size,
     return place_windows(options, sizes[1], keep[1], &out[1], error);
 }
 
-tkm_window tkm_window_at(const tkm_windows *windows, size_t index) {
+tkm_truncation_window tkm_window_at(const tkm_windows *windows, size_t index) {
     /* Where nothing is kept, all overflows at once. */
-    if (windows->width == 0) return (tkm_window){0, index == 0 ? 0 : windows->tokens};
+    if (windows->width == 0) return (tkm_truncation_window){0, index == 0 ? 0 : windows->tokens};
     size_t skipped = index * windows->step;
     size_t size = TKM_MIN(windows->width, windows->tokens - skipped);
-    return (tkm_window){windows->from_end ? windows->tokens - skipped - size : skipped, size};
+    return (tkm_truncation_window){windows->from_end ? windows->tokens - skipped - size : skipped,
+                                   size};
 }

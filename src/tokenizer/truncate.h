@@ -11,14 +11,14 @@ typedef struct tkm_windows {
     bool from_end;
 } tkm_windows;
 
-typedef struct tkm_window {
+typedef struct tkm_truncation_window {
     size_t begin, size;
-} tkm_window;
+} tkm_truncation_window;
 
 /* `sizes[1]` is 0 unless `is_pair`. `options` has its defaults filled in. */
 tkm_status tkm_truncate(const tkm_encode_options *options, size_t template_size,
                         const size_t sizes[2], bool is_pair, tkm_windows out[2], tkm_error *error);
 
-tkm_window tkm_window_at(const tkm_windows *windows, size_t index);
+tkm_truncation_window tkm_window_at(const tkm_windows *windows, size_t index);
 
 #endif

@@ -16,7 +16,7 @@ import pytest
 import tokenmill
 from python.checks import files_of
 from support import run_tokenmill
-from tokenmill._pack import PackOptions
+from tokenmill.packing._pack import PackOptions
 
 TEXTS = [f"row {number} of the lédger" * (number % 3) for number in range(3000)]
 

@@ -73,24 +73,24 @@ static void find_value_kind(tkm_flat *flat, size_t table, tkm_schema_field *fiel
     unsigned type = field->ipc.type;
     if (field->kind == TKM_FIELD_DICTIONARY) return;
     if (field->kind == TKM_FIELD_TEXT)
-        field->value = is_json(flat, table) ? TKM_VALUE_JSON : TKM_VALUE_TEXT;
-    if (field->kind == TKM_FIELD_STRUCT) field->value = TKM_VALUE_STRUCT;
-    if (type == NULLS) field->value = TKM_VALUE_NULL;
-    if (type == BOOLEAN) field->value = TKM_VALUE_BOOLEAN;
+        field->value = is_json(flat, table) ? TKM_CELL_JSON : TKM_CELL_TEXT;
+    if (field->kind == TKM_FIELD_STRUCT) field->value = TKM_CELL_STRUCT;
+    if (type == NULLS) field->value = TKM_CELL_NULL;
+    if (type == BOOLEAN) field->value = TKM_CELL_BOOLEAN;
     if (type == TKM_ARROW_INT) {
         field->width = (uint32_t)tkm_flat_scalar(flat, parameters, 0, 4) / 8;
         if (field->width >= 1 && field->width <= 8)
             field->value =
-                tkm_flat_scalar(flat, parameters, 1, 1) ? TKM_VALUE_SIGNED : TKM_VALUE_UNSIGNED;
+                tkm_flat_scalar(flat, parameters, 1, 1) ? TKM_CELL_SIGNED : TKM_CELL_UNSIGNED;
     } else if (type == FLOAT) {
         uint64_t precision = tkm_flat_scalar(flat, parameters, 0, 2); /* Half, single, double. */
-        if (precision == 1 || precision == 2) field->value = TKM_VALUE_REAL;
+        if (precision == 1 || precision == 2) field->value = TKM_CELL_REAL;
         field->width = 4 * (uint32_t)precision;
     } else if (type == TKM_ARROW_FIXED_SIZE_LIST) {
-        field->value = TKM_VALUE_LIST;
+        field->value = TKM_CELL_LIST;
         field->list_size = (uint32_t)tkm_flat_scalar(flat, parameters, 0, 4);
     } else if (type == TKM_ARROW_LIST || type == LARGE_LIST || type == MAP) {
-        field->value = type == MAP ? TKM_VALUE_MAP : TKM_VALUE_LIST;
+        field->value = type == MAP ? TKM_CELL_MAP : TKM_CELL_LIST;
         field->width = type == LARGE_LIST ? 8 : 4;
     }
 }
@@ -232,7 +232,7 @@ static tkm_status read_node(body_reading *reading, const tkm_ipc_column *column,
     if (!tkm_arrow_node_at(reading->batch, index, &node) || node.length > INT64_MAX)
         return TKM_ERR_FORMAT;
     *out = (tkm_arrow_array){.length = node.length, .layout = types[field->ipc.type].layout};
-    if (node.null_count == 0 || field->value == TKM_VALUE_NULL) return TKM_OK;
+    if (node.null_count == 0 || field->value == TKM_CELL_NULL) return TKM_OK;
     TKM_TRY(read_buffer(reading, first_buffer(field, reading->batch), &out->validity, error));
     return out->validity.size > 0 ? TKM_OK : TKM_ERR_FORMAT;
 }

@@ -23,7 +23,7 @@ static bool read_bit(tkm_bytes bits, uint64_t index, bool *out) {
 
 static bool find(const table *self, size_t field, uint64_t index, cell *out) {
     const tkm_arrow_array *array = &self->arrays[field];
-    bool is_valid = self->shape->schema.data[field].value != TKM_VALUE_NULL;
+    bool is_valid = self->shape->schema.data[field].value != TKM_CELL_NULL;
     if (index >= array->length) return false;
     index += array->offset;
     if (is_valid && array->validity.size > 0 && !read_bit(array->validity, index, &is_valid))
@@ -96,12 +96,12 @@ static tkm_status write_items(const table *self, cell at, bool is_map) {
 
 static bool read_value(const tkm_schema_field *field, const tkm_arrow_array *array, uint64_t index,
                        tkm_bytes *out) {
-    if (field->value == TKM_VALUE_TEXT || field->value == TKM_VALUE_JSON) {
+    if (field->value == TKM_CELL_TEXT || field->value == TKM_CELL_JSON) {
         tkm_arrow_text text = {array->layout,  NULL,        0,
                                array->entries, array->data, array->data_count};
         return tkm_arrow_text_at(&text, index, out);
     }
-    if (field->value == TKM_VALUE_BOOLEAN) {
+    if (field->value == TKM_CELL_BOOLEAN) {
         bool is_true = false;
         bool is_there = read_bit(array->entries, index, &is_true);
         *out = (tkm_bytes){is_true ? "\1" : "", 1};
@@ -115,9 +115,9 @@ static bool read_value(const tkm_schema_field *field, const tkm_arrow_array *arr
 static tkm_status write_cell(const table *self, cell at) {
     const tkm_schema_field *field = &self->shape->schema.data[at.field];
     if (at.is_null) return put(self, "null");
-    if (field->value == TKM_VALUE_STRUCT) return write_members(self, at.field, at.index);
-    if (field->value == TKM_VALUE_LIST || field->value == TKM_VALUE_MAP)
-        return write_items(self, at, field->value == TKM_VALUE_MAP);
+    if (field->value == TKM_CELL_STRUCT) return write_members(self, at.field, at.index);
+    if (field->value == TKM_CELL_LIST || field->value == TKM_CELL_MAP)
+        return write_items(self, at, field->value == TKM_CELL_MAP);
     tkm_bytes value;
     if (!read_value(field, &self->arrays[at.field], at.index, &value)) return TKM_ERR_FORMAT;
     return tkm_record_put_value(self->writer, field->value, value);

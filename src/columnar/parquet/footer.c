@@ -84,33 +84,33 @@ static tkm_schema_field field_of(const schema_element *element, size_t parent) {
 
 /* Older writers repeat a list's items themselves, under one of two names. */
 static bool is_wrapper(const schema_element *element, const tkm_schema_field *parent) {
-    return parent && parent->value == TKM_VALUE_LIST && element->children == 1 &&
+    return parent && parent->value == TKM_CELL_LIST && element->children == 1 &&
            !tkm_bytes_is(element->name, "array") &&
            !tkm_bytes_ends_with(element->name, tkm_bytes_of("_tuple"));
 }
 
 static void find_value_kind(const schema_element *element, const tkm_schema_field *parent,
                             tkm_schema_field *field) {
-    static const tkm_value_kind kinds[TYPE_NONE + 1] = {
-        TKM_VALUE_BOOLEAN, TKM_VALUE_SIGNED, TKM_VALUE_SIGNED, TKM_VALUE_OTHER,
-        TKM_VALUE_REAL,    TKM_VALUE_REAL,   TKM_VALUE_TEXT};
+    static const tkm_cell_kind kinds[TYPE_NONE + 1] = {
+        TKM_CELL_BOOLEAN, TKM_CELL_SIGNED, TKM_CELL_SIGNED, TKM_CELL_OTHER,
+        TKM_CELL_REAL,    TKM_CELL_REAL,   TKM_CELL_TEXT};
     static const uint32_t widths[TYPE_NONE + 1] = {0, 4, 8, 0, 4, 8};
     uint64_t meaning = element->meaning;
     if (element->children > 0) {
-        bool is_entry = parent && parent->value == TKM_VALUE_MAP;
+        bool is_entry = parent && parent->value == TKM_CELL_MAP;
         bool is_map = !is_entry && (meaning == MEANS_MAP || meaning == MEANS_MAP_ENTRY);
-        field->value = is_map                        ? TKM_VALUE_MAP
-                       : meaning == MEANS_LIST       ? TKM_VALUE_LIST
-                       : is_wrapper(element, parent) ? TKM_VALUE_WRAPPER
-                                                     : TKM_VALUE_STRUCT;
+        field->value = is_map                        ? TKM_CELL_MAP
+                       : meaning == MEANS_LIST       ? TKM_CELL_LIST
+                       : is_wrapper(element, parent) ? TKM_CELL_WRAPPER
+                                                     : TKM_CELL_STRUCT;
     } else if (meaning >= MEANS_DATE && meaning <= MEANS_TIMESTAMP) {
         field->holds = "dates or times";
     } else if (meaning != MEANS_DECIMAL) {
         field->value = kinds[element->type];
         field->width = widths[element->type];
-        if (field->value == TKM_VALUE_TEXT && meaning == MEANS_JSON) field->value = TKM_VALUE_JSON;
-        if (field->value == TKM_VALUE_SIGNED && meaning >= MEANS_UINT8 && meaning <= MEANS_UINT64)
-            field->value = TKM_VALUE_UNSIGNED;
+        if (field->value == TKM_CELL_TEXT && meaning == MEANS_JSON) field->value = TKM_CELL_JSON;
+        if (field->value == TKM_CELL_SIGNED && meaning >= MEANS_UINT8 && meaning <= MEANS_UINT64)
+            field->value = TKM_CELL_UNSIGNED;
     }
 }
 

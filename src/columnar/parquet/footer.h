@@ -24,7 +24,7 @@ typedef struct tkm_parquet_leaf {
 
 static inline tkm_parquet_leaf tkm_parquet_leaf_of(const tkm_schema_field *field) {
     return (tkm_parquet_leaf){field->parquet.most_definition, field->parquet.most_repetition,
-                              field->width, field->value == TKM_VALUE_BOOLEAN};
+                              field->width, field->value == TKM_CELL_BOOLEAN};
 }
 
 static inline bool tkm_parquet_is_chosen_leaf(const tkm_record_shape *shape, size_t field) {

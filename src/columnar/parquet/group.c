@@ -143,11 +143,11 @@ static tkm_status write_members(const tkm_group_reader *self, size_t parent, uin
 
 static tkm_status write_value(const tkm_group_reader *self, size_t field, uint32_t repetition) {
     const tkm_schema_field *type = &self->shape->schema.data[field];
-    if (type->value == TKM_VALUE_STRUCT) return write_members(self, field, repetition);
-    if (type->value == TKM_VALUE_WRAPPER) return write_field(self, field + 1, repetition, NULL);
-    if (type->value == TKM_VALUE_LIST || type->value == TKM_VALUE_MAP) {
+    if (type->value == TKM_CELL_STRUCT) return write_members(self, field, repetition);
+    if (type->value == TKM_CELL_WRAPPER) return write_field(self, field + 1, repetition, NULL);
+    if (type->value == TKM_CELL_LIST || type->value == TKM_CELL_MAP) {
         if (!type[1].parquet.is_repeated) return fail_levels(self);
-        return write_items(self, field + 1, repetition, type->value == TKM_VALUE_MAP);
+        return write_items(self, field + 1, repetition, type->value == TKM_CELL_MAP);
     }
     TKM_TRY(take(self, field, repetition, type->parquet.most_definition));
     const leaf *from = &self->leaves[self->ranges[field].first];

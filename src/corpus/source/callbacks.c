@@ -88,12 +88,12 @@ static tkm_status copy_next(callback_source *self, tkm_claim *claim, tkm_error *
 static tkm_status claim_documents(tkm_source *source, tkm_claim *claim) {
     callback_source *self = (callback_source *)source;
     claim->begin = source->offset;
-    tkm_error_format(&claim->batch.fault.error, "the callback failed");
+    tkm_error_format(&claim->collector.fault.error, "the callback failed");
     while (!claim->is_last && claim->bytes.size < source->reading->settings.chunk_size) {
-        tkm_status status = copy_next(self, claim, &claim->batch.fault.error);
+        tkm_status status = copy_next(self, claim, &claim->collector.fault.error);
         if (status != TKM_OK)
-            return tkm_batch_fail(&claim->batch, (tkm_place){source->file, 0, source->offset + 1},
-                                  status);
+            return tkm_collector_fail(&claim->collector,
+                                      (tkm_place){source->file, 0, source->offset + 1}, status);
     }
     claim->end = source->offset;
     claim->progress = self->size += claim->bytes.size;
@@ -111,7 +111,7 @@ static tkm_status load_documents(tkm_source *source, tkm_claim *claim) {
         at += sizeof length;
         tkm_bytes text = length == NULL_LENGTH ? (tkm_bytes){0} : (tkm_bytes){at, length};
         at += text.size;
-        TKM_TRY(tkm_batch_add_rows(&claim->batch, &text, 1, source->file, row));
+        TKM_TRY(tkm_collector_add_rows(&claim->collector, &text, 1, source->file, row));
     }
     return TKM_OK;
 }

@@ -60,7 +60,7 @@ static tkm_status claim_part(tkm_source *source, tkm_claim *claim) {
     column_source *self = (column_source *)source;
     const tkm_column_part *part = &self->part;
     if (source->offset >= part->first_row + part->rows)
-        TKM_TRY(next_part(self, &claim->batch.fault.error));
+        TKM_TRY(next_part(self, &claim->collector.fault.error));
     claim->part = *part;
     claim->is_last = part->rows == 0;
     claim->progress = source->entry->file.size;
@@ -82,16 +82,16 @@ static tkm_status claim_part(tkm_source *source, tkm_claim *claim) {
 
 static tkm_status load_part(tkm_source *source, tkm_claim *claim) {
     column_source *self = (column_source *)source;
-    tkm_error *error = &claim->batch.fault.error;
+    tkm_error *error = &claim->collector.fault.error;
     for (size_t block = claim->first_block; block < claim->end_block; block++)
         TKM_TRY(tkm_block_sums_read(self->sums, &self->file, block, error));
     if (claim->is_last) return TKM_OK;
     if (!claim->shared)
         TKM_TRY(tkm_column_decode(self->column, &claim->part, &claim->cells, error));
     const tkm_cells *cells = claim->shared ? &claim->shared->cells : &claim->cells;
-    return tkm_batch_add_rows(&claim->batch,
-                              cells->rows.data + (claim->begin - claim->part.first_row),
-                              claim->end - claim->begin, source->file, claim->begin);
+    return tkm_collector_add_rows(&claim->collector,
+                                  cells->rows.data + (claim->begin - claim->part.first_row),
+                                  claim->end - claim->begin, source->file, claim->begin);
 }
 
 static void destroy(tkm_source *source) {

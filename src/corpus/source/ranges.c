@@ -27,7 +27,7 @@ static tkm_place place_of(const range_source *self, const tkm_claim *claim) {
 
 /* Windows slide rather than grow without end: missing a cut only makes the piece longer. */
 static tkm_status find_end(range_source *self, tkm_claim *claim) {
-    tkm_error *error = &claim->batch.fault.error;
+    tkm_error *error = &claim->collector.fault.error;
     uint64_t file_size = self->base.entry->file.size;
     uint64_t first = TKM_MAX(claim->begin, self->layout.body);
     uint64_t from = first + self->base.reading->settings.chunk_size;
@@ -37,7 +37,7 @@ static tkm_status find_end(range_source *self, tkm_claim *claim) {
             return tkm_claim_fail_too_large(claim, &self->layout, place_of(self, claim));
         size_t back = TKM_MIN(from - first, LOOK_BACK);
         TKM_TRY(read_window(self, from - back, back + size, error));
-        tkm_window window = {tkm_buffer_bytes(&self->window), back};
+        tkm_text_window window = {tkm_buffer_bytes(&self->window), back};
         size_t cut = window.text.size;
         TKM_TRY(self->layout.syntax->find_cut(&self->layout, window, &cut, error));
         if (cut < window.text.size) {
@@ -67,7 +67,7 @@ static tkm_status read_range(range_source *self, tkm_claim *claim, tkm_error *er
 
 static tkm_status load_range(tkm_source *source, tkm_claim *claim) {
     range_source *self = (range_source *)source;
-    tkm_status status = read_range(self, claim, &claim->batch.fault.error);
+    tkm_status status = read_range(self, claim, &claim->collector.fault.error);
     if (status == TKM_OK) return tkm_claim_parse(claim, &self->layout, place_of(self, claim));
     tkm_block_sums_abandon(self->sums);
     return status;

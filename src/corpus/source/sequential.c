@@ -32,11 +32,11 @@ static tkm_bytes text_of(const tkm_claim *claim) {
 static tkm_status fill(stream_source *self, tkm_claim *claim, size_t size) {
     size_t missing = size - TKM_MIN(size, text_of(claim).size);
     tkm_status status =
-        tkm_stream_read(self->stream, &claim->bytes, missing, &claim->batch.fault.error);
+        tkm_stream_read(self->stream, &claim->bytes, missing, &claim->collector.fault.error);
     /* A failed read names the file already. */
     if (status == TKM_OK || status == TKM_ERR_IO) return status;
     tkm_line_counter_add(&self->lines, text_of(claim));
-    return tkm_batch_fail(&claim->batch, place_of(self, self->lines.count + 1), status);
+    return tkm_collector_fail(&claim->collector, place_of(self, self->lines.count + 1), status);
 }
 
 /* Takes the first `size` bytes of the claim's text, and leaves the rest to be read again. */
@@ -45,13 +45,13 @@ static tkm_status take(stream_source *self, tkm_claim *claim, size_t size) {
     tkm_line_counter_add(&self->lines, tkm_bytes_slice(text, 0, size));
     claim->bytes.size = TKM_PIECE_LEAD;
     return tkm_stream_unread(self->stream, tkm_bytes_slice(text, size, text.size),
-                             &claim->batch.fault.error);
+                             &claim->collector.fault.error);
 }
 
 /* Reads the layout, then passes the header and whatever an earlier run has read. */
 static tkm_status start(stream_source *self, tkm_claim *claim) {
     tkm_source *source = &self->base;
-    tkm_error *error = &claim->batch.fault.error;
+    tkm_error *error = &claim->collector.fault.error;
     TKM_TRY(fill(self, claim, TKM_HEAD_SIZE));
     tkm_bytes head = text_of(claim);
     head.size = TKM_MIN(head.size, TKM_HEAD_SIZE);
@@ -81,12 +81,12 @@ static tkm_status check_expansion(const stream_source *self, tkm_claim *claim, s
     if (record_size < UNQUESTIONED_MIB * TKM_MIB ||
         record_size / MOST_EXPANSION <= tkm_stream_stored_size(self->stream))
         return TKM_OK;
-    tkm_error_format(&claim->batch.fault.error,
+    tkm_error_format(&claim->collector.fault.error,
                      "a record at or after this line expands past %d MiB and %d times its "
                      "compressed size; if it is real text, unpack the file first",
                      UNQUESTIONED_MIB, MOST_EXPANSION);
-    return tkm_batch_fail(&claim->batch, (tkm_place){self->base.file, 0, claim->first_line},
-                          TKM_ERR_LIMIT);
+    return tkm_collector_fail(&claim->collector, (tkm_place){self->base.file, 0, claim->first_line},
+                              TKM_ERR_LIMIT);
 }
 
 /* Each try searches from the start, so the margin doubles to keep the time linear. */
@@ -95,11 +95,11 @@ static tkm_status find_end(stream_source *self, tkm_claim *claim, size_t *cut) {
     for (size_t margin = TKM_MIN(FIRST_MARGIN, 16 * from);; margin *= 2) {
         margin = TKM_MIN(margin, TKM_MAX_RECORD_BYTES);
         TKM_TRY(fill(self, claim, from + margin));
-        tkm_window window = {text_of(claim), from, claim->begin == self->layout.body};
+        tkm_text_window window = {text_of(claim), from, claim->begin == self->layout.body};
         *cut = window.text.size;
         if (window.text.size > from)
             TKM_TRY(self->layout.syntax->find_cut(&self->layout, window, cut,
-                                                  &claim->batch.fault.error));
+                                                  &claim->collector.fault.error));
         claim->is_last = *cut == window.text.size && *cut < from + margin;
         if (claim->is_last || *cut < window.text.size) return TKM_OK;
         TKM_TRY(check_expansion(self, claim, margin));
@@ -111,7 +111,7 @@ static tkm_status find_end(stream_source *self, tkm_claim *claim, size_t *cut) {
 
 static tkm_status claim_text(tkm_source *source, tkm_claim *claim) {
     stream_source *self = (stream_source *)source;
-    TKM_TRY(TKM_RESERVE(&claim->bytes, TKM_PIECE_LEAD, &claim->batch.fault.error));
+    TKM_TRY(TKM_RESERVE(&claim->bytes, TKM_PIECE_LEAD, &claim->collector.fault.error));
     claim->bytes.size = TKM_PIECE_LEAD;
     if (!self->layout.syntax) TKM_TRY(start(self, claim));
     claim->begin = source->offset;

@@ -15,10 +15,10 @@ static tkm_status claim_files(tkm_source *source, tkm_claim *claim) {
 }
 
 static tkm_status load_file(const tkm_reading *reading, size_t index, char *data,
-                            tkm_batch *batch) {
+                            tkm_collector *collector) {
     const tkm_dialect *dialect = &reading->corpus->dialect;
     const tkm_entry *entry = &reading->corpus->entries.data[index];
-    tkm_error *error = &batch->fault.error;
+    tkm_error *error = &collector->fault.error;
     size_t size = entry->file.size;
     tkm_file file;
     TKM_TRY(tkm_entry_open(entry, &file, error));
@@ -33,16 +33,17 @@ static tkm_status load_file(const tkm_reading *reading, size_t index, char *data
     tkm_layout layout;
     TKM_TRY(tkm_layout_read(&layout, dialect, entry,
                             (tkm_bytes){data, TKM_MIN(size, TKM_HEAD_SIZE)}, error));
-    return tkm_piece_parse(&(tkm_piece){data, size, 0, true, {index, 0, 1}, &layout, batch});
+    return tkm_piece_parse(&(tkm_piece){data, size, 0, true, {index, 0, 1}, &layout, collector});
 }
 
 static tkm_status load_files(tkm_source *source, tkm_claim *claim) {
     size_t count = source->end_file - source->file;
     TKM_TRY(TKM_RESERVE(&claim->bytes, claim->progress + count * TKM_PIECE_LEAD,
-                        &claim->batch.fault.error));
+                        &claim->collector.fault.error));
     char *data = claim->bytes.data;
     for (size_t i = 0; i < count; i++) {
-        TKM_TRY(load_file(source->reading, source->file + i, data + TKM_PIECE_LEAD, &claim->batch));
+        TKM_TRY(
+            load_file(source->reading, source->file + i, data + TKM_PIECE_LEAD, &claim->collector));
         data += TKM_PIECE_LEAD + source->entry[i].file.size;
     }
     return TKM_OK;

@@ -77,15 +77,15 @@ tkm_status tkm_claim_parse(tkm_claim *claim, const tkm_layout *layout, tkm_place
                        claim->is_last,
                        place,
                        layout,
-                       &claim->batch};
+                       &claim->collector};
     return tkm_piece_parse(&piece);
 }
 
 tkm_status tkm_claim_fail_too_large(tkm_claim *claim, const tkm_layout *layout, tkm_place place) {
-    tkm_error_format(&claim->batch.fault.error,
+    tkm_error_format(&claim->collector.fault.error,
                      "a record at or after this line is larger than the limit of 1 GiB; %s",
                      layout->syntax == &tkm_syntax_whole
                          ? "divide the file with --text-unit or --separator"
                          : "check the file's format, or divide the record");
-    return tkm_batch_fail(&claim->batch, place, TKM_ERR_LIMIT);
+    return tkm_collector_fail(&claim->collector, place, TKM_ERR_LIMIT);
 }

@@ -4,8 +4,8 @@
 #define TKM_CORPUS_SOURCE_SOURCE_H
 
 #include "columnar/column.h"
-#include "corpus/batch.h"
 #include "corpus/catalog.h"
+#include "corpus/collector.h"
 #include "corpus/source/sums.h"
 #include "corpus/text/syntax.h"
 
@@ -37,7 +37,7 @@ typedef struct tkm_claim {
 
     tkm_buffer bytes; /* Empty at first. */
     tkm_cells cells;
-    tkm_batch batch; /* Claims report failures here too. */
+    tkm_collector collector; /* Claims report failures here too. */
 } tkm_claim;
 
 typedef struct tkm_source tkm_source;

@@ -3,7 +3,7 @@
 
 #define QUOTING_HINT "; if quotes are ordinary text in this file, pass --quoting none"
 
-static tkm_status cut_csv(const tkm_layout *layout, tkm_window window, size_t *cut,
+static tkm_status cut_csv(const tkm_layout *layout, tkm_text_window window, size_t *cut,
                           tkm_error *error) {
     (void)error;
     tkm_lines lines = tkm_lines_of(window.text);
@@ -32,18 +32,19 @@ static void take_cell(void *cell, size_t size, void *context) {
 
 static tkm_status add_row(tkm_piece *piece, const tkm_csv_row *row) {
     const tkm_layout *layout = piece->layout;
-    tkm_batch *batch = piece->batch;
-    tkm_error *error = &batch->fault.error;
+    tkm_collector *collector = piece->collector;
+    tkm_error *error = &collector->fault.error;
     tkm_place place = tkm_piece_place(piece, row->line);
     /* Skipping this would lose the rest of the file as a single record. */
     if (row->is_open)
-        return tkm_batch_fail(
-            batch, place, tkm_fail(error, TKM_ERR_FORMAT, "a quote is never closed" QUOTING_HINT));
+        return tkm_collector_fail(
+            collector, place,
+            tkm_fail(error, TKM_ERR_FORMAT, "a quote is never closed" QUOTING_HINT));
     if (!tkm_piece_is_utf8(piece, row->text))
         return tkm_piece_reject_encoding(piece, row->text, row->line);
     if (row->has_stray)
-        return tkm_batch_reject(
-            batch, place,
+        return tkm_collector_reject(
+            collector, place,
             tkm_fail(error, TKM_ERR_FORMAT, "a cell goes on after its closing quote" QUOTING_HINT));
 
     row_cells cells = {piece};
@@ -51,11 +52,12 @@ static tkm_status add_row(tkm_piece *piece, const tkm_csv_row *row) {
     /* This is how a spreadsheet saves a blank line. */
     if (cells.used == 0 && cells.count > 1) return TKM_OK;
     if (cells.count < layout->min_cells || cells.used > layout->max_cells)
-        return tkm_batch_reject(batch, place,
-                                tkm_fail(error, TKM_ERR_FORMAT,
-                                         "the header has %zu cells and this row %zu; put quotes "
-                                         "around text that holds the delimiter or a line end",
-                                         layout->max_cells, cells.count));
+        return tkm_collector_reject(
+            collector, place,
+            tkm_fail(error, TKM_ERR_FORMAT,
+                     "the header has %zu cells and this row %zu; put quotes "
+                     "around text that holds the delimiter or a line end",
+                     layout->max_cells, cells.count));
     tkm_bytes text = {piece->out, cells.text_size};
     piece->out += text.size;
     return tkm_piece_add(piece, row->text, text, row->line);

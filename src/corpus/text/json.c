@@ -26,7 +26,7 @@ static const char *closing_quote(const char *quote, const char *end) {
 
 /* Follows brackets only, as this runs on one thread; the parser finds what is malformed. An array
  * is cut before a comma, and a run of values before a brace. */
-static tkm_status cut_json(const tkm_layout *layout, tkm_window window, size_t *cut,
+static tkm_status cut_json(const tkm_layout *layout, tkm_text_window window, size_t *cut,
                            tkm_error *error) {
     (void)error;
     bool is_array = layout->syntax == &tkm_syntax_json_array;
@@ -77,7 +77,7 @@ static tkm_status parse_json(tkm_piece *piece) {
         if (status == TKM_OK) status = tkm_json_skip(&json, &record);
         if (status != TKM_OK) {
             line += count_up_to(&counted, json.at);
-            return tkm_batch_fail(piece->batch, tkm_piece_place(piece, line), status);
+            return tkm_collector_fail(piece->collector, tkm_piece_place(piece, line), status);
         }
         uint64_t first_line = line + count_up_to(&counted, record.data);
         line = first_line + count_up_to(&counted, json.at);

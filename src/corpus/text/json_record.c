@@ -3,7 +3,7 @@
 enum { MAX_LISTED_FIELDS = 20, MAX_LISTED_DEPTH = 3 };
 
 tkm_json tkm_json_record_scanner(const tkm_piece *piece, tkm_bytes text) {
-    tkm_json json = tkm_json_start(text, piece->batch->isa, &piece->batch->fault.error);
+    tkm_json json = tkm_json_start(text, piece->collector->isa, &piece->collector->fault.error);
     json.allows_nan = true;
     return json;
 }
@@ -30,7 +30,7 @@ static tkm_status find_text(tkm_piece *piece, tkm_json *json, tkm_bytes path, tk
     for (;;) {
         tkm_bytes key;
         bool found;
-        TKM_TRY(tkm_json_next_member(json, &piece->batch->scratch, &key, &found));
+        TKM_TRY(tkm_json_next_member(json, &piece->collector->scratch, &key, &found));
         if (!found) return TKM_OK;
         bool is_on_path = tkm_bytes_starts_with(path, key);
         if (is_on_path && key.size == path.size)
@@ -71,7 +71,7 @@ static tkm_status fail_missing(tkm_piece *piece, tkm_bytes record) {
                      TKM_SHOW(piece->layout->dialect->field));
     tkm_buffer path = {0};
     size_t listed = 0;
-    tkm_status status = list_fields(&json, &piece->batch->scratch, &path, &listed);
+    tkm_status status = list_fields(&json, &piece->collector->scratch, &path, &listed);
     tkm_buffer_free(&path);
     if (listed > MAX_LISTED_FIELDS)
         tkm_error_append(json.error, " and %zu more", listed - MAX_LISTED_FIELDS);
@@ -99,12 +99,12 @@ tkm_status tkm_json_record_add(tkm_piece *piece, tkm_bytes record, uint64_t line
     if (!tkm_piece_is_utf8(piece, record)) return tkm_piece_reject_encoding(piece, record, line);
     /* A bracket alone is no record, and read_text() says what to do about it. */
     bool is_bracket = tkm_bytes_is(record, "[") || tkm_bytes_is(record, "{");
-    if (piece->batch->keeps_records && !is_bracket)
+    if (piece->collector->keeps_records && !is_bracket)
         return tkm_piece_add(piece, record, record, line);
     tkm_bytes text = {0};
     tkm_status status = read_text(piece, record, &text);
     if (status != TKM_OK)
-        return tkm_batch_reject(piece->batch, tkm_piece_place(piece, line), status);
+        return tkm_collector_reject(piece->collector, tkm_piece_place(piece, line), status);
     piece->out += text.size;
     return tkm_piece_add(piece, record, text, line);
 }

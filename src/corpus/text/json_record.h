@@ -4,11 +4,11 @@
 
 #include "corpus/text/syntax.h"
 
-/* A scanner as records need it, which reports to the piece's batch. */
+/* A scanner as records need it, which reports to the piece's collector. */
 tkm_json tkm_json_record_scanner(const tkm_piece *piece, tkm_bytes text);
 
-/* Adds the field of `record` to the piece's batch, or rejects the record. It overwrites the piece
- * up to the record's end. */
+/* Adds the field of `record` to the piece's collector, or rejects the record. It overwrites the
+ * piece up to the record's end. */
 tkm_status tkm_json_record_add(tkm_piece *piece, tkm_bytes record, uint64_t line);
 
 #endif

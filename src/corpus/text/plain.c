@@ -28,7 +28,7 @@ static size_t offset_as_stored(tkm_bytes text, size_t offset) {
 }
 
 /* The tokenizer must judge the text that it will be given, so it sees unified line ends. */
-static tkm_status cut_whole(const tkm_layout *layout, tkm_window window, size_t *cut,
+static tkm_status cut_whole(const tkm_layout *layout, tkm_text_window window, size_t *cut,
                             tkm_error *error) {
     if (!layout->find_cut) return TKM_OK;
     size_t context = TKM_MIN(window.from, (size_t)CUT_CONTEXT), first = window.from - context;
@@ -48,11 +48,11 @@ static tkm_status cut_whole(const tkm_layout *layout, tkm_window window, size_t 
 }
 
 static tkm_status parse_whole(tkm_piece *piece) {
-    tkm_batch *batch = piece->batch;
-    size_t index = batch->documents.size;
+    tkm_collector *collector = piece->collector;
+    size_t index = collector->documents.size;
     TKM_TRY(add_record_of_lines(piece, tkm_piece_text(piece), 0));
-    if (batch->documents.size == index) return TKM_OK;
-    tkm_document *document = &batch->documents.data[index];
+    if (collector->documents.size == index) return TKM_OK;
+    tkm_document *document = &collector->documents.data[index];
     document->position.offset = 0;
     document->is_continued = !tkm_piece_is_first(piece);
     document->continues = !piece->is_last;
@@ -67,7 +67,7 @@ static tkm_status parse_lines(tkm_piece *piece) {
     return TKM_OK;
 }
 
-static tkm_status cut_paragraphs(const tkm_layout *layout, tkm_window window, size_t *cut,
+static tkm_status cut_paragraphs(const tkm_layout *layout, tkm_text_window window, size_t *cut,
                                  tkm_error *error) {
     (void)layout, (void)error;
     tkm_lines lines = tkm_lines_of(tkm_bytes_slice(window.text, window.from - 1, window.text.size));
@@ -98,7 +98,7 @@ static size_t find_separator(const tkm_layout *layout, tkm_bytes text, size_t fr
 }
 
 /* A separator such as "--" overlaps itself, so only a search from the start finds the true ones. */
-static tkm_status cut_separated(const tkm_layout *layout, tkm_window window, size_t *cut,
+static tkm_status cut_separated(const tkm_layout *layout, tkm_text_window window, size_t *cut,
                                 tkm_error *error) {
     (void)error;
     size_t at = 0;

@@ -65,7 +65,7 @@ tkm_status tkm_layout_read(tkm_layout *layout, const tkm_dialect *dialect, const
 
 static void find_invalid(tkm_piece *piece, const char *from) {
     tkm_bytes rest = {from, (size_t)(piece->data + piece->size - from)};
-    piece->invalid = from + tkm_utf8_valid_prefix(piece->batch->isa, rest);
+    piece->invalid = from + tkm_utf8_valid_prefix(piece->collector->isa, rest);
 }
 
 tkm_status tkm_piece_parse(tkm_piece *piece) {
@@ -83,15 +83,15 @@ tkm_status tkm_piece_parse(tkm_piece *piece) {
 
 tkm_status tkm_piece_reject_encoding(tkm_piece *piece, tkm_bytes record, uint64_t line) {
     line += tkm_count_line_ends((tkm_bytes){record.data, (size_t)(piece->invalid - record.data)});
-    tkm_error_format(&piece->batch->fault.error,
+    tkm_error_format(&piece->collector->fault.error,
                      "invalid UTF-8: the byte 0x%02X; if the file has another encoding, name it "
                      "with --encoding",
                      (uint8_t)*piece->invalid);
     find_invalid(piece, record.data + record.size);
-    return tkm_batch_reject(piece->batch, tkm_piece_place(piece, line), TKM_ERR_FORMAT);
+    return tkm_collector_reject(piece->collector, tkm_piece_place(piece, line), TKM_ERR_FORMAT);
 }
 
-tkm_status tkm_cut_after_line(const tkm_layout *layout, tkm_window window, size_t *cut,
+tkm_status tkm_cut_after_line(const tkm_layout *layout, tkm_text_window window, size_t *cut,
                               tkm_error *error) {
     (void)layout, (void)error;
     tkm_lines lines = tkm_lines_of(tkm_bytes_slice(window.text, window.from - 1, window.text.size));

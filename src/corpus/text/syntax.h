@@ -3,8 +3,8 @@
 #define TKM_CORPUS_TEXT_SYNTAX_H
 
 #include "base/json_scan.h"
-#include "corpus/batch.h"
 #include "corpus/catalog.h"
+#include "corpus/collector.h"
 
 /* How much of a file's start decides its layout. */
 #define TKM_HEAD_SIZE (256 * TKM_KIB)
@@ -34,24 +34,24 @@ typedef struct tkm_piece {
     bool is_last;
     tkm_place place; /* Of `data`. */
     const tkm_layout *layout;
-    tkm_batch *batch;
+    tkm_collector *collector;
     const char *invalid; /* The next byte that is not UTF-8, or the end. */
     char *out;           /* Where the next unescaped document goes. */
 } tkm_piece;
 
 /* Text in which to find a cut. More of the file follows it. */
-typedef struct tkm_window {
+typedef struct tkm_text_window {
     tkm_bytes text;
     size_t from;   /* The cut must not be before this, and it is above 0. */
     bool is_first; /* It starts at the layout's `body`. */
-} tkm_window;
+} tkm_text_window;
 
 typedef struct tkm_syntax {
     /* A window may start anywhere. Otherwise it must start at a cut, and files are read in order.
      */
     bool cuts_anywhere;
     /* The first place where a piece may end; left as the window's size if it shows none. */
-    tkm_status (*find_cut)(const tkm_layout *layout, tkm_window window, size_t *cut,
+    tkm_status (*find_cut)(const tkm_layout *layout, tkm_text_window window, size_t *cut,
                            tkm_error *error);
     tkm_status (*parse)(tkm_piece *piece);
 } tkm_syntax;
@@ -67,12 +67,12 @@ tkm_status tkm_layout_read(tkm_layout *layout, const tkm_dialect *dialect, const
 tkm_status tkm_csv_read_header(tkm_layout *layout, const tkm_entry *entry, tkm_bytes head,
                                tkm_error *error);
 
-/* Adds its documents to its batch. The caller sets every field but `invalid` and `out`. */
+/* Adds its documents to its collector. The caller sets every field but `invalid` and `out`. */
 tkm_status tkm_piece_parse(tkm_piece *piece);
 
 /* For the parsers. `line` counts the line ends before the record in the piece. */
 
-tkm_status tkm_cut_after_line(const tkm_layout *layout, tkm_window window, size_t *cut,
+tkm_status tkm_cut_after_line(const tkm_layout *layout, tkm_text_window window, size_t *cut,
                               tkm_error *error);
 
 static inline tkm_bytes tkm_piece_text(const tkm_piece *piece) {
@@ -89,8 +89,8 @@ static inline tkm_place tkm_piece_place(const tkm_piece *piece, uint64_t line) {
 
 static inline tkm_status tkm_piece_add(tkm_piece *piece, tkm_bytes record, tkm_bytes text,
                                        uint64_t line) {
-    return tkm_batch_add(piece->batch, text, tkm_piece_place(piece, line),
-                         piece->offset + (uint64_t)(record.data - piece->data));
+    return tkm_collector_add(piece->collector, text, tkm_piece_place(piece, line),
+                             piece->offset + (uint64_t)(record.data - piece->data));
 }
 
 static inline bool tkm_piece_is_utf8(const tkm_piece *piece, tkm_bytes record) {

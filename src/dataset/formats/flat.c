@@ -16,7 +16,7 @@ tkm_status tkm_flat_data_read(const tkm_mapped_shard *shard, const void *header,
         return TKM_ERR_FORMAT;
     return TKM_PUSH(
         out, error,
-        (tkm_batch){0, shard->rows, shard->tokens, {shard->data.data + header_size}, index});
+        (tkm_row_batch){0, shard->rows, shard->tokens, {shard->data.data + header_size}, index});
 }
 
 static tkm_status write_offsets(const tkm_shard *shard, tkm_error *error) {
@@ -49,7 +49,7 @@ tkm_status tkm_flat_shard_read(const tkm_mapped_shard *shard, const void *header
     return tkm_flat_data_read(shard, header, shard->index.data + sizeof expected, out, error);
 }
 
-tkm_row_span tkm_flat_row_span(const tkm_batch *batch, uint64_t row, size_t id_size) {
+tkm_row_span tkm_flat_row_span(const tkm_row_batch *batch, uint64_t row, size_t id_size) {
     (void)id_size;
     const char *offsets = batch->index + 8 * row;
     return (tkm_row_span){tkm_load64(offsets), tkm_load64(offsets + 8)};

@@ -15,7 +15,7 @@ tkm_status tkm_flat_data_read(const tkm_mapped_shard *shard, const void *header,
 tkm_status tkm_flat_shard_close(const tkm_shard *shard, const void *header, tkm_error *error);
 tkm_status tkm_flat_shard_read(const tkm_mapped_shard *shard, const void *header, tkm_batches *out,
                                tkm_error *error);
-tkm_row_span tkm_flat_row_span(const tkm_batch *batch, uint64_t row, size_t id_size);
+tkm_row_span tkm_flat_row_span(const tkm_row_batch *batch, uint64_t row, size_t id_size);
 
 typedef struct tkm_npy_header {
     char bytes[128];

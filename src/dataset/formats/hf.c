@@ -200,7 +200,7 @@ static tkm_status close_shard(const tkm_shard *shard, tkm_error *error) {
 }
 
 /* Takes its counts from the metadata, which must then be just what we would write for them. */
-static bool read_batch(const tkm_dataset_layout *layout, tkm_bytes *rest, tkm_batch *out) {
+static bool read_batch(const tkm_dataset_layout *layout, tkm_bytes *rest, tkm_row_batch *out) {
     char expected[TKM_ARROW_BATCH_SIZE];
     tkm_arrow_message message;
     tkm_arrow_node ids, lengths = {0};
@@ -219,13 +219,13 @@ static bool read_batch(const tkm_dataset_layout *layout, tkm_bytes *rest, tkm_ba
         plan.body_size > rest->size - sizeof expected)
         return false;
     const char *body = rest->data + sizeof expected;
-    *out = (tkm_batch){0,
-                       message.rows,
-                       ids.length,
-                       {0},
-                       body + plan.columns[0].offsets.offset,
-                       lengths.length,
-                       body + plan.columns[last].offsets.offset};
+    *out = (tkm_row_batch){0,
+                           message.rows,
+                           ids.length,
+                           {0},
+                           body + plan.columns[0].offsets.offset,
+                           lengths.length,
+                           body + plan.columns[last].offsets.offset};
     for (size_t i = 0; i < plan.column_count; i++)
         out->values[plan.roles[i]] = body + plan.columns[i].values.offset;
     *rest = tkm_bytes_slice(*rest, sizeof expected + plan.body_size, rest->size);
@@ -240,14 +240,14 @@ static tkm_status read_shard(const tkm_mapped_shard *shard, tkm_batches *out, tk
         return TKM_ERR_FORMAT;
     tkm_bytes rest = tkm_bytes_slice(shard->data, sizeof schema, shard->data.size);
     while (!tkm_bytes_equal(rest, (tkm_bytes){(const char *)end_of_stream, sizeof end_of_stream})) {
-        tkm_batch batch;
+        tkm_row_batch batch;
         if (!read_batch(shard->layout, &rest, &batch)) return TKM_ERR_FORMAT;
         TKM_TRY(TKM_PUSH(out, error, batch));
     }
     return TKM_OK;
 }
 
-static tkm_row_span row_span(const tkm_batch *batch, uint64_t row, size_t id_size) {
+static tkm_row_span row_span(const tkm_row_batch *batch, uint64_t row, size_t id_size) {
     (void)id_size;
     const char *offsets = batch->index + 4 * row;
     return (tkm_row_span){tkm_load32(offsets), tkm_load32(offsets + 4)};

@@ -89,16 +89,16 @@ static tkm_status read_shard(const tkm_mapped_shard *shard, tkm_batches *out, tk
     return tkm_flat_data_read(shard, "", shard->index.data + sizeof header, out, error);
 }
 
-static uint64_t byte_offset(const tkm_batch *batch, uint64_t row) {
+static uint64_t byte_offset(const tkm_row_batch *batch, uint64_t row) {
     return tkm_load64(batch->index + 4 * batch->rows + 8 * row);
 }
 
-static tkm_row_span row_span(const tkm_batch *batch, uint64_t row, size_t id_size) {
+static tkm_row_span row_span(const tkm_row_batch *batch, uint64_t row, size_t id_size) {
     uint64_t begin = byte_offset(batch, row) / id_size;
     return (tkm_row_span){begin, begin + tkm_load32(batch->index + 4 * row)};
 }
 
-static bool index_is_sound(const tkm_batch *batch, const tkm_dataset_layout *layout) {
+static bool index_is_sound(const tkm_row_batch *batch, const tkm_dataset_layout *layout) {
     const char *documents = batch->index + 12 * batch->rows;
     uint64_t tokens = 0, id_size = tkm_id_type_size(layout->id_type);
     for (uint64_t row = 0; row < batch->rows; row++) {

@@ -5,28 +5,28 @@
 #include "tokenmill/tokenizer_load.h"
 
 /* Each part is preceded by its size, so that no two tokenizers give the same bytes. */
-static void put_part(tkm_writer *out, const void *data, size_t size) {
+static void put_part(tkm_text_writer *out, const void *data, size_t size) {
     uint64_t count = size;
     tkm_write_bytes(out, (tkm_bytes){(const char *)&count, sizeof count});
     tkm_write_bytes(out, (tkm_bytes){data, size});
 }
 
-static void put_table(tkm_writer *out, const void *data, size_t size) {
+static void put_table(tkm_text_writer *out, const void *data, size_t size) {
     tkm_digest digest = tkm_digest_block((tkm_bytes){size > 0 ? data : "", size});
     put_part(out, digest.bytes, sizeof digest.bytes);
 }
 
-static void put_string(tkm_writer *out, const char *string) {
+static void put_string(tkm_text_writer *out, const char *string) {
     put_part(out, string, string ? strlen(string) : 0);
 }
 
-static void put_token(tkm_writer *out, tkm_bytes spelling, uint32_t id) {
+static void put_token(tkm_text_writer *out, tkm_bytes spelling, uint32_t id) {
     uint32_t head[] = {id, (uint32_t)spelling.size};
     tkm_write_bytes(out, (tkm_bytes){(const char *)head, sizeof head});
     tkm_write_bytes(out, spelling);
 }
 
-static void put_model(tkm_writer *out, const tkm_model_spec *model) {
+static void put_model(tkm_text_writer *out, const tkm_model_spec *model) {
     uint64_t numbers[] = {model->kind,
                           model->unk_id,
                           model->max_input_chars_per_word,
@@ -43,7 +43,7 @@ static void put_model(tkm_writer *out, const tkm_model_spec *model) {
     tkm_write_each_token(out, &model->vocab, put_token);
 }
 
-static void put_added_token(tkm_writer *out, const tkm_blueprint_token *token) {
+static void put_added_token(tkm_text_writer *out, const tkm_blueprint_token *token) {
     bool flags[] = {token->special, token->normalized, token->single_word, token->lstrip,
                     token->rstrip};
     put_part(out, flags, sizeof flags);
@@ -53,7 +53,7 @@ static void put_added_token(tkm_writer *out, const tkm_blueprint_token *token) {
 tkm_status tkm_tokenizer_digest(const tkm_tokenizer *tokenizer, char hex[TKM_TOKENIZER_DIGEST_SIZE],
                                 tkm_error *error) {
     const tkm_blueprint *blueprint = tkm_tokenizer_blueprint(tokenizer);
-    tkm_writer out = {.error = error};
+    tkm_text_writer out = {.error = error};
     const json_t *values[] = {blueprint->normalizer,     blueprint->pre_tokenizer,
                               blueprint->post_processor, blueprint->decoder,
                               blueprint->roles,          blueprint->chat_templates};

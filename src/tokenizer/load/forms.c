@@ -44,15 +44,15 @@ static const char *tokenizer_json_name(const json_t *settings) {
     return best ? best : "tokenizer.json";
 }
 
-static tkm_form form_of_name(const char *name) {
+static tkm_file_form form_of_name(const char *name) {
     if (strcmp(name, "vocab.json") == 0) return TKM_FORM_VOCAB_JSON;
     if (tkm_path_has_suffix(name, ".json")) return TKM_FORM_TOKENIZER_JSON;
     if (tkm_path_has_suffix(name, ".txt")) return TKM_FORM_VOCAB_TXT;
     return tkm_path_has_suffix(name, ".tiktoken") ? TKM_FORM_TIKTOKEN : TKM_FORM_SENTENCEPIECE;
 }
 
-static tkm_form form_by_name(const tkm_store *store, const json_t *settings, const char *preferred,
-                             const char **file) {
+static tkm_file_form form_by_name(const tkm_store *store, const json_t *settings,
+                                  const char *preferred, const char **file) {
     const char *names[] = {tokenizer_json_name(settings),
                            preferred,
                            "tokenizer.model",
@@ -74,7 +74,7 @@ static tkm_form form_by_name(const tkm_store *store, const json_t *settings, con
 
 /* The name does not tell a SentencePiece model from other forms. It begins with a piece (field 1,
  * whose tag is a line feed), and control bytes follow soon, which no text form has. */
-static tkm_form form_of_content(tkm_bytes content) {
+static tkm_file_form form_of_content(tkm_bytes content) {
     size_t size = TKM_MIN(content.size, (size_t)256);
     for (size_t i = 0; i < size; i++) {
         unsigned char byte = (unsigned char)content.data[i];
@@ -126,7 +126,7 @@ static bool gguf_has_tokens(const tkm_store *store, const char *file) {
 
 bool tkm_store_has_tokenizer(const tkm_store *store) {
     const char *file;
-    tkm_form form = form_by_name(store, NULL, NULL, &file);
+    tkm_file_form form = form_by_name(store, NULL, NULL, &file);
     if (form == TKM_FORM_GGUF) return gguf_has_tokens(store, file);
     if (form == TKM_FORM_SENTENCEPIECE) return tkm_path_has_suffix(file, ".model");
     for (size_t i = 0; form == TKM_FORM_NONE && tkm_store_file_name(store, i); i++)

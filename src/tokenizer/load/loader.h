@@ -8,7 +8,7 @@
 #include "tokenmill/tokenizer_load.h"
 
 /* The kind of file that holds the vocabulary. */
-typedef enum tkm_form {
+typedef enum tkm_file_form {
     TKM_FORM_NONE,
     TKM_FORM_TOKENIZER_JSON,
     TKM_FORM_VOCAB_JSON,
@@ -16,7 +16,7 @@ typedef enum tkm_form {
     TKM_FORM_SENTENCEPIECE,
     TKM_FORM_TIKTOKEN,
     TKM_FORM_GGUF
-} tkm_form;
+} tkm_file_form;
 
 /* An added token as a file lists it. Its `id` only orders the list. */
 typedef struct tkm_listed_token {
@@ -39,7 +39,7 @@ typedef struct tkm_loader {
     tkm_blueprint *blueprint;
     json_t *settings;     /* The blueprint's `config`: tokenizer_config.json and what joins it. */
     json_t *model_config; /* config.json; NULL if there is none. */
-    tkm_form form;
+    tkm_file_form form;
     const char *file; /* The one of that form. */
     const struct tkm_tokenizer_class *class;
     bool keeps_stages; /* The class builds none. */

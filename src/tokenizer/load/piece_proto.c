@@ -60,7 +60,7 @@ static tkm_status read_message(reader *in, tkm_bytes message, tkm_status (*read)
 }
 
 static tkm_status read_piece_field(reader *in, field next) {
-    tkm_piece *piece = &in->proto->pieces.data[in->proto->pieces.size - 1];
+    tkm_scored_piece *piece = &in->proto->pieces.data[in->proto->pieces.size - 1];
     if (next.tag == TAG(1, SIZED)) piece->spelling = next.bytes;
     if (next.tag == TAG(2, FIXED32) && next.bytes.data)
         memcpy(&piece->score, next.bytes.data, sizeof piece->score);
@@ -95,7 +95,7 @@ static tkm_status read_normalizer_field(reader *in, field next) {
 static tkm_status read_model_field(reader *in, field next) {
     switch (next.tag) {
     case TAG(1, SIZED):
-        TKM_TRY(TKM_PUSH(&in->proto->pieces, in->error, (tkm_piece){{"", 0}, .type = 1}));
+        TKM_TRY(TKM_PUSH(&in->proto->pieces, in->error, (tkm_scored_piece){{"", 0}, .type = 1}));
         return read_message(in, next.bytes, read_piece_field);
     case TAG(2, SIZED):
         in->has_trainer = true;

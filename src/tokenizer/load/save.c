@@ -16,11 +16,11 @@
 /* The generic class under the name that transformers 4 knows too. */
 #define SAVED_GENERIC_CLASS "PreTrainedTokenizerFast"
 
-static void put(tkm_writer *out, const char *text) {
+static void put(tkm_text_writer *out, const char *text) {
     tkm_write_bytes(out, tkm_bytes_of(text));
 }
 
-TKM_PRINTF(2) static void put_format(tkm_writer *out, const char *format, ...) {
+TKM_PRINTF(2) static void put_format(tkm_text_writer *out, const char *format, ...) {
     char text[256];
     va_list arguments;
     va_start(arguments, format);
@@ -29,7 +29,7 @@ TKM_PRINTF(2) static void put_format(tkm_writer *out, const char *format, ...) {
     put(out, text);
 }
 
-static void put_string(tkm_writer *out, tkm_bytes text) {
+static void put_string(tkm_text_writer *out, tkm_bytes text) {
     put(out, "\"");
     size_t written = 0;
     for (size_t i = 0; i < text.size; i++) {
@@ -44,23 +44,23 @@ static void put_string(tkm_writer *out, tkm_bytes text) {
 }
 
 /* Starts a line for the next item or member of the open container. */
-static void next_line(tkm_writer *out) {
+static void next_line(tkm_text_writer *out) {
     if (out->status != TKM_OK) return;
     char last = out->bytes.data[out->bytes.size - 1];
     put(out, last == '{' || last == '[' ? "\n" : ",\n");
 }
 
-static void put_key(tkm_writer *out, const char *key) {
+static void put_key(tkm_text_writer *out, const char *key) {
     next_line(out);
     put_format(out, "\"%s\": ", key);
 }
 
-static void put_member(tkm_writer *out, const char *key, const json_t *value) {
+static void put_member(tkm_text_writer *out, const char *key, const json_t *value) {
     put_key(out, key);
     tkm_write_value(out, value, 0);
 }
 
-static void put_string_member(tkm_writer *out, const char *key, const char *value) {
+static void put_string_member(tkm_text_writer *out, const char *key, const char *value) {
     put_key(out, key);
     if (value)
         put_string(out, tkm_bytes_of(value));
@@ -72,7 +72,7 @@ static const char *truth(bool value) {
     return value ? "true" : "false";
 }
 
-static void put_token_members(tkm_writer *out, const tkm_blueprint_token *token) {
+static void put_token_members(tkm_text_writer *out, const tkm_blueprint_token *token) {
     put(out, "\"content\": ");
     put_string(out, (tkm_bytes){token->content, token->size});
     put_format(out,
@@ -82,25 +82,25 @@ static void put_token_members(tkm_writer *out, const tkm_blueprint_token *token)
                truth(token->normalized), truth(token->special));
 }
 
-static void put_token_item(tkm_writer *out, const tkm_blueprint_token *token) {
+static void put_token_item(tkm_text_writer *out, const tkm_blueprint_token *token) {
     next_line(out);
     put_format(out, "{\"id\": %u, ", token->id);
     put_token_members(out, token);
 }
 
-static void put_token_by_id(tkm_writer *out, const tkm_blueprint_token *token) {
+static void put_token_by_id(tkm_text_writer *out, const tkm_blueprint_token *token) {
     next_line(out);
     put_format(out, "\"%u\": {", token->id);
     put_token_members(out, token);
 }
 
-static void put_vocab_entry(tkm_writer *out, tkm_bytes spelling, uint32_t id) {
+static void put_vocab_entry(tkm_text_writer *out, tkm_bytes spelling, uint32_t id) {
     next_line(out);
     put_string(out, spelling);
     put_format(out, ": %u", id);
 }
 
-static void put_unigram(tkm_writer *out, const tkm_model_spec *model) {
+static void put_unigram(tkm_text_writer *out, const tkm_model_spec *model) {
     put_key(out, "unk_id");
     put_format(out, model->unk_id == TKM_NO_ID ? "null" : "%u", model->unk_id);
     put_member(out, "byte_fallback", json_boolean(model->byte_fallback));
@@ -114,7 +114,7 @@ static void put_unigram(tkm_writer *out, const tkm_model_spec *model) {
     put(out, "\n]");
 }
 
-static void put_bpe(tkm_writer *out, const tkm_model_spec *model) {
+static void put_bpe(tkm_text_writer *out, const tkm_model_spec *model) {
     put_member(out, "dropout", NULL);
     put_string_member(out, "end_of_word_suffix", model->end_of_word_suffix);
     put_member(out, "fuse_unk", json_boolean(model->fuse_unk));
@@ -132,7 +132,7 @@ static void put_bpe(tkm_writer *out, const tkm_model_spec *model) {
     put(out, "\n]");
 }
 
-static void put_model(tkm_writer *out, const tkm_model_spec *model) {
+static void put_model(tkm_text_writer *out, const tkm_model_spec *model) {
     put_string_member(out, "type", tkm_model_type_names[model->kind]);
     if (model->kind == TKM_MODEL_UNIGRAM) {
         put_unigram(out, model);
@@ -149,7 +149,7 @@ static void put_model(tkm_writer *out, const tkm_model_spec *model) {
     if (model->kind == TKM_MODEL_BPE) put_bpe(out, model);
 }
 
-static void put_tokenizer_json(tkm_writer *out, const tkm_blueprint *blueprint) {
+static void put_tokenizer_json(tkm_text_writer *out, const tkm_blueprint *blueprint) {
     put(out, "{\n\"version\": \"1.0\"");
     put_member(out, "truncation", blueprint->truncation);
     put_member(out, "padding", blueprint->padding);
@@ -214,7 +214,8 @@ static tkm_status fill_config(json_t *config, const tkm_blueprint *blueprint,
     return set_chat_templates(config, blueprint->chat_templates, error);
 }
 
-static void put_config(tkm_writer *out, const tkm_blueprint *blueprint, const char *class_name) {
+static void put_config(tkm_text_writer *out, const tkm_blueprint *blueprint,
+                       const char *class_name) {
     json_t *config = json_object(), *value;
     out->status = fill_config(config, blueprint, class_name, out->error);
     put(out, "{\n\"added_tokens_decoder\": {");
@@ -233,7 +234,7 @@ static void put_config(tkm_writer *out, const tkm_blueprint *blueprint, const ch
 
 static tkm_status make_store(const tkm_blueprint *blueprint, const char *class_name,
                              tkm_store **out, tkm_error *error) {
-    tkm_writer stages = {.error = error}, config = {.error = error};
+    tkm_text_writer stages = {.error = error}, config = {.error = error};
     put_tokenizer_json(&stages, blueprint);
     put_config(&config, blueprint, class_name);
     tkm_named_bytes files[] = {{"tokenizer.json", tkm_buffer_bytes(&stages.bytes)},

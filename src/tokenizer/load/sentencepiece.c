@@ -49,7 +49,7 @@ static tkm_status offer_marked_pieces(tkm_loader *loader, const tkm_piece_proto 
     json_t *list = json_array();
     TKM_TRY(tkm_json_put(loader->settings, "additional_special_tokens", list, loader->error));
     for (size_t i = 0; i < proto->pieces.size; i++) {
-        tkm_piece piece = proto->pieces.data[i];
+        tkm_scored_piece piece = proto->pieces.data[i];
         if (piece.type != TKM_PIECE_CONTROL && piece.type != TKM_PIECE_USER_DEFINED) continue;
         json_t *token =
             json_pack("{ss% sb sb}", "content", piece.spelling.data, piece.spelling.size,

@@ -53,7 +53,7 @@ static inline void free_split(sample_split *split) {
 
 typedef struct placed_run {
     tkm_write_cursor at;
-    tkm_run run;
+    tkm_placed_rows run;
 } placed_run;
 
 typedef struct run_plan {
@@ -71,8 +71,8 @@ static inline run_plan plan_runs(const tkm_writer *writer, const sample_split *s
     for (size_t token = 0, row = 0; token < split->tokens || row < split->rows;) {
         size_t count = random_below(&seed, most + 1);
         if (length) count = (count / length + 1) * length;
-        tkm_run run = {split->ids + token * size, TKM_MIN(count, split->tokens - token),
-                       plan.ends + row};
+        tkm_placed_rows run = {split->ids + token * size, TKM_MIN(count, split->tokens - token),
+                               plan.ends + row};
         for (; row < split->rows && split->ends[row] <= token + run.count; row++, run.row_count++) {
             if (!length && split->ends[row] == token + run.count && random_below(&seed, 2)) break;
             plan.ends[row] = split->ends[row] - token;

@@ -132,16 +132,17 @@ static void separate_writers_can_each_take_a_shard(void **state) {
     for (size_t shard = 3; shard-- > 0;) {
         tkm_write_cursor at = {0};
         tkm_writer *writer = open_writer(&place, &split, at, true);
-        tkm_writer_advance(writer, &at, &(tkm_run){NULL, 40 * shard});
+        tkm_writer_advance(writer, &at, &(tkm_placed_rows){NULL, 40 * shard});
         tkm_writer_free(writer);
         writer = open_writer(&place, &split, at, true);
-        assert_ok(tkm_writer_write(writer, 0, &at, &(tkm_run){split.ids + 80 * shard, 40}, &error),
+        assert_ok(tkm_writer_write(writer, 0, &at, &(tkm_placed_rows){split.ids + 80 * shard, 40},
+                                   &error),
                   error);
         tkm_writer_free(writer);
     }
     tkm_write_cursor end = {0};
     tkm_writer *writer = open_writer(&place, &split, end, false);
-    tkm_writer_advance(writer, &end, &(tkm_run){NULL, split.tokens});
+    tkm_writer_advance(writer, &end, &(tkm_placed_rows){NULL, split.tokens});
     check_same("shared", &place, expected, finish_writer(writer, end, VOCAB_SIZE));
     remove_workplace(&alone);
     tkm_buffer_free(&expected);

@@ -1,0 +1,1 @@
+"""Reading datasets and recorded batches into a trainer."""

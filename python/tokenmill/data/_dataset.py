@@ -1,0 +1,99 @@
+"""Reading a packed dataset."""
+
+import json
+import os
+from collections.abc import Callable
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenmill import _native
+from tokenmill._arguments import choose, position
+from tokenmill._sources import StrPath
+from tokenmill.data._batches import Batches, BatchSampler, Row, stacker
+from tokenmill.tokenizer._request import TensorKind
+
+
+class Dataset:
+    """One split of a packed dataset, mapped into memory: a map-style dataset for PyTorch.
+
+    `dataset[i]` is a dict of int64 arrays, one for each of `columns`. A pickle holds just the path.
+    """
+
+    def __init__(self, path: StrPath, split: str | None = "train") -> None:
+        self._handle = _native.dataset_open(os.fsencode(path), split)
+        self.path = os.path.abspath(path)
+        manifest, self.split, self._rows, length, self.columns = _native.dataset_describe(
+            self._handle
+        )
+        self.manifest: dict[str, Any] = json.loads(manifest)
+        self.row_length = length or None
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def __getitem__(self, index: SupportsIndex) -> Row:
+        row = position(index, self._rows, "row")
+        return {
+            name: _native.dataset_row(self._handle, row, column).astype(np.int64)
+            for column, name in enumerate(self.columns)
+        }
+
+    def view(self, index: SupportsIndex, column: str = "input_ids") -> NDArray[Any]:
+        """One row's values as they lie in the file: read-only, and of the stored type."""
+        number = choose("column", column, {name: at for at, name in enumerate(self.columns)})
+        return _native.dataset_row(self._handle, position(index, self._rows, "row"), number)
+
+    def batches(
+        self,
+        batch_size: int,
+        *,
+        seed: int | None = None,
+        rank: int = 0,
+        world_size: int = 1,
+        epochs: int | None = 1,
+        start_step: int = 0,
+        drop_last: bool = True,
+        return_tensors: TensorKind | None = None,
+        collate: Callable[[list[Row]], Any] | None = None,
+    ) -> Batches:
+        """One rank's batches, in the order of a BatchSampler with these arguments.
+
+        A batch is a dict of stacked tensors, or what `collate` makes of the list of rows.
+        """
+        if collate is not None and return_tensors is not None:
+            raise TypeError("give collate or return_tensors, since collate makes the tensors")
+        sampler = BatchSampler(
+            len(self),
+            batch_size,
+            seed=seed,
+            rank=rank,
+            world_size=world_size,
+            epochs=epochs,
+            start_step=start_step,
+            drop_last=drop_last,
+        )
+        identity = f"{self.split}:{self._digest}"
+        return Batches(self.__getitem__, identity, sampler, collate or stacker(return_tensors))
+
+    @property
+    def _digest(self) -> str:
+        return str(self.manifest["contract_digest"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_handle": None, "manifest": self._digest}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        Dataset.__init__(self, self.path, self.split)
+        if self._digest != state["manifest"]:
+            raise ValueError(f"{self.path}: another dataset has replaced the one that was opened")
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.path!r}, split={self.split!r}, {len(self)} rows)"
+
+
+def open_dataset(path: StrPath, split: str | None = "train") -> Dataset:
+    """Opens one split of what `pack` wrote, in any format. None is the first split."""
+    return Dataset(path, split)

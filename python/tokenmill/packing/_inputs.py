@@ -1,0 +1,125 @@
+"""What `pack` takes as inputs, in the three kinds that the library reads."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+from typing import Any
+
+from tokenmill._callbacks import warn
+from tokenmill.packing._relay import Relay
+from tokenmill.tokenizer._chat import to_json
+
+# A path and None; or a label, and an Arrow stream or a function that gives the next documents.
+Input = tuple[bytes | None, object]
+
+_CHUNK_BYTES = 256 * 1024
+_CHUNK_DOCUMENTS = 8192
+_DATASET_BATCH_ROWS = 1024
+_JUDGED_ITEMS = 100
+_PATH_SHAPE = re.compile(r"\S*[/*]\S*|.*\.(jsonl?|[ct]sv|txt|parquet|arrow)(\.\w+)?", re.IGNORECASE)
+
+
+class InputReader:
+    def __init__(self, field: str | None, chat: bool = False) -> None:
+        self._chat = chat
+        self._field = field or "text"
+        # Set once an input needs Python code to run during the job.
+        self.relay: Relay | None = None
+
+    def read(self, given: Any) -> tuple[Input, ...]:
+        if isinstance(given, str | bytes | os.PathLike):
+            return ((os.fsencode(given), None),)
+        if _is_dataset(given):
+            return (self._dataset(given),)
+        if hasattr(given, "__arrow_c_stream__"):
+            return ((None, given.__arrow_c_stream__()),)
+        if hasattr(given, "__arrow_c_array__"):
+            import pyarrow
+
+            return self.read(pyarrow.chunked_array([pyarrow.array(given)]))
+        if isinstance(given, Mapping):
+            raise TypeError(f"inputs cannot be a dict; choose one of its keys {list(given)[:5]}")
+        if isinstance(given, set | frozenset):
+            raise TypeError("inputs cannot be a set, which has no order; sort it")
+        if not isinstance(given, Iterable):
+            raise TypeError(f"inputs must be paths, documents or Arrow data, not {given!r:.80}")
+        items = iter(given)
+        head = list(islice(items, 1))
+        if (head and _is_input(head[0])) or _holds_paths(given):
+            return tuple(each for item in chain(head, items) for each in self.read(item))
+        return (self._documents(chain(head, items)),)
+
+    def _dataset(self, dataset: Any) -> Input:
+        if dataset.format["type"] == "custom":
+            return self._documents(iter(dataset))
+        import pyarrow
+
+        # Unlike its table, the batches follow shuffle(), select() and filter().
+        tables = dataset.with_format("arrow").iter(_DATASET_BATCH_ROWS)
+        batches = (batch for table in tables for batch in table.to_batches())
+        self.relay = self.relay or Relay()
+        relayed = iter(self.relay.wrap(lambda: next(batches, None)), None)
+        reader = pyarrow.RecordBatchReader.from_batches(dataset.data.schema, relayed)
+        return None, reader.__arrow_c_stream__()
+
+    def _documents(self, items: Iterator[Any]) -> Input:
+        self.relay = self.relay or Relay()
+        return None, self.relay.wrap(lambda: self._next_chunk(items))
+
+    def _next_chunk(self, items: Iterator[Any]) -> tuple[bytes | None, ...]:
+        chunk, size = [], 0
+        for item in islice(items, _CHUNK_DOCUMENTS):
+            text = self._text_of(item)
+            chunk.append(text)
+            size += len(text or b"")
+            if size >= _CHUNK_BYTES:
+                break
+        return tuple(chunk)
+
+    def _text_of(self, item: Any) -> bytes | None:
+        """None and invalid text are for the library to refuse or skip, with their row."""
+        if self._chat and isinstance(item, Mapping | list | tuple):
+            item = to_json(item)
+        if not isinstance(item, str) and isinstance(item, Mapping):
+            for key in [self._field] if self._field in item else self._field.split("."):
+                item = item.get(key) if isinstance(item, Mapping) else None
+        if isinstance(item, str):
+            return item.encode("utf-8", "surrogatepass")
+        if item is None:
+            return None
+        raise TypeError(f"a document must be a str, or a dict that holds one, not {item!r:.80}")
+
+
+def _is_dataset(value: object) -> bool:
+    datasets = sys.modules.get("datasets")
+    return isinstance(value, getattr(datasets, "Dataset", ()))
+
+
+def _is_input(item: object) -> bool:
+    """Whether an item is an input of its own, and no document."""
+    if isinstance(item, os.PathLike | Iterator) or _is_dataset(item):
+        return True
+    return hasattr(item, "__arrow_c_stream__") or hasattr(item, "__arrow_c_array__")
+
+
+def _holds_paths(items: object) -> bool:
+    """A list of str may hold paths or documents. Most of its items decide."""
+    if not isinstance(items, list | tuple):
+        return False
+    texts = [item for item in items[:_JUDGED_ITEMS] if isinstance(item, str)]
+    paths = sum(map(_looks_like_path, texts))
+    if paths and 2 * paths >= len(texts):
+        return True
+    if texts and all(text.split() == [text] for text in texts):
+        warn(
+            f"no file is named {texts[0]!r:.80}, so the list is packed as documents; "
+            "say which is meant with iter(documents) or pathlib.Path"
+        )
+    return False
+
+
+def _looks_like_path(text: str) -> bool:
+    longest_path = 4096
+    return len(text) < longest_path and (bool(_PATH_SHAPE.fullmatch(text)) or os.path.exists(text))

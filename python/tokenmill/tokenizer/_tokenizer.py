@@ -1,0 +1,313 @@
+"""The tokenizer."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, cast
+
+from tokenmill import _native
+from tokenmill._arguments import plain
+from tokenmill._sources import StrPath, place
+from tokenmill.tokenizer import _chat, _padding, _stages
+from tokenmill.tokenizer._alignment import Alignments
+from tokenmill.tokenizer._encoding import BatchEncoding, column_tensor
+from tokenmill.tokenizer._request import WANT, as_tuple, native_options, read_inputs, wanted_columns
+from tokenmill.tokenizer._vocabulary import ROLES, Vocabulary, roles_as_settings
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+    from typing_extensions import Unpack
+
+    from tokenmill.tokenizer._flat import EncodedBatch
+    from tokenmill.tokenizer._request import EncodeOptions
+
+Text = str | Sequence[str] | Sequence[Sequence[str]] | Sequence[Sequence[Sequence[str]]]
+
+_SPECIAL_KEYS = {*ROLES, "extra_special_tokens", "additional_special_tokens"}
+_SETTING_KEYS = {
+    "add_bos_token",
+    "add_eos_token",
+    "chat_template",
+    "clean_up_tokenization_spaces",
+    "model_input_names",
+    "model_max_length",
+    "padding_side",
+    "split_special_tokens",
+    "truncation_side",
+}
+# The TKM_DECODE_* bits.
+_SKIP_SPECIAL, _CLEAN_UP, _NO_CLEAN_UP = 1, 2, 4
+
+
+class Tokenizer(Vocabulary):
+    """Stands in for a tokenizer from transformers' `AutoTokenizer`, and gives the same results.
+
+    >>> tok = Tokenizer.from_pretrained("bytes")
+    >>> tok(["hi"], add_special_tokens=False)["input_ids"]
+    [[104, 105]]
+
+    Threads may share one, and it survives `fork` and pickling.
+    """
+
+    is_fast = True
+    pad_token_type_id = 0
+    # The `revision` and `subfolder` that it was loaded with, for a dataset's manifest.
+    _origin: tuple[str | None, str | None] = (None, None)
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        source: StrPath,
+        *,
+        subfolder: StrPath | None = None,
+        revision: str | None = None,
+        cache_dir: StrPath | None = None,
+        rename_tokens: Mapping[str, str] | None = None,
+        rename_preset: str | None = None,
+        as_written: bool = False,
+        local_files_only: bool = False,
+        token: str | bool | None = None,
+        use_fast: bool = True,
+        trust_remote_code: bool | None = None,
+        add_prefix_space: bool | None = None,
+        **settings: Any,
+    ) -> Tokenizer:
+        """Loads a folder, a file, a hub name or "bytes".
+
+        A hub name that is not cached is downloaded, unless `cache_dir`, `local_files_only` or
+        HF_HUB_OFFLINE is set. No code of a repository is run, even with `trust_remote_code`.
+        `settings` are special tokens such as `pad_token`, and attributes such as `padding_side`.
+        """
+        if unknown := settings.keys() - _SPECIAL_KEYS - _SETTING_KEYS:
+            raise TypeError(f"from_pretrained() does not support the argument {min(unknown)!r}")
+        if not use_fast:
+            raise NotImplementedError("there is no slow tokenizer; leave use_fast=False out")
+        where = place(
+            subfolder, revision, cache_dir, local_files_only=local_files_only, token=token
+        )
+        renames = tuple((rename_tokens or {}).items())
+        path = os.fsencode(source)
+        roles = roles_as_settings(settings)
+        handle = _native.tokenizer_load(path, where, renames, rename_preset, as_written, roles)
+        self = cls(handle, os.fspath(source))
+        self._origin = (revision, os.fspath(subfolder) if subfolder else None)
+        if add_prefix_space is not None:
+            _stages.set_prefix_space(self, add_prefix_space)
+        special = {key: value for key, value in settings.items() if key in _SPECIAL_KEYS and value}
+        if special:
+            self.add_special_tokens(special)
+        for key, value in settings.items():
+            if key not in special:
+                setattr(self, key, value)
+        return self
+
+    def save_pretrained(self, save_directory: StrPath) -> tuple[str, ...]:
+        """Writes the files that this package and `AutoTokenizer` load, and returns their paths."""
+        _native.tokenizer_save(self._handle, os.fsencode(save_directory))
+        names = ("tokenizer_config.json", "tokenizer.json")
+        return tuple(os.path.join(save_directory, name) for name in names)
+
+    def __call__(
+        self,
+        text: Text | None = None,
+        text_pair: Text | None = None,
+        text_target: Text | None = None,
+        text_pair_target: Text | None = None,
+        add_special_tokens: bool = True,
+        **options: Unpack[EncodeOptions],
+    ) -> BatchEncoding:
+        """Encodes a text, a pair, or a batch of either. A target's ids become `labels`."""
+        if text is None and text_target is None:
+            raise ValueError("give text or text_target")
+        if text is None:
+            return self._encode(text_target, text_pair_target, add_special_tokens, options)
+        encoding = self._encode(text, text_pair, add_special_tokens, options)
+        if text_target is not None:
+            target = self._encode(text_target, text_pair_target, add_special_tokens, options)
+            encoding["labels"] = target["input_ids"]
+        return encoding
+
+    def _encode(
+        self, text: object, pair: object, add_special_tokens: bool, given: Mapping[str, Any]
+    ) -> BatchEncoding:
+        handle, tensors = self._handle, given.get("return_tensors")
+        options = native_options(self._settings, add_special_tokens, given)
+        inputs = read_inputs(text, pair, bool(given.get("is_split_into_words")))
+        names = wanted_columns(self._settings, given)
+        # Offsets take the slow path, which gives the other alignments for little more.
+        options["want"] |= sum(map(WANT.__getitem__, WANT if "offset_mapping" in names else names))
+        encoded = _native.encode_batch(handle, inputs.first, inputs.second, options)
+
+        keeps_rows = inputs.is_batch or given.get("return_overflowing_tokens")
+        data = {}
+        for name in ("input_ids", *names):
+            if tensors is None:
+                rows = _native.column_lists(handle, encoded, name)
+                data[name] = rows if keeps_rows else rows[0]
+            else:
+                data[name] = column_tensor(encoded, name, tensors)
+        counts = {}
+        if given.get("return_length"):
+            offsets = _native.column_lists(handle, encoded, "row_offsets")
+            counts["length"] = [end - start for start, end in pairwise(offsets)]
+        if given.get("return_overflowing_tokens"):
+            origins = _native.column_lists(handle, encoded, "row_inputs")
+            counts["overflow_to_sample_mapping"] = origins
+        if counts:
+            data.update(BatchEncoding(counts, tensor_type=tensors))
+        return BatchEncoding(data, Alignments(handle, inputs, options, encoded))
+
+    def encode(
+        self,
+        text: Text,
+        text_pair: Text | None = None,
+        add_special_tokens: bool = True,
+        **options: Unpack[EncodeOptions],
+    ) -> Any:
+        """The `input_ids` of calling the tokenizer: for one text, a list of ints."""
+        if text_pair is None and not options and type(text) is str:
+            return _native.encode(self._handle, text, add_special_tokens)
+        return self._encode(text, text_pair, add_special_tokens, options)["input_ids"]
+
+    def tokenize(
+        self,
+        text: Text,
+        pair: Text | None = None,
+        add_special_tokens: bool = False,
+        **options: Unpack[EncodeOptions],
+    ) -> list[str]:
+        """The spellings of a text's tokens."""
+        ids = plain(self.encode(text, pair, add_special_tokens, **options))
+        return self.convert_ids_to_tokens(ids[0] if ids and isinstance(ids[0], list) else ids)
+
+    def encode_batch(
+        self,
+        texts: Iterable[str] | object,
+        *,
+        add_special_tokens: bool = True,
+        max_length: int | None = None,
+        split_special_tokens: bool | None = None,
+        field: str | None = None,
+        threads: int | None = None,
+    ) -> EncodedBatch:
+        """Flat NumPy `ids` and row `offsets`, on the library's own memory.
+
+        `texts` are strings, or Arrow strings from pyarrow, polars and the like, which are read in
+        place; of a table, the column `field` (default "text"). Rows are truncated to `max_length`.
+        """
+        from tokenmill.tokenizer._flat import EncodedBatch
+
+        export = getattr(texts, "__arrow_c_stream__", getattr(texts, "__arrow_c_array__", None))
+        if field is not None and export is None:
+            raise TypeError("field names a column of an Arrow table, and texts is none")
+        given = {"max_length": max_length, "split_special_tokens": split_special_tokens}
+        options = native_options(self._settings, add_special_tokens, {**given, "threads": threads})
+        source = _native.arrow_texts(export(), field) if export else as_tuple(texts)
+        encoded = _native.encode_batch(self._handle, (source, None), None, options)
+        columns = (_native.column_array(encoded, name) for name in ("input_ids", "row_offsets"))
+        return EncodedBatch(*columns)
+
+    pad = _padding.pad
+    apply_chat_template = _chat.apply_chat_template
+    get_chat_template = _chat.get_chat_template
+
+    def decode(
+        self,
+        token_ids: Any,
+        skip_special_tokens: bool = False,
+        clean_up_tokenization_spaces: bool | None = None,
+    ) -> Any:
+        """The text of ids in a list, array or tensor. Rows of ids give a list of texts."""
+        flags = _decode_flags(skip_special_tokens, clean_up_tokenization_spaces)
+        ids = token_ids
+        if type(ids) is not list:
+            ids = plain(ids["input_ids"] if isinstance(ids, Mapping) else ids)
+            ids = [ids] if isinstance(ids, int) else list(ids)
+        if ids and isinstance(plain(ids[0]), list | tuple):
+            return [_native.decode(self._handle, plain(row), flags) for row in ids]
+        return _native.decode(self._handle, ids, flags)
+
+    def batch_decode(
+        self,
+        sequences: Any,
+        skip_special_tokens: bool = False,
+        clean_up_tokenization_spaces: bool | None = None,
+    ) -> list[str]:
+        """The text of each row. As in transformers 5, a flat list of ids is one row."""
+        texts = self.decode(sequences, skip_special_tokens, clean_up_tokenization_spaces)
+        return [texts] if isinstance(texts, str) else cast("list[str]", texts)
+
+    def decode_batch(
+        self,
+        ids: ArrayLike,
+        offsets: ArrayLike,
+        *,
+        skip_special_tokens: bool = False,
+        clean_up_tokenization_spaces: bool | None = None,
+    ) -> list[str]:
+        """The text of each row, from flat arrays like those of `encode_batch`."""
+        from tokenmill.tokenizer._flat import decode_rows
+
+        flags = _decode_flags(skip_special_tokens, clean_up_tokenization_spaces)
+        return decode_rows(self._handle, ids, offsets, flags)
+
+    def num_special_tokens_to_add(self, pair: bool = False) -> int:
+        """How many ids the template adds to a text, or to a pair."""
+        return len(self.encode([""], [""] if pair else None)[0])
+
+    @property
+    def max_len_single_sentence(self) -> int:
+        return self.model_max_length - self.num_special_tokens_to_add()
+
+    @property
+    def max_len_sentences_pair(self) -> int:
+        return self.model_max_length - self.num_special_tokens_to_add(pair=True)
+
+    add_bos_token = _stages.TemplateSwitch()
+    add_eos_token = _stages.TemplateSwitch()
+
+    def __repr__(self) -> str:
+        return f"Tokenizer({self.name_or_path!r}, {self._settings['model']}, {len(self)} tokens)"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return object.__new__, (type(self),), self.__getstate__()
+
+    if not TYPE_CHECKING:
+
+        @property
+        def __class__(self):
+            """Trainer and others ask isinstance() whether they were given a tokenizer."""
+            module = sys.modules.get("transformers.tokenization_utils_base")
+            base = getattr(module, "PreTrainedTokenizerBase", None)
+            return _with_base(type(self), base) if base else type(self)
+
+
+@functools.cache
+def _with_base(ours: type, base: type) -> type:
+    return ours if issubclass(ours, base) else type(ours.__name__, (ours, base), {})
+
+
+def _decode_flags(skip_special: bool, clean_up: bool | None) -> int:
+    flags = _SKIP_SPECIAL if skip_special else 0
+    return flags if clean_up is None else flags | (_CLEAN_UP if clean_up else _NO_CLEAN_UP)
+
+
+def as_tokenizer(given: object) -> Tokenizer:
+    """A Tokenizer for a Tokenizer, a source, or one of transformers' tokenizers."""
+    if isinstance(given, Tokenizer):
+        return given
+    if isinstance(given, str | os.PathLike):
+        return Tokenizer.from_pretrained(given)
+    if not hasattr(given, "save_pretrained"):
+        raise TypeError(f"expected a tokenizer, or a name or path of one, not {given!r:.80}")
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        given.save_pretrained(folder)
+        tokenizer = Tokenizer.from_pretrained(folder)
+    tokenizer.name_or_path = getattr(given, "name_or_path", "")
+    return tokenizer

@@ -1,0 +1,13 @@
+/* The options for packing conversations. */
+#ifndef TKM_JOB_CHAT_SETTINGS_H
+#define TKM_JOB_CHAT_SETTINGS_H
+
+#include "job/job.h"
+
+/* Refuses options that do not go with `chat`, or that need it, and fills in its defaults. */
+tkm_status tkm_chat_settings_check(tkm_pack_options *options, tkm_error *error);
+
+/* Gives a job whose other options are settled its template. */
+tkm_status tkm_chat_settings_open(tkm_pack *job, tkm_error *error);
+
+#endif

@@ -1,0 +1,26 @@
+/* How a job turns its documents into ids. */
+#ifndef TKM_JOB_ENCODING_H
+#define TKM_JOB_ENCODING_H
+
+#include "stages/rules/rules.h"
+#include "tokenmill/chat.h"
+
+typedef enum tkm_overlong {
+    TKM_OVERLONG_SPLIT, /* The corpus feed lets it through. */
+    TKM_OVERLONG_TRUNCATE,
+    TKM_OVERLONG_DROP,
+    TKM_OVERLONG_FAIL
+} tkm_overlong;
+
+typedef struct tkm_encoding_settings {
+    const tkm_tokenizer *tokenizer;
+    const tkm_rules *rules; /* May be NULL. */
+    uint32_t before, after; /* The ids around each document, or TKM_NO_ID. */
+    bool special_as_text, skips_errors, wants_digests;
+    size_t threads, chunk_bytes;
+    tkm_overlong overlong; /* For a document of more than `longest` ids. */
+    size_t longest;
+    const tkm_chat *chat; /* Unless NULL, documents are conversations, and ids get marks. */
+} tkm_encoding_settings;
+
+#endif

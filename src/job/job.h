@@ -1,0 +1,64 @@
+/* A job's description, checked and with its defaults filled in. Running does not change it. */
+#ifndef TKM_JOB_JOB_H
+#define TKM_JOB_JOB_H
+
+#include "base/arena.h"
+#include "corpus/corpus.h"
+#include "dataset/layout.h"
+#include "job/encoding.h"
+#include "job/row_shape.h"
+#include "job/slice.h"
+
+typedef struct tkm_part {
+    size_t source;
+    tkm_slice slice;
+    double weight;
+} tkm_part;
+
+typedef struct tkm_split {
+    tkm_pack_split given;
+    TKM_ARRAY(tkm_part) parts;
+} tkm_split;
+
+struct tkm_pack {
+    tkm_arena strings;
+    tkm_pack_options options; /* Its choices are spelled out; `bos`, `eos` and `pad` are NULL. */
+    tkm_encoding_settings encoding;
+    tkm_row_shape shape;
+    tkm_dataset_layout layout;
+    uint32_t pad;
+    size_t width; /* The bytes of an id in batches and spills. */
+    tkm_chat *chat;
+
+    TKM_ARRAY(tkm_text_rule) rules;
+    tkm_rules *compiled_rules;
+    TKM_ARRAY(tkm_pack_source) sources;
+    TKM_ARRAY(tkm_split) splits;
+
+    /* May be NULL. Whether an output that has no manifest of ours may be replaced, because another
+     * program's manifest lists its files. */
+    bool (*foreign_manifest_lists_output)(const void *foreign_manifest);
+    const void *foreign_manifest;
+
+    bool has_run;
+    tkm_buffer manifest;
+    tkm_pack_result result;
+};
+
+/* Points `*string`, unless it is NULL, at the job's own copy. */
+tkm_status tkm_job_keep(tkm_pack *job, const char **string, tkm_error *error);
+
+/* Refuses splits and sources that do not fit together. */
+tkm_status tkm_job_check(const tkm_pack *job, tkm_error *error);
+
+/* Whether its documents go from the encoder to their rows. If not, its sources are spilled. */
+bool tkm_split_is_direct(const tkm_pack *job, const tkm_split *split);
+
+/* Whether some input can be read only once. */
+bool tkm_job_is_one_shot(const tkm_pack *job);
+
+/* `kind` is "source" or "split". An `expected` of 0 accepts any count. */
+tkm_status tkm_expect_documents(const char *kind, const char *name, uint64_t expected,
+                                uint64_t found, tkm_error *error);
+
+#endif

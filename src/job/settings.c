@@ -1,0 +1,318 @@
+#include "job/settings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/options.h"
+#include "base/thread.h"
+#include "job/chat_settings.h"
+#include "job/memory.h"
+#include "store/json_tree.h"
+#include "unicode/utf8.h"
+
+enum { MAX_THREADS = 4096 };
+
+#define DEFAULT_CHUNK_BYTES (512 * TKM_KIB)
+
+/* A checkpoint is written while the next stretch is encoded, so a crash can lose two. */
+#define DEFAULT_CHECKPOINT_BYTES (112 * TKM_MIB)
+
+tkm_status tkm_choose(const char *flag, const char **given, const char *const *choices,
+                      size_t *index, tkm_error *error) {
+    for (*index = 0; choices[*index]; ++*index) {
+        if (*given && strcmp(*given, choices[*index]) != 0) continue;
+        *given = choices[*index];
+        return TKM_OK;
+    }
+    tkm_error_format(error, "%s cannot be \"%.100s\"; use %s", flag, *given, choices[0]);
+    for (size_t i = 1; choices[i]; i++)
+        tkm_error_append(error, "%s %s", choices[i + 1] ? "," : " or", choices[i]);
+    return TKM_ERR_ARGUMENT;
+}
+
+/* `*size` is kept unless it is 0. */
+static tkm_status settle_size(const char *variable, uint64_t fallback, uint64_t *size,
+                              tkm_error *error) {
+    const char *text = getenv(variable);
+    char *end = NULL;
+    if (*size == 0) *size = text && *text ? strtoull(text, &end, 10) : fallback;
+    if (*size > 0 && *size <= 1024 * TKM_GIB && !(end && *end)) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_ARGUMENT, "%s, or its option, must be from 1 to 2^40 bytes",
+                    variable);
+}
+
+tkm_status tkm_threads_settle(size_t given, size_t *threads, tkm_error *error) {
+    if (given > MAX_THREADS)
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "--threads can be at most %d", MAX_THREADS);
+    *threads = given > 0 ? given : tkm_cpu_count();
+    return TKM_OK;
+}
+
+tkm_status tkm_encoding_settle(const tkm_tokenizer *tokenizer, tkm_encoding_options options,
+                               tkm_encoding_settings *out, tkm_error *error) {
+    size_t plain = 0, skips = 0;
+    uint64_t chunk_bytes = options.chunk_bytes;
+    if (!tokenizer) return tkm_fail(error, TKM_ERR_ARGUMENT, "there is no tokenizer");
+    TKM_TRY(tkm_threads_settle(options.threads, &options.threads, error));
+    TKM_TRY(tkm_choose("--special-text", &options.special_text, TKM_CHOICES("token", "plain"),
+                       &plain, error));
+    TKM_TRY(
+        tkm_choose("--on-error", &options.on_error, TKM_CHOICES("fail", "skip"), &skips, error));
+    TKM_TRY(settle_size("TOKENMILL_CHUNK_BYTES", DEFAULT_CHUNK_BYTES, &chunk_bytes, error));
+    *out = (tkm_encoding_settings){
+        .tokenizer = tokenizer,
+        .before = TKM_NO_ID,
+        .after = TKM_NO_ID,
+        .special_as_text = plain,
+        .skips_errors = skips,
+        .threads = options.threads,
+        .chunk_bytes = chunk_bytes,
+    };
+    return TKM_OK;
+}
+
+void tkm_encoding_warn(const tkm_encoding_settings *settings, const tkm_tally *tally,
+                       const char *first_skip, tkm_warning_fn warn, void *context) {
+    if (tally->skipped > 0)
+        tkm_warn(warn, context, "skipped %" PRIu64 " bad record%s%s%s", tally->skipped,
+                 tally->skipped == 1 ? "" : "s", first_skip ? ", such as " : "",
+                 first_skip ? first_skip : "");
+    if (tally->special_texts > 0 && !settings->special_as_text)
+        tkm_warn(warn, context,
+                 "%" PRIu64 " special token%s spelled out inside documents, and encoded as such; "
+                 "--special-text plain keeps those spellings as text",
+                 tally->special_texts, tally->special_texts == 1 ? " was" : "s were");
+    if (tally->untrained > 0)
+        tkm_warn(warn, context,
+                 "%" PRIu64 " conversation%s no token to train on: no reply of the assistant's, or "
+                 "none before the cut; such are packed with every label -100",
+                 tally->untrained, tally->untrained == 1 ? " has" : "s have");
+}
+
+static tkm_status settle_rows(tkm_pack *job, tkm_error *error) {
+    tkm_pack_options *options = &job->options;
+    if (options->format)
+        TKM_TRY(tkm_dataset_format_parse(options->format, &job->layout.format, error));
+    if (options->length > 0 && !options->packing && job->layout.format == TKM_FORMAT_MEGATRON)
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "Megatron cuts its own samples from whole documents; leave --length out, "
+                        "or say --packing concat or framed if you do want rows");
+    if (options->length > 0 && !options->packing) options->packing = "concat";
+    size_t packing = 0;
+    TKM_TRY(tkm_choose("--packing", &options->packing,
+                       TKM_CHOICES("documents", "concat", "framed", "best-fit"), &packing, error));
+    bool is_whole = packing == TKM_PACK_DOCUMENTS;
+    job->shape = (tkm_row_shape){(tkm_packing)packing, is_whole ? 0 : options->length};
+    uint64_t shortest = packing == TKM_PACK_FRAMED ? 3 : 1;
+    if ((!is_whole && options->length < shortest) || options->length > INT32_MAX)
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "--packing %s needs a --length from %" PRIu64 " to %d", options->packing,
+                        shortest, INT32_MAX);
+    return TKM_OK;
+}
+
+/* Leaves the option NULL where no document can be too long. */
+static tkm_status settle_overlong(tkm_pack *job, tkm_error *error) {
+    tkm_pack_options *options = &job->options;
+    bool is_whole = job->shape.packing == TKM_PACK_DOCUMENTS;
+    if (options->length == 0 || (!is_whole && job->shape.packing != TKM_PACK_BEST_FIT)) {
+        if (!options->overlong) return TKM_OK;
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "--overlong needs a --length, and --packing best-fit or documents");
+    }
+    size_t overlong = 0;
+    TKM_TRY(tkm_choose("--overlong", &options->overlong,
+                       TKM_CHOICES("split", "truncate", "drop", "fail"), &overlong, error));
+    if (is_whole && overlong == TKM_OVERLONG_SPLIT)
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "--packing documents keeps each document whole; leave --length out, use "
+                        "--packing concat or best-fit, or give --overlong truncate, drop or fail");
+    job->encoding.overlong = (tkm_overlong)overlong;
+    job->encoding.longest = options->length;
+    return TKM_OK;
+}
+
+/* Only hf has rows of different lengths that trainers take as they are. */
+static tkm_status settle_columns(tkm_pack *job, tkm_error *error) {
+    const tkm_pack_options *options = &job->options;
+    tkm_dataset_layout *layout = &job->layout;
+    bool is_fitted = job->shape.packing == TKM_PACK_BEST_FIT;
+    if (is_fitted && options->attention_mask)
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "an attention mask would let the documents in a row of best-fit see each "
+                        "other; leave --attention-mask out");
+    if (options->no_labels && (!is_fitted || options->chat))
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "--no-labels is for text with --packing best-fit");
+    job->shape.is_padded = is_fitted && layout->format != TKM_FORMAT_HF;
+    layout->row_length = is_fitted && !job->shape.is_padded ? 0 : job->shape.length;
+    layout->attention_mask = options->attention_mask != 0;
+    layout->seq_lengths = is_fitted;
+    layout->labels = options->chat || (is_fitted && !job->shape.is_padded && !options->no_labels);
+    job->shape.has_label_bits = options->chat != 0;
+    job->shape.has_labels = layout->labels;
+    return TKM_OK;
+}
+
+static tkm_status settle_layout(tkm_pack *job, tkm_error *error) {
+    tkm_pack_options *options = &job->options;
+    tkm_dataset_layout *layout = &job->layout;
+    size_t sha256 = 0;
+    TKM_TRY(tkm_choose("--checksum", &options->checksum, TKM_CHOICES("xxh3", "sha256"), &sha256,
+                       error));
+    if (options->dtype) TKM_TRY(tkm_id_type_parse(options->dtype, &layout->id_type, error));
+    layout->vocab_size = tkm_tokenizer_max_id(job->encoding.tokenizer) + 1;
+    layout->shard_tokens = options->shard_tokens;
+    layout->sha256 = sha256;
+    TKM_TRY(tkm_dataset_layout_settle(layout, error));
+    options->format = tkm_dataset_format_name(layout->format);
+    options->dtype = tkm_id_type_name(layout->id_type);
+    job->shape.stored_width = tkm_id_type_size(layout->id_type);
+    job->width = job->shape.width = options->chat ? sizeof(uint32_t) : job->shape.stored_width;
+    return TKM_OK;
+}
+
+typedef struct role {
+    const char *flag, *name, *stand_in;
+} role;
+
+static tkm_status find_role(const tkm_tokenizer *tokenizer, role wanted, const char *spelling,
+                            bool is_needed, uint32_t *id, tkm_error *error) {
+    if (spelling) {
+        *id = tkm_tokenizer_token_to_id(tokenizer, tkm_bytes_of(spelling));
+        if (*id != TKM_NO_ID) return TKM_OK;
+        return tkm_fail(error, TKM_ERR_NOT_FOUND,
+                        "%s: the tokenizer has no token \"%.100s\"; `tokenmill inspect TOKENIZER` "
+                        "lists its special tokens",
+                        wanted.flag, spelling);
+    }
+    *id = tkm_tokenizer_role_id(tokenizer, wanted.name);
+    if (*id == TKM_NO_ID && wanted.stand_in)
+        *id = tkm_tokenizer_role_id(tokenizer, wanted.stand_in);
+    if (*id != TKM_NO_ID || !is_needed) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_NOT_FOUND,
+                    "the tokenizer names no %s and no %s; give the spelling of one with %s",
+                    wanted.name, wanted.stand_in, wanted.flag);
+}
+
+static void warn_of_turn_end(const tkm_pack *job) {
+    static const char *const turn_ends[] = {"<|im_end|>",           "<|eot_id|>", "<|eom_id|>",
+                                            "<end_of_turn>",        "<|end|>",    "<|return|>",
+                                            "<|END_OF_TURN_TOKEN|>"};
+    static const char *const text_ends[] = {"<|endoftext|>", "<|end_of_text|>", "<eos>",
+                                            "<EOS_TOKEN>", "</s>"};
+    const tkm_tokenizer *tokenizer = job->encoding.tokenizer;
+    tkm_bytes eos = tkm_tokenizer_id_to_token(tokenizer, job->shape.eos);
+    bool ends_turn = false;
+    for (size_t i = 0; i < TKM_COUNT(turn_ends); i++) ends_turn |= tkm_bytes_is(eos, turn_ends[i]);
+    for (size_t i = 0; ends_turn && i < TKM_COUNT(text_ends); i++) {
+        uint32_t id = tkm_tokenizer_token_to_id(tokenizer, tkm_bytes_of(text_ends[i]));
+        if (id == TKM_NO_ID || !tkm_tokenizer_is_special(tokenizer, id)) continue;
+        tkm_warn(job->options.warn, job->options.context,
+                 "the tokenizer's EOS, %.*s (%" PRIu32 "), ends a chat turn; --eos '%s' is usual "
+                 "for pretraining",
+                 TKM_SHOW(eos), job->shape.eos, text_ends[i]);
+        return;
+    }
+}
+
+static tkm_status refuse_other_token(const tkm_tokenizer *tokenizer, role wanted, uint32_t id,
+                                     tkm_error *error) {
+    uint32_t own = TKM_NO_ID;
+    TKM_TRY(find_role(tokenizer, wanted, NULL, false, &own, error));
+    if (id == own) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_ARGUMENT,
+                    "%s does nothing with --chat; the template takes --chat-var %s=TOKEN",
+                    wanted.flag, wanted.name);
+}
+
+static tkm_status settle_document_tokens(tkm_pack *job, tkm_error *error) {
+    enum { EOS, BOS, BOTH, NONE };
+    tkm_pack_options *options = &job->options;
+    const tkm_tokenizer *tokenizer = job->encoding.tokenizer;
+    const role eos = {"--eos", "eos_token", "sep_token"}, bos = {"--bos", "bos_token", "cls_token"};
+    size_t choice = 0;
+    TKM_TRY(tkm_choose("--document-tokens", &options->document_tokens,
+                       TKM_CHOICES("eos", "bos", "both", "none"), &choice, error));
+    bool before = choice == BOS || choice == BOTH, after = choice == EOS || choice == BOTH;
+    bool framed = job->shape.packing == TKM_PACK_FRAMED;
+    TKM_TRY(find_role(tokenizer, eos, options->eos, after || framed, &job->shape.eos, error));
+    TKM_TRY(find_role(tokenizer, bos, options->bos, before || framed, &job->shape.bos, error));
+    TKM_TRY(
+        find_role(tokenizer, (role){"--pad", "pad_token"}, options->pad, false, &job->pad, error));
+    if (options->chat) {
+        TKM_TRY(refuse_other_token(tokenizer, eos, job->shape.eos, error));
+        TKM_TRY(refuse_other_token(tokenizer, bos, job->shape.bos, error));
+    }
+    job->shape.pad = job->pad != TKM_NO_ID ? job->pad : job->shape.eos;
+    if (job->shape.is_padded && job->shape.pad == TKM_NO_ID)
+        return tkm_fail(error, TKM_ERR_NOT_FOUND,
+                        "the %s format needs padding, and the tokenizer names no pad_token and no "
+                        "eos_token; give the spelling of one with --pad",
+                        options->format);
+    if (job->shape.is_padded) job->pad = job->shape.pad;
+    if (before) job->encoding.before = job->shape.bos;
+    if (after) job->encoding.after = job->shape.eos;
+    if (!options->eos && (after || framed)) warn_of_turn_end(job);
+    options->bos = options->eos = options->pad = NULL;
+    return TKM_OK;
+}
+
+static tkm_status check_vocabulary(const tkm_pack *job, tkm_error *error) {
+    if (job->options.expected_vocabulary == 0) return TKM_OK;
+    tkm_buffer text = {0};
+    tkm_status status = tkm_tokenizer_describe(job->encoding.tokenizer, &text, error);
+    json_t *facts = NULL;
+    if (status == TKM_OK) status = tkm_json_parse(tkm_buffer_bytes(&text), &facts, error);
+    uint64_t size = (uint64_t)json_integer_value(json_object_get(facts, "model_vocab_size"));
+    json_decref(facts);
+    tkm_buffer_free(&text);
+    if (status != TKM_OK || size == job->options.expected_vocabulary) return status;
+    return tkm_fail(error, TKM_ERR_MISMATCH,
+                    "the tokenizer's vocabulary has %" PRIu64 " tokens, but %" PRIu64
+                    " were expected; check its name and revision",
+                    size, job->options.expected_vocabulary);
+}
+
+static tkm_status settle(tkm_pack *job, const tkm_tokenizer *tokenizer, tkm_error *error) {
+    tkm_pack_options *options = &job->options;
+    tkm_encoding_options shared = {options->special_text, options->on_error, options->threads,
+                                   options->chunk_bytes};
+    TKM_TRY(tkm_encoding_settle(tokenizer, shared, &job->encoding, error));
+    job->encoding.wants_digests = true;
+    options->special_text = job->encoding.special_as_text ? "plain" : "token";
+    options->on_error = job->encoding.skips_errors ? "skip" : "fail";
+    if (options->seed != 0 && !options->shuffle)
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "--seed does nothing without --shuffle");
+    TKM_TRY(settle_size("TOKENMILL_CHECKPOINT_BYTES", DEFAULT_CHECKPOINT_BYTES,
+                        &options->checkpoint_bytes, error));
+    /* A path need not be UTF-8. The name is only a note, so one that JSON cannot hold is left out.
+     */
+    tkm_bytes name = tkm_bytes_of(options->tokenizer_name ? options->tokenizer_name : "");
+    if (tkm_utf8_valid_prefix(TKM_ISA_SCALAR, name) < name.size) options->tokenizer_name = NULL;
+    TKM_TRY(tkm_job_keep(job, &options->tokenizer_name, error));
+    TKM_TRY(tkm_job_keep(job, &options->tokenizer_revision, error));
+    TKM_TRY(tkm_job_keep(job, &options->tokenizer_subfolder, error));
+    TKM_TRY(tkm_chat_settings_check(options, error));
+    TKM_TRY(settle_rows(job, error));
+    TKM_TRY(settle_overlong(job, error));
+    TKM_TRY(settle_columns(job, error));
+    TKM_TRY(settle_layout(job, error));
+    TKM_TRY(check_vocabulary(job, error));
+    TKM_TRY(settle_document_tokens(job, error));
+    TKM_TRY(tkm_chat_settings_open(job, error));
+    return tkm_memory_fit(job, error);
+}
+
+tkm_status tkm_pack_new(const tkm_tokenizer *tokenizer, const tkm_pack_options *options,
+                        tkm_pack **out, tkm_error *error) {
+    *out = NULL;
+    tkm_pack *job = calloc(1, sizeof *job);
+    if (!job) return tkm_fail_memory(error);
+    tkm_status status = tkm_options_copy(&job->options, sizeof job->options, options, error);
+    if (status == TKM_OK) status = settle(job, tokenizer, error);
+    if (status == TKM_OK)
+        *out = job;
+    else
+        tkm_pack_free(job);
+    return status;
+}

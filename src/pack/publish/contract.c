@@ -1,0 +1,263 @@
+#include "pack/publish/contract.h"
+
+#include <inttypes.h>
+
+#include "tokenmill/tokenizer_load.h"
+#include "unicode/utf8.h"
+
+/* These take both arguments over, and give NULL if either is NULL, as json_pack() does with "o".
+ * So a failed allocation is seen once, at the end. */
+static json_t *appended(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) == 0) return array;
+    json_decref(array);
+    return NULL;
+}
+
+static json_t *with(json_t *object, const char *key, json_t *value) {
+    if (json_object_set_new(object, key, value) == 0) return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *count_json(uint64_t count) {
+    return json_integer((json_int_t)count);
+}
+
+static json_t *id_json(uint32_t id) {
+    return id == TKM_NO_ID ? json_null() : json_integer(id);
+}
+
+/* JSON's integers end at 2^63, and seeds do not. */
+static json_t *seed_json(bool is_used, uint64_t seed) {
+    if (!is_used) return json_null();
+    return seed <= INT64_MAX ? count_json(seed) : json_sprintf("%" PRIu64, seed);
+}
+
+static json_t *bound_json(const tkm_bound *bound) {
+    static const char *const units[] = {NULL, "documents", "percent", "fraction", "tokens"};
+    if (bound->unit == TKM_BOUND_OPEN) return json_null();
+    bool is_share = bound->unit == TKM_BOUND_PERCENT || bound->unit == TKM_BOUND_FRACTION;
+    return json_pack("{so sb}", units[bound->unit],
+                     is_share ? json_real(bound->share) : count_json(bound->count), "from_end",
+                     bound->from_end);
+}
+
+static json_t *split_terms(const tkm_pack *job, const tkm_split *split) {
+    json_t *parts = json_array();
+    for (const tkm_part *part = split->parts.data; part < split->parts.data + split->parts.size;
+         part++)
+        parts = appended(parts,
+                         json_pack("{ss so so so}", "source", job->sources.data[part->source].name,
+                                   "start", bound_json(&part->slice.start), "stop",
+                                   bound_json(&part->slice.stop), "weight",
+                                   part->weight > 0 ? json_real(part->weight) : json_null()));
+    json_t *terms = json_pack("{ss so}", "name", split->given.name, "parts", parts);
+    if (split->given.blend_tokens > 0)
+        terms = with(terms, "blend_tokens", count_json(split->given.blend_tokens));
+    if (!split->given.shard_prefix) return terms;
+    terms = with(terms, "shard_prefix", json_string(split->given.shard_prefix));
+    return with(terms, "first_shard", count_json(split->given.first_shard));
+}
+
+static json_t *with_structure(json_t *terms, const tkm_pack *job) {
+    json_t *rules = json_array(), *sources = json_array(), *splits = json_array();
+    for (size_t i = 0; i < job->rules.size; i++) {
+        const tkm_text_rule *rule = &job->rules.data[i];
+        rules = appended(rules, json_pack("{ss ss}", rule->regex ? "regex" : "literal",
+                                          rule->regex ? rule->regex : rule->literal, "replacement",
+                                          rule->replacement));
+    }
+    for (size_t i = 0; i < job->sources.size; i++) {
+        const tkm_pack_source *source = &job->sources.data[i];
+        sources =
+            appended(sources, json_pack("{ss so so}", "name", source->name, "options",
+                                        tkm_corpus_contract(source->corpus, job->options.chat),
+                                        "permutation_seed",
+                                        seed_json(source->permute, source->permutation_seed)));
+    }
+    for (size_t i = 0; i < job->splits.size; i++)
+        splits = appended(splits, split_terms(job, &job->splits.data[i]));
+    return with(with(with(terms, "rules", rules), "sources", sources), "splits", splits);
+}
+
+/* The tokenizer's own templates are part of its digest. */
+static json_t *with_chat(json_t *terms, const tkm_pack_options *options) {
+    json_t *template = json_null();
+    if (options->chat_template)
+        template = json_string(
+            tkm_digest_hex(tkm_digest_bytes(tkm_bytes_of(options->chat_template))).text);
+    terms = with(terms, "chat", json_true());
+    terms = with(terms, "train_on", json_string(options->train_on));
+    terms = with(terms, "chat_template", template);
+    terms = with(terms, "chat_template_name", json_pack("s?", options->chat_template_name));
+    terms = with(terms, "chat_vars", json_pack("s?", options->chat_vars));
+    return with(terms, "chat_date", json_pack("s?", options->chat_date));
+}
+
+tkm_status tkm_contract_terms(tkm_session *session, tkm_error *error) {
+    if (session->terms) return TKM_OK;
+    const tkm_pack *job = session->job;
+    const tkm_pack_options *options = &job->options;
+    char digest[TKM_TOKENIZER_DIGEST_SIZE];
+    TKM_TRY(tkm_tokenizer_digest(job->encoding.tokenizer, digest, error));
+    json_t *terms = json_pack("{ss}", "tokenizer", digest);
+    if (options->chat) terms = with_chat(terms, options);
+    terms = with(terms, "packing", json_string(options->packing));
+    terms = with(terms, "length", options->length > 0 ? count_json(options->length) : json_null());
+    terms = with(terms, "format", json_string(options->format));
+    terms = with(terms, "dtype", json_string(options->dtype));
+    terms = with(terms, "document_tokens", json_string(options->document_tokens));
+    terms = with(terms, "bos", id_json(job->shape.bos));
+    terms = with(terms, "eos", id_json(job->shape.eos));
+    terms = with(terms, "pad", id_json(job->pad));
+    terms = with(terms, "special_text", json_string(options->special_text));
+    terms = with(terms, "on_error", json_string(options->on_error));
+    terms = with(terms, "checksum", json_string(options->checksum));
+    terms = with(terms, "shard_tokens", count_json(TKM_MIN(job->layout.shard_tokens, INT64_MAX)));
+    terms = with(terms, "attention_mask", json_boolean(job->layout.attention_mask));
+    terms = with(terms, "shuffle_seed", seed_json(options->shuffle, options->seed));
+    if (options->overlong) terms = with(terms, "overlong", json_string(options->overlong));
+    if (job->layout.seq_lengths) terms = with(terms, "labels", json_boolean(job->layout.labels));
+    session->terms = with_structure(terms, job);
+    return session->terms ? TKM_OK : tkm_fail_memory(error);
+}
+
+/* A file's name need not be UTF-8. */
+static json_t *name_json(const char *name) {
+    tkm_buffer text = {0};
+    json_t *repaired = NULL;
+    if (tkm_utf8_repair(TKM_ISA_SCALAR, tkm_bytes_of(name), &text, NULL) == TKM_OK)
+        repaired = json_stringn(tkm_buffer_bytes(&text).data, text.size);
+    tkm_buffer_free(&text);
+    return repaired;
+}
+
+static json_t *inputs_json(const tkm_session *session) {
+    json_t *inputs = json_array();
+    for (size_t source = 0; source < session->job->sources.size; source++) {
+        const tkm_pack_source *given = &session->job->sources.data[source];
+        for (size_t i = 0; i < tkm_corpus_file_count(given->corpus); i++) {
+            const tkm_corpus_file *file = tkm_corpus_file_at(given->corpus, i);
+            const tkm_input_digest *input = &session->sources[source].inputs[i];
+            inputs = appended(inputs, json_pack("{ss so ss so ss}", "source", given->name, "name",
+                                                name_json(file->name), "format", file->format,
+                                                "size", count_json(input->size), "digest",
+                                                tkm_digest_hex(input->digest).text));
+        }
+    }
+    return inputs;
+}
+
+tkm_status tkm_contract_compare(tkm_session *session, const json_t *manifest, tkm_error *error) {
+    if (session->is_one_shot)
+        return tkm_fail(error, TKM_ERR_MISMATCH,
+                        "holds a dataset, which cannot be compared with a stream");
+    TKM_TRY(tkm_contract_terms(session, error));
+    const json_t *contract = json_object_get(manifest, "contract");
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(session->terms, key, value) {
+        if (!json_equal(value, json_object_get(contract, key)))
+            return tkm_fail(error, TKM_ERR_MISMATCH, "holds a dataset that differs in its %s", key);
+    }
+    if (json_object_size(contract) != json_object_size(session->terms) + 1)
+        return tkm_fail(error, TKM_ERR_MISMATCH, "holds a dataset made with other options");
+    TKM_TRY(tkm_session_digest_inputs(session, error));
+    json_t *inputs = inputs_json(session);
+    if (!inputs) return tkm_fail_memory(error);
+    bool is_same = json_equal(inputs, json_object_get(contract, "inputs"));
+    json_decref(inputs);
+    return is_same ? TKM_OK
+                   : tkm_fail(error, TKM_ERR_MISMATCH, "holds a dataset made from other inputs");
+}
+
+/* What the corpus feed left out of a source is counted in the first split that draws on it. */
+static bool is_first_use(const tkm_pack *job, const tkm_part *part) {
+    for (const tkm_split *split = job->splits.data;; split++)
+        for (size_t i = 0; i < split->parts.size; i++)
+            if (split->parts.data[i].source == part->source) return &split->parts.data[i] == part;
+}
+
+static json_t *split_counts(const tkm_session *session, size_t index) {
+    const tkm_pack *job = session->job;
+    const tkm_split *split = &job->splits.data[index];
+    const tkm_split_state *state = &session->splits[index];
+    const tkm_rows *rows = &state->rows;
+    tkm_tally read = {0};
+    uint64_t tokens = 0;
+    for (size_t i = 0; i < split->parts.size; i++) {
+        const tkm_part *part = &split->parts.data[i];
+        if (is_first_use(job, part)) tkm_tally_merge(&read, &session->sources[part->source].tally);
+        tokens += state->parts[i].tokens;
+    }
+    json_t *counts = json_pack("{so so so}", "documents", count_json(rows->documents),
+                               "dropped_tokens", count_json(rows->waiting + read.overlong_tokens),
+                               "skipped_documents", count_json(read.skipped));
+    if (job->options.overlong)
+        counts = with(counts, "overlong_documents",
+                      count_json(read.overlong + rows->window.cut_documents));
+    if (job->shape.packing == TKM_PACK_BEST_FIT)
+        counts = with(counts, "padding_tokens",
+                      count_json(rows->cursor.rows * job->shape.length - rows->position));
+    if (job->options.chat) counts = with(counts, "untrained_documents", count_json(read.untrained));
+    if (split->parts.size == 1) return counts;
+    json_t *parts = json_array();
+    for (size_t i = 0; i < split->parts.size; i++)
+        parts =
+            appended(parts, json_pack("{ss so so sf}", "source",
+                                      job->sources.data[split->parts.data[i].source].name,
+                                      "documents", count_json(state->parts[i].documents), "tokens",
+                                      count_json(state->parts[i].tokens), "share",
+                                      (double)state->parts[i].tokens / (double)TKM_MAX(tokens, 1)));
+    return with(counts, "parts", parts);
+}
+
+static json_t *source_counts(const tkm_tally *tally) {
+    return json_pack("{so so so so so}", "documents", count_json(tally->documents), "tokens",
+                     count_json(tally->tokens), "text_bytes", count_json(tally->text_bytes),
+                     "skipped_documents", count_json(tally->skipped), "special_spellings",
+                     count_json(tally->special_texts));
+}
+
+static json_t *vocabulary_json(const tkm_session *session) {
+    const tkm_pack *job = session->job;
+    uint32_t lowest = UINT32_MAX, highest = 0;
+    for (size_t i = 0; i < job->splits.size; i++) {
+        lowest = TKM_MIN(lowest, session->splits[i].rows.lowest);
+        highest = TKM_MAX(highest, session->splits[i].rows.highest);
+    }
+    return json_pack("{so so so so so}", "min_token_id", id_json(lowest), "max_token_id",
+                     id_json(highest), "bos_token_id", id_json(job->shape.bos), "eos_token_id",
+                     id_json(job->shape.eos), "pad_token_id", id_json(job->pad));
+}
+
+static json_t *tokenizer_json(const tkm_session *session) {
+    const tkm_pack_options *options = &session->job->options;
+    json_t *notes = json_pack("{sO}", "digest", json_object_get(session->terms, "tokenizer"));
+    if (options->tokenizer_name) notes = with(notes, "name", json_string(options->tokenizer_name));
+    if (options->tokenizer_revision)
+        notes = with(notes, "revision", json_string(options->tokenizer_revision));
+    if (options->tokenizer_subfolder)
+        notes = with(notes, "subfolder", json_string(options->tokenizer_subfolder));
+    return notes;
+}
+
+tkm_status tkm_contract_manifest(tkm_session *session, json_t **out, tkm_error *error) {
+    const tkm_pack *job = session->job;
+    *out = NULL;
+    TKM_TRY(tkm_contract_terms(session, error));
+    json_t *contract = json_object(), *sources = json_object(), *splits = json_object();
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(session->terms, key, value) contract =
+        with(contract, key, json_incref(value));
+    for (size_t i = 0; i < job->sources.size; i++)
+        sources =
+            with(sources, job->sources.data[i].name, source_counts(&session->sources[i].tally));
+    for (size_t i = 0; i < job->splits.size; i++)
+        splits = with(splits, job->splits.data[i].given.name, split_counts(session, i));
+    *out = json_pack("{so so so so so}", "contract", with(contract, "inputs", inputs_json(session)),
+                     "tokenizer", tokenizer_json(session), "vocabulary", vocabulary_json(session),
+                     "sources", sources, "splits", splits);
+    return *out ? TKM_OK : tkm_fail_memory(error);
+}

@@ -1,0 +1,228 @@
+#include "pack/publish/staging.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/exchange.h"
+#include "base/folder.h"
+
+#define LOCK_NAME "tokenmill.lock"
+
+/* Takes `path` over. NULL stays NULL, so a failed allocation is seen once, at the end. */
+static const char *keep(tkm_staging *self, char *path) {
+    const char *kept = path ? tkm_arena_copy(&self->strings, tkm_bytes_of(path)) : NULL;
+    free(path);
+    return kept;
+}
+
+/* A link is followed, so that the work lies on the file system of the folder that it replaces, and
+ * two names for one output share a lock. */
+static char *own_name(const char *output) {
+    char *path = strdup(output);
+    if (!path) return NULL;
+    for (size_t size = strlen(path); size > 1 && path[size - 1] == '/';) path[--size] = '\0';
+    struct stat facts;
+    const char *name = tkm_path_name(path);
+    bool is_alias = strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
+                    (lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode));
+    if (!is_alias) return path;
+    char *real = realpath(path, NULL);
+    int cause = errno;
+    free(path);
+    errno = cause;
+    return real;
+}
+
+tkm_status tkm_staging_name(tkm_staging *staging, const char *output, tkm_error *error) {
+    if (!output || !*output) return tkm_fail(error, TKM_ERR_ARGUMENT, "the output has no name");
+    const char *out = staging->output = keep(staging, own_name(output));
+    if (!out)
+        return errno == ENOMEM ? tkm_fail_memory(error) : tkm_fail_errno(error, output, "follow");
+    size_t parent_size = (size_t)(tkm_path_name(out) - out);
+    staging->parent = keep(staging, parent_size > 0 ? strndup(out, parent_size) : strdup("."));
+    staging->old = keep(staging, tkm_format("%s.old", out));
+    staging->folder = keep(staging, tkm_format("%s.staging", out));
+    staging->dataset = keep(staging, tkm_format("%s.staging/dataset", out));
+    staging->scratch = keep(staging, tkm_format("%s.staging/scratch", out));
+    staging->checkpoint = keep(staging, tkm_format("%s.staging/checkpoint", out));
+    staging->replacing = keep(staging, tkm_format("%s.staging/replacing", out));
+    staging->plan = keep(staging, tkm_format("%s.staging/plan", out));
+    staging->plan_file = keep(staging, tkm_format("%s.staging/plan/job", out));
+    staging->plan_tokenizer = keep(staging, tkm_format("%s.staging/plan/tokenizer", out));
+    staging->lock_path = keep(staging, tkm_format("%s.staging/" LOCK_NAME, out));
+    bool named = staging->parent && staging->old && staging->folder && staging->dataset &&
+                 staging->scratch && staging->checkpoint && staging->replacing && staging->plan &&
+                 staging->plan_file && staging->plan_tokenizer && staging->lock_path;
+    return named ? TKM_OK : tkm_fail_memory(error);
+}
+
+static bool exists(const char *path) {
+    struct stat facts;
+    return lstat(path, &facts) == 0;
+}
+
+/* Said now, and not after hours of work. */
+static tkm_status refuse_mount_point(const tkm_staging *self, tkm_error *error) {
+    struct stat inner, outer;
+    if (stat(self->output, &inner) != 0 || stat(self->parent, &outer) != 0 ||
+        !S_ISDIR(inner.st_mode) || (inner.st_dev == outer.st_dev && inner.st_ino != outer.st_ino))
+        return TKM_OK;
+    return tkm_fail(error, TKM_ERR_EXISTS,
+                    "%s: is a mount point, which cannot be replaced; write to a folder inside it",
+                    self->output);
+}
+
+/* The lock file is made first and removed last, so it marks a folder as ours. */
+static tkm_status refuse_foreign_folder(const tkm_staging *self, tkm_error *error) {
+    tkm_strings names = {0};
+    tkm_status status = tkm_folder_list(self->folder, &names, error);
+    bool is_ours = names.size == 0;
+    for (size_t i = 0; i < names.size; i++) is_ours |= strcmp(names.data[i], LOCK_NAME) == 0;
+    tkm_strings_free(&names);
+    if (is_ours) return status;
+    return tkm_fail(error, TKM_ERR_EXISTS,
+                    "%s: is in the way, and tokenmill did not make it; move it, or choose another "
+                    "output",
+                    self->folder);
+}
+
+static tkm_status fail_busy(const tkm_staging *self, tkm_error *error) {
+    return tkm_fail(error, TKM_ERR_BUSY,
+                    "%s: another run is writing it; wait for that one, or choose another output",
+                    self->output);
+}
+
+static tkm_status hold(const tkm_staging *self, const tkm_file *lock, tkm_warning_fn warn,
+                       void *context, tkm_error *error) {
+    if (flock(lock->descriptor, LOCK_EX | LOCK_NB) != 0) {
+        if (errno == EWOULDBLOCK) return fail_busy(self, error);
+        if (errno != ENOSYS && errno != ENOLCK && errno != EOPNOTSUPP)
+            return tkm_fail_errno(error, lock->path, "lock");
+        tkm_warn(warn, context,
+                 "%s: this file system has no locks; start no second run on this output",
+                 self->folder);
+    }
+    /* A run that was ending may have removed the file between our opening and locking it. */
+    struct stat held, named;
+    bool is_current = fstat(lock->descriptor, &held) == 0 && stat(lock->path, &named) == 0 &&
+                      held.st_ino == named.st_ino;
+    return is_current ? TKM_OK : fail_busy(self, error);
+}
+
+static tkm_status move(const char *from, const char *to, tkm_error *error) {
+    if (rename(from, to) == 0) return TKM_OK;
+    tkm_status status = tkm_fail_errno(error, from, "rename");
+    tkm_error_append(error, " (to %s)", to);
+    return status;
+}
+
+/* OUT.old becomes OUT again if nothing took its place. Otherwise it goes where an exchange would
+ * have left it, so that it is never seen half removed. */
+static tkm_status end_replacement(const tkm_staging *self, tkm_error *error) {
+    if (!exists(self->replacing)) return TKM_OK;
+    if (exists(self->old)) {
+        bool was_replaced = exists(self->output);
+        if (was_replaced) TKM_TRY(tkm_path_remove(self->dataset, error));
+        TKM_TRY(move(self->old, was_replaced ? self->dataset : self->output, error));
+        TKM_TRY(tkm_folder_sync(self->parent, error));
+    }
+    return tkm_path_remove(self->replacing, error);
+}
+
+tkm_status tkm_staging_lock(tkm_staging *staging, tkm_warning_fn warn, void *context,
+                            tkm_error *error) {
+    TKM_TRY(refuse_mount_point(staging, error));
+    TKM_TRY(tkm_folder_create(staging->folder, error));
+    TKM_TRY(refuse_foreign_folder(staging, error));
+    tkm_file lock;
+    TKM_TRY(tkm_file_open(&lock, staging->lock_path, TKM_FILE_UPDATE, error));
+    tkm_status status = hold(staging, &lock, warn, context, error);
+    if (status != TKM_OK) {
+        tkm_file_close(&lock);
+        return status;
+    }
+    staging->lock = lock;
+    return end_replacement(staging, error);
+}
+
+/* A checkpoint or a plan must be gone for good before the files that it describes change. */
+static tkm_status drop(const char *path, const char *folder, tkm_error *error) {
+    if (!exists(path)) return TKM_OK;
+    TKM_TRY(tkm_path_remove(path, error));
+    return tkm_folder_sync(folder, error);
+}
+
+tkm_status tkm_staging_clear(const tkm_staging *staging, tkm_error *error) {
+    TKM_TRY(drop(staging->checkpoint, staging->folder, error));
+    TKM_TRY(drop(staging->plan_file, staging->plan, error));
+    TKM_TRY(tkm_path_remove(staging->dataset, error));
+    TKM_TRY(tkm_path_remove(staging->scratch, error));
+    return tkm_path_remove(staging->plan, error);
+}
+
+/* Writes a draft in the folder `drafts`, and renames it to `path` in `folder`. */
+static tkm_status save(const char *drafts, const char *folder, const char *path, tkm_bytes content,
+                       tkm_error *error) {
+    char *draft = tkm_format("%s/%s.draft", drafts, tkm_path_name(path));
+    if (!draft) return tkm_fail_memory(error);
+    tkm_status status = tkm_file_save(draft, content, error);
+    if (status == TKM_OK) status = tkm_folder_sync(drafts, error);
+    if (status == TKM_OK) status = move(draft, path, error);
+    free(draft);
+    return status == TKM_OK ? tkm_folder_sync(folder, error) : status;
+}
+
+tkm_status tkm_staging_save(const tkm_staging *staging, tkm_bytes checkpoint, tkm_error *error) {
+    return save(staging->scratch, staging->folder, staging->checkpoint, checkpoint, error);
+}
+
+tkm_status tkm_staging_save_plan(const tkm_staging *staging, tkm_bytes plan, tkm_error *error) {
+    return save(staging->plan, staging->plan, staging->plan_file, plan, error);
+}
+
+bool tkm_staging_has_plan(const tkm_staging *staging) {
+    return exists(staging->plan_file);
+}
+
+static tkm_status replace_in_two_steps(const tkm_staging *self, tkm_error *error) {
+    if (exists(self->old))
+        return tkm_fail(error, TKM_ERR_EXISTS,
+                        "%s: is in the way, as this file system cannot exchange two folders; move "
+                        "it, and run the same command again",
+                        self->old);
+    TKM_TRY(tkm_file_save(self->replacing, tkm_bytes_of(""), error));
+    TKM_TRY(tkm_folder_sync(self->folder, error));
+    TKM_TRY(move(self->output, self->old, error));
+    TKM_TRY(move(self->dataset, self->output, error));
+    TKM_TRY(tkm_folder_sync(self->parent, error));
+    return end_replacement(self, error);
+}
+
+tkm_status tkm_staging_publish(const tkm_staging *staging, bool replaces, tkm_error *error) {
+    TKM_TRY(drop(staging->checkpoint, staging->folder, error));
+    bool exchanged = false;
+    if (replaces)
+        TKM_TRY(tkm_path_exchange(staging->dataset, staging->output, &exchanged, error));
+    else
+        TKM_TRY(move(staging->dataset, staging->output, error));
+    if (replaces && !exchanged) return replace_in_two_steps(staging, error);
+    return tkm_folder_sync(staging->parent, error);
+}
+
+void tkm_staging_close(tkm_staging *staging, bool keeps_work) {
+    bool is_cleared = false;
+    if (staging->lock.path) {
+        is_cleared = end_replacement(staging, NULL) == TKM_OK && !keeps_work &&
+                     tkm_staging_clear(staging, NULL) == TKM_OK;
+        if (is_cleared) unlink(staging->lock_path);
+        /* Closing alone would leave the lock with any child that was forked meanwhile. */
+        flock(staging->lock.descriptor, LOCK_UN);
+        tkm_file_close(&staging->lock);
+    }
+    /* After closing: NFS keeps an open file's folder from being removed. */
+    if (is_cleared) rmdir(staging->folder);
+    tkm_arena_free(&staging->strings);
+}

@@ -1,0 +1,44 @@
+/* OUT.staging, where a dataset is built under a lock, and the renames that make it OUT. At every
+ * moment OUT is the old dataset, the new one, or absent. */
+#ifndef TKM_PACK_PUBLISH_STAGING_H
+#define TKM_PACK_PUBLISH_STAGING_H
+
+#include "base/arena.h"
+#include "base/file.h"
+
+typedef struct tkm_staging {
+    tkm_arena strings;
+    const char *output, *parent;
+    const char *old;    /* OUT.old, where two folders cannot be exchanged. */
+    const char *folder; /* OUT.staging, which holds the rest. */
+    const char *dataset, *scratch, *checkpoint;
+    const char *replacing; /* An empty file: while it exists, OUT.old is ours. */
+    const char *plan, *plan_file, *plan_tokenizer; /* For many machines; see cluster/plan.h. */
+    const char *lock_path;
+    tkm_file lock;
+} tkm_staging;
+
+/* Fills in the paths, and changes nothing on disk. `staging` starts as {0}. */
+tkm_status tkm_staging_name(tkm_staging *staging, const char *output, tkm_error *error);
+
+/* Makes the folder, takes the lock, and undoes a replacement that was interrupted. */
+tkm_status tkm_staging_lock(tkm_staging *staging, tkm_warning_fn warn, void *context,
+                            tkm_error *error);
+
+/* Throws away all earlier work. */
+tkm_status tkm_staging_clear(const tkm_staging *staging, tkm_error *error);
+
+/* Replaces the checkpoint whole. */
+tkm_status tkm_staging_save(const tkm_staging *staging, tkm_bytes checkpoint, tkm_error *error);
+
+/* Likewise the plan's file, once all else that the plan needs is on disk. */
+tkm_status tkm_staging_save_plan(const tkm_staging *staging, tkm_bytes plan, tkm_error *error);
+bool tkm_staging_has_plan(const tkm_staging *staging);
+
+/* Makes the finished `dataset` the output. Unless `replaces`, that must be absent or empty. */
+tkm_status tkm_staging_publish(const tkm_staging *staging, bool replaces, tkm_error *error);
+
+/* Releases the lock, and removes the folder unless `keeps_work`. */
+void tkm_staging_close(tkm_staging *staging, bool keeps_work);
+
+#endif

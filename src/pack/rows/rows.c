@@ -1,0 +1,178 @@
+#include "pack/rows/rows.h"
+
+#include <stdlib.h>
+
+#include "pack/rows/row_ids.h"
+
+typedef struct slot_state {
+    tkm_write_cursor at;
+    tkm_row_ids rows;
+} slot_state;
+
+/* Finds the rows that `part` completes, and how many of the stream's tokens they take. */
+static tkm_status find_rows(tkm_rows *self, const tkm_stream_part *part, tkm_row_ids *rows,
+                            uint64_t *taken, tkm_error *error) {
+    const tkm_row_shape *shape = &self->shape;
+    if (shape->packing == TKM_PACK_DOCUMENTS) {
+        rows->run = (tkm_placed_rows){NULL, part->tokens, part->ends, part->documents};
+        *taken = part->tokens;
+    } else if (shape->packing == TKM_PACK_BEST_FIT) {
+        tkm_fitted_rows *fitted = &rows->fitted;
+        TKM_TRY(tkm_windows_advance(&self->window, shape->length, part, fitted, error));
+        size_t count = fitted->row_ends.size;
+        rows->run =
+            (tkm_placed_rows){.count = shape->is_padded ? count * shape->length : fitted->tokens,
+                              .row_ends = fitted->row_ends.data,
+                              .row_count = count,
+                              .sequence_lengths = fitted->lengths.data,
+                              .row_sequences = fitted->row_sequences.data};
+        *taken = fitted->tokens;
+    } else {
+        size_t piece = shape->length - (shape->packing == TKM_PACK_FRAMED ? 2 : 0);
+        size_t count = (self->waiting + part->tokens) / piece;
+        rows->run = (tkm_placed_rows){.count = count * shape->length, .row_count = count};
+        *taken = count * piece;
+    }
+    return TKM_OK;
+}
+
+static tkm_status advance(tkm_rows *self, tkm_stream_part part, slot_state *state,
+                          tkm_error *error) {
+    uint64_t taken = 0;
+    part.position = self->position;
+    TKM_TRY(find_rows(self, &part, &state->rows, &taken, error));
+    self->documents += part.documents;
+    self->position += part.tokens;
+    self->waiting += part.tokens - taken;
+    state->at = self->cursor;
+    tkm_writer_advance(self->writer, &self->cursor, &state->rows.run);
+    return TKM_OK;
+}
+
+/* Rows always take all the ids that waited. */
+static void hand_over(tkm_rows *self, tkm_row_ids *rows) {
+    tkm_buffer spare = rows->lead;
+    rows->lead = self->remainder;
+    self->remainder = (tkm_buffer){spare.data, 0, spare.capacity};
+}
+
+/* Copies only the ids that must wait: the rest is left to the parallel step. */
+static tkm_status hold_back(tkm_rows *self, tkm_bytes ids, tkm_row_ids *rows, tkm_error *error) {
+    if (rows->run.count > 0) {
+        hand_over(self, rows);
+        ids = tkm_bytes_slice(ids, ids.size - self->waiting * self->shape.width, ids.size);
+    }
+    return tkm_buffer_append(&self->remainder, ids.data, ids.size, error);
+}
+
+static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
+    const tkm_token_batch *batch = &slot->batch;
+    slot_state *state = slot->sink_state;
+    tkm_stream_part part = {0, batch->ends.data, batch->ends.size, tkm_token_batch_tokens(batch)};
+    TKM_TRY(advance(context, part, state, error));
+    return hold_back(context, tkm_buffer_bytes(&batch->ids), &state->rows, error);
+}
+
+typedef struct bounds {
+    uint32_t lowest, highest;
+} bounds;
+
+/* SSE2 has a minimum and a maximum only of signed 16-bit numbers, hence the shift. */
+static bounds narrow_bounds(const uint16_t *ids, size_t count) {
+    int16_t lowest = INT16_MAX, highest = INT16_MIN;
+    for (size_t i = 0; i < count; i++) {
+        int16_t shifted = (int16_t)(ids[i] + INT16_MIN);
+        if (shifted < lowest) lowest = shifted;
+        if (shifted > highest) highest = shifted;
+    }
+    return (bounds){lowest - INT16_MIN, highest - INT16_MIN};
+}
+
+TKM_ALWAYS_INLINE bounds wide_bounds(const uint32_t *words, size_t count, size_t words_per_id) {
+    bounds found = {UINT32_MAX, 0};
+    for (size_t i = 0; i < count; i++) {
+        found.lowest = TKM_MIN(found.lowest, words[i * words_per_id]);
+        found.highest = TKM_MAX(found.highest, words[i * words_per_id]);
+    }
+    return found;
+}
+
+static void note_bounds(tkm_rows *self, const tkm_placed_rows *run, size_t width) {
+    bounds found = width == sizeof(uint16_t)   ? narrow_bounds(run->ids, run->count)
+                   : width == sizeof(uint32_t) ? wide_bounds(run->ids, run->count, 1)
+                                               : wide_bounds(run->ids, run->count, 2);
+    uint32_t seen = self->lowest;
+    while (found.lowest < seen &&
+           !atomic_compare_exchange_weak(&self->lowest, &seen, found.lowest)) {
+    }
+    seen = self->highest;
+    while (found.highest > seen &&
+           !atomic_compare_exchange_weak(&self->highest, &seen, found.highest)) {
+    }
+}
+
+static tkm_status write_placed(tkm_rows *self, slot_state *state, tkm_bytes ids,
+                               tkm_buffer *scratch, tkm_error *error) {
+    const tkm_placed_rows *run = &state->rows.run;
+    if (run->count == 0 && run->row_count == 0) return TKM_OK;
+    TKM_TRY(tkm_row_ids_build(&state->rows, &self->shape, ids, scratch, error));
+    if (run->count > 0) note_bounds(self, run, self->shape.stored_width);
+    TKM_TRY(tkm_writer_write(self->writer, self->split, &state->at, run, error));
+    if (run->count * self->shape.width > TKM_BATCH_KEPT_BYTES) tkm_row_ids_free(&state->rows);
+    return TKM_OK;
+}
+
+static tkm_status write_rows(void *context, tkm_slot *slot, tkm_buffer *scratch, tkm_error *error) {
+    return write_placed(context, slot->sink_state, tkm_buffer_bytes(&slot->batch.ids), scratch,
+                        error);
+}
+
+static void free_state(void *state) {
+    tkm_row_ids_free(&((slot_state *)state)->rows);
+}
+
+tkm_sink tkm_rows_sink(tkm_rows *rows) {
+    static const tkm_sink_ops ops = {sizeof(slot_state), place, write_rows, free_state};
+    return (tkm_sink){&ops, rows};
+}
+
+tkm_status tkm_rows_finish(tkm_rows *rows, tkm_error *error) {
+    slot_state state = {0};
+    const tkm_bytes no_ids = {"", 0};
+    tkm_status status = advance(rows, (tkm_stream_part){.is_last = true}, &state, error);
+    if (state.rows.run.count > 0) hand_over(rows, &state.rows);
+    tkm_buffer scratch = {0};
+    if (status == TKM_OK) status = write_placed(rows, &state, no_ids, &scratch, error);
+    tkm_buffer_free(&scratch);
+    free_state(&state);
+    return status;
+}
+
+static tkm_status skip(tkm_rows *rows, tkm_stream_part part, tkm_error *error) {
+    slot_state state = {0};
+    tkm_status status = advance(rows, part, &state, error);
+    free_state(&state);
+    return status;
+}
+
+tkm_status tkm_rows_skip(tkm_rows *rows, const uint64_t *ends, size_t documents, uint64_t tokens,
+                         tkm_error *error) {
+    return skip(rows, (tkm_stream_part){0, ends, documents, tokens}, error);
+}
+
+tkm_status tkm_rows_skip_finish(tkm_rows *rows, tkm_error *error) {
+    return skip(rows, (tkm_stream_part){.is_last = true}, error);
+}
+
+void tkm_rows_restart(tkm_rows *rows, tkm_write_cursor cursor, uint64_t token) {
+    tkm_rows_free(rows);
+    rows->cursor = cursor;
+    rows->position = token;
+    rows->waiting = 0;
+}
+
+void tkm_rows_free(tkm_rows *rows) {
+    tkm_buffer_free(&rows->remainder);
+    free(rows->window.lengths.data);
+    rows->window = (tkm_window_state){0};
+}

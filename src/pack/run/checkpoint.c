@@ -1,0 +1,98 @@
+#include "pack/run/checkpoint.h"
+
+#include "pack/publish/contract.h"
+
+/* Raise it when the state's structs, or the layout of the staged files, change. */
+enum { CHECKPOINT_VERSION = 3 };
+
+tkm_status tkm_rows_transfer(tkm_transfer *self, tkm_rows *rows) {
+    uint32_t bounds[] = {rows->lowest, rows->highest};
+    TKM_TRANSFER(self, bounds);
+    rows->lowest = bounds[0];
+    rows->highest = bounds[1];
+    TKM_TRANSFER(self, rows->cursor);
+    TKM_TRANSFER(self, rows->documents);
+    TKM_TRANSFER(self, rows->position);
+    TKM_TRANSFER(self, rows->waiting);
+    TKM_TRANSFER(self, rows->window.open_tokens);
+    TKM_TRANSFER(self, rows->window.is_cut);
+    TKM_TRANSFER(self, rows->window.cut_documents);
+    TKM_TRANSFER_ARRAY(self, &rows->window.lengths);
+    TKM_TRANSFER_ARRAY(self, &rows->remainder);
+    return TKM_OK;
+}
+
+/* With the digests of a finished source, a resumed run need not read it again. */
+static tkm_status transfer_source(tkm_transfer *self, tkm_session *session, size_t index) {
+    tkm_source_state *source = &session->sources[index];
+    size_t files =
+        source->inputs ? tkm_corpus_file_count(session->job->sources.data[index].corpus) : 0;
+    TKM_TRANSFER(self, source->tally);
+    TKM_TRANSFER(self, source->spill.size);
+    TKM_TRANSFER(self, files);
+    if (files == 0) return TKM_OK;
+    if (!self->out)
+        source->inputs = tkm_arena_alloc(&session->arena, files, sizeof *source->inputs);
+    if (!source->inputs) return tkm_fail_memory(self->error);
+    return tkm_transfer_bytes(self, source->inputs, files * sizeof *source->inputs);
+}
+
+/* Files are known by their stamps: to hash terabytes before starting would double the reading. */
+static tkm_status identify(tkm_session *session, tkm_error *error) {
+    const tkm_pack *job = session->job;
+    tkm_hex terms;
+    tkm_digester *digester = NULL;
+    TKM_TRY(tkm_contract_terms(session, error));
+    TKM_TRY(tkm_contract_digest(session->terms, &terms, error));
+    TKM_TRY(tkm_digester_new(&digester, error));
+    tkm_digester_add(digester, tkm_bytes_of(tkm_version()));
+    tkm_digester_add(digester, tkm_bytes_of(terms.text));
+    for (size_t source = 0; source < job->sources.size; source++) {
+        const tkm_corpus *corpus = job->sources.data[source].corpus;
+        for (size_t i = 0; i < tkm_corpus_file_count(corpus); i++) {
+            const tkm_corpus_file *file = tkm_corpus_file_at(corpus, i);
+            uint64_t facts[] = {CHECKPOINT_VERSION, source, file->size, file->stamp,
+                                file->is_one_shot};
+            tkm_digester_add(digester, (tkm_bytes){(const char *)facts, sizeof facts});
+            tkm_digester_add(digester, (tkm_bytes){file->name, strlen(file->name) + 1});
+            tkm_digester_add(digester, tkm_bytes_of(file->format));
+        }
+    }
+    session->identity = tkm_digester_finish(digester);
+    session->has_identity = true;
+    tkm_digester_free(digester);
+    return TKM_OK;
+}
+
+static tkm_status transfer_state(tkm_transfer *self, void *context) {
+    tkm_session *session = context;
+    if (!session->has_identity) TKM_TRY(identify(session, self->error));
+    tkm_digest stored = session->identity;
+    TKM_TRANSFER(self, stored);
+    if (!tkm_digest_equal(stored, session->identity))
+        return tkm_fail(self->error, TKM_ERR_MISMATCH,
+                        "the inputs, the tokenizer or the options have changed since");
+    TKM_TRANSFER(self, session->steps_done);
+    TKM_TRANSFER(self, session->flow);
+    for (size_t i = 0; i < session->job->sources.size; i++)
+        TKM_TRY(transfer_source(self, session, i));
+    for (size_t i = 0; i < session->job->splits.size; i++)
+        TKM_TRY(tkm_rows_transfer(self, &session->splits[i].rows));
+    return TKM_OK;
+}
+
+tkm_status tkm_checkpoint_take(tkm_session *session, tkm_error *error) {
+    return tkm_transfer_seal(transfer_state, session, &session->checkpoint, error);
+}
+
+tkm_status tkm_checkpoint_save(tkm_session *session, tkm_error *error) {
+    for (size_t i = 0; i < session->job->sources.size; i++)
+        if (session->sources[i].spill.ids.path)
+            TKM_TRY(tkm_spill_sync(&session->sources[i].spill, error));
+    TKM_TRY(tkm_writer_sync(session->writer, error));
+    return tkm_staging_save(&session->staging, tkm_buffer_bytes(&session->checkpoint), error);
+}
+
+tkm_status tkm_checkpoint_restore(tkm_session *session, tkm_error *error) {
+    return tkm_transfer_load(transfer_state, session, session->staging.checkpoint, error);
+}

@@ -1,0 +1,86 @@
+/* One run of a job: a list of steps, each of which moves a feed into a sink. */
+#ifndef TKM_PACK_RUN_SESSION_H
+#define TKM_PACK_RUN_SESSION_H
+
+#include "job/job.h"
+#include "pack/corpus_feed.h"
+#include "pack/publish/staging.h"
+#include "pack/rows/rows.h"
+#include "pack/spill/spill_feed.h"
+
+typedef struct tkm_input_digest {
+    tkm_digest digest;
+    uint64_t size;
+} tkm_input_digest;
+
+typedef struct tkm_source_state {
+    tkm_tally tally;          /* Once it is encoded. */
+    tkm_spill spill;          /* Closed where its split is direct. */
+    tkm_input_digest *inputs; /* One for each file, once they are known. */
+} tkm_source_state;
+
+typedef struct tkm_split_state {
+    tkm_rows rows;
+    tkm_spill_size *parts;                   /* What each part gave. */
+    uint64_t first_own_shard, end_own_shard; /* Those that a task writes. */
+} tkm_split_state;
+
+typedef struct tkm_session {
+    tkm_pack *job;
+    tkm_staging staging;
+    tkm_arena arena;
+    tkm_corpus_feed *corpus_feed;
+    tkm_writer *writer;
+    bool is_one_shot; /* So it cannot be compared with an earlier run, or resumed. */
+    bool is_task;     /* It does one task of a plan, which is begun again and not resumed. */
+
+    /* Both are made when first needed. */
+    json_t *terms;       /* The contract without its inputs. */
+    tkm_digest identity; /* Of the terms and the inputs' stamps, for checkpoints. */
+    bool has_identity;
+
+    tkm_source_state *sources;
+    tkm_split_state *splits;
+    uint64_t steps_done;
+    tkm_flow flow; /* Of the step in hand. */
+
+    uint64_t budget;       /* Bytes of work until the next checkpoint. */
+    tkm_buffer checkpoint; /* The one that is being saved. */
+    char *first_skip;
+} tkm_session;
+
+/* Work for all threads, and how to show it. */
+typedef struct tkm_step_work {
+    const char *stage, *name;
+    uint64_t total;
+    tkm_feed feed;
+    tkm_sink sink;
+    tkm_flow *flow;  /* The session's, unless a resumed run would do this work again. */
+    uint64_t passed; /* The feed's progress before this work, which `total` does not count. */
+} tkm_step_work;
+
+/* Runs it to its end, with progress reports and checkpoints on the way. */
+tkm_status tkm_session_run_step(tkm_session *session, const tkm_step_work *work, tkm_error *error);
+
+/* Calls the progress callback. TKM_ERR_CANCELLED if that asks to stop. */
+tkm_status tkm_session_report(const tkm_session *session, tkm_pack_progress progress,
+                              tkm_error *error);
+
+/* Gives every source and split its empty state. */
+tkm_status tkm_session_reset(tkm_session *session, tkm_error *error);
+
+/* Opens the spills and the writer where the state says that they stand; or the writer alone. */
+tkm_status tkm_session_open_files(tkm_session *session, tkm_error *error);
+tkm_status tkm_session_open_writer(tkm_session *session, const char *folder, const char *scratch,
+                                   tkm_error *error);
+
+/* Frees all but the job, and removes the staging folder that it locked unless `keeps_work`. */
+void tkm_session_end(tkm_session *session, bool keeps_work);
+
+/* Does the steps that are not done yet. */
+tkm_status tkm_session_work(tkm_session *session, tkm_error *error);
+
+/* Fills in the digests of each source that lacks them, by reading its files. */
+tkm_status tkm_session_digest_inputs(tkm_session *session, tkm_error *error);
+
+#endif
