@@ -40,9 +40,8 @@ static int describe(const char *output, bool as_json) {
     tkm_error error;
     tkm_status status = tkm_plan_open(output, NULL, &plan, &error);
     if (status == TKM_OK) status = tkm_plan_describe(plan, &text, &error);
-    json_t *object = status == TKM_OK
-                         ? json_pack("{so}", "plan", json_loadb(text.data, text.size, 0, NULL))
-                         : NULL;
+    json_t *object =
+        status == TKM_OK ? json_pack("{so}", "plan", cli_parse_json(text.data, text.size)) : NULL;
     if (status == TKM_OK && !object) status = cli_error(&error, TKM_ERR_MEMORY, "out of memory");
     if (object && !as_json) print_progress(output, json_object_get(object, "plan"));
     if (object && as_json && (json_dumpf(object, stdout, JSON_INDENT(2)) != 0 || putchar('\n') < 0))

@@ -3,11 +3,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/options.h"
 #include "corpus/list/names.h"
 #include "corpus/list/walk.h"
 
-#define HUB_PREFIX "hf://datasets/"
 #define FORMAT_CHOICES "--input-format jsonl, json, csv, tsv, text, parquet or arrow"
 
 static tkm_status push_entry(tkm_listing *listing, tkm_entry *entry) {
@@ -144,8 +142,7 @@ static const char *find_wildcard(const char *path, size_t literal) {
     return wildcard;
 }
 
-/* A path that exists is never taken as a glob, nor are its first `literal` bytes. */
-static tkm_status add_path(tkm_listing *listing, const char *path, size_t literal) {
+tkm_status tkm_list_path(tkm_listing *listing, const char *path, size_t literal) {
     tkm_path_kind kind = tkm_path_kind_of(path);
     if (kind == TKM_PATH_FOLDER) return add_folder(listing, path);
     const char *pattern = find_wildcard(path, literal);
@@ -157,67 +154,6 @@ static tkm_status add_path(tkm_listing *listing, const char *path, size_t litera
     tkm_status status =
         root ? add_matches(listing, path, root, pattern) : tkm_fail_memory(listing->error);
     free(root);
-    return status;
-}
-
-static tkm_status resolve_snapshot(const tkm_listing *listing, const char *repository,
-                                   const char *revision, const char *glob, char **folder) {
-    tkm_store_options given;
-    TKM_TRY(tkm_options_copy(&given, sizeof given, listing->options->hub, listing->error));
-    tkm_store_options options = {sizeof options,
-                                 .revision = revision,
-                                 .cache_dir = given.cache_dir,
-                                 .repository_type = "dataset",
-                                 .required = &glob,
-                                 .required_count = 1,
-                                 .fetch = given.fetch,
-                                 .warn = given.warn,
-                                 .context = given.context};
-    return tkm_hub_resolve(repository, &options, folder, listing->error);
-}
-
-/* Ends `name`, "OWNER/NAME[@REVISION][/GLOB]", after the repository, and finds the other parts. */
-static bool split_hub_name(char *name, const char **revision, const char **glob) {
-    char *slash = strchr(name, '/');
-    if (!slash) return false;
-    char *mark = slash + 1 + strcspn(slash + 1, "@/"), *end = mark;
-    if (*mark == '@') {
-        *revision = ++end;
-        /* These revisions hold two slashes: refs/convert/parquet, refs/pr/7. */
-        for (int slashes = strncmp(end, "refs/", 5) == 0 ? 2 : 0; *end; end++) {
-            if (*end == '/' && slashes-- == 0) break;
-        }
-    }
-    *glob = *end ? end + 1 : "";
-    *mark = *end = 0;
-    return true;
-}
-
-static tkm_status add_snapshot_files(tkm_listing *listing, const char *folder, const char *glob) {
-    size_t first = listing->corpus->entries.size;
-    char *path = tkm_path_join(folder, glob);
-    tkm_status status =
-        path ? add_path(listing, path, strlen(folder)) : tkm_fail_memory(listing->error);
-    free(path);
-    /* The cache stores files of equal content once. */
-    for (size_t i = first; i < listing->corpus->entries.size; i++)
-        listing->corpus->entries.data[i].inode = 0;
-    return status;
-}
-
-static tkm_status add_hub_files(tkm_listing *listing, const char *address) {
-    bool is_dataset = strncmp(address, HUB_PREFIX, strlen(HUB_PREFIX)) == 0;
-    char *name = strdup(is_dataset ? address + strlen(HUB_PREFIX) : ""), *folder = NULL;
-    if (!name) return tkm_fail_memory(listing->error);
-    const char *revision = NULL, *glob = "";
-    tkm_status status =
-        split_hub_name(name, &revision, &glob)
-            ? resolve_snapshot(listing, name, revision, *glob ? glob : "**", &folder)
-            : tkm_fail(listing->error, TKM_ERR_ARGUMENT,
-                       "%s: write " HUB_PREFIX "OWNER/NAME[@REVISION]/GLOB", address);
-    if (status == TKM_OK) status = add_snapshot_files(listing, folder, glob);
-    tkm_free(folder);
-    free(name);
     return status;
 }
 
@@ -234,11 +170,12 @@ tkm_status tkm_list_input(tkm_listing *listing, const tkm_input *input) {
         tkm_input_format format = format_for(&listing->corpus->dialect, TKM_FORMAT_UNKNOWN);
         return add_one_shot(listing, input, "-", "<stdin>", format ? format : TKM_FORMAT_JSONL);
     }
-    if (strncmp(name, "hf://", strlen("hf://")) == 0) return add_hub_files(listing, name);
+    if (strncmp(name, "hf://", strlen("hf://")) == 0) return tkm_list_hub_files(listing, name);
     if (strstr(name, "://") && tkm_path_kind_of(name) == TKM_PATH_ABSENT)
         return tkm_fail(listing->error, TKM_ERR_UNSUPPORTED,
-                        "%s: only local files and " HUB_PREFIX " are read; download it, or pipe it "
+                        "%s: only local files and " TKM_HUB_PREFIX
+                        " are read; download it, or pipe it "
                         "to '-'",
                         name);
-    return add_path(listing, name, 0);
+    return tkm_list_path(listing, name, 0);
 }

@@ -1,6 +1,7 @@
 /* The files beside the vocabulary, merged into one object in transformers' order of precedence. */
 #include <stdlib.h>
 
+#include "store/json_tree.h"
 #include "tokenizer/load/classes.h"
 #include "tokenizer/load/stages.h"
 #include "tokenizer/load/text_files.h"
@@ -168,15 +169,17 @@ static tkm_status read_template_files(tkm_loader *loader) {
 
 static tkm_status take_given_settings(tkm_loader *loader) {
     if (!loader->options.settings) return TKM_OK;
-    json_error_t fault;
-    json_t *given = json_loads(loader->options.settings, JSON_ALLOW_NUL, &fault);
+    json_t *given;
+    tkm_error fault;
+    if (tkm_json_parse(tkm_bytes_of(loader->options.settings), &given, &fault) == TKM_ERR_MEMORY)
+        return tkm_fail_memory(loader->error);
     if (json_is_object(given))
         return json_object_update_new(loader->settings, given) == 0
                    ? TKM_OK
                    : tkm_fail_memory(loader->error);
     tkm_status status =
         tkm_fail(loader->error, TKM_ERR_ARGUMENT, "the settings must be a JSON object: %s",
-                 given ? "this is an array" : fault.text);
+                 given ? "this is another kind of value" : fault.message);
     json_decref(given);
     return status;
 }
