@@ -2,7 +2,7 @@
 #ifndef TKM_RECIPE_KEYS_H
 #define TKM_RECIPE_KEYS_H
 
-#include "recipe/tree.h"
+#include "store/yaml_tree.h"
 
 typedef enum tkm_key_kind {
     TKM_KEY_TEXT,     /* const char *. With `choices`, one of them. */

@@ -1,4 +1,4 @@
-#include "recipe/tree.h"
+#include "store/yaml_tree.h"
 
 #include <stdlib.h>
 #include <yaml.h>

@@ -1,7 +1,7 @@
 /* A YAML document as a tree whose nodes know their lines. Scalars stay text: the reader of a key
  * knows what it should be, so `no` and `010` are never guessed at. */
-#ifndef TKM_RECIPE_TREE_H
-#define TKM_RECIPE_TREE_H
+#ifndef TKM_STORE_YAML_TREE_H
+#define TKM_STORE_YAML_TREE_H
 
 #include "base/arena.h"
 #include "base/error.h"
