@@ -14,6 +14,7 @@
 #include "tokenmill/generate.h"
 #include "tokenmill/llama.h"
 #include "tokenmill/model.h"
+#include "tokenmill/option.h"
 #include "tokenmill/pack.h"
 #include "tokenmill/plan.h"
 #include "tokenmill/preprocess.h"

@@ -3,9 +3,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/spelling.h"
+
 /* Messages quote users' files, which must not break the line or drive the terminal. */
 static void format_line(char *line, size_t capacity, const char *format, va_list arguments) {
-    vsnprintf(line, capacity, format, arguments);
+    char respelled[sizeof(tkm_error)];
+    vsnprintf(line, capacity, tkm_respell(format, respelled, sizeof respelled), arguments);
     for (; *line; line++) {
         if ((unsigned char)*line < 0x20 || *line == 0x7F) *line = *line == '\n' ? ' ' : '?';
     }

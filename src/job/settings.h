@@ -3,9 +3,8 @@
 #define TKM_JOB_SETTINGS_H
 
 #include "job/encoding.h"
+#include "option/option.h"
 #include "record/tally.h"
-
-#define TKM_CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Points `*given` at one of `choices`: the first, if it was NULL. */
 tkm_status tkm_choose(const char *flag, const char **given, const char *const *choices,

@@ -1,0 +1,92 @@
+#include "job/document_tokens.h"
+
+#include <inttypes.h>
+
+#include "base/spelling.h"
+#include "job/settings.h"
+
+typedef struct role {
+    const char *flag, *name, *stand_in;
+} role;
+
+static tkm_status find_role(const tkm_tokenizer *tokenizer, role wanted, const char *spelling,
+                            bool is_needed, uint32_t *id, tkm_error *error) {
+    if (spelling) {
+        *id = tkm_tokenizer_token_to_id(tokenizer, tkm_bytes_of(spelling));
+        if (*id != TKM_NO_ID) return TKM_OK;
+        return tkm_fail(error, TKM_ERR_NOT_FOUND,
+                        "%s: the tokenizer has no token \"%.100s\"; `tokenmill inspect TOKENIZER` "
+                        "lists its special tokens",
+                        tkm_spell(wanted.flag).text, spelling);
+    }
+    *id = tkm_tokenizer_role_id(tokenizer, wanted.name);
+    if (*id == TKM_NO_ID && wanted.stand_in)
+        *id = tkm_tokenizer_role_id(tokenizer, wanted.stand_in);
+    if (*id != TKM_NO_ID || !is_needed) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_NOT_FOUND,
+                    "the tokenizer names no %s and no %s; give the spelling of one with %s",
+                    wanted.name, wanted.stand_in, tkm_spell(wanted.flag).text);
+}
+
+static void warn_of_turn_end(const tkm_pack *job) {
+    static const char *const turn_ends[] = {"<|im_end|>",           "<|eot_id|>", "<|eom_id|>",
+                                            "<end_of_turn>",        "<|end|>",    "<|return|>",
+                                            "<|END_OF_TURN_TOKEN|>"};
+    static const char *const text_ends[] = {"<|endoftext|>", "<|end_of_text|>", "<eos>",
+                                            "<EOS_TOKEN>", "</s>"};
+    const tkm_tokenizer *tokenizer = job->encoding.tokenizer;
+    tkm_bytes eos = tkm_tokenizer_id_to_token(tokenizer, job->shape.eos);
+    bool ends_turn = false;
+    for (size_t i = 0; i < TKM_COUNT(turn_ends); i++) ends_turn |= tkm_bytes_is(eos, turn_ends[i]);
+    for (size_t i = 0; ends_turn && i < TKM_COUNT(text_ends); i++) {
+        uint32_t id = tkm_tokenizer_token_to_id(tokenizer, tkm_bytes_of(text_ends[i]));
+        if (id == TKM_NO_ID || !tkm_tokenizer_is_special(tokenizer, id)) continue;
+        tkm_warn(job->options.warn, job->options.context,
+                 "the tokenizer's EOS, %.*s (%" PRIu32 "), ends a chat turn; --eos '%s' is usual "
+                 "for pretraining",
+                 TKM_SHOW(eos), job->shape.eos, text_ends[i]);
+        return;
+    }
+}
+
+static tkm_status refuse_other_token(const tkm_tokenizer *tokenizer, role wanted, uint32_t id,
+                                     tkm_error *error) {
+    uint32_t own = TKM_NO_ID;
+    TKM_TRY(find_role(tokenizer, wanted, NULL, false, &own, error));
+    if (id == own) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_ARGUMENT,
+                    "%s does nothing with --chat; the template takes --chat-var %s=TOKEN",
+                    tkm_spell(wanted.flag).text, wanted.name);
+}
+
+tkm_status tkm_document_tokens_settle(tkm_pack *job, tkm_error *error) {
+    enum { EOS, BOS, BOTH, NONE };
+    tkm_pack_options *options = &job->options;
+    const tkm_tokenizer *tokenizer = job->encoding.tokenizer;
+    const role eos = {"--eos", "eos_token", "sep_token"}, bos = {"--bos", "bos_token", "cls_token"};
+    size_t choice = 0;
+    TKM_TRY(tkm_choose("--document-tokens", &options->document_tokens,
+                       TKM_CHOICES("eos", "bos", "both", "none"), &choice, error));
+    bool before = choice == BOS || choice == BOTH, after = choice == EOS || choice == BOTH;
+    bool framed = job->shape.packing == TKM_PACK_FRAMED;
+    TKM_TRY(find_role(tokenizer, eos, options->eos, after || framed, &job->shape.eos, error));
+    TKM_TRY(find_role(tokenizer, bos, options->bos, before || framed, &job->shape.bos, error));
+    TKM_TRY(
+        find_role(tokenizer, (role){"--pad", "pad_token"}, options->pad, false, &job->pad, error));
+    if (options->chat) {
+        TKM_TRY(refuse_other_token(tokenizer, eos, job->shape.eos, error));
+        TKM_TRY(refuse_other_token(tokenizer, bos, job->shape.bos, error));
+    }
+    job->shape.pad = job->pad != TKM_NO_ID ? job->pad : job->shape.eos;
+    if (job->shape.is_padded && job->shape.pad == TKM_NO_ID)
+        return tkm_fail(error, TKM_ERR_NOT_FOUND,
+                        "the %s format needs padding, and the tokenizer names no pad_token and no "
+                        "eos_token; give the spelling of one with --pad",
+                        options->format);
+    if (job->shape.is_padded) job->pad = job->shape.pad;
+    if (before) job->encoding.before = job->shape.bos;
+    if (after) job->encoding.after = job->shape.eos;
+    if (!options->eos && (after || framed)) warn_of_turn_end(job);
+    options->bos = options->eos = options->pad = NULL;
+    return TKM_OK;
+}
