@@ -2,8 +2,7 @@
 
 static const cli_flag flags[] = {
     {"task", 0, CLI_COUNT, "I", "which task, counted from 0", .required = true},
-    {"phase", 0, CLI_CHOICE, NULL, "which round of tasks (default encode)",
-     CLI_CHOICES("encode", "deal", "sort", "measure", "assemble")},
+    {"phase", 0, CLI_STRING, "PHASE", "one of those that `plan` prints (default encode)"},
     {0},
 };
 

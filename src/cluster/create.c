@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/options.h"
-#include "cluster/divide.h"
-#include "cluster/task.h"
+#include "cluster/plan.h"
+#include "pack/phases/divide.h"
 #include "pack/publish/contract.h"
 #include "pack/run/run.h"
 #include "tokenmill/tokenizer_load.h"
@@ -29,7 +29,7 @@ static tkm_status transfer_identity(tkm_transfer *transfer, void *context) {
     TKM_TRY(tkm_contract_digest(self->session.terms, &terms, transfer->error));
     TKM_TRY(tkm_transfer_string(transfer, &(const char *){terms.text}, NULL));
     TKM_TRY(tkm_transfer_string(transfer, &(const char *){tkm_version()}, NULL));
-    TKM_TRANSFER_ARRAY(transfer, &self->plan.cuts);
+    TKM_TRANSFER_ARRAY(transfer, &self->plan.tasks.cuts);
     for (size_t i = 0; i < job->sources.size; i++)
         TKM_TRY(tkm_corpus_transfer(transfer, (tkm_corpus **)&job->sources.data[i].corpus));
     return TKM_OK;
@@ -38,7 +38,7 @@ static tkm_status transfer_identity(tkm_transfer *transfer, void *context) {
 static tkm_status compose(creation *self, size_t tasks, tkm_error *error) {
     tkm_plan *plan = &self->plan;
     const tkm_pack *job = plan->job;
-    TKM_TRY(tkm_plan_divide(plan, tasks, error));
+    TKM_TRY(tkm_plan_divide(&plan->tasks, tasks, error));
     TKM_TRY(spell(plan, job->shape.bos, &plan->bos, error));
     TKM_TRY(spell(plan, job->shape.eos, &plan->eos, error));
     TKM_TRY(spell(plan, job->pad, &plan->pad, error));
@@ -47,13 +47,14 @@ static tkm_status compose(creation *self, size_t tasks, tkm_error *error) {
     TKM_TRY(tkm_contract_terms(&self->session, error));
     TKM_TRY(tkm_transfer_seal(transfer_identity, self, &self->file, error));
     plan->id = tkm_digest_block(tkm_buffer_bytes(&self->file));
+    TKM_TRY(tkm_plan_locate_tasks(plan, error));
     return tkm_transfer_seal(tkm_plan_transfer, plan, &self->file, error);
 }
 
 static tkm_status compare_terms(const creation *self, tkm_plan *copy, tkm_error *error) {
     TKM_TRY(tkm_plan_transfer(&(tkm_transfer){.in = tkm_buffer_bytes(&self->file), error}, copy));
-    TKM_TRY(tkm_plan_equip(copy, self->tokenizer, error));
-    tkm_session other = {.job = copy->equipped};
+    TKM_TRY(tkm_plan_load_job(copy, self->tokenizer, error));
+    tkm_session other = {.job = copy->full_job};
     TKM_TRY(tkm_contract_terms(&other, error));
     const char *key = NULL, *lost = NULL;
     json_t *value = NULL;
@@ -67,7 +68,7 @@ static tkm_status compare_terms(const creation *self, tkm_plan *copy, tkm_error 
 }
 
 /* Reads the plan as a task would, so that no task can work to another contract. */
-static tkm_status rehearse(const creation *self, tkm_error *error) {
+static tkm_status check_round_trip(const creation *self, tkm_error *error) {
     tkm_plan *copy = calloc(1, sizeof *copy);
     if (!copy) return tkm_fail_memory(error);
     tkm_status status = compare_terms(self, copy, error);
@@ -77,15 +78,15 @@ static tkm_status rehearse(const creation *self, tkm_error *error) {
 
 /* A plain load makes each role's token special, which it need not be if it was loaded as written.
  */
-static tkm_status settle_loading(creation *self, tkm_error *error) {
-    tkm_status status = rehearse(self, error);
+static tkm_status choose_load_flags(creation *self, tkm_error *error) {
+    tkm_status status = check_round_trip(self, error);
     if (status != TKM_ERR_UNSUPPORTED) return status;
     self->plan.tokenizer_flags = TKM_LOAD_AS_WRITTEN;
     TKM_TRY(tkm_transfer_seal(tkm_plan_transfer, &self->plan, &self->file, error));
-    return rehearse(self, error);
+    return check_round_trip(self, error);
 }
 
-/* A plan that this version cannot read is taken to have some. */
+/* A plan that this version cannot read is assumed to have finished tasks. */
 static tkm_status examine_old(const creation *self, bool *is_same, bool *has_work,
                               tkm_error *error) {
     if (!tkm_staging_has_plan(&self->plan.paths)) return TKM_OK;
@@ -94,13 +95,14 @@ static tkm_status examine_old(const creation *self, bool *is_same, bool *has_wor
     *has_work = status != TKM_OK;
     if (status != TKM_OK) return status == TKM_ERR_MISMATCH ? TKM_OK : status;
     *is_same = tkm_digest_equal(old->id, self->plan.id);
-    for (size_t i = 0; i < tkm_phase_tasks(old, TKM_PHASE_ENCODE) && !*has_work; i++)
-        *has_work = tkm_task_is_done(old, TKM_PHASE_ENCODE, i);
+    for (tkm_phase phase = 0; phase <= TKM_PHASE_ENCODE; phase++)
+        for (size_t i = 0; i < tkm_phase_tasks(&old->tasks, phase) && !*has_work; i++)
+            *has_work = tkm_task_is_done(&old->tasks, phase, i);
     tkm_plan_free(old);
     return TKM_OK;
 }
 
-static tkm_status make_way(const creation *self, tkm_error *error) {
+static tkm_status discard_old_work(const creation *self, tkm_error *error) {
     const tkm_staging *paths = &self->plan.paths;
     const tkm_pack_options *options = &self->plan.job->options;
     bool is_same = false, has_work = false;
@@ -117,7 +119,7 @@ static tkm_status make_way(const creation *self, tkm_error *error) {
     return tkm_staging_clear(paths, error);
 }
 
-/* One that is in order stays, as tasks may be reading it. */
+/* A correct copy is left in place, since running tasks may be reading it. */
 static tkm_status pin_tokenizer(const creation *self, tkm_error *error) {
     const char *folder = self->plan.paths.plan_tokenizer, *name = NULL;
     tkm_store *pinned = NULL;
@@ -142,9 +144,10 @@ static tkm_status pin_tokenizer(const creation *self, tkm_error *error) {
 
 static void warn_of_balance(const tkm_plan *plan) {
     const tkm_pack *job = plan->job;
-    size_t tasks = tkm_plan_tasks(plan);
-    uint64_t total = plan->cuts.data[tasks].stored_before, largest = 0;
-    for (const tkm_task_cut *cut = plan->cuts.data; cut < plan->cuts.data + tasks; cut++)
+    size_t tasks = tkm_plan_tasks(&plan->tasks);
+    uint64_t total = plan->tasks.cuts.data[tasks].stored_before, largest = 0;
+    for (const tkm_task_cut *cut = plan->tasks.cuts.data; cut < plan->tasks.cuts.data + tasks;
+         cut++)
         largest = TKM_MAX(largest, cut[1].stored_before - cut->stored_before);
     if (largest > 2 * (total / tasks) && largest > TKM_MIB)
         tkm_warn(
@@ -165,11 +168,11 @@ static tkm_status create(creation *self, const char *output, size_t tasks, tkm_e
     self->plan.paths = self->session.staging;
     if (!self->session.staging.lock.path) return TKM_OK;
     TKM_TRY(compose(self, tasks, error));
-    TKM_TRY(settle_loading(self, error));
-    TKM_TRY(make_way(self, error));
+    TKM_TRY(choose_load_flags(self, error));
+    TKM_TRY(discard_old_work(self, error));
     if (self->plan.job->result.already_complete) return TKM_OK;
     TKM_TRY(pin_tokenizer(self, error));
-    TKM_TRY(tkm_tasks_prepare(&self->plan, error));
+    TKM_TRY(tkm_tasks_prepare(&self->plan.tasks, error));
     warn_of_balance(&self->plan);
     return tkm_staging_save_plan(&self->plan.paths, tkm_buffer_bytes(&self->file), error);
 }
@@ -187,7 +190,7 @@ tkm_status tkm_pack_plan(tkm_pack *job, const char *output, const tkm_plan_optio
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "tasks cannot share standard input, a pipe or an iterable; save it as a "
                         "file that every machine can read");
-    creation self = {.session = {.job = job}, .plan = {.job = job}};
+    creation self = {.session = {.job = job}, .plan = {.job = job, .tasks = {job}}};
     tkm_status status = create(&self, output, given.tasks, error);
     const tkm_staging *staging = &self.session.staging;
     tkm_session_end(&self.session,
@@ -196,6 +199,6 @@ tkm_status tkm_pack_plan(tkm_pack *job, const char *output, const tkm_plan_optio
     tkm_store_free(self.tokenizer);
     tkm_buffer_free(&self.file);
     tkm_arena_free(&self.plan.strings);
-    free(self.plan.cuts.data);
+    free(self.plan.tasks.cuts.data);
     return status;
 }

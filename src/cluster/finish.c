@@ -1,12 +1,12 @@
 /* From finished tasks to a published dataset. Their shards are renamed into place, and the session
  * is given the state that one process would have had at its end. */
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "cluster/encode.h"
+#include "base/publish.h"
 #include "cluster/work.h"
 #include "dataset/manifest.h"
 #include "pack/order/assemble.h"
+#include "pack/phases/encode.h"
 #include "pack/run/checkpoint.h"
 #include "pack/run/run.h"
 
@@ -15,7 +15,7 @@ static tkm_status move_into(const char *from, const char *to, tkm_error *error);
 static tkm_status move_entry(const char *from, const char *to, tkm_error *error) {
     if (!from || !to) return tkm_fail_memory(error);
     if (tkm_path_kind_of(from) == TKM_PATH_FOLDER) return move_into(from, to, error);
-    return rename(from, to) == 0 ? TKM_OK : tkm_fail_errno(error, from, "rename");
+    return tkm_path_rename(from, to, error);
 }
 
 /* After a crash, another call moves the rest. */
@@ -36,12 +36,12 @@ static tkm_status move_into(const char *from, const char *to, tkm_error *error) 
 
 static tkm_status take_shards(const tkm_plan *plan, size_t number, tkm_session *session,
                               tkm_error *error) {
-    char *dataset = tkm_task_path(plan, TKM_PHASE_ASSEMBLE, number, TKM_TASK_DATASET);
-    char *scratch = tkm_task_path(plan, TKM_PHASE_ASSEMBLE, number, TKM_TASK_SCRATCH);
+    char *dataset = tkm_task_path(&plan->tasks, TKM_PHASE_ASSEMBLE, number, TKM_TASK_DATASET);
+    char *scratch = tkm_task_path(&plan->tasks, TKM_PHASE_ASSEMBLE, number, TKM_TASK_SCRATCH);
     tkm_receipt receipt = {0};
-    tkm_status status = dataset && scratch
-                            ? tkm_receipt_load(plan, TKM_PHASE_ASSEMBLE, number, &receipt, error)
-                            : tkm_fail_memory(error);
+    tkm_status status = dataset && scratch ? tkm_receipt_load(&plan->tasks, TKM_PHASE_ASSEMBLE,
+                                                              number, &receipt, error)
+                                           : tkm_fail_memory(error);
     if (status == TKM_OK) status = move_into(dataset, session->staging.dataset, error);
     if (status == TKM_OK) status = move_into(scratch, session->staging.scratch, error);
     for (size_t i = 0; i < receipt.bounds.size; i++) {
@@ -57,7 +57,7 @@ static tkm_status take_shards(const tkm_plan *plan, size_t number, tkm_session *
 
 static tkm_status take_ends(const tkm_plan *plan, tkm_session *session, tkm_error *error) {
     tkm_receipt measured = {0};
-    tkm_status status = tkm_receipt_load(plan, TKM_PHASE_MEASURE, 0, &measured, error);
+    tkm_status status = tkm_receipt_load(&plan->tasks, TKM_PHASE_MEASURE, 0, &measured, error);
     tkm_transfer ends = {.in = tkm_buffer_bytes(&measured.ends), error};
     for (size_t i = 0; i < session->job->splits.size && status == TKM_OK; i++) {
         tkm_spill_stretches selected = {0};
@@ -73,28 +73,29 @@ static tkm_status gather_shards(tkm_session *session, void *context, tkm_error *
     tkm_plan *plan = context;
     TKM_TRY(tkm_phase_complete(plan, TKM_PHASE_ASSEMBLE, 0, error));
     TKM_TRY(take_ends(plan, session, error));
-    for (size_t i = 0; i < tkm_plan_tasks(plan); i++) TKM_TRY(take_shards(plan, i, session, error));
+    for (size_t i = 0; i < tkm_plan_tasks(&plan->tasks); i++)
+        TKM_TRY(take_shards(plan, i, session, error));
     tkm_status status =
         tkm_session_open_writer(session, session->staging.dataset, session->staging.scratch, error);
     if (status != TKM_ERR_MISMATCH) return status;
-    for (size_t i = 0; i < tkm_plan_tasks(plan); i++)
-        TKM_TRY(tkm_task_discard(plan, TKM_PHASE_ASSEMBLE, i, error));
+    for (size_t i = 0; i < tkm_plan_tasks(&plan->tasks); i++)
+        TKM_TRY(tkm_task_discard(&plan->tasks, TKM_PHASE_ASSEMBLE, i, error));
     tkm_error_append(error, "; run the assembling tasks, or `finish`, again");
     return status;
 }
 
 static tkm_status finish(tkm_plan *plan, tkm_session *session, tkm_error *error) {
     for (tkm_phase phase = 0; phase < TKM_PHASE_COUNT; phase++)
-        for (size_t i = 0; i < tkm_phase_tasks(plan, phase); i++)
+        for (size_t i = 0; i < tkm_phase_tasks(&plan->tasks, phase); i++)
             TKM_TRY(tkm_task_discard_if_damaged(plan, phase, i, error));
     TKM_TRY(tkm_phase_complete(plan, TKM_PHASE_ENCODE, 0, error));
-    TKM_TRY(tkm_plan_equip(plan, NULL, error));
-    session->job = plan->equipped;
+    TKM_TRY(tkm_plan_load_job(plan, NULL, error));
+    session->job = plan->full_job;
     session->job->has_run = false;
     session->job->result = (tkm_pack_result){0};
     TKM_TRY(tkm_session_begin(session, plan->paths.output, error));
-    TKM_TRY(tkm_gather_sources(plan, session, error));
-    TKM_TRY(tkm_gather_digests(plan, session, error));
+    TKM_TRY(tkm_gather_sources(&plan->tasks, session, error));
+    TKM_TRY(tkm_gather_digests(&plan->tasks, session, error));
     TKM_TRY(tkm_session_claim_output(session, error));
     return tkm_session_complete(session, gather_shards, plan, error);
 }
@@ -124,6 +125,6 @@ tkm_status tkm_plan_finish(tkm_plan *plan, const tkm_pack_result **result, tkm_e
     tkm_session session = {0};
     tkm_status status = finish(plan, &session, error);
     tkm_session_end(&session, status != TKM_OK);
-    if (status == TKM_OK && result) *result = &plan->equipped->result;
+    if (status == TKM_OK && result) *result = &plan->full_job->result;
     return status;
 }

@@ -7,7 +7,6 @@
 #include "base/options.h"
 #include "job/memory.h"
 #include "job/settings.h"
-#include "pack/order/order.h"
 #include "tokenmill/tokenizer_load.h"
 
 bool tkm_has_plan(const char *output) {
@@ -26,6 +25,7 @@ static tkm_status load(tkm_plan *self, const char *output, tkm_error *error) {
         tkm_error_format(error, "%s: has no plan, as %s is absent; make one with `tokenmill plan`",
                          self->paths.output, self->paths.plan_file);
     TKM_TRY(status);
+    TKM_TRY(tkm_plan_locate_tasks(self, error));
     tkm_pack_options *options = &self->job->options;
     size_t threads = self->options.threads ? self->options.threads : options->threads;
     TKM_TRY(tkm_threads_settle(threads, &self->job->encoding.threads, error));
@@ -52,44 +52,40 @@ tkm_status tkm_plan_open(const char *output, const tkm_work_options *options, tk
 
 void tkm_plan_free(tkm_plan *plan) {
     if (!plan) return;
-    tkm_pack_free(plan->equipped);
+    tkm_pack_free(plan->full_job);
     tkm_tokenizer_free(plan->tokenizer);
     for (size_t i = 0; plan->job && i < plan->job->sources.size; i++)
         tkm_corpus_free((tkm_corpus *)plan->job->sources.data[i].corpus);
     tkm_pack_free(plan->job);
-    free(plan->cuts.data);
+    free(plan->tasks.cuts.data);
     tkm_arena_free(&plan->strings);
     tkm_buffer_free(&plan->manifest);
     tkm_staging_close(&plan->paths, true);
     free(plan);
 }
 
-const char *tkm_phase_name(tkm_phase phase) {
-    static const char *const names[TKM_PHASE_COUNT] = {"encode", "deal", "sort", "measure",
-                                                       "assemble"};
-    return names[phase];
+tkm_status tkm_plan_locate_tasks(tkm_plan *plan, tkm_error *error) {
+    char *folder = tkm_format("%s/%.16s", plan->paths.plan, tkm_digest_hex(plan->id).text);
+    plan->tasks.job = plan->job;
+    plan->tasks.folder = folder ? tkm_arena_copy(&plan->strings, tkm_bytes_of(folder)) : NULL;
+    free(folder);
+    return plan->tasks.folder ? TKM_OK : tkm_fail_memory(error);
 }
 
-size_t tkm_phase_tasks(const tkm_plan *plan, tkm_phase phase) {
-    const tkm_pack *job = plan->job;
-    if (!job) return 0;
-    if (phase == TKM_PHASE_MEASURE) return 1;
-    bool is_needed = phase == TKM_PHASE_ENCODE || phase == TKM_PHASE_ASSEMBLE;
-    for (size_t i = 0; i < job->splits.size; i++)
-        is_needed |= tkm_split_is_reordered(job, &job->splits.data[i]);
-    return is_needed ? tkm_plan_tasks(plan) : 0;
+bool tkm_plan_is_over(const tkm_plan *plan) {
+    return !tkm_staging_has_plan(&plan->paths) && tkm_is_dataset(plan->paths.output);
 }
 
 bool tkm_phase_is_scheduled(const tkm_plan *plan, tkm_phase phase) {
-    return tkm_phase_tasks(plan, phase) > 0 &&
-           (phase != TKM_PHASE_MEASURE || tkm_must_measure_documents(&plan->job->shape));
+    const tkm_phase_ops *ops = &tkm_phases[phase];
+    return tkm_phase_tasks(&plan->tasks, phase) > 0 && !(ops->is_quick && ops->is_quick(plan->job));
 }
 
 const char *tkm_plan_phase(const tkm_plan *plan, size_t index, size_t *tasks) {
     for (tkm_phase phase = 0; phase < TKM_PHASE_COUNT; phase++) {
         if (!tkm_phase_is_scheduled(plan, phase) || index-- > 0) continue;
-        if (tasks) *tasks = tkm_phase_tasks(plan, phase);
-        return tkm_phase_name(phase);
+        if (tasks) *tasks = tkm_phase_tasks(&plan->tasks, phase);
+        return tkm_phases[phase].name;
     }
     return NULL;
 }
@@ -148,13 +144,13 @@ static tkm_status make_job(tkm_plan *self, tkm_error *error) {
     job->options.warn = self->options.warn;
     tkm_status status = copy_structure(self->job, job, error);
     if (status == TKM_OK)
-        self->equipped = job;
+        self->full_job = job;
     else
         tkm_pack_free(job);
     return status;
 }
 
-tkm_status tkm_plan_equip(tkm_plan *plan, const tkm_store *store, tkm_error *error) {
+tkm_status tkm_plan_load_job(tkm_plan *plan, const tkm_store *store, tkm_error *error) {
     if (!plan->tokenizer) {
         tkm_store *pinned = NULL;
         if (!store) TKM_TRY(tkm_store_open(plan->paths.plan_tokenizer, NULL, &pinned, error));
@@ -162,11 +158,11 @@ tkm_status tkm_plan_equip(tkm_plan *plan, const tkm_store *store, tkm_error *err
         tkm_store_free(pinned);
         TKM_TRY(status);
     }
-    return plan->equipped ? TKM_OK : make_job(plan, error);
+    return plan->full_job ? TKM_OK : make_job(plan, error);
 }
 
 tkm_status tkm_plan_tokenizer(tkm_plan *plan, const tkm_tokenizer **out, tkm_error *error) {
-    tkm_status status = plan->job ? tkm_plan_equip(plan, NULL, error) : TKM_OK;
+    tkm_status status = plan->job ? tkm_plan_load_job(plan, NULL, error) : TKM_OK;
     *out = plan->tokenizer;
     return status;
 }

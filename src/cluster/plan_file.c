@@ -112,7 +112,7 @@ tkm_status tkm_plan_transfer(tkm_transfer *transfer, void *context) {
     TKM_TRANSFER(transfer, plan->id);
     TKM_TRANSFER(transfer, plan->tokenizer_files);
     TKM_TRANSFER(transfer, plan->tokenizer_flags);
-    TKM_TRANSFER_ARRAY(transfer, &plan->cuts);
+    TKM_TRANSFER_ARRAY(transfer, &plan->tasks.cuts);
     TKM_TRY(tkm_transfer_string(transfer, &plan->bos, &plan->strings));
     TKM_TRY(tkm_transfer_string(transfer, &plan->eos, &plan->strings));
     TKM_TRY(tkm_transfer_string(transfer, &plan->pad, &plan->strings));

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/exchange.h"
+#include "base/publish.h"
 #include "store/names.h"
 
 /* The real path of `path`, or else of its nearest ancestor that exists; empty if there is none. */
@@ -98,38 +98,26 @@ tkm_status tkm_destination_stage(tkm_destination *target, tkm_error *error) {
         return status;
     }
     target->work = work;
+    TKM_TRY(tkm_copy_permissions(target->path, work, error));
     target->staged = tkm_path_join(work, "new");
     return target->staged ? TKM_OK : tkm_fail_memory(error);
 }
 
-/* A folder cannot be renamed over one that has files. Where the two cannot be swapped either, as
- * on NFS, the old one steps aside first. */
-static tkm_status replace_folder(tkm_destination *target, const char *aside, tkm_error *error) {
-    bool exchanged;
-    TKM_TRY(tkm_path_exchange(target->staged, target->path, &exchanged, error));
-    if (exchanged) return TKM_OK;
-    if (rename(target->path, aside) != 0) return tkm_fail_errno(error, target->path, "replace");
-    if (rename(target->staged, target->path) == 0) return TKM_OK;
-    tkm_status status = tkm_fail_errno(error, target->path, "replace");
-    if (rename(aside, target->path) == 0) return status;
-    tkm_error_append(error, "; the old folder is now %s", aside);
-    free(target->work);
-    target->work = NULL;
-    return status;
-}
-
 tkm_status tkm_destination_publish(tkm_destination *target, tkm_error *error) {
-    tkm_status status = TKM_OK;
-    if (target->replaces && !target->is_archive) {
-        char *aside = tkm_path_join(target->work, "old");
-        status = aside ? replace_folder(target, aside, error) : tkm_fail_memory(error);
-        free(aside);
-    } else if (!target->replaces && tkm_path_kind_of(target->path) == TKM_PATH_FILE) {
-        status = tkm_fail(error, TKM_ERR_EXISTS, "%s: appeared during the export", target->path);
-    } else if (rename(target->staged, target->path) != 0) {
-        status = tkm_fail_errno(error, target->path, "create");
+    if (!target->replaces && tkm_path_kind_of(target->path) == TKM_PATH_FILE)
+        return tkm_fail(error, TKM_ERR_EXISTS, "%s: appeared during the export", target->path);
+    char *aside = tkm_path_join(target->work, "old");
+    if (!aside) return tkm_fail_memory(error);
+    bool replaces_folder = target->replaces && !target->is_archive;
+    tkm_status status = tkm_publish(
+        (tkm_publication){target->staged, target->path, replaces_folder ? aside : NULL}, error);
+    if (status != TKM_OK && tkm_path_kind_of(aside) != TKM_PATH_ABSENT) {
+        /* The old folder could not be put back, and must outlive the clean-up. */
+        free(target->work);
+        target->work = NULL;
     }
-    return status == TKM_OK ? tkm_folder_sync(target->parent, error) : status;
+    free(aside);
+    return status;
 }
 
 void tkm_destination_close(tkm_destination *target) {

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/json_out.h"
+#include "base/publish.h"
 #include "base/thread.h"
 #include "dataset/manifest.h"
 #include "store/json_tree.h"
@@ -100,13 +101,7 @@ static tkm_status read_if_complete(const tkm_project *project, const char *path,
 }
 
 static tkm_status promote_draft(const tkm_project *project, tkm_error *error) {
-    if (rename(project->manifest_draft, project->manifest) != 0)
-        return tkm_fail_errno(error, project->manifest, "replace");
-    const char *path = project->manifest;
-    char *folder = strndup(path, (size_t)(tkm_path_name(path) - path));
-    tkm_status status = folder ? tkm_folder_sync(folder, error) : tkm_fail_memory(error);
-    free(folder);
-    return status;
+    return tkm_publish((tkm_publication){project->manifest_draft, project->manifest}, error);
 }
 
 tkm_status tkm_project_find_complete(const tkm_project *project,

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/folder.h"
+#include "base/publish.h"
 #include "replay/replay.h"
 #include "store/safetensors.h"
 
@@ -162,15 +163,16 @@ tkm_status tkm_replay_export(const tkm_replay *replay, const char *folder,
     if (length == 0) return tkm_fail(error, TKM_ERR_ARGUMENT, "the folder's name is empty");
     TKM_TRY(check_free(folder, error));
     char *staging = tkm_format("%.*s.staging-%ld", length, folder, (long)getpid());
-    if (!staging) return tkm_fail_memory(error);
-    tkm_status status = check_free(staging, error);
+    char *path = strndup(folder, (size_t)length);
+    tkm_status status = staging && path ? check_free(staging, error) : tkm_fail_memory(error);
     if (status == TKM_OK) {
         status = tkm_folder_create(staging, error);
+        if (status == TKM_OK) status = tkm_copy_permissions(path, staging, error);
         if (status == TKM_OK) status = write_batches(replay, staging, progress, context, error);
-        if (status == TKM_OK && rename(staging, folder) != 0)
-            status = tkm_fail_errno(error, folder, "create it");
+        if (status == TKM_OK) status = tkm_publish((tkm_publication){staging, path}, error);
         if (status != TKM_OK) tkm_path_remove(staging, NULL);
     }
     free(staging);
+    free(path);
     return status;
 }

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/exchange.h"
 #include "base/folder.h"
+#include "base/publish.h"
 
 #define LOCK_NAME "tokenmill.lock"
 
@@ -112,13 +112,6 @@ static tkm_status hold(const tkm_staging *self, const tkm_file *lock, tkm_warnin
     return is_current ? TKM_OK : fail_busy(self, error);
 }
 
-static tkm_status move(const char *from, const char *to, tkm_error *error) {
-    if (rename(from, to) == 0) return TKM_OK;
-    tkm_status status = tkm_fail_errno(error, from, "rename");
-    tkm_error_append(error, " (to %s)", to);
-    return status;
-}
-
 /* OUT.old becomes OUT again if nothing took its place. Otherwise it goes where an exchange would
  * have left it, so that it is never seen half removed. */
 static tkm_status end_replacement(const tkm_staging *self, tkm_error *error) {
@@ -126,7 +119,7 @@ static tkm_status end_replacement(const tkm_staging *self, tkm_error *error) {
     if (exists(self->old)) {
         bool was_replaced = exists(self->output);
         if (was_replaced) TKM_TRY(tkm_path_remove(self->dataset, error));
-        TKM_TRY(move(self->old, was_replaced ? self->dataset : self->output, error));
+        TKM_TRY(tkm_path_rename(self->old, was_replaced ? self->dataset : self->output, error));
         TKM_TRY(tkm_folder_sync(self->parent, error));
     }
     return tkm_path_remove(self->replacing, error);
@@ -145,7 +138,8 @@ tkm_status tkm_staging_lock(tkm_staging *staging, tkm_warning_fn warn, void *con
         return status;
     }
     staging->lock = lock;
-    return end_replacement(staging, error);
+    TKM_TRY(end_replacement(staging, error));
+    return tkm_copy_permissions(staging->output, staging->folder, error);
 }
 
 /* A checkpoint or a plan must be gone for good before the files that it describes change. */
@@ -163,53 +157,34 @@ tkm_status tkm_staging_clear(const tkm_staging *staging, tkm_error *error) {
     return tkm_path_remove(staging->plan, error);
 }
 
-/* Writes a draft in the folder `drafts`, and renames it to `path` in `folder`. */
-static tkm_status save(const char *drafts, const char *folder, const char *path, tkm_bytes content,
-                       tkm_error *error) {
+/* The draft goes in a folder that tkm_staging_clear() removes, should a crash leave it behind. */
+static tkm_status save(const char *drafts, const char *path, tkm_bytes content, tkm_error *error) {
+    TKM_TRY(tkm_folder_sync(drafts, error));
     char *draft = tkm_format("%s/%s.draft", drafts, tkm_path_name(path));
-    if (!draft) return tkm_fail_memory(error);
-    tkm_status status = tkm_file_save(draft, content, error);
-    if (status == TKM_OK) status = tkm_folder_sync(drafts, error);
-    if (status == TKM_OK) status = move(draft, path, error);
+    tkm_status status =
+        draft ? tkm_publish_bytes(draft, path, content, error) : tkm_fail_memory(error);
     free(draft);
-    return status == TKM_OK ? tkm_folder_sync(folder, error) : status;
+    return status;
 }
 
 tkm_status tkm_staging_save(const tkm_staging *staging, tkm_bytes checkpoint, tkm_error *error) {
-    return save(staging->scratch, staging->folder, staging->checkpoint, checkpoint, error);
+    return save(staging->scratch, staging->checkpoint, checkpoint, error);
 }
 
 tkm_status tkm_staging_save_plan(const tkm_staging *staging, tkm_bytes plan, tkm_error *error) {
-    return save(staging->plan, staging->plan, staging->plan_file, plan, error);
+    return save(staging->plan, staging->plan_file, plan, error);
 }
 
 bool tkm_staging_has_plan(const tkm_staging *staging) {
     return exists(staging->plan_file);
 }
 
-static tkm_status replace_in_two_steps(const tkm_staging *self, tkm_error *error) {
-    if (exists(self->old))
-        return tkm_fail(error, TKM_ERR_EXISTS,
-                        "%s: is in the way, as this file system cannot exchange two folders; move "
-                        "it, and run the same command again",
-                        self->old);
-    TKM_TRY(tkm_file_save(self->replacing, tkm_bytes_of(""), error));
-    TKM_TRY(tkm_folder_sync(self->folder, error));
-    TKM_TRY(move(self->output, self->old, error));
-    TKM_TRY(move(self->dataset, self->output, error));
-    TKM_TRY(tkm_folder_sync(self->parent, error));
-    return end_replacement(self, error);
-}
-
 tkm_status tkm_staging_publish(const tkm_staging *staging, bool replaces, tkm_error *error) {
     TKM_TRY(drop(staging->checkpoint, staging->folder, error));
-    bool exchanged = false;
-    if (replaces)
-        TKM_TRY(tkm_path_exchange(staging->dataset, staging->output, &exchanged, error));
-    else
-        TKM_TRY(move(staging->dataset, staging->output, error));
-    if (replaces && !exchanged) return replace_in_two_steps(staging, error);
-    return tkm_folder_sync(staging->parent, error);
+    TKM_TRY(tkm_publish((tkm_publication){staging->dataset, staging->output,
+                                          replaces ? staging->old : NULL, staging->replacing},
+                        error));
+    return end_replacement(staging, error);
 }
 
 void tkm_staging_close(tkm_staging *staging, bool keeps_work) {

@@ -25,8 +25,11 @@ typedef struct tkm_split_state {
     uint64_t first_own_shard, end_own_shard; /* Those that a task writes. */
 } tkm_split_state;
 
+typedef struct tkm_task_plan tkm_task_plan;
+
 typedef struct tkm_session {
     tkm_pack *job;
+    const tkm_task_plan *plan; /* While a phase runs: where earlier phases left their files. */
     tkm_staging staging;
     tkm_arena arena;
     tkm_corpus_feed *corpus_feed;
@@ -41,8 +44,8 @@ typedef struct tkm_session {
 
     tkm_source_state *sources;
     tkm_split_state *splits;
-    uint64_t steps_done;
-    tkm_flow flow; /* Of the step in hand. */
+    uint64_t steps_done, steps_reached; /* A resumed run reaches steps that are done already. */
+    tkm_flow flow;                      /* Of the current step. */
 
     uint64_t budget;       /* Bytes of work until the next checkpoint. */
     tkm_buffer checkpoint; /* The one that is being saved. */
@@ -77,8 +80,16 @@ tkm_status tkm_session_open_writer(tkm_session *session, const char *folder, con
 /* Frees all but the job, and removes the staging folder that it locked unless `keeps_work`. */
 void tkm_session_end(tkm_session *session, bool keeps_work);
 
-/* Does the steps that are not done yet. */
+/* Runs every phase, skipping the steps that are done. */
 tkm_status tkm_session_work(tkm_session *session, tkm_error *error);
+
+/* Moves to the next step, and returns whether it is still to do. If so, do it and end it. */
+bool tkm_session_begin_step(tkm_session *session);
+void tkm_session_end_step(tkm_session *session);
+
+/* Digests the files of the source that the corpus feed opened last. What the feed read is hashed
+ * already, and is not read again. */
+tkm_status tkm_session_digest_source(tkm_session *session, size_t source, tkm_error *error);
 
 /* Fills in the digests of each source that lacks them, by reading its files. */
 tkm_status tkm_session_digest_inputs(tkm_session *session, tkm_error *error);

@@ -1,11 +1,8 @@
-/* The steps of a run: first the sources that must be spilled, then each split in turn. */
-#include <stdlib.h>
+/* The list of phases in one process, and the steps by which a checkpoint counts its progress. */
+#include "pack/phases/task.h"
+#include "pack/run/checkpoint.h"
 
-#include "pack/order/assemble.h"
-#include "pack/run/session.h"
-
-/* Through the corpus feed's pass, which has hashed whatever it read. */
-static tkm_status digest_source(tkm_session *session, size_t source, tkm_error *error) {
+tkm_status tkm_session_digest_source(tkm_session *session, size_t source, tkm_error *error) {
     const tkm_pack_source *given = &session->job->sources.data[source];
     size_t count = tkm_corpus_file_count(given->corpus);
     tkm_input_digest *inputs = tkm_arena_alloc(&session->arena, count, sizeof *inputs);
@@ -29,79 +26,43 @@ tkm_status tkm_session_digest_inputs(tkm_session *session, tkm_error *error) {
         tkm_feed unused;
         TKM_TRY(tkm_corpus_feed_open(session->corpus_feed, session->job->sources.data[i].corpus,
                                      (tkm_feed_position){0}, &unused, error));
-        TKM_TRY(digest_source(session, i, error));
+        TKM_TRY(tkm_session_digest_source(session, i, error));
     }
     return TKM_OK;
 }
 
-static void end_step(tkm_session *session) {
+bool tkm_session_begin_step(tkm_session *session) {
+    return session->steps_reached++ >= session->steps_done;
+}
+
+void tkm_session_end_step(tkm_session *session) {
     session->steps_done++;
     session->flow = (tkm_flow){0};
 }
 
-/* `*step` counts the steps, done or not. */
-static tkm_status encode_source(tkm_session *session, uint64_t *step, size_t source, tkm_sink sink,
-                                tkm_error *error) {
-    const tkm_pack_source *given = &session->job->sources.data[source];
-    tkm_step_work work = {"encoding", given->name, tkm_corpus_size(given->corpus), .sink = sink,
-                          .flow = &session->flow};
-    bool is_done = (*step)++ < session->steps_done;
-    session->job->result.resumed_bytes += is_done ? work.total : session->flow.end.progress;
-    if (!is_done) {
-        TKM_TRY(tkm_corpus_feed_open(session->corpus_feed, given->corpus, session->flow.end,
-                                     &work.feed, error));
-        TKM_TRY(tkm_session_run_step(session, &work, error));
-        TKM_TRY(digest_source(session, source, error));
-        const char *skip = tkm_pass_first_skip(tkm_corpus_feed_pass(session->corpus_feed));
-        if (skip && !session->first_skip) session->first_skip = strdup(skip);
-        if (skip && !session->first_skip) return tkm_fail_memory(error);
-        session->sources[source].tally = session->flow.tally;
-        end_step(session);
-    }
-    return tkm_expect_documents("source", given->name, given->expected_documents,
-                                session->sources[source].tally.documents, error);
-}
-
-static tkm_status encode_split(tkm_session *session, uint64_t *step, size_t index,
-                               tkm_error *error) {
-    const tkm_split *split = &session->job->splits.data[index];
-    tkm_split_state *state = &session->splits[index];
-    for (size_t i = 0; i < split->parts.size; i++) {
-        size_t source = split->parts.data[i].source;
-        TKM_TRY(encode_source(session, step, source, tkm_rows_sink(&state->rows), error));
-        const tkm_tally *tally = &session->sources[source].tally;
-        state->parts[i] = (tkm_spill_size){tally->documents, tally->tokens};
-    }
-    return TKM_OK;
-}
-
-static tkm_status assemble_split(tkm_session *session, uint64_t *step, size_t index,
-                                 tkm_error *error) {
-    tkm_spill_stretches stretches = {0};
-    tkm_status status = tkm_select_documents(session, index, &stretches, error);
-    if (status == TKM_OK && (*step)++ >= session->steps_done) {
-        status = tkm_assemble(session, index, &stretches, error);
-        end_step(session);
-    }
-    free(stretches.data);
-    return status;
+/* The checkpoint keeps the finished task for a resumed run, which would otherwise start over. */
+static tkm_status run_as_one_task(tkm_session *session, tkm_phase phase, tkm_error *error) {
+    if (!tkm_session_begin_step(session)) return TKM_OK;
+    TKM_TRY(tkm_tasks_prepare(session->plan, error));
+    if (!tkm_task_is_done(session->plan, phase, 0))
+        TKM_TRY(tkm_task_attempt(session->plan, session->job, phase, 0, error));
+    tkm_session_end_step(session);
+    if (session->is_one_shot) return TKM_OK;
+    TKM_TRY(tkm_checkpoint_take(session, error));
+    return tkm_checkpoint_save(session, error);
 }
 
 tkm_status tkm_session_work(tkm_session *session, tkm_error *error) {
-    const tkm_pack *job = session->job;
-    uint64_t step = 0;
-    for (size_t i = 0; i < job->sources.size; i++) {
-        tkm_partitioner partitioner = {&session->sources[i].spill, .count = 1};
-        if (partitioner.spills->ids.path)
-            TKM_TRY(encode_source(session, &step, i, tkm_spill_sink(&partitioner), error));
+    tkm_pack *job = session->job;
+    tkm_task_cut everything[] = {{0}, {job->sources.size}};
+    tkm_task_plan plan = {job, {everything, TKM_COUNT(everything)}, session->staging.scratch};
+    session->plan = &plan;
+    tkm_status status = TKM_OK;
+    for (tkm_phase phase = 0; phase < TKM_PHASE_COUNT && status == TKM_OK; phase++) {
+        const tkm_phase_ops *ops = &tkm_phases[phase];
+        if (!tkm_phase_is_needed(job, phase) || ops->is_streamed_later) continue;
+        status = ops->stream ? ops->stream(session, error) : run_as_one_task(session, phase, error);
     }
-    for (size_t i = 0; i < job->splits.size; i++) {
-        const tkm_split *split = &job->splits.data[i];
-        TKM_TRY(tkm_split_is_direct(job, split) ? encode_split(session, &step, i, error)
-                                                : assemble_split(session, &step, i, error));
-        TKM_TRY(tkm_rows_finish(&session->splits[i].rows, error));
-        TKM_TRY(tkm_expect_documents("split", split->given.name, split->given.expected_documents,
-                                     session->splits[i].rows.documents, error));
-    }
-    return TKM_OK;
+    session->plan = NULL;
+    return status;
 }

@@ -7,6 +7,7 @@
 #include "base/decimal.h"
 #include "base/file.h"
 #include "base/folder.h"
+#include "base/publish.h"
 #include "tokenizer/load/classes.h"
 #include "tokenizer/load/stages.h"
 #include "tokenizer/load/values.h"
@@ -283,10 +284,7 @@ static tkm_status replace_file(const char *folder, const char *name, tkm_bytes c
     char *path = tkm_path_join(folder, name);
     char *partial = tkm_format("%s/.%s.%ld", folder, name, (long)getpid());
     tkm_status status =
-        path && partial ? tkm_file_save(partial, content, error) : tkm_fail_memory(error);
-    if (status == TKM_OK && rename(partial, path) != 0)
-        status = tkm_fail_errno(error, path, "replace");
-    if (status != TKM_OK && partial) (void)remove(partial);
+        path && partial ? tkm_publish_bytes(partial, path, content, error) : tkm_fail_memory(error);
     free(path);
     free(partial);
     return status;
@@ -304,5 +302,5 @@ tkm_status tkm_tokenizer_save(const tkm_tokenizer *tokenizer, const char *folder
         if (status == TKM_OK) status = replace_file(folder, name, content, error);
     }
     tkm_store_free(store);
-    return status == TKM_OK ? tkm_folder_sync(folder, error) : status;
+    return status;
 }

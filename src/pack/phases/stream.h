@@ -1,7 +1,7 @@
 /* Stretches of spills seen as one stream. A place in it is the documents that end before it, and
  * the tokens before it. */
-#ifndef TKM_CLUSTER_STREAM_H
-#define TKM_CLUSTER_STREAM_H
+#ifndef TKM_PACK_PHASES_STREAM_H
+#define TKM_PACK_PHASES_STREAM_H
 
 #include "pack/spill/spill_feed.h"
 

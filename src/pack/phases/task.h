@@ -1,13 +1,38 @@
 /* One attempt at a task, and what a finished one leaves.
  *
+ *     PHASE-TASK/draft-K/    what one attempt at a task is writing
+ *     PHASE-TASK/done/       the draft that was finished first
+ *
  * An attempt writes only in a folder of its own, syncs it, and renames it to `done`. That fails if
  * another was first, so a finished task's files never change, no two machines write one file, and
  * no lock is needed. */
-#ifndef TKM_CLUSTER_TASK_H
-#define TKM_CLUSTER_TASK_H
+#ifndef TKM_PACK_PHASES_TASK_H
+#define TKM_PACK_PHASES_TASK_H
 
 #include "base/folder.h"
-#include "cluster/plan.h"
+#include "corpus/share.h"
+#include "pack/phases/phases.h"
+
+/* Where a task's range of the inputs begins. The last range ends at {number of sources}. */
+typedef struct tkm_task_cut {
+    uint64_t source;
+    tkm_corpus_cut in_source;
+    uint64_t stored_before; /* In all sources. */
+} tkm_task_cut;
+
+/* A job divided into tasks. */
+struct tkm_task_plan {
+    tkm_pack *job;
+    TKM_ARRAY(tkm_task_cut) cuts; /* One more than there are tasks. */
+    const char *folder;           /* Holds the tasks' folders. */
+};
+
+static inline size_t tkm_plan_tasks(const tkm_task_plan *plan) {
+    return plan->cuts.size - 1;
+}
+
+/* 0 where the job has no such phase, or the plan no job. */
+size_t tkm_phase_tasks(const tkm_task_plan *plan, tkm_phase phase);
 
 /* The shards of a split that one task assembles, and the documents that it needs for them. */
 typedef struct tkm_shard_share {
@@ -39,25 +64,22 @@ typedef struct tkm_receipt {
 } tkm_receipt;
 
 /* Fills an empty receipt, which the caller frees also after a failure. */
-tkm_status tkm_receipt_load(const tkm_plan *plan, tkm_phase phase, size_t number, tkm_receipt *out,
-                            tkm_error *error);
+tkm_status tkm_receipt_load(const tkm_task_plan *plan, tkm_phase phase, size_t number,
+                            tkm_receipt *out, tkm_error *error);
 void tkm_receipt_free(tkm_receipt *receipt);
 
-typedef struct tkm_task {
-    tkm_plan *plan;
+struct tkm_task {
+    const tkm_task_plan *plan;
     size_t number;
     char *folder;
     tkm_session session;
     tkm_receipt receipt;
-} tkm_task;
+};
 
-/* Each writes the task's files into its folder, syncs them, and fills in its receipt. */
-typedef tkm_status tkm_task_fill(tkm_task *task, tkm_error *error);
-tkm_task_fill tkm_task_encode, tkm_task_deal, tkm_task_sort, tkm_task_measure, tkm_task_assemble;
-
-/* Makes an attempt. It succeeds also where another attempt, or the whole run, ended first. */
-tkm_status tkm_task_attempt(tkm_plan *plan, tkm_phase phase, size_t number, tkm_task_fill *fill,
-                            tkm_error *error);
+/* Succeeds also where another attempt finished first. `job` is the plan's; for a phase that reads
+ * the inputs it must have its tokenizer. */
+tkm_status tkm_task_attempt(const tkm_task_plan *plan, tkm_pack *job, tkm_phase phase,
+                            size_t number, tkm_error *error);
 
 /* Creates the task's spill for a source or split. */
 tkm_status tkm_task_open_spill(const tkm_task *task, size_t index, tkm_spill *spill,
@@ -73,29 +95,29 @@ tkm_status tkm_task_close_spill(tkm_task *task, tkm_spill *spill, tkm_status sta
 tkm_status tkm_task_open_writer(tkm_task *task, tkm_error *error);
 
 /* Appends a region of a finished task's spill to a chain. */
-tkm_status tkm_task_chain(const tkm_plan *plan, tkm_phase phase, size_t number, size_t index,
+tkm_status tkm_task_chain(const tkm_task_plan *plan, tkm_phase phase, size_t number, size_t index,
                           const tkm_spill_size region[2], tkm_spill *chain, tkm_error *error);
 
 /* The path of `name` in a finished task's folder, for free(); NULL when memory runs out. */
-char *tkm_task_path(const tkm_plan *plan, tkm_phase phase, size_t number, const char *name);
+char *tkm_task_path(const tkm_task_plan *plan, tkm_phase phase, size_t number, const char *name);
 
-/* Makes the folder in which each task's attempts meet. */
-tkm_status tkm_tasks_prepare(const tkm_plan *plan, tkm_error *error);
+/* Makes each task's folder, which will hold its attempts. */
+tkm_status tkm_tasks_prepare(const tkm_task_plan *plan, tkm_error *error);
 
 typedef enum tkm_task_state { TKM_TASK_WAITING, TKM_TASK_STARTED, TKM_TASK_DONE } tkm_task_state;
 
-tkm_task_state tkm_task_state_of(const tkm_plan *plan, tkm_phase phase, size_t number);
+tkm_task_state tkm_task_state_of(const tkm_task_plan *plan, tkm_phase phase, size_t number);
 
-static inline bool tkm_task_is_done(const tkm_plan *plan, tkm_phase phase, size_t number) {
+static inline bool tkm_task_is_done(const tkm_task_plan *plan, tkm_phase phase, size_t number) {
     return tkm_task_state_of(plan, phase, number) == TKM_TASK_DONE;
 }
 
-/* Makes a finished task one that is still to do, where its files are missing or cut short. */
-tkm_status tkm_task_discard_if_damaged(const tkm_plan *plan, tkm_phase phase, size_t number,
-                                       tkm_error *error);
-tkm_status tkm_task_discard(const tkm_plan *plan, tkm_phase phase, size_t number, tkm_error *error);
+/* TKM_ERR_MISMATCH or TKM_ERR_NOT_FOUND where a finished task's files are cut short or missing. */
+tkm_status tkm_task_check_files(const tkm_task_plan *plan, tkm_phase phase, size_t number,
+                                tkm_error *error);
 
-/* Whether another process has published the dataset since the plan was opened. */
-bool tkm_plan_is_over(const tkm_plan *plan);
+/* Removes a finished task's files, so that it is to be done again. */
+tkm_status tkm_task_discard(const tkm_task_plan *plan, tkm_phase phase, size_t number,
+                            tkm_error *error);
 
 #endif

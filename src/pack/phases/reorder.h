@@ -1,8 +1,8 @@
 /* A split's documents in their final order, wherever the tasks have left them. */
-#ifndef TKM_CLUSTER_REORDER_H
-#define TKM_CLUSTER_REORDER_H
+#ifndef TKM_PACK_PHASES_REORDER_H
+#define TKM_PACK_PHASES_REORDER_H
 
-#include "cluster/task.h"
+#include "pack/phases/task.h"
 
 /* Start from {0}. */
 typedef struct tkm_ordered {
@@ -11,7 +11,7 @@ typedef struct tkm_ordered {
 } tkm_ordered;
 
 /* The session has gathered its sources. Close `out` also after a failure. */
-tkm_status tkm_ordered_open(const tkm_plan *plan, tkm_session *session, size_t split,
+tkm_status tkm_ordered_open(const tkm_task_plan *plan, tkm_session *session, size_t split,
                             tkm_ordered *out, tkm_error *error);
 void tkm_ordered_close(tkm_ordered *ordered);
 

@@ -2,10 +2,10 @@
  * as after a checkpoint, for `finish` to close. */
 #include <stdlib.h>
 
-#include "cluster/encode.h"
-#include "cluster/reorder.h"
-#include "cluster/stream.h"
 #include "pack/order/assemble.h"
+#include "pack/phases/encode.h"
+#include "pack/phases/reorder.h"
+#include "pack/phases/stream.h"
 
 static tkm_status write_share(tkm_task *task, size_t split, const tkm_shard_share *share,
                               tkm_ordered *ordered, tkm_error *error) {

@@ -1,35 +1,39 @@
-#include "cluster/task.h"
+#include "pack/phases/task.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
+#include "base/publish.h"
 #include "pack/spill/spill_chain.h"
 
 #define DONE "done"
 #define DRAFT "draft-"
 #define RECEIPT "receipt"
 
-static char *home_of(const tkm_plan *plan, tkm_phase phase, size_t number) {
-    return tkm_format("%s/%.16s/%s-%zu", plan->paths.plan, tkm_digest_hex(plan->id).text,
-                      tkm_phase_name(phase), number);
+size_t tkm_phase_tasks(const tkm_task_plan *plan, tkm_phase phase) {
+    if (!plan->job || !tkm_phase_is_needed(plan->job, phase)) return 0;
+    return tkm_phases[phase].has_one_task ? 1 : tkm_plan_tasks(plan);
 }
 
-char *tkm_task_path(const tkm_plan *plan, tkm_phase phase, size_t number, const char *name) {
+static char *home_of(const tkm_task_plan *plan, tkm_phase phase, size_t number) {
+    return tkm_format("%s/%s-%zu", plan->folder, tkm_phases[phase].name, number);
+}
+
+char *tkm_task_path(const tkm_task_plan *plan, tkm_phase phase, size_t number, const char *name) {
     char *home = home_of(plan, phase, number);
     char *path = home ? tkm_format("%s/" DONE "%s%s", home, *name ? "/" : "", name) : NULL;
     free(home);
     return path;
 }
 
-static char *stem_of(const tkm_plan *plan, tkm_phase phase, size_t number, size_t index) {
+static char *stem_of(const tkm_task_plan *plan, tkm_phase phase, size_t number, size_t index) {
     char name[32];
     (void)snprintf(name, sizeof name, "%zu", index);
     return tkm_task_path(plan, phase, number, name);
 }
 
-tkm_status tkm_tasks_prepare(const tkm_plan *plan, tkm_error *error) {
+tkm_status tkm_tasks_prepare(const tkm_task_plan *plan, tkm_error *error) {
     for (tkm_phase phase = 0; phase < TKM_PHASE_COUNT; phase++) {
         for (size_t i = 0; i < tkm_phase_tasks(plan, phase); i++) {
             char *home = home_of(plan, phase, i);
@@ -41,9 +45,8 @@ tkm_status tkm_tasks_prepare(const tkm_plan *plan, tkm_error *error) {
     return TKM_OK;
 }
 
-/* By listing, for which NFS asks the server; it may answer stat() with an absence that it cached.
- */
-tkm_task_state tkm_task_state_of(const tkm_plan *plan, tkm_phase phase, size_t number) {
+/* The folder is listed, because NFS may answer stat() from its cache with "no such file". */
+tkm_task_state tkm_task_state_of(const tkm_task_plan *plan, tkm_phase phase, size_t number) {
     char *home = home_of(plan, phase, number);
     tkm_strings names = {0};
     tkm_task_state state = TKM_TASK_WAITING;
@@ -68,8 +71,8 @@ static tkm_status transfer_receipt(tkm_transfer *self, void *context) {
     return TKM_OK;
 }
 
-tkm_status tkm_receipt_load(const tkm_plan *plan, tkm_phase phase, size_t number, tkm_receipt *out,
-                            tkm_error *error) {
+tkm_status tkm_receipt_load(const tkm_task_plan *plan, tkm_phase phase, size_t number,
+                            tkm_receipt *out, tkm_error *error) {
     char *path = tkm_task_path(plan, phase, number, RECEIPT);
     if (!path) return tkm_fail_memory(error);
     tkm_status status = tkm_transfer_load(transfer_receipt, out, path, error);
@@ -115,7 +118,7 @@ tkm_status tkm_task_open_writer(tkm_task *task, tkm_error *error) {
     return status;
 }
 
-tkm_status tkm_task_chain(const tkm_plan *plan, tkm_phase phase, size_t number, size_t index,
+tkm_status tkm_task_chain(const tkm_task_plan *plan, tkm_phase phase, size_t number, size_t index,
                           const tkm_spill_size region[2], tkm_spill *chain, tkm_error *error) {
     chain->width = plan->job->width;
     if (tkm_spill_bytes(tkm_spill_minus(region[1], region[0]), chain->width) == 0) return TKM_OK;
@@ -126,8 +129,8 @@ tkm_status tkm_task_chain(const tkm_plan *plan, tkm_phase phase, size_t number, 
     return status;
 }
 
-static tkm_status check_files(const tkm_plan *plan, tkm_phase phase, size_t number,
-                              tkm_error *error) {
+tkm_status tkm_task_check_files(const tkm_task_plan *plan, tkm_phase phase, size_t number,
+                                tkm_error *error) {
     tkm_receipt receipt = {0};
     tkm_status status = tkm_receipt_load(plan, phase, number, &receipt, error);
     for (size_t i = 0; i < receipt.spills.size && status == TKM_OK; i++) {
@@ -142,7 +145,7 @@ static tkm_status check_files(const tkm_plan *plan, tkm_phase phase, size_t numb
     return status;
 }
 
-tkm_status tkm_task_discard(const tkm_plan *plan, tkm_phase phase, size_t number,
+tkm_status tkm_task_discard(const tkm_task_plan *plan, tkm_phase phase, size_t number,
                             tkm_error *error) {
     char *done = tkm_task_path(plan, phase, number, "");
     tkm_status status = done ? tkm_path_remove(done, error) : tkm_fail_memory(error);
@@ -150,21 +153,7 @@ tkm_status tkm_task_discard(const tkm_plan *plan, tkm_phase phase, size_t number
     return status;
 }
 
-tkm_status tkm_task_discard_if_damaged(const tkm_plan *plan, tkm_phase phase, size_t number,
-                                       tkm_error *error) {
-    if (!tkm_task_is_done(plan, phase, number)) return TKM_OK;
-    tkm_status status = check_files(plan, phase, number, error);
-    if (status != TKM_ERR_MISMATCH && status != TKM_ERR_NOT_FOUND) return status;
-    tkm_warn(plan->options.warn, plan->options.context, "%s task %zu must be done again: %s",
-             tkm_phase_name(phase), number, error->message);
-    return tkm_task_discard(plan, phase, number, error);
-}
-
-bool tkm_plan_is_over(const tkm_plan *plan) {
-    return !tkm_staging_has_plan(&plan->paths) && tkm_is_dataset(plan->paths.output);
-}
-
-/* Of those who make a folder at once, one succeeds, on NFS too. */
+/* mkdir() is atomic, on NFS too, so no two attempts get the same folder. */
 static tkm_status make_draft(tkm_task *self, const char *home, tkm_error *error) {
     for (size_t attempt = 0;; attempt++) {
         char *folder = tkm_format("%s/" DRAFT "%zu", home, attempt);
@@ -186,15 +175,14 @@ static tkm_status commit(tkm_task *self, const char *home, tkm_error *error) {
                             ? tkm_transfer_save(transfer_receipt, &self->receipt, receipt, error)
                             : tkm_fail_memory(error);
     if (status == TKM_OK) status = tkm_folder_sync(self->folder, error);
-    if (status == TKM_OK && rename(self->folder, done) != 0)
-        status = tkm_fail_errno(error, self->folder, "rename");
+    if (status == TKM_OK) status = tkm_publish((tkm_publication){self->folder, done}, error);
     free(receipt);
     free(done);
-    return status == TKM_OK ? tkm_folder_sync(home, error) : status;
+    return status;
 }
 
-/* Those of killed attempts would hold their space to the end. One that is alive fails without its
- * draft, and then finds the task done. */
+/* The drafts of killed attempts would take up space until the run ends. An attempt that is still
+ * running fails when its draft disappears, and then finds the task done. */
 static void remove_drafts(const char *home) {
     tkm_strings names = {0};
     (void)tkm_folder_list(home, &names, NULL);
@@ -206,34 +194,21 @@ static void remove_drafts(const char *home) {
     tkm_strings_free(&names);
 }
 
-/* An attempt that outlived the run may have made the folders above its draft anew. */
-static void remove_empty_parents(const tkm_plan *plan, char *home) {
-    size_t top = strlen(plan->paths.folder);
-    while (strlen(home) >= top && rmdir(home) == 0 && strrchr(home, '/'))
-        *strrchr(home, '/') = '\0';
-}
-
-tkm_status tkm_task_attempt(tkm_plan *plan, tkm_phase phase, size_t number, tkm_task_fill *fill,
-                            tkm_error *error) {
+tkm_status tkm_task_attempt(const tkm_task_plan *plan, tkm_pack *job, tkm_phase phase,
+                            size_t number, tkm_error *error) {
     char *home = home_of(plan, phase, number);
     if (!home) return tkm_fail_memory(error);
-    tkm_task self = {plan, number, .session = {.job = plan->job, .is_task = true}};
+    tkm_task self = {plan, number, .session = {.job = job, .plan = plan, .is_task = true}};
     tkm_status status = make_draft(&self, home, error);
     if (status == TKM_OK) status = tkm_session_reset(&self.session, error);
-    if (status == TKM_OK) status = fill(&self, error);
+    if (status == TKM_OK) status = tkm_phases[phase].run(&self, error);
     tkm_session_end(&self.session, true);
     if (status == TKM_OK) status = commit(&self, home, error);
     if (status != TKM_OK && self.folder) (void)tkm_path_remove(self.folder, NULL);
     bool is_done = status == TKM_OK || tkm_task_is_done(plan, phase, number);
     if (is_done) remove_drafts(home);
-    if (!tkm_staging_has_plan(&plan->paths)) {
-        (void)tkm_path_remove(home, NULL);
-        *strrchr(home, '/') = '\0';
-        remove_empty_parents(plan, home);
-    }
     tkm_receipt_free(&self.receipt);
     free(self.folder);
     free(home);
-    if (status == TKM_ERR_CANCELLED) return status;
-    return is_done || tkm_plan_is_over(plan) ? TKM_OK : status;
+    return is_done && status != TKM_ERR_CANCELLED ? TKM_OK : status;
 }

@@ -1,12 +1,13 @@
-/* The first phase: each task encodes its range of the inputs into spills, and digests it. */
-#include "cluster/encode.h"
+/* The encode phase: each task encodes its range of the inputs into spills, and digests it. */
+#include "pack/phases/encode.h"
 
 #include <stdlib.h>
 
 #include "base/thread.h"
-#include "cluster/divide.h"
+#include "pack/phases/divide.h"
 
-/* Apart from the receipt, since only `finish` needs them: 4 MB for each terabyte. */
+/* The inputs' digests have a file of their own: only `finish` needs them, and they take 4 MB for
+ * each terabyte. */
 #define DIGESTS "digests"
 
 typedef TKM_ARRAY(tkm_digest) digests;
@@ -31,13 +32,13 @@ static tkm_status digest_block(void *context, size_t worker, size_t index, tkm_e
 }
 
 static tkm_status digest_file(tkm_session *session, const tkm_corpus *corpus, size_t file,
-                              tkm_digest_duty duty, digests *out, tkm_error *error) {
-    size_t count = duty.is_whole ? 1 : duty.end_block - duty.first_block;
+                              tkm_digest_share share, digests *out, tkm_error *error) {
+    size_t count = share.is_whole ? 1 : share.end_block - share.first_block;
     TKM_TRY(TKM_RESERVE(out, count, error));
     const tkm_corpus_file *listed = tkm_corpus_file_at(corpus, file);
-    block_job job = {{0}, listed->size, duty.first_block, out->data + out->size};
+    block_job job = {{0}, listed->size, share.first_block, out->data + out->size};
     out->size += count;
-    if (duty.is_whole)
+    if (share.is_whole)
         return tkm_pass_digest(tkm_corpus_feed_pass(session->corpus_feed), file, job.out, &job.size,
                                error);
     TKM_TRY(tkm_file_open(&job.file, listed->path, TKM_FILE_READ, error));
@@ -47,52 +48,42 @@ static tkm_status digest_file(tkm_session *session, const tkm_corpus *corpus, si
     return status;
 }
 
-static tkm_status check_inputs(const tkm_corpus *corpus, const tkm_source_range *range,
-                               tkm_error *error) {
-    for (size_t file = range->from.position.file; file < tkm_range_end_file(range); file++) {
-        tkm_status status = tkm_corpus_check_file(corpus, file, error);
-        if (status == TKM_ERR_MISMATCH)
-            tkm_error_append(error, " since the plan was made; plan again, with --overwrite");
-        TKM_TRY(status);
-    }
-    return TKM_OK;
-}
-
-static uint64_t stored_before(const tkm_corpus *corpus, const tkm_corpus_cut *cut) {
-    uint64_t size = cut->stored;
-    for (size_t file = 0; file < cut->position.file; file++)
-        size += tkm_corpus_file_at(corpus, file)->size;
-    return size;
-}
-
-static tkm_status encode_range(tkm_task *task, size_t source, const tkm_source_range *range,
-                               digests *found, tkm_error *error) {
-    tkm_session *session = &task->session;
+tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_source_range *range,
+                            tkm_sink sink, tkm_error *error) {
     const tkm_pack_source *given = &session->job->sources.data[source];
-    TKM_TRY(check_inputs(given->corpus, range, error));
-    if (!session->corpus_feed) {
-        TKM_TRY(tkm_plan_equip(task->plan, NULL, error));
-        TKM_TRY(tkm_corpus_feed_new(&task->plan->equipped->encoding, &session->corpus_feed, error));
+    tkm_step_work work = {"encoding", given->name, .sink = sink, .flow = &session->flow};
+    if (range) {
+        work.passed = session->flow.end.progress = tkm_stored_before(given->corpus, &range->from);
+        work.total = tkm_stored_before(given->corpus, &range->to) - work.passed;
+        TKM_TRY(tkm_corpus_feed_open_until(session->corpus_feed, given->corpus,
+                                           range->from.position, range->to.position, &work.feed,
+                                           error));
+    } else {
+        work.total = tkm_corpus_size(given->corpus);
+        TKM_TRY(tkm_corpus_feed_open(session->corpus_feed, given->corpus, session->flow.end,
+                                     &work.feed, error));
     }
+    TKM_TRY(tkm_session_run_step(session, &work, error));
+    const char *skip = tkm_pass_first_skip(tkm_corpus_feed_pass(session->corpus_feed));
+    if (!skip || session->first_skip) return TKM_OK;
+    session->first_skip = strdup(skip);
+    return session->first_skip ? TKM_OK : tkm_fail_memory(error);
+}
+
+static tkm_status spill_range(tkm_task *task, size_t source, const tkm_source_range *range,
+                              digests *found, tkm_error *error) {
+    tkm_session *session = &task->session;
+    const tkm_corpus *corpus = session->job->sources.data[source].corpus;
+    TKM_TRY(tkm_range_check_files(range, corpus, error));
+    if (!session->corpus_feed)
+        TKM_TRY(tkm_corpus_feed_new(&session->job->encoding, &session->corpus_feed, error));
     tkm_partitioner partitioner = {&session->sources[source].spill, .count = 1};
     TKM_TRY(tkm_task_open_spill(task, source, partitioner.spills, error));
-    uint64_t skipped = session->flow.end.progress = stored_before(given->corpus, &range->from);
-    tkm_step_work work = {"encoding",
-                          given->name,
-                          stored_before(given->corpus, &range->to) - skipped,
-                          .sink = tkm_spill_sink(&partitioner),
-                          &session->flow,
-                          skipped};
-    TKM_TRY(tkm_corpus_feed_open_until(session->corpus_feed, given->corpus, range->from.position,
-                                       range->to.position, &work.feed, error));
-    TKM_TRY(tkm_session_run_step(session, &work, error));
+    TKM_TRY(tkm_encode_range(session, source, range, tkm_spill_sink(&partitioner), error));
     for (size_t file = range->from.position.file; file < tkm_range_end_file(range); file++)
-        TKM_TRY(digest_file(session, given->corpus, file,
-                            tkm_range_duty(range, given->corpus, file), found, error));
-    const char *skip = tkm_pass_first_skip(tkm_corpus_feed_pass(session->corpus_feed));
-    if (skip && task->receipt.first_skip.size == 0)
-        TKM_TRY(tkm_buffer_append(&task->receipt.first_skip, skip, strlen(skip) + 1, error));
-    return check_inputs(given->corpus, range, error);
+        TKM_TRY(digest_file(session, corpus, file, tkm_range_digest_share(range, corpus, file),
+                            found, error));
+    return tkm_range_check_files(range, corpus, error);
 }
 
 static tkm_status encode_sources(tkm_task *task, digests *found, tkm_error *error) {
@@ -101,12 +92,14 @@ static tkm_status encode_sources(tkm_task *task, digests *found, tkm_error *erro
         session->flow = (tkm_flow){0};
         tkm_source_range range;
         tkm_status status = tkm_plan_range(task->plan, task->number, i, &range)
-                                ? encode_range(task, i, &range, found, error)
+                                ? spill_range(task, i, &range, found, error)
                                 : TKM_OK;
         TKM_TRY(tkm_task_close_spill(task, &session->sources[i].spill, status, error));
         TKM_TRY(TKM_PUSH(&task->receipt.tallies, error, session->flow.tally));
     }
-    return TKM_OK;
+    const char *skip = session->first_skip;
+    return skip ? tkm_buffer_append(&task->receipt.first_skip, skip, strlen(skip) + 1, error)
+                : TKM_OK;
 }
 
 tkm_status tkm_task_encode(tkm_task *task, tkm_error *error) {
@@ -119,7 +112,7 @@ tkm_status tkm_task_encode(tkm_task *task, tkm_error *error) {
     return status;
 }
 
-static tkm_status gather_task(const tkm_plan *plan, size_t number, tkm_receipt *receipt,
+static tkm_status gather_task(const tkm_task_plan *plan, size_t number, tkm_receipt *receipt,
                               tkm_session *session, tkm_error *error) {
     TKM_TRY(tkm_receipt_load(plan, TKM_PHASE_ENCODE, number, receipt, error));
     for (size_t i = 0; i < plan->job->sources.size; i++) {
@@ -133,7 +126,7 @@ static tkm_status gather_task(const tkm_plan *plan, size_t number, tkm_receipt *
     return session->first_skip ? TKM_OK : tkm_fail_memory(error);
 }
 
-tkm_status tkm_gather_sources(const tkm_plan *plan, tkm_session *session, tkm_error *error) {
+tkm_status tkm_gather_sources(const tkm_task_plan *plan, tkm_session *session, tkm_error *error) {
     for (size_t number = 0; number < tkm_plan_tasks(plan); number++) {
         tkm_receipt receipt = {0};
         tkm_status status = gather_task(plan, number, &receipt, session, error);
@@ -148,18 +141,19 @@ tkm_status tkm_gather_sources(const tkm_plan *plan, tkm_session *session, tkm_er
     return TKM_OK;
 }
 
-/* `blocks` holds those of the divided file in hand; `*next` moves through one task's digests. */
+/* `*next` moves through one task's digests. `blocks` collects the digests of a file that several
+ * tasks share, until the task in which the file ends. */
 static tkm_status gather_range(const tkm_corpus *corpus, const tkm_source_range *range,
                                const tkm_digest **next, digests *blocks, tkm_input_digest *inputs,
                                tkm_error *error) {
     for (size_t file = range->from.position.file; file < tkm_range_end_file(range); file++) {
-        tkm_digest_duty duty = tkm_range_duty(range, corpus, file);
+        tkm_digest_share share = tkm_range_digest_share(range, corpus, file);
         inputs[file].size = tkm_corpus_file_at(corpus, file)->size;
-        if (duty.is_whole) {
+        if (share.is_whole) {
             inputs[file].digest = *(*next)++;
             continue;
         }
-        for (blocks->size = duty.first_block; blocks->size < duty.end_block;)
+        for (blocks->size = share.first_block; blocks->size < share.end_block;)
             TKM_TRY(TKM_PUSH(blocks, error, *(*next)++));
         if (file < range->to.position.file)
             inputs[file].digest = tkm_digest_combine(blocks->data, blocks->size);
@@ -167,7 +161,7 @@ static tkm_status gather_range(const tkm_corpus *corpus, const tkm_source_range 
     return TKM_OK;
 }
 
-static tkm_status gather_task_digests(const tkm_plan *plan, size_t number, digests *blocks,
+static tkm_status gather_task_digests(const tkm_task_plan *plan, size_t number, digests *blocks,
                                       tkm_session *session, tkm_error *error) {
     digests found = {0};
     char *path = tkm_task_path(plan, TKM_PHASE_ENCODE, number, DIGESTS);
@@ -189,7 +183,7 @@ static tkm_status gather_task_digests(const tkm_plan *plan, size_t number, diges
     return status;
 }
 
-tkm_status tkm_gather_digests(const tkm_plan *plan, tkm_session *session, tkm_error *error) {
+tkm_status tkm_gather_digests(const tkm_task_plan *plan, tkm_session *session, tkm_error *error) {
     for (size_t i = 0; i < plan->job->sources.size; i++) {
         size_t files = tkm_corpus_file_count(plan->job->sources.data[i].corpus);
         session->sources[i].inputs =

@@ -1,4 +1,4 @@
-#include "cluster/stream.h"
+#include "pack/phases/stream.h"
 
 #include "pack/order/stretch.h"
 

@@ -2,17 +2,17 @@
  * task groups its share of the documents by range, in one spill; a sorting task takes its range
  * from every such spill, and sorts it. So every read and write is of many documents, and the number
  * of files grows with the tasks and not with their square. */
-#include "cluster/reorder.h"
+#include "pack/phases/reorder.h"
 
 #include <stdlib.h>
 
-#include "cluster/encode.h"
-#include "cluster/stream.h"
 #include "pack/order/assemble.h"
 #include "pack/order/order.h"
 #include "pack/order/sort.h"
+#include "pack/phases/encode.h"
+#include "pack/phases/stream.h"
 
-/* A batch is made so large that each range gets this part of a chunk, or 32 KiB, at a write. */
+/* Batches grow with the number of ranges, so that each write is about 1/16 of a chunk: 32 KiB. */
 enum { RANGES_PER_CHUNK = 16, LEAST_BATCH_CHUNKS = 4 };
 #define MOST_BATCH_BYTES (16 * TKM_MIB)
 
@@ -48,8 +48,8 @@ static tkm_status count_document(void *context, const tkm_spill_stretch *stretch
     return TKM_OK;
 }
 
-/* Each range is dealt to as a spill that borrows the one pair of files, and starts further in. */
-static tkm_status pour(dealing *self, const char *name, tkm_error *error) {
+/* All ranges share one pair of files. Each is written as a spill that starts at its own offset. */
+static tkm_status write_ranges(dealing *self, const char *name, tkm_error *error) {
     tkm_session *session = &self->task->session;
     tkm_partitioner partitioner = {
         tkm_arena_alloc(&session->arena, self->ranges, sizeof(tkm_spill)), .count = self->ranges};
@@ -87,7 +87,7 @@ static tkm_status deal_split(dealing *self, size_t index, tkm_error *error) {
         self->starts[i + 1] = tkm_spill_plus(self->starts[i], self->starts[i + 1]);
     TKM_TRY(tkm_task_open_spill(self->task, index, &self->spill, error));
     self->spill.size = self->starts[self->ranges];
-    return pour(self, split->given.name, error);
+    return write_ranges(self, split->given.name, error);
 }
 
 tkm_status tkm_task_deal(tkm_task *task, tkm_error *error) {
@@ -107,8 +107,8 @@ tkm_status tkm_task_deal(tkm_task *task, tkm_error *error) {
 }
 
 /* Chains a split's part of each task's spill: one range of keys where they were dealt, else all. */
-static tkm_status chain_tasks(const tkm_plan *plan, tkm_phase phase, size_t split, size_t range,
-                              tkm_spill *chain, tkm_error *error) {
+static tkm_status chain_tasks(const tkm_task_plan *plan, tkm_phase phase, size_t split,
+                              size_t range, tkm_spill *chain, tkm_error *error) {
     size_t tasks = tkm_plan_tasks(plan);
     tkm_status status = TKM_OK;
     for (size_t number = 0; number < tasks && status == TKM_OK; number++) {
@@ -126,8 +126,8 @@ static tkm_status chain_tasks(const tkm_plan *plan, tkm_phase phase, size_t spli
 }
 
 /* The product's low 64 bits keep the order of one range's keys, and spread them evenly again. */
-static bool stretch_key(const void *ranges, const tkm_spill_stretch *stretch, tkm_spill_size at,
-                        uint64_t *key) {
+static bool key_within_range(const void *ranges, const tkm_spill_stretch *stretch,
+                             tkm_spill_size at, uint64_t *key) {
     (void)stretch, (void)at;
     *key *= *(const size_t *)ranges;
     return true;
@@ -142,7 +142,7 @@ static tkm_status sort_split(tkm_task *task, size_t index, const char *buckets, 
     TKM_TRY(tkm_task_open_spill(task, index, sorted, error));
     size_t ranges = tkm_plan_tasks(task->plan);
     tkm_partitioner partitioner = {sorted, .count = 1};
-    tkm_sorting sorting = {split->given.name, buckets, stretch_key, &ranges,
+    tkm_sorting sorting = {split->given.name, buckets, key_within_range, &ranges,
                            tkm_spill_sink(&partitioner)};
     tkm_spill_stretch all = {dealt, .to = dealt->size};
     task->session.flow = (tkm_flow){0};
@@ -162,7 +162,7 @@ tkm_status tkm_task_sort(tkm_task *task, tkm_error *error) {
     return status;
 }
 
-tkm_status tkm_ordered_open(const tkm_plan *plan, tkm_session *session, size_t split,
+tkm_status tkm_ordered_open(const tkm_task_plan *plan, tkm_session *session, size_t split,
                             tkm_ordered *out, tkm_error *error) {
     if (!tkm_split_is_reordered(plan->job, &plan->job->splits.data[split]))
         return tkm_select_documents(session, split, &out->stream, error);

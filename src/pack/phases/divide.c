@@ -1,18 +1,18 @@
-#include "cluster/divide.h"
+#include "pack/phases/divide.h"
 
 #include <stdlib.h>
 
-/* A cut may miss its place by this part of a task's share. */
+/* A cut may miss its target by 1/32 of a task's share, to fall between files or records. */
 enum { SLACK_PARTS = 32 };
 
 /* Before it cuts a document, the tokenizer must be shown this much of the text before. */
 #define LEAST_STEP_BYTES TKM_KIB
 
 typedef struct division {
-    tkm_plan *plan;
+    tkm_task_plan *plan;
     size_t tasks;
     uint64_t total, slack;
-    uint64_t passed; /* The stored bytes before the file in hand. */
+    uint64_t passed; /* The stored bytes before the current file. */
 } division;
 
 static uint64_t next_target(const division *self) {
@@ -37,7 +37,7 @@ static tkm_status cut_source(division *self, size_t source, tkm_divider *divider
     return TKM_OK;
 }
 
-tkm_status tkm_plan_divide(tkm_plan *plan, size_t tasks, tkm_error *error) {
+tkm_status tkm_plan_divide(tkm_task_plan *plan, size_t tasks, tkm_error *error) {
     const tkm_pack *job = plan->job;
     division self = {plan, tasks};
     for (size_t i = 0; i < job->sources.size; i++)
@@ -58,7 +58,7 @@ tkm_status tkm_plan_divide(tkm_plan *plan, size_t tasks, tkm_error *error) {
     return TKM_OK;
 }
 
-bool tkm_plan_range(const tkm_plan *plan, size_t task, size_t source, tkm_source_range *out) {
+bool tkm_plan_range(const tkm_task_plan *plan, size_t task, size_t source, tkm_source_range *out) {
     const tkm_task_cut *from = &plan->cuts.data[task], *to = from + 1;
     *out =
         (tkm_source_range){.to = {{tkm_corpus_file_count(plan->job->sources.data[source].corpus)}}};
@@ -68,11 +68,29 @@ bool tkm_plan_range(const tkm_plan *plan, size_t task, size_t source, tkm_source
            tkm_position_is_before(out->from.position, out->to.position);
 }
 
-tkm_digest_duty tkm_range_duty(const tkm_source_range *range, const tkm_corpus *corpus,
-                               size_t file) {
+tkm_status tkm_range_check_files(const tkm_source_range *range, const tkm_corpus *corpus,
+                                 tkm_error *error) {
+    for (size_t file = range->from.position.file; file < tkm_range_end_file(range); file++) {
+        tkm_status status = tkm_corpus_check_file(corpus, file, error);
+        if (status == TKM_ERR_MISMATCH)
+            tkm_error_append(error, " since the plan was made; plan again, with --overwrite");
+        TKM_TRY(status);
+    }
+    return TKM_OK;
+}
+
+uint64_t tkm_stored_before(const tkm_corpus *corpus, const tkm_corpus_cut *cut) {
+    uint64_t size = cut->stored;
+    for (size_t file = 0; file < cut->position.file; file++)
+        size += tkm_corpus_file_at(corpus, file)->size;
+    return size;
+}
+
+tkm_digest_share tkm_range_digest_share(const tkm_source_range *range, const tkm_corpus *corpus,
+                                        size_t file) {
     bool begins_inside = file == range->from.position.file && range->from.position.offset > 0;
     bool ends_inside = file == range->to.position.file;
-    return (tkm_digest_duty){
+    return (tkm_digest_share){
         !begins_inside && !ends_inside,
         begins_inside ? tkm_digest_block_count(range->from.stored) : 0,
         tkm_digest_block_count(ends_inside ? range->to.stored

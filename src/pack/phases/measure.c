@@ -2,9 +2,9 @@
  * documents' lengths alone, and gives each assembling task a run of shards. */
 #include <stdlib.h>
 
-#include "cluster/encode.h"
-#include "cluster/reorder.h"
-#include "cluster/stream.h"
+#include "pack/phases/encode.h"
+#include "pack/phases/reorder.h"
+#include "pack/phases/stream.h"
 #include "pack/run/checkpoint.h"
 
 /* The rows are advanced by steps of this many documents, or of about a chunk. A task may repeat a
@@ -12,22 +12,22 @@
 enum { STEP_DOCUMENTS = 4096 };
 
 /* A place from which rows can be laid out afresh. */
-typedef struct restart {
+typedef struct restart_point {
     tkm_write_cursor cursor;
     tkm_spill_size at;
-} restart;
+} restart_point;
 
-/* The step in which one shard gave way to the next. */
-typedef struct seam {
-    restart before;
+/* The step in which one shard ends and the next begins. */
+typedef struct shard_boundary {
+    restart_point before;
     tkm_spill_size after;
-} seam;
+} shard_boundary;
 
 typedef struct measuring {
     tkm_task *task;
     tkm_rows *rows;
     tkm_ordered ordered;
-    TKM_ARRAY(seam) seams;
+    TKM_ARRAY(shard_boundary) boundaries;
     tkm_counts ends; /* Of the step's documents. */
     uint64_t tokens;
     tkm_pack_progress progress;
@@ -35,12 +35,13 @@ typedef struct measuring {
 
 static tkm_status step(measuring *self, bool is_last, tkm_error *error) {
     tkm_rows *rows = self->rows;
-    restart before = {rows->cursor, {rows->documents, rows->position - rows->waiting}};
+    restart_point before = {rows->cursor, {rows->documents, rows->position - rows->waiting}};
     TKM_TRY(tkm_rows_skip(rows, self->ends.data, self->ends.size, self->tokens, error));
     if (is_last) TKM_TRY(tkm_rows_skip_finish(rows, error));
     self->ends.size = self->tokens = 0;
-    while (self->seams.size < rows->cursor.shard)
-        TKM_TRY(TKM_PUSH(&self->seams, error, (seam){before, {rows->documents, rows->position}}));
+    while (self->boundaries.size < rows->cursor.shard)
+        TKM_TRY(TKM_PUSH(&self->boundaries, error,
+                         (shard_boundary){before, {rows->documents, rows->position}}));
 
     uint64_t done = tkm_spill_bytes((tkm_spill_size){rows->documents, rows->position},
                                     self->task->plan->job->width);
@@ -62,7 +63,7 @@ static tkm_status add_document(void *context, const tkm_spill_stretch *stretch, 
 }
 
 /* Rows that are cut without regard to documents need only the number of tokens. */
-static tkm_status count_off(measuring *self, tkm_spill_size all, tkm_error *error) {
+static tkm_status advance_by_tokens(measuring *self, tkm_spill_size all, tkm_error *error) {
     uint64_t size = self->task->plan->job->encoding.chunk_bytes;
     while (self->rows->position < all.tokens) {
         self->tokens = TKM_MIN(size, all.tokens - self->rows->position);
@@ -72,8 +73,8 @@ static tkm_status count_off(measuring *self, tkm_spill_size all, tkm_error *erro
     return TKM_OK;
 }
 
-/* Seams know tokens; only some know the documents there. A document that a place cuts belongs to
- * both sides. */
+/* A boundary is a position in tokens; this finds the document there. One that a boundary cuts in
+ * two belongs to both tasks. */
 static tkm_status find_documents(const measuring *self, tkm_shard_share *share, bool is_last,
                                  tkm_error *error) {
     const tkm_row_shape *shape = &self->rows->shape;
@@ -88,7 +89,7 @@ static tkm_status find_documents(const measuring *self, tkm_shard_share *share, 
     return TKM_OK;
 }
 
-static tkm_status share_out(const measuring *self, tkm_spill_size all, tkm_error *error) {
+static tkm_status assign_shards(const measuring *self, tkm_spill_size all, tkm_error *error) {
     const tkm_write_cursor *end = &self->rows->cursor;
     uint64_t shards = end->shard + (end->rows > end->shard_first_row);
     size_t tasks = tkm_plan_tasks(self->task->plan);
@@ -96,10 +97,10 @@ static tkm_status share_out(const measuring *self, tkm_spill_size all, tkm_error
         tkm_shard_share share = {shards * i / tasks, shards * (i + 1) / tasks, .to = all};
         if (share.first_shard < share.end_shard) {
             bool is_last = share.end_shard == shards;
-            if (!is_last) share.to = self->seams.data[share.end_shard - 1].after;
+            if (!is_last) share.to = self->boundaries.data[share.end_shard - 1].after;
             if (share.first_shard > 0) {
-                share.cursor = self->seams.data[share.first_shard - 1].before.cursor;
-                share.from = self->seams.data[share.first_shard - 1].before.at;
+                share.cursor = self->boundaries.data[share.first_shard - 1].before.cursor;
+                share.from = self->boundaries.data[share.first_shard - 1].before.at;
             }
             TKM_TRY(find_documents(self, &share, is_last, error));
         }
@@ -119,9 +120,9 @@ static tkm_status measure_split(measuring *self, size_t index, tkm_error *error)
     self->progress = (tkm_pack_progress){"ordering", split->name, 0, tkm_stretches_bytes(stream)};
     TKM_TRY(tkm_must_measure_documents(&self->rows->shape)
                 ? tkm_stream_scan(stream, add_document, self, error)
-                : count_off(self, all, error));
+                : advance_by_tokens(self, all, error));
     TKM_TRY(step(self, true, error));
-    TKM_TRY(share_out(self, all, error));
+    TKM_TRY(assign_shards(self, all, error));
     return tkm_rows_transfer(&(tkm_transfer){&task->receipt.ends, .error = error}, self->rows);
 }
 
@@ -132,7 +133,7 @@ tkm_status tkm_task_measure(tkm_task *task, tkm_error *error) {
         measuring self = {task, &task->session.splits[i].rows};
         tkm_status status = measure_split(&self, i, error);
         tkm_ordered_close(&self.ordered);
-        free(self.seams.data);
+        free(self.boundaries.data);
         free(self.ends.data);
         TKM_TRY(status);
     }

@@ -1,0 +1,18 @@
+/* Encoding a source, and gathering what the encoding tasks leave into a session, as if that had
+ * encoded every source itself. */
+#ifndef TKM_PACK_PHASES_ENCODE_H
+#define TKM_PACK_PHASES_ENCODE_H
+
+#include "pack/phases/divide.h"
+
+/* Encodes a range of a source into `sink`. A NULL `range` is from the session's flow to the end. */
+tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_source_range *range,
+                            tkm_sink sink, tkm_error *error);
+
+/* Gives each source its tally, and the chain of the tasks' spills. */
+tkm_status tkm_gather_sources(const tkm_task_plan *plan, tkm_session *session, tkm_error *error);
+
+/* Gives each source the digests of its files, without reading the files. */
+tkm_status tkm_gather_digests(const tkm_task_plan *plan, tkm_session *session, tkm_error *error);
+
+#endif

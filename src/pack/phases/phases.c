@@ -1,0 +1,27 @@
+#include "pack/phases/phases.h"
+
+#include "pack/order/order.h"
+
+static bool reorders(const tkm_pack *job) {
+    for (size_t i = 0; i < job->splits.size; i++)
+        if (tkm_split_is_reordered(job, &job->splits.data[i])) return true;
+    return false;
+}
+
+static bool measures_tokens_only(const tkm_pack *job) {
+    return !tkm_must_measure_documents(&job->shape);
+}
+
+const tkm_phase_ops tkm_phases[TKM_PHASE_COUNT] = {
+    [TKM_PHASE_ENCODE] = {"encode", NULL, tkm_task_encode, .reads_inputs = true,
+                          .stream = tkm_stream_encode},
+    [TKM_PHASE_DEAL] = {"deal", reorders, tkm_task_deal, .is_streamed_later = true},
+    [TKM_PHASE_SORT] = {"sort", reorders, tkm_task_sort, .is_streamed_later = true},
+    [TKM_PHASE_MEASURE] = {"measure", NULL, tkm_task_measure, .has_one_task = true,
+                           .is_quick = measures_tokens_only, .is_streamed_later = true},
+    [TKM_PHASE_ASSEMBLE] = {"assemble", NULL, tkm_task_assemble, .stream = tkm_stream_assemble},
+};
+
+bool tkm_phase_is_needed(const tkm_pack *job, tkm_phase phase) {
+    return !tkm_phases[phase].is_needed || tkm_phases[phase].is_needed(job);
+}

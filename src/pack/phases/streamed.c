@@ -1,0 +1,67 @@
+/* The phases from encode to assemble in one process. Documents go from the encoder straight to
+ * their rows wherever their order allows; only the other sources are spilled first. */
+#include <stdlib.h>
+
+#include "pack/order/assemble.h"
+#include "pack/phases/encode.h"
+
+static tkm_status encode_source(tkm_session *session, size_t source, tkm_sink sink,
+                                tkm_error *error) {
+    const tkm_pack_source *given = &session->job->sources.data[source];
+    if (tkm_session_begin_step(session)) {
+        session->job->result.resumed_bytes += session->flow.end.progress;
+        TKM_TRY(tkm_encode_range(session, source, NULL, sink, error));
+        TKM_TRY(tkm_session_digest_source(session, source, error));
+        session->sources[source].tally = session->flow.tally;
+        tkm_session_end_step(session);
+    } else {
+        session->job->result.resumed_bytes += tkm_corpus_size(given->corpus);
+    }
+    return tkm_expect_documents("source", given->name, given->expected_documents,
+                                session->sources[source].tally.documents, error);
+}
+
+tkm_status tkm_stream_encode(tkm_session *session, tkm_error *error) {
+    for (size_t i = 0; i < session->job->sources.size; i++) {
+        tkm_partitioner partitioner = {&session->sources[i].spill, .count = 1};
+        if (partitioner.spills->ids.path)
+            TKM_TRY(encode_source(session, i, tkm_spill_sink(&partitioner), error));
+    }
+    return TKM_OK;
+}
+
+static tkm_status encode_split(tkm_session *session, size_t index, tkm_error *error) {
+    const tkm_split *split = &session->job->splits.data[index];
+    tkm_split_state *state = &session->splits[index];
+    for (size_t i = 0; i < split->parts.size; i++) {
+        size_t source = split->parts.data[i].source;
+        TKM_TRY(encode_source(session, source, tkm_rows_sink(&state->rows), error));
+        const tkm_tally *tally = &session->sources[source].tally;
+        state->parts[i] = (tkm_spill_size){tally->documents, tally->tokens};
+    }
+    return TKM_OK;
+}
+
+static tkm_status assemble_split(tkm_session *session, size_t index, tkm_error *error) {
+    tkm_spill_stretches stretches = {0};
+    tkm_status status = tkm_select_documents(session, index, &stretches, error);
+    if (status == TKM_OK && tkm_session_begin_step(session)) {
+        status = tkm_assemble(session, index, &stretches, error);
+        tkm_session_end_step(session);
+    }
+    free(stretches.data);
+    return status;
+}
+
+tkm_status tkm_stream_assemble(tkm_session *session, tkm_error *error) {
+    const tkm_pack *job = session->job;
+    for (size_t i = 0; i < job->splits.size; i++) {
+        const tkm_split *split = &job->splits.data[i];
+        TKM_TRY(tkm_split_is_direct(job, split) ? encode_split(session, i, error)
+                                                : assemble_split(session, i, error));
+        TKM_TRY(tkm_rows_finish(&session->splits[i].rows, error));
+        TKM_TRY(tkm_expect_documents("split", split->given.name, split->given.expected_documents,
+                                     session->splits[i].rows.documents, error));
+    }
+    return TKM_OK;
+}
