@@ -7,6 +7,7 @@ JOBS := $(shell nproc)
 
 BIN := $(CURDIR)/.venv/bin
 OLD_DATASETS := $(CURDIR)/.venv-datasets2
+OLDEST_HUB := $(CURDIR)/.venv-oldest-hub
 export CMAKE_GENERATOR ?= Ninja
 ifdef CONDA_PREFIX
 export PKG_CONFIG_PATH := $(CONDA_PREFIX)/lib/pkgconfig$(PKG_CONFIG_PATH:%=:%)
@@ -65,6 +66,8 @@ endef
 	$(call pip-install,.venv,-c requirements/versions.txt)
 .venv-datasets2/done: requirements/datasets2.txt | packages-python
 	$(call pip-install,.venv-datasets2)
+.venv-oldest-hub/done: requirements/oldest-hub.txt | packages-python
+	$(call pip-install,.venv-oldest-hub)
 
 # Testing
 
@@ -72,9 +75,9 @@ endef
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 CTEST = $(FIXED_ADDRESSES) ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 PYTEST = env -u PYTHONDONTWRITEBYTECODE PATH="$(BIN):$$PATH" OMP_NUM_THREADS=1 TOKENMILL_SANITIZED_BUILD="$(CURDIR)/build/asan" \
-         TOKENMILL_OLD_DATASETS="$(OLD_DATASETS)" $(FIXED_ADDRESSES) pytest --quiet -n $(JOBS) \
-         --dist loadfile --durations 10
-PYTEST_NEEDS := release asan .venv/dev.done .venv-datasets2/done
+         TOKENMILL_OLD_DATASETS="$(OLD_DATASETS)" TOKENMILL_OLDEST_HUB="$(OLDEST_HUB)" \
+         $(FIXED_ADDRESSES) pytest --quiet -n $(JOBS) --dist loadfile --durations 10
+PYTEST_NEEDS := release asan .venv/dev.done .venv-datasets2/done .venv-oldest-hub/done
 
 test: test-python test-asan test-tsan
 

@@ -43,12 +43,21 @@ def run_sanitized(*arguments, env=None, **options):
     return result
 
 
-def old_datasets_python():
-    """The Python of an environment with datasets 2.18; the test is skipped where it is absent."""
-    path = Path(os.environ.get("TOKENMILL_OLD_DATASETS", ROOT / ".venv-datasets2")) / "bin/python"
+def other_python(variable, folder):
+    """The Python of one of the Makefile's environments; the test is skipped where it is absent."""
+    path = Path(os.environ.get(variable, ROOT / folder)) / "bin/python"
     if not path.exists():
         pytest.skip(f"{path} is absent; `make test` creates it")
     return path
+
+
+def old_datasets_python():
+    """With datasets 2.18 and huggingface_hub 0.36."""
+    return other_python("TOKENMILL_OLD_DATASETS", ".venv-datasets2")
+
+
+def oldest_hub_python():
+    return other_python("TOKENMILL_OLDEST_HUB", ".venv-oldest-hub")
 
 
 def shared_file(name):

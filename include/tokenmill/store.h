@@ -22,6 +22,10 @@ typedef struct tkm_fetch_request {
     const char *revision;        /**< NULL for the default branch. */
     const char *const *patterns; /**< As `allow_patterns` of huggingface_hub; some match nothing. */
     size_t pattern_count;
+    /** The cache may do without these files. A failure is passed over, so do not report it. */
+    bool is_optional;
+    /** The one pattern is a plain name, for hf_hub_download(), which records it if it is absent. */
+    bool is_one_file;
 } tkm_fetch_request;
 
 /** Downloads the files into the default cache. The library itself never opens a socket. */
@@ -43,7 +47,8 @@ typedef struct tkm_store_options {
      *  folders), or a choice such as "tokenizer.json|vocab.json+merges.txt". */
     const char *const *required;
     size_t required_count;
-    /** Called on a miss, perhaps more than once, unless `cache_dir` or HF_HUB_OFFLINE is set. */
+    /** Called, perhaps more than once, where files are or may be missing, unless `cache_dir` or
+     *  HF_HUB_OFFLINE is set. */
     tkm_fetch_fn fetch;
     tkm_warning_fn warn;
     void *context; /**< For both callbacks. */

@@ -75,8 +75,9 @@ tkm_status py_call_fetch(void *call, const tkm_fetch_request *request, tkm_error
     PyGILState_STATE gil = PyGILState_Ensure();
     PyObject *patterns = py_name_list(request->patterns, request->pattern_count);
     tkm_status status = note_result(
-        call, PyObject_CallFunction(((py_call *)call)->fetch, "sszN", request->repository,
-                                    request->repository_type, request->revision, patterns));
+        call, PyObject_CallFunction(((py_call *)call)->fetch, "sszNii", request->repository,
+                                    request->repository_type, request->revision, patterns,
+                                    request->is_optional, request->is_one_file));
     PyGILState_Release(gil);
     return status;
 }

@@ -17,10 +17,24 @@ def warn(message: str) -> None:
 
 
 def fetch(
-    repository: str, kind: str, revision: str | None, patterns: list[str], token: str | bool | None
+    repository: str,
+    kind: str,
+    revision: str | None,
+    patterns: list[str],
+    is_optional: int,
+    is_one_file: int,
+    token: str | bool | None,
 ) -> None:
-    from huggingface_hub import snapshot_download
+    """Serves a `tkm_fetch_request`."""
+    from huggingface_hub import hf_hub_download, snapshot_download
 
-    snapshot_download(
-        repository, repo_type=kind, revision=revision, allow_patterns=patterns, token=token
-    )
+    try:
+        if is_one_file:
+            hf_hub_download(repository, patterns[0], repo_type=kind, revision=revision, token=token)
+        else:
+            snapshot_download(
+                repository, repo_type=kind, revision=revision, allow_patterns=patterns, token=token
+            )
+    except Exception:  # The errors of the client's HTTP library share no narrower class.
+        if not is_optional:
+            raise

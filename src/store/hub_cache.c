@@ -198,8 +198,8 @@ static tkm_status read_tree(const tkm_store *repository, const char *file, tkm_b
     return TKM_OK;
 }
 
-tkm_status tkm_hub_listed_files(const tkm_store *repository, const char *commit,
-                                tkm_bytes subfolder, tkm_strings *names, tkm_error *error) {
+static tkm_status find_listed(const tkm_store *repository, const char *commit, tkm_bytes subfolder,
+                              tkm_strings *names, tkm_error *error) {
     char *file = tkm_format("trees/%s.json", commit);
     if (!file) return tkm_fail_memory(error);
     tkm_arena arena = {0};
@@ -208,4 +208,27 @@ tkm_status tkm_hub_listed_files(const tkm_store *repository, const char *commit,
     free(file);
     /* The client itself passes over a list that is absent or unreadable. */
     return status == TKM_ERR_MEMORY ? status : TKM_OK;
+}
+
+static tkm_status find_absent(const tkm_store *repository, const char *commit, tkm_bytes subfolder,
+                              tkm_strings *names, tkm_error *error) {
+    char *folder = tkm_format("%s/.no_exist/%s/%.*s", tkm_store_label(repository), commit,
+                              (int)subfolder.size, subfolder.data);
+    if (!folder) return tkm_fail_memory(error);
+    tkm_status status = tkm_path_kind_of(folder) == TKM_PATH_FOLDER
+                            ? tkm_folder_list(folder, names, error)
+                            : TKM_OK;
+    free(folder);
+    return status;
+}
+
+tkm_status tkm_hub_commit_files(const tkm_store *repository, const char *commit,
+                                tkm_bytes subfolder, tkm_commit_files *out, tkm_error *error) {
+    TKM_TRY(find_listed(repository, commit, subfolder, &out->listed, error));
+    return find_absent(repository, commit, subfolder, &out->absent, error);
+}
+
+void tkm_commit_files_free(tkm_commit_files *files) {
+    tkm_strings_free(&files->listed);
+    tkm_strings_free(&files->absent);
 }

@@ -1,4 +1,5 @@
-/* The layout of huggingface_hub's cache: ROOT/models--OWNER--NAME/{refs,snapshots,trees}. */
+/* The layout of huggingface_hub's cache: ROOT/models--OWNER--NAME/{refs,snapshots,trees,.no_exist}.
+ */
 #ifndef TKM_STORE_HUB_CACHE_H
 #define TKM_STORE_HUB_CACHE_H
 
@@ -28,9 +29,15 @@ tkm_status tkm_hub_snapshots(const tkm_store *repository, const char *revision, 
                              tkm_error *error);
 void tkm_snapshots_free(tkm_snapshots *snapshots);
 
-/* Fills `names`, sorted, with the commit's files below `subfolder`, cached or not. It stays empty
- * unless the client kept such a list. */
-tkm_status tkm_hub_listed_files(const tkm_store *repository, const char *commit,
-                                tkm_bytes subfolder, tkm_strings *names, tkm_error *error);
+/* What the client has recorded of a commit's files below a subfolder. Both lists are sorted. */
+typedef struct tkm_commit_files {
+    tkm_strings listed; /* All of them, cached or not. Empty unless the client kept such a list. */
+    tkm_strings absent; /* Names that it asked for, and that the commit does not have. */
+} tkm_commit_files;
+
+/* `out` starts as {0}. Free it after a failure too. */
+tkm_status tkm_hub_commit_files(const tkm_store *repository, const char *commit,
+                                tkm_bytes subfolder, tkm_commit_files *out, tkm_error *error);
+void tkm_commit_files_free(tkm_commit_files *files);
 
 #endif

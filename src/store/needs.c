@@ -5,22 +5,31 @@
 
 #include "store/checkpoint.h"
 #include "store/gguf.h"
+#include "store/globs.h"
 
 static const char tokenizer_choice[] =
     "tokenizer.json|tokenizer.*.json|vocab.json+merges.txt|vocab.txt|tokenizer.model|spiece.model|"
     "sentencepiece.bpe.model|tiktoken.model|*.tiktoken";
+/* These are fetched only from a repository with none of the above. */
+static const char rare_tokenizer_choice[] =
+    "tekken.json|tokenizer.model.v[0-9]*|spm.model|sentencepiece.model";
 static const char config_choice[] = "config.json|adapter_config.json|model_index.json";
 
-/* A tokenizer loads without these, but may then behave differently. */
-static const char *const tokenizer_companions[] = {
-    "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "chat_template.jinja"};
-static const char tokenizer_extras[] = "config.json|additional_chat_templates/*.jinja";
-static const char config_extras[] =
-    "generation_config.json|preprocessor_config.json|processor_config.json";
+#define TOKENIZER_CONFIG "tokenizer_config.json"
+#define TEMPLATES "additional_chat_templates/*.jinja"
+#define DATASET_CARD "README.md"
+
+/* A tokenizer loads without any one of these, but may then give other ids. The other forms of a
+ * vocabulary are converted, and need not give the same ids as tokenizer.json. */
+static const char *const tokenizer_companions[] = {TOKENIZER_CONFIG,          "tokenizer.json",
+                                                   "special_tokens_map.json", "added_tokens.json",
+                                                   "chat_template.jinja",     "config.json"};
+static const char *const config_companions[] = {
+    "generation_config.json", "preprocessor_config.json", "processor_config.json"};
 
 typedef struct snapshot_view {
     const tkm_store *store;
-    const tkm_strings *listed;
+    const tkm_commit_files *known;
     tkm_strings present;
     tkm_lack *lack;
     tkm_error *error;
@@ -28,8 +37,21 @@ typedef struct snapshot_view {
 
 void tkm_lack_free(tkm_lack *lack) {
     tkm_buffer_free(&lack->text);
-    tkm_strings_free(&lack->shards);
+    tkm_strings_free(&lack->patterns);
     *lack = (tkm_lack){0};
+}
+
+bool tkm_lack_has_doubts(const tkm_lack *lack) {
+    return lack->unknown_file || lack->has_unknown_matches || lack->patterns.size > 0;
+}
+
+static bool holds(const tkm_strings *sorted, const char *name) {
+    return tkm_find_by_name((const void *)sorted->data, sorted->size, sizeof(char *), name);
+}
+
+static tkm_status want(const snapshot_view *view, const char *name) {
+    return tkm_strings_take(&view->lack->patterns, tkm_pattern_of_name(tkm_bytes_of(name)),
+                            view->error);
 }
 
 static tkm_status note(const snapshot_view *view, const char *missing) {
@@ -42,63 +64,119 @@ static size_t glob_size(const char *choice, const char *glob) {
     return strchr(choice, '|') ? strcspn(glob, "|+") : strlen(glob);
 }
 
-/* A copy for matchers whose "*" spans folders, where a "**" folder would demand a slash. */
-static char *flatten(const char *glob, size_t size) {
-    size_t lead = size > 2 && strncmp(glob, "./", 2) == 0 ? 2 : 0;
-    char *flat = strndup(glob + lead, size - lead);
-    for (char *at = flat; at && (at = strstr(at, "**/"));)
-        memmove(at + 1, at + 3, strlen(at + 3) + 1);
-    for (size_t end = flat ? strlen(flat) : 0; end > 0 && flat[end - 1] == '/';) flat[--end] = '\0';
-    return flat;
+/* Without a list, only numbered names can show that some of the cached `matches` are missing. */
+static tkm_status judge_unlisted(const snapshot_view *view, tkm_bytes glob,
+                                 const tkm_strings *matches, char **missing) {
+    if (matches->size == 0 || (matches->size == 1 && tkm_bytes_is(glob, matches->data[0])))
+        return TKM_OK;
+    view->lack->has_unknown_matches = true;
+    for (size_t i = 0; i < matches->size; i++)
+        view->lack->has_unnumbered |= !strstr(tkm_path_name(matches->data[i]), "-of-");
+    return tkm_glob_find_missing_shard(glob, matches, missing, view->error);
 }
 
-/* `*absent` is a match that the repository holds and the snapshot does not. */
-static tkm_status match_glob(const snapshot_view *view, const char *glob, size_t size, bool *whole,
-                             const char **absent) {
-    char *flat = flatten(glob, size);
-    if (!flat) return tkm_fail_memory(view->error);
-    int flags = FNM_LEADING_DIR | (memmem(glob, size, "**", 2) ? 0 : FNM_PATHNAME);
-    *whole = tkm_store_has(view->store, flat);
-    for (size_t i = 0; i < view->present.size && !*whole; i++)
-        *whole = fnmatch(flat, view->present.data[i], flags) == 0;
-    for (size_t i = 0; i < view->listed->size && *whole; i++) {
-        const char *name = view->listed->data[i];
-        if (fnmatch(flat, name, flags | FNM_PERIOD) != 0 || tkm_store_has(view->store, name))
-            continue;
-        *whole = false;
-        *absent = name;
+/* `*missing`, for free(), is a match that the repository holds and the snapshot does not. */
+static tkm_status find_missing(const snapshot_view *view, tkm_bytes glob, const tkm_strings *cached,
+                               char **missing) {
+    if (!view->lack->is_listed) return judge_unlisted(view, glob, cached, missing);
+    tkm_strings listed = {0};
+    tkm_status status = tkm_glob_select(glob, &view->known->listed, &listed, view->error);
+    for (size_t i = 0; i < listed.size && !*missing; i++) {
+        if (tkm_store_has(view->store, listed.data[i])) continue;
+        *missing = listed.data[i];
+        listed.data[i] = NULL;
     }
-    free(flat);
-    return TKM_OK;
+    tkm_strings_free(&listed);
+    return status;
 }
 
-static tkm_status check_choice(const snapshot_view *view, const char *choice, const char *shown) {
-    bool all = true;
+static tkm_status match_glob(const snapshot_view *view, tkm_bytes glob, bool is_required,
+                             bool *is_whole, char **missing) {
+    tkm_strings cached = {0};
+    char *name = tkm_pattern_of_glob(glob), *found = NULL;
+    tkm_status status = name ? tkm_glob_select(glob, &view->present, &cached, view->error)
+                             : tkm_fail_memory(view->error);
+    if (status == TKM_OK && is_required && cached.size > 0)
+        status = find_missing(view, glob, &cached, &found);
+    /* A file in a hidden folder is there, though no walk finds it. */
+    *is_whole = name && !found && (cached.size > 0 || tkm_store_has(view->store, name));
+    if (found) {
+        free(*missing);
+        *missing = found;
+    }
+    tkm_strings_free(&cached);
+    free(name);
+    return status;
+}
+
+/* Where `is_required`, a glob needs all its matches; otherwise any one will do. */
+static tkm_status match_choice(const snapshot_view *view, const char *choice, bool is_required,
+                               bool *is_met, char **missing) {
+    *is_met = true;
     for (const char *glob = choice;; glob++) {
         size_t size = glob_size(choice, glob);
-        if (all) TKM_TRY(match_glob(view, glob, size, &all, &shown));
+        if (*is_met)
+            TKM_TRY(match_glob(view, (tkm_bytes){glob, size}, is_required, is_met, missing));
         glob += size;
         if (*glob == '+') continue;
-        if (all) return TKM_OK;
-        if (*glob == '\0') return note(view, shown);
-        all = true;
+        if (*is_met || *glob == '\0') return TKM_OK;
+        *is_met = true;
     }
 }
 
-static bool is_listed(const snapshot_view *view, const char *name) {
-    return tkm_find_by_name((const void *)view->listed->data, view->listed->size, sizeof(char *),
-                            name);
+static tkm_status check_required(const snapshot_view *view, const char *choice) {
+    bool is_met;
+    char *missing = NULL;
+    tkm_status status = match_choice(view, choice, true, &is_met, &missing);
+    if (status == TKM_OK && !is_met) status = note(view, missing ? missing : choice);
+    free(missing);
+    return status;
 }
 
-static tkm_status check_tokenizer(const snapshot_view *view) {
-    TKM_TRY(check_choice(view, tokenizer_choice, "tokenizer.json (or another vocabulary)"));
-    /* The other forms are converted, and need not give the same ids as this one. */
-    if (view->lack->text.size == 0 && is_listed(view, "tokenizer.json"))
-        TKM_TRY(check_choice(view, "tokenizer.json", "tokenizer.json"));
+/* Where the hub cannot be asked, a companion that may not exist is done without. */
+static tkm_status check_companion(const snapshot_view *view, const char *name) {
+    if (tkm_store_has(view->store, name)) return TKM_OK;
+    tkm_lack *lack = view->lack;
+    if (lack->is_listed) return holds(&view->known->listed, name) ? note(view, name) : TKM_OK;
+    if (holds(&view->known->absent, name)) return TKM_OK;
+    if (!lack->unknown_file) lack->unknown_file = name;
+    /* Nearly every repository has this one, and it decides the class and the special tokens. */
+    return strcmp(name, TOKENIZER_CONFIG) == 0 ? note(view, name) : TKM_OK;
+}
+
+static bool names_its_class(const tkm_store *store) {
+    static const char key[] = "\"tokenizer_class\"";
+    tkm_bytes text;
+    return tkm_store_read(store, TOKENIZER_CONFIG, &text, NULL) == TKM_OK &&
+           memmem(text.data, text.size, key, strlen(key));
+}
+
+static tkm_status check_tokenizer(const snapshot_view *view, bool is_needed) {
+    bool is_there;
+    char *missing = NULL;
+    TKM_TRY(match_choice(view, tokenizer_choice, false, &is_there, &missing));
+    if (!is_there) TKM_TRY(match_choice(view, rare_tokenizer_choice, false, &is_there, &missing));
+    view->lack->has_vocabulary = is_there;
+    if (!is_there) return is_needed ? note(view, "tokenizer.json (or another vocabulary)") : TKM_OK;
     for (size_t i = 0; i < TKM_COUNT(tokenizer_companions); i++) {
         const char *name = tokenizer_companions[i];
-        if (is_listed(view, name)) TKM_TRY(check_choice(view, name, name));
+        if (strcmp(name, "config.json") != 0 || !names_its_class(view->store))
+            TKM_TRY(check_companion(view, name));
     }
+    if (!view->lack->is_listed) return TKM_OK;
+    tkm_status status = find_missing(view, tkm_bytes_of(TEMPLATES), NULL, &missing);
+    if (status == TKM_OK && missing) status = note(view, missing);
+    free(missing);
+    return status;
+}
+
+static tkm_status check_config(const snapshot_view *view) {
+    bool is_there;
+    char *missing = NULL;
+    TKM_TRY(match_choice(view, config_choice, false, &is_there, &missing));
+    if (!is_there) return note(view, "config.json");
+    for (size_t i = 0; i < TKM_COUNT(config_companions); i++)
+        TKM_TRY(check_companion(view, config_companions[i]));
     return TKM_OK;
 }
 
@@ -110,14 +188,14 @@ static tkm_status check_weights(const snapshot_view *view, const char *variant) 
         status = tkm_checkpoint_find(&found, view->store, variant, true, view->error);
     }
     tkm_lack *lack = view->lack;
-    for (size_t i = 0; i < found.files.size && status == TKM_OK; i++) {
-        if (!tkm_store_has(view->store, found.files.data[i]))
-            status = tkm_strings_take(&lack->shards, strdup(found.files.data[i]), view->error);
+    for (size_t i = 0, missing = 0; i < found.files.size && status == TKM_OK; i++) {
+        if (tkm_store_has(view->store, found.files.data[i])) continue;
+        status = want(view, found.files.data[i]);
+        if (status == TKM_OK && missing++ == 0) status = note(view, found.files.data[i]);
     }
     lack->checkpoint = !found.format;
     tkm_checkpoint_free(&found);
     TKM_TRY(status);
-    if (lack->shards.size > 0) return note(view, lack->shards.data[0]);
     if (!lack->checkpoint) return TKM_OK;
     TKM_TRY(note(view, "weights in safetensors or PyTorch form"));
     if (tkm_given(variant))
@@ -129,24 +207,93 @@ static tkm_status check_weights(const snapshot_view *view, const char *variant) 
     return TKM_OK;
 }
 
-static tkm_status check_all(const snapshot_view *view, const tkm_store_options *options) {
+static tkm_status add_glob(tkm_bytes glob, bool may_be_folder, tkm_strings *patterns,
+                           tkm_error *error) {
+    TKM_TRY(tkm_strings_take(patterns, tkm_pattern_of_glob(glob), error));
+    if (!may_be_folder) return TKM_OK;
+    return tkm_strings_take(patterns, tkm_path_join(patterns->data[patterns->size - 1], "*"),
+                            error);
+}
+
+/* The client tries each pattern on each name, so thousands of names are slow. The glob itself
+ * replaces them where it would fetch nothing else. */
+static tkm_status shorten_patterns(const snapshot_view *view, const char *glob,
+                                   const tkm_strings *chosen) {
+    char *pattern = tkm_pattern_of_glob(tkm_bytes_of(glob));
+    if (!pattern) return tkm_fail_memory(view->error);
+    bool is_exact = !strpbrk(pattern, "[\\"); /* C and Python read these differently. */
+    for (size_t i = 0; i < view->known->listed.size && is_exact; i++) {
+        const char *name = view->known->listed.data[i];
+        bool matches = fnmatch(pattern, name, FNM_LEADING_DIR) == 0;
+        is_exact = matches == holds(chosen, name) || holds(&view->present, name);
+    }
+    free(pattern);
+    if (!is_exact) return TKM_OK;
+    tkm_strings_free(&view->lack->patterns);
+    return add_glob(tkm_bytes_of(glob), true, &view->lack->patterns, view->error);
+}
+
+static tkm_status check_listed_data(const snapshot_view *view, const tkm_data_request *data,
+                                    tkm_strings *names) {
+    tkm_lack *lack = view->lack;
+    TKM_TRY(tkm_glob_select(tkm_bytes_of(data->glob), &view->known->listed, names, view->error));
+    if (names->size == 0) return note(view, data->glob);
+    TKM_TRY(data->choose(data->context, tkm_store_label(view->store), names));
+    for (size_t i = 0; i < names->size; i++) {
+        if (tkm_store_has(view->store, names->data[i])) continue;
+        if (lack->patterns.size == 0) TKM_TRY(note(view, names->data[i]));
+        TKM_TRY(want(view, names->data[i]));
+    }
+    if (lack->patterns.size > 0) return shorten_patterns(view, data->glob, names);
+    /* The card may say that a folder's files are several configs. */
+    bool lacks_card =
+        holds(&view->known->listed, DATASET_CARD) && !holds(&view->present, DATASET_CARD);
+    return lacks_card && names->size > 1 ? want(view, DATASET_CARD) : TKM_OK;
+}
+
+static tkm_status check_unlisted_data(const snapshot_view *view, const tkm_data_request *data,
+                                      tkm_strings *names) {
+    tkm_bytes glob = tkm_bytes_of(data->glob);
+    TKM_TRY(tkm_glob_select(glob, &view->present, names, view->error));
+    if (names->size == 0 || (names->size == 1 && strcmp(names->data[0], DATASET_CARD) == 0))
+        return note(view, data->glob);
+    char *missing = NULL;
+    tkm_status status = judge_unlisted(view, glob, names, &missing);
+    if (status == TKM_OK && missing) status = note(view, missing);
+    free(missing);
+    return status;
+}
+
+static tkm_status check_data(const snapshot_view *view, const tkm_data_request *data) {
+    tkm_strings names = {0};
+    tkm_status status = view->lack->is_listed ? check_listed_data(view, data, &names)
+                                              : check_unlisted_data(view, data, &names);
+    tkm_strings_free(&names);
+    return status;
+}
+
+static tkm_status check_all(const snapshot_view *view, const tkm_needs *needs) {
+    if (needs->data) return check_data(view, needs->data);
+    const tkm_store_options *options = &needs->options;
     if (view->present.size == 0 && options->needs == 0 && options->required_count == 0)
         return note(view, "any file");
-    bool is_gguf = tkm_gguf_find_file(view->store) != NULL;
-    if (options->needs & TKM_NEED_TOKENIZER && !is_gguf) TKM_TRY(check_tokenizer(view));
-    if (options->needs & TKM_NEED_CONFIG && !is_gguf)
-        TKM_TRY(check_choice(view, config_choice, "config.json"));
+    if (!tkm_gguf_find_file(view->store)) {
+        bool needs_tokenizer = options->needs & TKM_NEED_TOKENIZER;
+        if (needs_tokenizer || needs->opens_store) TKM_TRY(check_tokenizer(view, needs_tokenizer));
+        if (options->needs & TKM_NEED_CONFIG) TKM_TRY(check_config(view));
+    }
     if (options->needs & TKM_NEED_WEIGHTS) TKM_TRY(check_weights(view, options->variant));
     for (size_t i = 0; i < options->required_count; i++)
-        TKM_TRY(check_choice(view, options->required[i], options->required[i]));
+        TKM_TRY(check_required(view, options->required[i]));
     return TKM_OK;
 }
 
-tkm_status tkm_needs_check(const tkm_store *store, const tkm_strings *listed,
-                           const tkm_store_options *options, tkm_lack *lack, tkm_error *error) {
-    snapshot_view view = {.store = store, .listed = listed, .lack = lack, .error = error};
+tkm_status tkm_needs_check(const tkm_needs *needs, const tkm_store *store,
+                           const tkm_commit_files *known, tkm_lack *lack, tkm_error *error) {
+    snapshot_view view = {.store = store, .known = known, .lack = lack, .error = error};
+    lack->is_listed = known->listed.size > 0;
     TKM_TRY(tkm_store_walk(store, &view.present, error));
-    tkm_status status = check_all(&view, options);
+    tkm_status status = check_all(&view, needs);
     tkm_strings_free(&view.present);
     return status;
 }
@@ -155,41 +302,52 @@ static tkm_status add_choice(const char *choice, bool may_be_folder, tkm_strings
                              tkm_error *error) {
     for (const char *glob = choice;; glob++) {
         size_t size = glob_size(choice, glob);
-        TKM_TRY(tkm_strings_take(patterns, flatten(glob, size), error));
-        const char *added = patterns->data[patterns->size - 1];
-        if (may_be_folder) TKM_TRY(tkm_strings_take(patterns, tkm_path_join(added, "*"), error));
+        TKM_TRY(add_glob((tkm_bytes){glob, size}, may_be_folder, patterns, error));
         glob += size;
         if (*glob == '\0') return TKM_OK;
     }
 }
 
-static tkm_status add_weights(const char *variant, const tkm_lack *lack, tkm_strings *patterns,
-                              tkm_error *error) {
-    /* Many repositories hold both forms, so the second is asked for only if the first is absent. */
-    if (!lack) return tkm_checkpoint_patterns(TKM_CHECKPOINT_SAFETENSORS, variant, patterns, error);
-    if (lack->checkpoint)
-        return tkm_checkpoint_patterns(TKM_CHECKPOINT_PYTORCH, variant, patterns, error);
-    for (size_t i = 0; i < lack->shards.size; i++)
-        TKM_TRY(tkm_strings_take(patterns, strdup(lack->shards.data[i]), error));
+static tkm_status add_names(const char *const *names, size_t count, tkm_strings *patterns,
+                            tkm_error *error) {
+    for (size_t i = 0; i < count; i++) TKM_TRY(tkm_strings_take(patterns, strdup(names[i]), error));
     return TKM_OK;
 }
 
-tkm_status tkm_needs_patterns(const tkm_store_options *options, const tkm_lack *lack,
-                              tkm_strings *patterns, tkm_error *error) {
+static tkm_status add_model_patterns(const tkm_store_options *options, const tkm_lack *lack,
+                                     bool is_first_fetch, tkm_strings *patterns, tkm_error *error) {
     size_t needs = options->needs;
     if (needs == 0 && options->required_count == 0) needs = TKM_NEED_TOKENIZER | TKM_NEED_CONFIG;
-    if (needs & TKM_NEED_TOKENIZER) {
+    if (needs & TKM_NEED_TOKENIZER || lack->has_vocabulary) {
+        if (!is_first_fetch && !lack->has_vocabulary)
+            TKM_TRY(add_choice(rare_tokenizer_choice, false, patterns, error));
         TKM_TRY(add_choice(tokenizer_choice, false, patterns, error));
-        for (size_t i = 0; i < TKM_COUNT(tokenizer_companions); i++)
-            TKM_TRY(add_choice(tokenizer_companions[i], false, patterns, error));
-        TKM_TRY(add_choice(tokenizer_extras, false, patterns, error));
+        TKM_TRY(add_choice(TEMPLATES, false, patterns, error));
+        TKM_TRY(add_names(tokenizer_companions, TKM_COUNT(tokenizer_companions), patterns, error));
     }
     if (needs & (TKM_NEED_CONFIG | TKM_NEED_WEIGHTS)) {
         TKM_TRY(add_choice(config_choice, false, patterns, error));
-        TKM_TRY(add_choice(config_extras, false, patterns, error));
+        TKM_TRY(add_names(config_companions, TKM_COUNT(config_companions), patterns, error));
     }
-    if (needs & TKM_NEED_WEIGHTS) TKM_TRY(add_weights(options->variant, lack, patterns, error));
+    /* Many repositories hold both forms, so the second is asked for only if the first is absent. */
+    if (needs & TKM_NEED_WEIGHTS && (is_first_fetch || lack->checkpoint))
+        TKM_TRY(tkm_checkpoint_patterns(is_first_fetch ? TKM_CHECKPOINT_SAFETENSORS
+                                                       : TKM_CHECKPOINT_PYTORCH,
+                                        options->variant, patterns, error));
     for (size_t i = 0; i < options->required_count; i++)
         TKM_TRY(add_choice(options->required[i], true, patterns, error));
     return TKM_OK;
+}
+
+tkm_status tkm_needs_patterns(const tkm_needs *needs, const tkm_lack *lack, bool is_first_fetch,
+                              tkm_strings *patterns, tkm_error *error) {
+    if (!needs->data)
+        TKM_TRY(add_model_patterns(&needs->options, lack, is_first_fetch, patterns, error));
+    else if (is_first_fetch) /* Fetching anything makes a recent client store the list. */
+        return tkm_strings_take(patterns, strdup(DATASET_CARD), error);
+    else if (!lack->is_listed)
+        return add_glob(tkm_bytes_of(needs->data->glob), true, patterns, error);
+    if (is_first_fetch) return TKM_OK;
+    return add_names((const char *const *)lack->patterns.data, lack->patterns.size, patterns,
+                     error);
 }

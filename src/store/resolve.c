@@ -2,46 +2,63 @@
 #include <stdlib.h>
 
 #include "base/options.h"
-#include "store/hub_cache.h"
+#include "store/globs.h"
 #include "store/needs.h"
+
+/* Keeps a command line well below the system's limit. */
+enum { MAX_PATTERNS_PER_FETCH = 1000 };
 
 typedef struct hub_search {
     const char *name;
-    tkm_store_options options;
+    tkm_needs needs;
+    const char *only_revision; /* NULL where any snapshot will do. */
     tkm_error *error;
+
+    /* What the last search of the cache gave. */
     tkm_store *found;
-    tkm_buffer report;   /* Where the last search looked, and what it saw. */
-    tkm_lack first_lack; /* Of its best candidate, which is the one that a fetch fills. */
-    tkm_strings fetched;
+    tkm_error caveat;  /* A warning, if `found` may not be the snapshot that was meant. */
+    tkm_buffer report; /* Where it looked, and what it saw. */
+    tkm_lack lack;     /* Of `found`, or else of the best candidate, which a fetch fills. */
+
+    tkm_strings fetched; /* The patterns asked for so far, sorted. */
+    tkm_strings probed;  /* The single files asked for. */
 } hub_search;
 
-static void warn_of_doubts(const hub_search *search, const tkm_store *repository,
-                           const tkm_snapshot *snapshot) {
-    const tkm_store_options *options = &search->options;
-    if (!snapshot->ref && !options->revision)
-        tkm_warn(options->warn, options->context,
-                 "%s: no ref leads to a complete snapshot, so %s is used, which may be outdated; "
-                 "choose one with --revision",
-                 tkm_store_label(repository), snapshot->commit);
+static void note_caveat(hub_search *search, const tkm_store *repository,
+                        const tkm_snapshot *snapshot) {
+    if (search->only_revision) return;
+    if (!snapshot->ref)
+        tkm_error_format(&search->caveat,
+                         "%s: no ref leads to a complete snapshot, so %s is used, which may be "
+                         "outdated; choose one with --revision",
+                         tkm_store_label(repository), snapshot->commit);
+    else if (strcmp(snapshot->ref, "main") != 0)
+        tkm_error_format(&search->caveat,
+                         "%s: main is not cached, or lacks a file, so the ref %s is used; choose "
+                         "one with --revision",
+                         tkm_store_label(repository), snapshot->ref);
 }
 
 static tkm_status examine(hub_search *search, const tkm_store *repository, const char *commit,
                           tkm_store **store, tkm_lack *lack) {
-    tkm_bytes subfolder = tkm_name_tidy(search->options.subfolder);
+    tkm_bytes subfolder = tkm_name_tidy(search->needs.options.subfolder);
     char *folder = tkm_format("snapshots/%s/%.*s", commit, (int)subfolder.size, subfolder.data);
     if (!folder) return tkm_fail_memory(search->error);
     tkm_status status = tkm_store_enter(repository, folder, store, search->error);
     free(folder);
+    /* The client lists a commit's files before it makes the folder for the first of them. */
+    if (status == TKM_ERR_NOT_FOUND && search->needs.data)
+        status = tkm_store_from_memory(tkm_store_label(repository), NULL, 0, store, search->error);
     if (status == TKM_ERR_NOT_FOUND)
         return tkm_buffer_printf(&lack->text, search->error, "%s%.*s",
                                  subfolder.size ? "the subfolder " : "its folder",
                                  TKM_SHOW(subfolder));
     TKM_TRY(status);
-    tkm_strings listed = {0};
-    status = tkm_hub_listed_files(repository, commit, subfolder, &listed, search->error);
+    tkm_commit_files known = {0};
+    status = tkm_hub_commit_files(repository, commit, subfolder, &known, search->error);
     if (status == TKM_OK)
-        status = tkm_needs_check(*store, &listed, &search->options, lack, search->error);
-    tkm_strings_free(&listed);
+        status = tkm_needs_check(&search->needs, *store, &known, lack, search->error);
+    tkm_commit_files_free(&known);
     return status;
 }
 
@@ -52,18 +69,19 @@ static tkm_status try_snapshot(hub_search *search, const tkm_store *repository,
     tkm_status status = examine(search, repository, snapshot->commit, &store, &lack);
     if (status == TKM_OK && lack.text.size == 0) {
         search->found = tkm_store_retain(store);
-        warn_of_doubts(search, repository, snapshot);
+        note_caveat(search, repository, snapshot);
     } else if (status == TKM_OK) {
         const char *ref = snapshot->ref;
         status =
             tkm_buffer_printf(&search->report, search->error, " [%s%s%s lacks %s]", ref ? ref : "",
                               ref ? " at " : "", snapshot->commit, lack.text.data);
-        if (search->first_lack.text.size == 0) {
-            search->first_lack = lack;
-            lack = (tkm_lack){0};
-        }
     }
-    tkm_lack_free(&lack);
+    if (search->found || search->lack.text.size == 0) {
+        tkm_lack_free(&search->lack);
+        search->lack = lack;
+    } else {
+        tkm_lack_free(&lack);
+    }
     tkm_store_free(store);
     return status;
 }
@@ -76,10 +94,12 @@ static tkm_status try_repository(hub_search *search, const char *folder) {
     if (status == TKM_ERR_NOT_FOUND) return tkm_buffer_printf(report, search->error, " [absent]");
     TKM_TRY(status);
     tkm_snapshots snapshots = {0};
-    status = tkm_hub_snapshots(repository, search->options.revision, &snapshots, search->error);
+    status = tkm_hub_snapshots(repository, search->only_revision, &snapshots, search->error);
     if (status == TKM_OK && snapshots.size == 0)
         status = tkm_buffer_printf(report, search->error, " [no %s]",
-                                   search->options.revision ? "such revision" : "snapshot");
+                                   search->needs.options.revision ? "such revision"
+                                   : search->only_revision ? "ref main; another takes --revision"
+                                                           : "snapshot");
     for (size_t i = 0; i < snapshots.size && status == TKM_OK && !search->found; i++)
         status = try_snapshot(search, repository, &snapshots.data[i]);
     tkm_snapshots_free(&snapshots);
@@ -89,50 +109,81 @@ static tkm_status try_repository(hub_search *search, const char *folder) {
 
 static tkm_status search_cache(hub_search *search) {
     search->report.size = 0;
-    tkm_lack_free(&search->first_lack);
+    tkm_lack_free(&search->lack);
+    tkm_store_free(search->found);
+    search->found = NULL;
+    search->caveat.message[0] = '\0';
     tkm_strings folders = {0};
     tkm_status status =
-        tkm_hub_repository_folders(search->name, search->options.repository_type,
-                                   search->options.cache_dir, &folders, search->error);
+        tkm_hub_repository_folders(search->name, search->needs.options.repository_type,
+                                   search->needs.options.cache_dir, &folders, search->error);
     for (size_t i = 0; i < folders.size && status == TKM_OK && !search->found; i++)
         status = try_repository(search, folders.data[i]);
     tkm_strings_free(&folders);
     return status;
 }
 
-static tkm_status add_if_new(hub_search *search, const char *pattern) {
-    tkm_bytes subfolder = tkm_name_tidy(search->options.subfolder);
-    char *full = tkm_format("%.*s%s%s", (int)subfolder.size, subfolder.data,
-                            subfolder.size ? "/" : "", pattern);
-    if (full && tkm_strings_hold(&search->fetched, full)) {
-        free(full);
+static tkm_status call_fetch(const hub_search *search, char **patterns, size_t count,
+                             bool is_one_file) {
+    const tkm_store_options *options = &search->needs.options;
+    /* More matches of a glob would be missing data; a companion file most likely does not exist. */
+    bool is_optional = search->found && !search->lack.has_unknown_matches;
+    tkm_fetch_request request = {
+        search->name, options->repository_type,   options->revision, (const char *const *)patterns,
+        count,        is_optional || is_one_file, is_one_file};
+    tkm_error cause = {{0}};
+    tkm_status status = options->fetch(options->context, &request, &cause);
+    if (status == TKM_OK) return TKM_OK;
+    if (request.is_optional && status != TKM_ERR_CANCELLED && status != TKM_ERR_MEMORY)
         return TKM_OK;
-    }
-    return tkm_strings_take(&search->fetched, full, search->error);
+    return tkm_fail(
+        search->error, status, "%s%s", cause.message,
+        search->found ? "; to take the cached files as all there are, set HF_HUB_OFFLINE=1" : "");
+}
+
+static char *in_subfolder(const hub_search *search, const char *name, bool is_pattern) {
+    tkm_bytes subfolder = tkm_name_tidy(search->needs.options.subfolder);
+    char *folder =
+        is_pattern ? tkm_pattern_of_name(subfolder) : strndup(subfolder.data, subfolder.size);
+    char *full = folder ? tkm_format("%s%s%s", folder, *folder ? "/" : "", name) : NULL;
+    free(folder);
+    return full;
 }
 
 /* Asks for whatever has not been asked for yet. */
 static tkm_status fetch_more(hub_search *search, bool *asked) {
-    const tkm_store_options *options = &search->options;
-    size_t before = search->fetched.size;
-    tkm_strings patterns = {0};
+    tkm_strings patterns = {0}, *fetched = &search->fetched;
+    size_t before = fetched->size;
     tkm_status status =
-        tkm_needs_patterns(options, before ? &search->first_lack : NULL, &patterns, search->error);
-    for (size_t i = 0; i < patterns.size && status == TKM_OK; i++)
-        status = add_if_new(search, patterns.data[i]);
+        tkm_needs_patterns(&search->needs, &search->lack, before == 0, &patterns, search->error);
+    for (size_t i = 0; i < patterns.size && status == TKM_OK; i++) {
+        char *full = in_subfolder(search, patterns.data[i], true);
+        if (full && tkm_find_by_name((const void *)fetched->data, before, sizeof full, full))
+            free(full);
+        else
+            status = tkm_strings_take(fetched, full, search->error);
+    }
     tkm_strings_free(&patterns);
-    *asked = search->fetched.size > before;
-    if (status != TKM_OK || !*asked) return status;
-    tkm_fetch_request request = {search->name, options->repository_type, options->revision,
-                                 (const char *const *)search->fetched.data + before,
-                                 search->fetched.size - before};
-    tkm_error cause = {{0}};
-    status = options->fetch(options->context, &request, &cause);
-    return status == TKM_OK ? TKM_OK : tkm_fail(search->error, status, "%s", cause.message);
+    *asked = fetched->size > before;
+    for (size_t at = before; at < fetched->size && status == TKM_OK; at += MAX_PATTERNS_PER_FETCH)
+        status = call_fetch(search, fetched->data + at,
+                            TKM_MIN(fetched->size - at, MAX_PATTERNS_PER_FETCH), false);
+    tkm_strings_sort(fetched);
+    return status;
+}
+
+/* Older clients keep no list, but do record the absence of a file that is asked for by itself. That
+ * settles the doubt for later runs too. A file that comes up twice shows that it does not work. */
+static tkm_status probe_unknown_file(hub_search *search, bool *asked) {
+    if (!search->lack.unknown_file) return TKM_OK;
+    char *name = in_subfolder(search, search->lack.unknown_file, false);
+    *asked = name && !tkm_strings_hold(&search->probed, name);
+    TKM_TRY(tkm_strings_take(&search->probed, name, search->error));
+    return *asked ? call_fetch(search, &name, 1, true) : TKM_OK;
 }
 
 static tkm_status report_miss(const hub_search *search) {
-    const tkm_store_options *options = &search->options;
+    const tkm_store_options *options = &search->needs.options;
     const char *revision = options->revision;
     tkm_error_format(search->error, "%s%s%s: ", search->name, revision ? " at revision " : "",
                      revision ? revision : "");
@@ -148,16 +199,29 @@ static tkm_status report_miss(const hub_search *search) {
     return TKM_ERR_NOT_FOUND;
 }
 
+static void warn_of_doubts(const hub_search *search) {
+    const tkm_store_options *options = &search->needs.options;
+    if (search->caveat.message[0])
+        tkm_warn(options->warn, options->context, "%s", search->caveat.message);
+    if (search->needs.data && search->lack.has_unnumbered)
+        tkm_warn(options->warn, options->context,
+                 "%s: the cache has no list of its files, so those cached are taken as all that "
+                 "match %s; `hf download` of a recent huggingface_hub stores the list",
+                 search->name, search->needs.data->glob);
+}
+
 static tkm_status search_and_fetch(hub_search *search) {
-    const tkm_store_options *options = &search->options;
+    const tkm_store_options *options = &search->needs.options;
     bool may_fetch = options->fetch && !tkm_given(options->cache_dir) && !tkm_hub_is_offline();
-    for (bool again = true; again;) {
+    for (bool asked = true; asked;) {
         TKM_TRY(search_cache(search));
-        if (search->found) return TKM_OK;
-        if (!may_fetch) break;
-        TKM_TRY(fetch_more(search, &again));
+        if (!may_fetch || (search->found && !tkm_lack_has_doubts(&search->lack))) break;
+        TKM_TRY(fetch_more(search, &asked));
+        if (!asked) TKM_TRY(probe_unknown_file(search, &asked));
     }
-    return report_miss(search);
+    if (!search->found) return report_miss(search);
+    warn_of_doubts(search);
+    return TKM_OK;
 }
 
 static tkm_status check_request(const char *name, tkm_store_options *options, tkm_error *error) {
@@ -179,27 +243,42 @@ static tkm_status check_request(const char *name, tkm_store_options *options, tk
     return subfolder.size > 0 ? tkm_name_check("the subfolder", subfolder, error) : TKM_OK;
 }
 
-static tkm_status open_snapshot(const char *name, const tkm_store_options *options, tkm_store **out,
+static tkm_status open_snapshot(const char *name, const tkm_store_options *options,
+                                const tkm_data_request *data, bool opens_store, tkm_store **out,
                                 tkm_error *error) {
-    hub_search search = {.name = name, .error = error};
-    TKM_TRY(tkm_options_copy(&search.options, sizeof search.options, options, error));
-    TKM_TRY(check_request(name, &search.options, error));
+    hub_search search = {name, {.data = data, .opens_store = opens_store}, .error = error};
+    tkm_store_options *ours = &search.needs.options;
+    TKM_TRY(tkm_options_copy(ours, sizeof *ours, options, error));
+    TKM_TRY(check_request(name, ours, error));
+    /* A plain name means main. Only `resolve`, and a cache that the caller names, try others. */
+    bool means_main = (data || opens_store) && !tkm_given(ours->cache_dir);
+    search.only_revision = ours->revision ? ours->revision : means_main ? "main" : NULL;
     tkm_status status = search_and_fetch(&search);
-    *out = search.found;
+    if (status == TKM_OK)
+        *out = search.found;
+    else
+        tkm_store_free(search.found);
     tkm_buffer_free(&search.report);
-    tkm_lack_free(&search.first_lack);
+    tkm_lack_free(&search.lack);
     tkm_strings_free(&search.fetched);
+    tkm_strings_free(&search.probed);
     return status;
+}
+
+tkm_status tkm_hub_resolve_data(const char *name, const tkm_store_options *options,
+                                const tkm_data_request *data, char **path, tkm_error *error) {
+    *path = NULL;
+    if (data) TKM_TRY(tkm_name_check("the glob", tkm_name_tidy(data->glob), error));
+    tkm_store *store = NULL;
+    TKM_TRY(open_snapshot(name, options, data, false, &store, error));
+    *path = strdup(tkm_store_label(store));
+    tkm_store_free(store);
+    return *path ? TKM_OK : tkm_fail_memory(error);
 }
 
 tkm_status tkm_hub_resolve(const char *name, const tkm_store_options *options, char **path,
                            tkm_error *error) {
-    *path = NULL;
-    tkm_store *store = NULL;
-    TKM_TRY(open_snapshot(name, options, &store, error));
-    *path = strdup(tkm_store_label(store));
-    tkm_store_free(store);
-    return *path ? TKM_OK : tkm_fail_memory(error);
+    return tkm_hub_resolve_data(name, options, NULL, path, error);
 }
 
 /* A mistyped file is not worth a request to the hub. */
@@ -220,7 +299,7 @@ tkm_status tkm_store_open(const char *source, const tkm_store_options *options, 
     TKM_TRY(tkm_options_copy(&ours, sizeof ours, options, error));
     tkm_path_kind kind = tkm_path_kind_of(source);
     if (kind == TKM_PATH_ABSENT && may_be_hub_name(source)) {
-        tkm_status status = open_snapshot(source, options, out, error);
+        tkm_status status = open_snapshot(source, options, NULL, true, out, error);
         if (status == TKM_ERR_NOT_FOUND) tkm_error_prefix(error, "no such file or folder");
         return status;
     }

@@ -12,13 +12,21 @@ def sha1(content):
     return hashlib.sha1(content).hexdigest()
 
 
+class AbsentFile(Exception):
+    """Its argument is the commit that lacks the file."""
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
     def do_GET(self):
+        self.server.requests.append(self.path)
         try:
             status, (body, headers) = 200, self.server.answer(urlsplit(self.path).path)
+        except AbsentFile as absent:
+            status, body = 404, b"{}"
+            headers = {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": absent.args[0]}
         except KeyError:
             status, body, headers = 404, b"{}", {"X-Error-Code": "RepoNotFound"}
         self.send_response(status)
@@ -39,6 +47,7 @@ class LocalHub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.endpoint = f"http://127.0.0.1:{self.server_port}"
         self.revisions = {}
+        self.requests = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def publish(self, name, files, ref="main"):
@@ -54,6 +63,14 @@ class LocalHub(ThreadingHTTPServer):
             name, cache_dir=cache, endpoint=self.endpoint, token=False, max_workers=1, **options
         )
 
+    def download_file(self, name, file, cache, **options):
+        """This way the client keeps no list of the repository's files."""
+        from huggingface_hub import hf_hub_download
+
+        return hf_hub_download(
+            name, file, cache_dir=cache, endpoint=self.endpoint, token=False, **options
+        )
+
     def answer(self, path):
         if found := re.fullmatch(r"/api/\w+/(.+)/(revision|tree)/([^/]+)", path):
             commit, files = self.revisions[found[1], unquote(found[3])]
@@ -65,6 +82,8 @@ class LocalHub(ThreadingHTTPServer):
             return json.dumps(tree if found[2] == "tree" else info).encode(), {}
         if found := re.fullmatch(r"(?:/datasets)?/(.+)/resolve/([^/]+)/(.+)", path):
             commit, files = self.revisions[found[1], unquote(found[2])]
+            if unquote(found[3]) not in files:
+                raise AbsentFile(commit)
             content = files[unquote(found[3])]
             return content, {"X-Repo-Commit": commit, "ETag": f'"{sha1(content)}"'}
         raise KeyError(path)

@@ -28,6 +28,7 @@ def test_candidates_are_tried_in_order(cli, hub, tmp_path):
         result = cli("resolve", "org/order", "--require", "a.txt", "--cache-dir", tmp_path)
         assert result.stdout == folders[name] + "\n"
         assert ("no ref leads" in result.stderr) == (name in commits)
+        assert (f"the ref {name} is used" in result.stderr) == (name in refs[1:])
         link = Path(folders[name], "a.txt")
         link.unlink()
         link.symlink_to("../../blobs/gone")
@@ -147,7 +148,7 @@ def test_values_reach_the_client_as_plain_words(cli, mock_client):
     revision = "it's $(x); y"
     arguments = ["org/m", "--revision", revision, "--subfolder", "sub", "--require", "a b.txt"]
     result = cli("resolve", *arguments, input="data", status=1)
-    words = [f"--revision={revision}", "--include=sub/a b.txt", "--include=sub/a b.txt/*"]
+    words = ["sub/a b.txt", "sub/a b.txt/*", f"--revision={revision}"]
     assert mock_client() == [["download", "org/m", *words, ""]]
     assert result.stdout == ""
     assert "the hub does not have the files" in result.stderr
@@ -175,8 +176,6 @@ def test_nothing_is_fetched_offline_or_for_a_mistyped_file(cli, mock_client, tmp
 @pytest.fixture
 def real_client(home, monkeypatch):
     folder = Path(sys.executable).parent
-    if not (folder / "hf").exists():
-        pytest.skip("the hf client is not installed")
     monkeypatch.setenv("PATH", str(folder))
     return home / ".cache/huggingface/hub"
 

@@ -10,6 +10,7 @@ from tokenmill import _native
 from tokenmill._sources import StrPath, place
 from tokenmill.tokenizer._tokenizer import Tokenizer
 
+_NEED_TOKENIZER = 1  # TKM_NEED_TOKENIZER
 _TOKENIZER_CONFIG = ("tokenizer_config.json",)
 
 _renamed: dict[object, str] = {}
@@ -28,15 +29,15 @@ def resolve_snapshot(
     A requirement is a file, a folder, a glob, or a choice such as "tokenizer.json|vocab.json".
     """
     try:
-        return _resolve(name, cache_dir, required_files, revision, repo_type)
+        return _resolve(name, cache_dir, required_files, revision, repository_type=repo_type)
     except FileNotFoundError:
         return None
 
 
 def _resolve(
-    name: str, cache_dir: StrPath | None, required: Iterable[str], revision: str | None, kind: str
+    name: str, cache_dir: StrPath | None, required: Iterable[str], revision: str | None, **more: object
 ) -> str:
-    where = place(None, revision, cache_dir, local_files_only=True, repository_type=kind)
+    where = place(None, revision, cache_dir, local_files_only=True, **more)
     return _native.hub_resolve(os.fsencode(name), where, _encoded(required))
 
 
@@ -64,7 +65,7 @@ def renamed_snapshot(
     if os.path.exists(name):
         source = os.path.realpath(name)
     else:
-        source = _resolve(os.fspath(name), cache_dir, required_files, revision, "model")
+        source = _resolve(os.fspath(name), cache_dir, required_files, revision, needs=_NEED_TOKENIZER)
     globs = _encoded(exclude)
     key = (source, frozenset((rename_tokens or {}).items()), rename_preset, globs)
     if not os.path.isdir(_renamed.get(key, "")):

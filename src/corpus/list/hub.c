@@ -1,32 +1,72 @@
 /* Inputs named hf://datasets/OWNER/NAME[@REVISION]/GLOB, which are read from the hub's cache. */
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/folder.h"
 #include "base/options.h"
 #include "corpus/list/list.h"
+#include "corpus/list/names.h"
+#include "store/hub_data.h"
 
-static tkm_status resolve_snapshot(const tkm_listing *listing, const char *repository,
-                                   const char *revision, const char *glob, char **folder) {
+typedef struct hub_input {
+    tkm_listing *listing;
+    const char *address, *glob;
+} hub_input;
+
+/* Makes the refusals of a folder before its files are downloaded. */
+static tkm_status choose_files(void *context, const char *snapshot, tkm_strings *names) {
+    (void)snapshot;
+    const hub_input *input = context;
+    size_t kept = 0;
+    for (size_t i = 0; i < names->size; i++) {
+        if (tkm_name_is_metadata(names->data[i]))
+            free(names->data[i]);
+        else
+            names->data[kept++] = names->data[i];
+    }
+    names->size = kept;
+    if (kept == 0)
+        return tkm_fail(input->listing->error, TKM_ERR_NOT_FOUND, "%s: no data file is there",
+                        input->address);
+    return TKM_OK;
+}
+
+static tkm_status resolve_snapshot(hub_input *input, const char *repository, const char *revision,
+                                   char **folder) {
+    const tkm_listing *listing = input->listing;
     tkm_store_options given;
     TKM_TRY(tkm_options_copy(&given, sizeof given, listing->options->hub, listing->error));
     tkm_store_options options = {sizeof options,
                                  .revision = revision,
                                  .cache_dir = given.cache_dir,
                                  .repository_type = "dataset",
-                                 .required = &glob,
-                                 .required_count = 1,
                                  .fetch = given.fetch,
                                  .warn = given.warn,
                                  .context = given.context};
-    return tkm_hub_resolve(repository, &options, folder, listing->error);
+    tkm_data_request request = {*input->glob ? input->glob : "**", choose_files, input};
+    return tkm_hub_resolve_data(repository, &options, &request, folder, listing->error);
+}
+
+/* The hub's own addresses write the slashes of a revision as %2F. */
+static void decode_percents(char *text) {
+    char *out = text;
+    for (; *text; text++) {
+        if (*text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2])) {
+            *out++ = (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16);
+            text += 2;
+        } else {
+            *out++ = *text;
+        }
+    }
+    *out = '\0';
 }
 
 /* Ends `name`, "OWNER/NAME[@REVISION][/GLOB]", after the repository, and finds the other parts. */
 static bool split_hub_name(char *name, const char **revision, const char **glob) {
     char *slash = strchr(name, '/');
     if (!slash) return false;
-    char *mark = slash + 1 + strcspn(slash + 1, "@/"), *end = mark;
-    if (*mark == '@') {
+    char *name_end = slash + 1 + strcspn(slash + 1, "@/"), *end = name_end;
+    if (*name_end == '@') {
         *revision = ++end;
         /* These revisions hold two slashes: refs/convert/parquet, refs/pr/7. */
         for (int slashes = strncmp(end, "refs/", 5) == 0 ? 2 : 0; *end; end++) {
@@ -34,7 +74,8 @@ static bool split_hub_name(char *name, const char **revision, const char **glob)
         }
     }
     *glob = *end ? end + 1 : "";
-    *mark = *end = 0;
+    *name_end = *end = 0;
+    if (*revision) decode_percents(name_end + 1);
     return true;
 }
 
@@ -54,13 +95,14 @@ tkm_status tkm_list_hub_files(tkm_listing *listing, const char *address) {
     bool is_dataset = strncmp(address, TKM_HUB_PREFIX, strlen(TKM_HUB_PREFIX)) == 0;
     char *name = strdup(is_dataset ? address + strlen(TKM_HUB_PREFIX) : ""), *folder = NULL;
     if (!name) return tkm_fail_memory(listing->error);
-    const char *revision = NULL, *glob = "";
+    const char *revision = NULL;
+    hub_input input = {listing, address, ""};
     tkm_status status =
-        split_hub_name(name, &revision, &glob)
-            ? resolve_snapshot(listing, name, revision, *glob ? glob : "**", &folder)
+        split_hub_name(name, &revision, &input.glob)
+            ? resolve_snapshot(&input, name, revision, &folder)
             : tkm_fail(listing->error, TKM_ERR_ARGUMENT,
                        "%s: write " TKM_HUB_PREFIX "OWNER/NAME[@REVISION]/GLOB", address);
-    if (status == TKM_OK) status = add_snapshot_files(listing, folder, glob);
+    if (status == TKM_OK) status = add_snapshot_files(listing, folder, input.glob);
     tkm_free(folder);
     free(name);
     return status;
