@@ -18,9 +18,9 @@ typedef struct tkm_needs {
 
 /* Start from {0}. */
 typedef struct tkm_lack {
-    tkm_buffer text;          /* The missing things, for a message. Empty if nothing is missing. */
-    tkm_strings patterns;     /* For the files that are known to exist and are not cached. */
-    bool checkpoint;          /* There are no weights at all. */
+    tkm_buffer text;      /* The missing things, for a message. Empty if nothing is missing. */
+    tkm_strings patterns; /* For the files that are known to exist and are not cached. */
+    bool checkpoint;      /* There are no weights at all. */
     bool has_vocabulary;
     bool is_listed;           /* The client kept a list of the commit's files. */
     const char *unknown_file; /* An optional file that is neither cached nor known to be absent. */

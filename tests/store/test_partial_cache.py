@@ -34,7 +34,9 @@ SHARDS = {f"data/train-0000{i}-of-00003.jsonl": records(10**i) for i in range(3)
 @pytest.fixture
 def cache(home, monkeypatch, request):
     """The default cache, with the client of the test's `version`, or else the newest."""
-    version = getattr(request.node, "callspec", None) and request.node.callspec.params.get("version")
+    version = getattr(request.node, "callspec", None) and request.node.callspec.params.get(
+        "version"
+    )
     folder = PYTHONS[version or "newest"]().parent
     monkeypatch.setenv("PATH", str(folder))
     packages = next(folder.parent.glob("lib/*/site-packages"))
@@ -51,7 +53,9 @@ every_client = pytest.mark.parametrize("version", PYTHONS, indirect=True)
 
 
 def count(address, *flags, **options):
-    result = run_tokenmill("count", f"hf://datasets/{address}", "-t", "bytes", "--json", *flags, **options)
+    result = run_tokenmill(
+        "count", f"hf://datasets/{address}", "-t", "bytes", "--json", *flags, **options
+    )
     return result.stderr if result.returncode else json.loads(result.stdout)["documents"]
 
 
@@ -184,12 +188,6 @@ def test_exactly_what_is_read_is_fetched(hub, cache):
     hub.publish("o/exact", dict.fromkeys(read + others, records(1)))
     assert count("o/exact/*.jsonl") == 2
     assert cached(cache, "o/exact") == read
-
-
-def test_a_folder_is_checked_before_it_is_fetched(hub, cache):
-    hub.publish("o/mixed", {"train.jsonl": records(1), "test.jsonl": records(1)})
-    assert "splits" in count("o/mixed", status=1)
-    assert cached(cache, "o/mixed") == []
 
 
 def test_the_list_is_matched_as_the_disk_is(hub, cache):

@@ -35,9 +35,13 @@ def resolve_snapshot(
 
 
 def _resolve(
-    name: str, cache_dir: StrPath | None, required: Iterable[str], revision: str | None, **more: object
+    name: str,
+    cache_dir: StrPath | None,
+    required: Iterable[str],
+    revision: str | None,
+    **more: object,
 ) -> str:
-    where = place(None, revision, cache_dir, local_files_only=True, **more)
+    where = place(None, revision, cache_dir, local_files_only=True) | more
     return _native.hub_resolve(os.fsencode(name), where, _encoded(required))
 
 
@@ -65,7 +69,9 @@ def renamed_snapshot(
     if os.path.exists(name):
         source = os.path.realpath(name)
     else:
-        source = _resolve(os.fspath(name), cache_dir, required_files, revision, needs=_NEED_TOKENIZER)
+        source = _resolve(
+            os.fspath(name), cache_dir, required_files, revision, needs=_NEED_TOKENIZER
+        )
     globs = _encoded(exclude)
     key = (source, frozenset((rename_tokens or {}).items()), rename_preset, globs)
     if not os.path.isdir(_renamed.get(key, "")):
