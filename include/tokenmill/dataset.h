@@ -76,6 +76,25 @@ TKM_API tkm_status tkm_dataset_row(const tkm_dataset *dataset, uint64_t row, siz
 TKM_API tkm_status tkm_dataset_row_ids(const tkm_dataset *dataset, uint64_t row, size_t limit,
                                        tkm_ids *ids, tkm_error *error);
 
+/** A stretch of a row that comes from one document. Later versions may add fields. */
+typedef struct tkm_trace_span {
+    uint64_t start, end; /**< In ids from the row's start. */
+    /** As the manifest names them. Both are UTF-8, and valid until the dataset is freed. */
+    const char *source, *file;
+    uint64_t record;     /**< From 1: the line or row that an error message would name. */
+    uint64_t input;      /**< The file's place in the manifest's list of inputs, from 0. */
+    bool name_is_shared; /**< Another file of the source has that name; `input` tells which. */
+} tkm_trace_span;
+
+/** Return false to pass over the rest of the row. */
+typedef bool (*tkm_trace_fn)(void *context, const tkm_trace_span *span);
+
+/** Calls `visit` for each stretch of a row, in order. They cover the row, except for padding and
+ *  the BOS and EOS around a framed row. It takes a binary search, and reads no ids and no inputs.
+ *  TKM_ERR_NOT_FOUND where the dataset has no trace. */
+TKM_API tkm_status tkm_dataset_trace(const tkm_dataset *dataset, uint64_t row, tkm_trace_fn visit,
+                                     void *context, tkm_error *error);
+
 /** New fields go last, add no padding, and read as 0 (the default) for older callers. */
 typedef struct tkm_verify_options {
     size_t struct_size;

@@ -44,9 +44,33 @@ static PyObject *dataset_row(PyObject *Py_UNUSED(module), PyObject *args) {
     return py_array(handle, values, code, count, false);
 }
 
+static bool append_span(void *list, const tkm_trace_span *span) {
+    PyObject *item =
+        Py_BuildValue("(KKssKKi)", (unsigned long long)span->start, (unsigned long long)span->end,
+                      span->source, span->file, (unsigned long long)span->record,
+                      (unsigned long long)span->input, span->name_is_shared);
+    bool is_appended = item && PyList_Append(list, item) == 0;
+    Py_XDECREF(item);
+    return is_appended;
+}
+
+static PyObject *dataset_trace(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *handle;
+    Py_ssize_t row;
+    if (!PyArg_ParseTuple(args, "On", &handle, &row)) return NULL;
+    const tkm_dataset *dataset = py_handle_get(handle, "dataset");
+    PyObject *spans = dataset ? PyList_New(0) : NULL;
+    if (!spans) return NULL;
+    tkm_error error;
+    tkm_status status = tkm_dataset_trace(dataset, (uint64_t)row, append_span, spans, &error);
+    if (PyErr_Occurred() || !py_check(status, &error)) Py_CLEAR(spans);
+    return spans;
+}
+
 PyMethodDef py_dataset_functions[] = {
     {"dataset_open", dataset_open, METH_VARARGS},
     {"dataset_describe", dataset_describe, METH_O},
     {"dataset_row", dataset_row, METH_VARARGS},
+    {"dataset_trace", dataset_trace, METH_VARARGS},
     {0},
 };

@@ -95,8 +95,8 @@ tkm_status tkm_catalog_find_file(const tkm_catalog *catalog, const json_t *file,
     return status;
 }
 
-static tkm_status map_file(const tkm_catalog *catalog, const char *name, tkm_bytes *out,
-                           tkm_error *error) {
+tkm_status tkm_catalog_map_file(const tkm_catalog *catalog, const char *name, tkm_bytes *out,
+                                tkm_error *error) {
     const json_t *file = tkm_manifest_file(catalog->manifest, name);
     if (!file) return fail_manifest(catalog, "a shard is not among its files", error);
     char *path;
@@ -108,7 +108,7 @@ static tkm_status map_file(const tkm_catalog *catalog, const char *name, tkm_byt
 
 static tkm_status map_lengths(const tkm_catalog *catalog, const char *name, tkm_mapped_shard *shard,
                               tkm_row_batch *batch, tkm_error *error) {
-    TKM_TRY(map_file(catalog, name, &shard->lengths, error));
+    TKM_TRY(tkm_catalog_map_file(catalog, name, &shard->lengths, error));
     if (tkm_lengths_file_read(shard->lengths, batch)) return TKM_OK;
     return tkm_fail(error, TKM_ERR_MISMATCH,
                     "%s/%s: its header does not agree with its size; restore it, or pack again",
@@ -123,6 +123,7 @@ static bool number_batches(const tkm_mapped_shard *shard, tkm_batches *batches, 
         if (length && (batch->tokens % length || batch->tokens / length != batch->rows))
             return false;
         if (i > 0) batch->first_row = batch[-1].first_row + batch[-1].rows;
+        batch->first_token = tokens;
         rows += batch->rows;
         tokens += batch->tokens;
     }
@@ -135,8 +136,9 @@ tkm_status tkm_catalog_map(const tkm_catalog *catalog, const json_t *shard, tkm_
     *out = (tkm_mapped_shard){layout, tkm_catalog_count(shard, "rows"),
                               tkm_catalog_count(shard, "tokens")};
     const char *name = text_of(shard, "path"), *index = text_of(shard, "index");
-    TKM_TRY(map_file(catalog, name, &out->data, error));
-    if (tkm_format_has_index(layout)) TKM_TRY(map_file(catalog, index, &out->index, error));
+    TKM_TRY(tkm_catalog_map_file(catalog, name, &out->data, error));
+    if (tkm_format_has_index(layout))
+        TKM_TRY(tkm_catalog_map_file(catalog, index, &out->index, error));
     size_t first = batches->size;
     tkm_status status = tkm_format_of(layout)->read_shard(out, batches, error);
     if (status == TKM_OK && !number_batches(out, batches, first)) status = TKM_ERR_FORMAT;

@@ -27,6 +27,10 @@ tkm_status tkm_catalog_shards(const tkm_catalog *catalog, const char *split, con
 tkm_status tkm_catalog_find_file(const tkm_catalog *catalog, const json_t *file, char **path,
                                  tkm_error *error);
 
+/* Maps the listed file of that name, after the same check. */
+tkm_status tkm_catalog_map_file(const tkm_catalog *catalog, const char *name, tkm_bytes *out,
+                                tkm_error *error);
+
 /* Maps an entry of that list, and appends its batches. Unmap it after a failure too. */
 tkm_status tkm_catalog_map(const tkm_catalog *catalog, const json_t *shard, tkm_mapped_shard *out,
                            tkm_batches *batches, tkm_error *error);

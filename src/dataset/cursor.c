@@ -29,6 +29,33 @@ static size_t row_that_fills(const tkm_run_walk *walk, uint64_t room) {
     return low;
 }
 
+static size_t spans_before(const tkm_placed_rows *run, uint64_t token) {
+    size_t low = 0, high = run->span_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (run->spans[middle].start < token)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* A stretch stores the spans that begin in it. The first stretch of a shard also stores the one
+ * that it begins in, so that each shard can be traced alone. */
+static void find_spans(const tkm_run_walk *walk, tkm_stretch *out) {
+    const tkm_placed_rows *run = walk->run;
+    if (walk->layout->seq_lengths) {
+        out->first_span = out->first_sequence;
+        out->spans = out->sequences;
+    } else if (out->tokens > 0 && run->span_count > 0) {
+        out->first_span = out->at.tokens == out->at.shard_first_token
+                              ? spans_before(run, out->first_token + 1) - 1
+                              : TKM_MAX(spans_before(run, out->first_token), run->continues_span);
+        out->spans = spans_before(run, out->first_token + out->tokens) - out->first_span;
+    }
+}
+
 static uint64_t room_left(uint64_t limit, uint64_t used) {
     return limit > used ? limit - used : 0;
 }
@@ -39,7 +66,7 @@ static void end_batch(const tkm_dataset_layout *layout, tkm_write_cursor *cursor
         cursor->shard_first_token = cursor->tokens;
         cursor->shard_first_row = cursor->rows;
         cursor->shard_first_sequence = cursor->sequences;
-        cursor->batch_offset = 0;
+        cursor->batch_offset = cursor->shard_spans = 0;
     } else {
         cursor->batch_offset +=
             tkm_format_of(layout)->batch_size(layout, cursor->rows - cursor->batch_first_row,
@@ -83,6 +110,8 @@ bool tkm_run_walk_next(tkm_run_walk *walk, tkm_stretch *out) {
     out->first_sequence = sequences_before(walk, walk->rows);
     out->sequences = sequences_before(walk, walk->rows + out->rows) - out->first_sequence;
     cursor->sequences += out->sequences;
+    if (layout->trace) find_spans(walk, out);
+    cursor->shard_spans += out->spans;
     walk->tokens += out->tokens;
     walk->rows += out->rows;
     cursor->tokens += out->tokens;

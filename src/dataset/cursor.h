@@ -19,6 +19,7 @@ typedef struct tkm_stretch {
     bool cuts_row; /* It ends one more row than `rows`, in the middle, since the shard is full. */
     bool ends_shard;
     size_t first_sequence, sequences;
+    size_t first_span, spans;
 } tkm_stretch;
 
 /* Takes the next stretch, and returns false when the run is used up. */

@@ -5,6 +5,7 @@
 #include "dataset/manifest.h"
 #include "dataset/sequences.h"
 #include "dataset/shard.h"
+#include "dataset/trace/spans.h"
 
 typedef struct listed_file {
     char *name;
@@ -68,6 +69,11 @@ static tkm_status list_shard(finishing *job, size_t split, uint64_t number,
     TKM_TRY(tkm_json_push(shards, shard, error));
     if (index) TKM_TRY(tkm_json_put(shard, "index", json_string(index), error));
     job->trained_tokens += record->trained_tokens;
+    if (writer->layout.trace) {
+        char *trace = tkm_shard_trace_name(writer, split, number);
+        TKM_TRY(list_file(job, trace, &record->trace, error));
+        TKM_TRY(tkm_json_put(shard, "trace", json_string(trace), error));
+    }
     if (!tkm_format_has_lengths_file(&writer->layout)) return TKM_OK;
     char *lengths = tkm_shard_name(writer, split, number, TKM_LENGTHS_SUFFIX);
     TKM_TRY(list_file(job, lengths, &record->lengths, error));
@@ -81,6 +87,7 @@ static tkm_status close_last_shard(finishing *job, size_t split, const tkm_write
     shard->files.tokens = end->tokens - end->shard_first_token;
     shard->files.rows = end->rows - end->shard_first_row;
     shard->files.sequences = end->sequences - end->shard_first_sequence;
+    shard->files.spans = end->shard_spans;
     if (shard->written != shard->files.tokens + shard->files.rows)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "%s: a part of it was never written",
                         tkm_output_name(shard->files.data));
@@ -127,6 +134,17 @@ static tkm_status put_layout(json_t *manifest, const tkm_dataset_layout *layout,
         TKM_TRY(tkm_json_push(json_object_get(manifest, "columns"), json_string(columns.names[i]),
                               error));
     return TKM_OK;
+}
+
+static tkm_status add_input_names(finishing *job, json_t *manifest, tkm_error *error) {
+    static const char name[] = TKM_TRACE_FOLDER "/inputs.names";
+    tkm_buffer content = {0};
+    tkm_status status = tkm_input_names_print(&job->writer->input_names, &content, error);
+    tkm_input_names_free(&job->writer->input_names);
+    if (status == TKM_OK) status = add_file(job, name, tkm_buffer_bytes(&content), error);
+    tkm_buffer_free(&content);
+    TKM_TRY(status);
+    return tkm_json_put(manifest, "trace", json_pack("{ss}", "inputs", name), error);
 }
 
 static int compare_files(const void *a, const void *b) {
@@ -187,6 +205,7 @@ static tkm_status finish(finishing *job, const tkm_write_cursor *ends, json_t *m
     tkm_dataset_summary summary = {&writer->layout, job->splits, writer->split_count,
                                    contract.text,   add_file,    job};
     if (format->describe) TKM_TRY(format->describe(&summary, error));
+    if (writer->layout.trace) TKM_TRY(add_input_names(job, manifest, error));
     TKM_TRY(put_files(job, manifest, error));
     if (writer->found_files) TKM_TRY(remove_leftovers(writer->folder, manifest, error));
     TKM_TRY(tkm_manifest_print(manifest, text, error));

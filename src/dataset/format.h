@@ -19,14 +19,15 @@ typedef enum tkm_scratch_kind {
     TKM_SCRATCH_ROW_ENDS,  /* Where rows differ in length. */
     TKM_SCRATCH_TRAINED,   /* For labels: a byte for each token. */
     TKM_SCRATCH_SEQUENCES, /* For seq_lengths. */
+    TKM_SCRATCH_SPANS,     /* For a trace. */
     TKM_SCRATCH_KINDS
 } tkm_scratch_kind;
 
 /* A shard whose ids have all been written. */
 typedef struct tkm_shard {
     const tkm_dataset_layout *layout;
-    uint64_t rows, tokens, sequences;
-    tkm_output *data, *index, *lengths;
+    uint64_t rows, tokens, sequences, spans;
+    tkm_output *data, *index, *lengths, *trace;
     tkm_file scratch[TKM_SCRATCH_KINDS];
     size_t threads; /* That may close it. */
 } tkm_shard;
@@ -65,6 +66,8 @@ typedef struct tkm_row_batch {
     const char *index;                    /* For the format's row_span(). */
     uint64_t sequences;
     const char *sequence_index;
+    size_t shard;
+    uint64_t first_token; /* In that shard. */
 } tkm_row_batch;
 
 typedef TKM_ARRAY(tkm_row_batch) tkm_batches;

@@ -14,6 +14,7 @@ typedef struct tkm_dataset_layout {
     bool attention_mask;
     bool sha256;
     bool labels, seq_lengths;
+    bool trace; /* Each shard gets a file that says where its ids came from. */
 } tkm_dataset_layout;
 
 /* Fills in the defaults, and refuses what the format cannot hold. */

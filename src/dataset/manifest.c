@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "dataset/trace/spans.h"
 #include "store/json_tree.h"
 #include "tokenmill/dataset.h"
 
@@ -154,13 +155,15 @@ static tkm_status find_unlisted_in(const json_t *manifest, const char *folder, c
     const json_t *splits = json_object_get(manifest, "splits");
     const char *format = json_string_value(json_object_get(manifest, "format"));
     bool has_folders = format && strcmp(format, tkm_dataset_format_name(TKM_FORMAT_HF)) == 0;
+    bool has_trace = json_is_object(json_object_get(manifest, "trace"));
     for (size_t i = 0; i < names.size && status == TKM_OK; i++) {
         const char *entry = names.data[i];
         if (*split ? is_datasets_cache(entry) : strcmp(entry, TKM_MANIFEST_NAME) == 0) continue;
         char *name = tkm_path_join(split, entry);
         if (!name)
             status = tkm_fail_memory(error);
-        else if (!*split && has_folders && json_object_get(splits, entry))
+        else if (!*split && ((has_folders && json_object_get(splits, entry)) ||
+                             (has_trace && strcmp(entry, TKM_TRACE_FOLDER) == 0)))
             status = find_unlisted_in(manifest, folder, entry, paths, error);
         else if (!tkm_manifest_file(manifest, name))
             status = tkm_strings_take(paths, tkm_path_join(folder, name), error);

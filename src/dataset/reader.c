@@ -3,6 +3,7 @@
 
 #include "dataset/catalog.h"
 #include "dataset/sequences.h"
+#include "dataset/trace/trace.h"
 
 struct tkm_dataset {
     char *folder;
@@ -12,6 +13,7 @@ struct tkm_dataset {
     TKM_ARRAY(const char *) splits;
     TKM_ARRAY(tkm_mapped_shard) shards;
     tkm_batches batches;
+    tkm_trace trace;
     tkm_dataset_info info;
 };
 
@@ -53,11 +55,13 @@ static tkm_status load(tkm_dataset *dataset, const char *path, const char *split
     TKM_TRY(TKM_RESERVE(&dataset->shards, json_array_size(shards), error));
     for (size_t i = 0; i < json_array_size(shards); i++) {
         tkm_mapped_shard *shard = &dataset->shards.data[dataset->shards.size++];
+        size_t batch = dataset->batches.size;
         TKM_TRY(
             tkm_catalog_map(catalog, json_array_get(shards, i), shard, &dataset->batches, error));
+        while (batch < dataset->batches.size) dataset->batches.data[batch++].shard = i;
     }
     describe(dataset, split);
-    return TKM_OK;
+    return tkm_trace_map(&dataset->trace, catalog, shards, error);
 }
 
 tkm_status tkm_dataset_open(const char *path, const char *split, tkm_dataset **out,
@@ -74,6 +78,7 @@ tkm_status tkm_dataset_open(const char *path, const char *split, tkm_dataset **o
 void tkm_dataset_free(tkm_dataset *dataset) {
     if (!dataset) return;
     for (size_t i = 0; i < dataset->shards.size; i++) tkm_catalog_unmap(&dataset->shards.data[i]);
+    tkm_trace_unmap(&dataset->trace);
     tkm_catalog_close(&dataset->catalog);
     tkm_buffer_free(&dataset->manifest);
     free(dataset->shards.data);
@@ -135,4 +140,39 @@ tkm_status tkm_dataset_row_ids(const tkm_dataset *dataset, uint64_t row, size_t 
         ids->data[ids->size++] = size == 2 ? tkm_load16(id) : tkm_load32(id);
     }
     return TKM_OK;
+}
+
+/* Leaves the padding out of a row's length. False where the row's sequences are damaged. */
+static bool cut_padding(const tkm_row_batch *batch, const tkm_dataset_layout *layout, uint64_t row,
+                        uint64_t *length) {
+    tkm_row_span sequences;
+    if (!tkm_format_has_lengths_file(layout)) return true;
+    if (!tkm_row_batch_sequences(batch, layout, row, &sequences)) return false;
+    *length = 0;
+    for (uint64_t i = sequences.begin; i < sequences.end; i++)
+        *length += tkm_load32(batch->values[TKM_COLUMN_LENGTHS] + i * sizeof(uint32_t));
+    return *length <= layout->row_length;
+}
+
+tkm_status tkm_dataset_trace(const tkm_dataset *dataset, uint64_t row, tkm_trace_fn visit,
+                             void *context, tkm_error *error) {
+    const tkm_dataset_info *info = &dataset->info;
+    if (dataset->trace.status != TKM_OK)
+        return tkm_fail(error, dataset->trace.status, "%s", dataset->trace.error.message);
+    if (row >= info->rows)
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "%s: has no row %" PRIu64 "; split %s has %" PRIu64 " rows, counted from 0",
+                        dataset->folder, row, info->split, info->rows);
+    const tkm_row_batch *batch = batch_of(&dataset->batches, row);
+    const tkm_dataset_layout *layout = &dataset->catalog.layout;
+    tkm_row_span ids;
+    bool is_sound = tkm_row_batch_row(batch, layout, row - batch->first_row, &ids);
+    tkm_traced_row traced = {batch->shard, batch->first_token + ids.begin, ids.end - ids.begin};
+    if (is_sound && cut_padding(batch, layout, row - batch->first_row, &traced.filled) &&
+        tkm_trace_visit(&dataset->trace, traced, visit, context))
+        return TKM_OK;
+    return tkm_fail(error, TKM_ERR_MISMATCH,
+                    "%s: the trace of row %" PRIu64 " of split %s is damaged; run `tokenmill "
+                    "verify` to find the file",
+                    dataset->folder, row, info->split);
 }

@@ -6,12 +6,15 @@
 #include "dataset/labels.h"
 #include "dataset/manifest.h"
 #include "dataset/sequences.h"
+#include "dataset/trace/spans.h"
 
-static const char *const scratch_names[TKM_SCRATCH_KINDS] = {"rows", "trained", "sequences"};
+static const char *const scratch_names[TKM_SCRATCH_KINDS] = {"rows", "trained", "sequences",
+                                                             "spans"};
 
 /* The bytes of a scratch file for so much of a shard; 0 where the layout has no use for it. */
 static uint64_t scratch_size(const tkm_dataset_layout *layout, size_t kind, uint64_t rows,
-                             uint64_t tokens, uint64_t sequences) {
+                             uint64_t tokens, uint64_t sequences, uint64_t spans) {
+    if (kind == TKM_SCRATCH_SPANS) return layout->trace ? sizeof(tkm_stored_span) * spans : 0;
     if (kind == TKM_SCRATCH_ROW_ENDS) return layout->row_length ? 0 : sizeof(uint64_t) * rows;
     if (kind == TKM_SCRATCH_TRAINED) return layout->labels ? tokens : 0;
     return layout->seq_lengths ? sizeof(tkm_sequence) * sequences : 0;
@@ -27,6 +30,19 @@ char *tkm_shard_name(const tkm_writer *writer, size_t split, uint64_t number, co
     if (writer->layout.shard_tokens == 0) return tkm_format("%s%s", names->name, suffix);
     return tkm_format("%s%s-%05" PRIu64 "%s", names->name, in_folder ? "/data" : "", number,
                       suffix);
+}
+
+char *tkm_shard_trace_name(const tkm_writer *writer, size_t split, uint64_t number) {
+    return tkm_format(TKM_TRACE_FOLDER "/%s-%05" PRIu64 ".spans", writer->splits[split].name,
+                      number);
+}
+
+static tkm_status open_trace(const tkm_writer *writer, tkm_open_shard *shard, tkm_error *error) {
+    char *name = tkm_shard_trace_name(writer, shard->split, shard->number);
+    if (!name) return tkm_fail_memory(error);
+    tkm_status status = tkm_output_open(writer->folder, name, &shard->files.trace, error);
+    free(name);
+    return status;
 }
 
 static tkm_status open_output(const tkm_writer *writer, const tkm_open_shard *shard,
@@ -61,8 +77,9 @@ static tkm_status open_files(const tkm_writer *writer, tkm_open_shard *shard, tk
         TKM_TRY(open_output(writer, shard, format->index_suffix, &shard->files.index, error));
     if (tkm_format_has_lengths_file(&writer->layout))
         TKM_TRY(open_output(writer, shard, TKM_LENGTHS_SUFFIX, &shard->files.lengths, error));
+    if (writer->layout.trace) TKM_TRY(open_trace(writer, shard, error));
     for (size_t kind = 0; kind < TKM_SCRATCH_KINDS; kind++)
-        if (scratch_size(&writer->layout, kind, 1, 1, 1) > 0)
+        if (scratch_size(&writer->layout, kind, 1, 1, 1, 1) > 0)
             TKM_TRY(open_scratch(writer, shard->split, shard->number, scratch_names[kind],
                                  TKM_FILE_UPDATE, &shard->files.scratch[kind], error));
     return TKM_OK;
@@ -72,6 +89,7 @@ static void free_shard(tkm_open_shard *shard) {
     tkm_output_free(shard->files.data);
     tkm_output_free(shard->files.index);
     tkm_output_free(shard->files.lengths);
+    tkm_output_free(shard->files.trace);
     for (size_t kind = 0; kind < TKM_SCRATCH_KINDS; kind++)
         tkm_file_close(&shard->files.scratch[kind]);
     free(shard);
@@ -153,6 +171,7 @@ tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_placed_rows *run,
                                   stretch->at.tokens - stretch->at.shard_first_token,
                                   run->trained + stretch->first_token, stretch->tokens, error));
     if (layout->seq_lengths) TKM_TRY(tkm_sequences_store(&shard->files, run, stretch, error));
+    if (layout->trace) TKM_TRY(tkm_spans_store(&shard->files, run, stretch, error));
     return layout->row_length ? TKM_OK : write_row_ends(&shard->files, run, stretch, error);
 }
 
@@ -187,6 +206,10 @@ tkm_status tkm_shard_complete(tkm_shard *shard, size_t threads, tkm_shard_record
         TKM_TRY(tkm_lengths_file_write(shard, error));
         TKM_TRY(tkm_output_facts(shard->lengths, sha256, threads, &out->lengths, error));
     }
+    if (shard->trace) {
+        TKM_TRY(tkm_spans_write(shard, error));
+        TKM_TRY(tkm_output_facts(shard->trace, sha256, threads, &out->trace, error));
+    }
     TKM_TRY(tkm_output_facts(shard->data, sha256, threads, &out->data, error));
     if (!shard->index) return TKM_OK;
     return tkm_output_facts(shard->index, sha256, threads, &out->index, error);
@@ -211,12 +234,16 @@ static tkm_status check_size(char *path, uint64_t least, uint64_t most, tkm_erro
     return status;
 }
 
-static char *output_path(const tkm_writer *writer, size_t split, uint64_t number,
-                         const char *suffix) {
-    char *name = tkm_shard_name(writer, split, number, suffix);
+/* Takes `name` over. */
+static char *path_in_dataset(const tkm_writer *writer, char *name) {
     char *path = name ? tkm_path_join(writer->folder, name) : NULL;
     free(name);
     return path;
+}
+
+static char *output_path(const tkm_writer *writer, size_t split, uint64_t number,
+                         const char *suffix) {
+    return path_in_dataset(writer, tkm_shard_name(writer, split, number, suffix));
 }
 
 tkm_status tkm_shard_record_load(const tkm_writer *writer, size_t split, uint64_t number,
@@ -230,7 +257,7 @@ tkm_status tkm_shard_record_load(const tkm_writer *writer, size_t split, uint64_
     TKM_TRY(status);
     size_t last = sizeof out->data.sha256.text - 1;
     out->data.sha256.text[last] = out->index.sha256.text[last] = '\0';
-    out->lengths.sha256.text[last] = '\0';
+    out->lengths.sha256.text[last] = out->trace.sha256.text[last] = '\0';
 
     const tkm_format_ops *format = tkm_format_of(&writer->layout);
     TKM_TRY(check_size(output_path(writer, split, number, format->data_suffix), out->data.size,
@@ -238,6 +265,9 @@ tkm_status tkm_shard_record_load(const tkm_writer *writer, size_t split, uint64_
     if (tkm_format_has_lengths_file(&writer->layout))
         TKM_TRY(check_size(output_path(writer, split, number, TKM_LENGTHS_SUFFIX),
                            out->lengths.size, out->lengths.size, error));
+    if (writer->layout.trace)
+        TKM_TRY(check_size(path_in_dataset(writer, tkm_shard_trace_name(writer, split, number)),
+                           out->trace.size, out->trace.size, error));
     if (!tkm_format_has_index(&writer->layout)) return TKM_OK;
     return check_size(output_path(writer, split, number, format->index_suffix), out->index.size,
                       out->index.size, error);
@@ -259,7 +289,8 @@ tkm_status tkm_shard_check_start(const tkm_writer *writer, size_t split, tkm_err
     if (tokens > 0)
         TKM_TRY(check_size(output_path(writer, split, at->shard, suffix), size, UINT64_MAX, error));
     for (size_t kind = 0; kind < TKM_SCRATCH_KINDS; kind++) {
-        size = scratch_size(layout, kind, rows, tokens, at->sequences - at->shard_first_sequence);
+        size = scratch_size(layout, kind, rows, tokens, at->sequences - at->shard_first_sequence,
+                            at->shard_spans);
         if (size > 0)
             TKM_TRY(check_size(scratch_path(writer, split, at->shard, scratch_names[kind]), size,
                                UINT64_MAX, error));

@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "dataset/cursor.h"
 #include "dataset/format.h"
+#include "dataset/trace/input_names.h"
 
 typedef struct tkm_open_shard {
     tkm_shard files;
@@ -26,12 +27,13 @@ struct tkm_writer {
     bool found_files; /* An earlier run has written to the folder. */
     pthread_mutex_t lock;
     tkm_open_shard *open_shards;
+    tkm_input_names input_names;
 };
 
 /* What the manifest says of a shard. It waits in the scratch folder, across processes. */
 typedef struct tkm_shard_record {
     uint64_t rows, tokens;
-    tkm_file_facts data, index, lengths;
+    tkm_file_facts data, index, lengths, trace;
     uint64_t trained_tokens;
 } tkm_shard_record;
 
@@ -42,6 +44,7 @@ static inline bool tkm_shard_is_own(const tkm_writer_split *split, uint64_t numb
 
 /* A file's name in the dataset, for free(); NULL when memory runs out. */
 char *tkm_shard_name(const tkm_writer *writer, size_t split, uint64_t number, const char *suffix);
+char *tkm_shard_trace_name(const tkm_writer *writer, size_t split, uint64_t number);
 
 /* Finds or opens it. It stays the writer's. */
 tkm_status tkm_shard_get(tkm_writer *writer, size_t split, uint64_t number, tkm_open_shard **out,

@@ -9,6 +9,7 @@
 #include "dataset/catalog.h"
 #include "dataset/labels.h"
 #include "dataset/sequences.h"
+#include "dataset/trace/trace.h"
 
 typedef struct id_bounds {
     uint64_t lowest, highest;
@@ -272,6 +273,8 @@ static tkm_status verify(verifying *job, const char *path, tkm_error *error) {
     json_object_foreach(job->catalog.splits, split, counts) TKM_TRY(check_split(job, split, error));
     for (size_t i = 0; i < json_array_size(files); i++)
         TKM_TRY(check_file(job, json_array_get(files, i), error));
+    json_object_foreach(job->catalog.splits, split, counts)
+        TKM_TRY(tkm_trace_verify(&job->catalog, json_object_get(counts, "shards"), error));
     return tkm_parallel_for(job->options.threads, json_array_size(files), check_sha256, job, error);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/thread.h"
 #include "dataset/shard.h"
+#include "dataset/trace/spans.h"
 
 /* Syncs wait for the disk rather than a CPU, and those that wait together share one commit. */
 enum { SYNC_THREADS = 8 };
@@ -61,8 +62,14 @@ void tkm_writer_free(tkm_writer *writer) {
     if (!writer) return;
     while (writer->open_shards) tkm_shard_release(writer, writer->open_shards);
     pthread_mutex_destroy(&writer->lock);
+    tkm_input_names_free(&writer->input_names);
     tkm_arena_free(&writer->arena);
     free(writer);
+}
+
+tkm_status tkm_writer_name_input(tkm_writer *writer, const char *source, const char *file,
+                                 tkm_error *error) {
+    return tkm_input_names_add(&writer->input_names, source, file, error);
 }
 
 void tkm_writer_advance(const tkm_writer *writer, tkm_write_cursor *cursor,
@@ -82,6 +89,7 @@ static bool count_written(tkm_writer *writer, tkm_open_shard *shard, const tkm_s
         shard->files.rows = stretch->at.rows - stretch->at.shard_first_row + rows;
         shard->files.sequences =
             stretch->at.sequences - stretch->at.shard_first_sequence + stretch->sequences;
+        shard->files.spans = stretch->at.shard_spans + stretch->spans;
         shard->has_end = true;
     }
     bool is_complete = shard->has_end && shard->written == shard->files.tokens + shard->files.rows;
@@ -96,6 +104,7 @@ static tkm_status close_shard(tkm_writer *writer, tkm_open_shard *shard, tkm_err
     TKM_TRY(tkm_file_sync(tkm_output_file(files->data), error));
     if (files->index) TKM_TRY(tkm_file_sync(tkm_output_file(files->index), error));
     if (files->lengths) TKM_TRY(tkm_file_sync(tkm_output_file(files->lengths), error));
+    if (files->trace) TKM_TRY(tkm_file_sync(tkm_output_file(files->trace), error));
     /* A checkpoint may fall inside this shard, and then it will be closed again. */
     for (size_t kind = 0; kind < TKM_SCRATCH_KINDS; kind++)
         if (files->scratch[kind].path) TKM_TRY(tkm_file_sync(&files->scratch[kind], error));
@@ -121,7 +130,7 @@ static tkm_status list_open_files(const tkm_writer *writer, bool with_scratch, t
                                   tkm_error *error) {
     for (const tkm_open_shard *shard = writer->open_shards; shard; shard = shard->next) {
         const tkm_shard *files = &shard->files;
-        const tkm_output *outputs[] = {files->data, files->index, files->lengths};
+        const tkm_output *outputs[] = {files->data, files->index, files->lengths, files->trace};
         for (size_t i = 0; i < TKM_COUNT(outputs); i++)
             if (outputs[i])
                 TKM_TRY(tkm_strings_take(paths, strdup(tkm_output_file(outputs[i])->path), error));
@@ -148,6 +157,8 @@ tkm_status tkm_writer_sync_with(tkm_writer *writer, bool with_scratch, tkm_strin
     TKM_TRY(status);
     TKM_TRY(tkm_strings_take(paths, strdup(writer->folder), error));
     if (with_scratch) TKM_TRY(tkm_strings_take(paths, strdup(writer->scratch), error));
+    if (writer->layout.trace)
+        TKM_TRY(tkm_strings_take(paths, tkm_path_join(writer->folder, TKM_TRACE_FOLDER), error));
     if (tkm_format_of(&writer->layout)->has_split_folders)
         for (size_t i = 0; i < writer->split_count; i++)
             TKM_TRY(tkm_strings_take(paths, tkm_path_join(writer->folder, writer->splits[i].name),

@@ -12,6 +12,12 @@
 
 #include "dataset/layout.h"
 
+/* Where a document's ids begin, and where the document came from. */
+typedef struct tkm_stored_span {
+    uint64_t start;
+    uint64_t input, record; /* The first counts the files of all sources, from 0. */
+} tkm_stored_span;
+
 /* The next ids of a split. With a row_length it is whole rows; without, it may begin and end
  * inside a row, and rows may be empty. */
 typedef struct tkm_placed_rows {
@@ -24,6 +30,12 @@ typedef struct tkm_placed_rows {
     /* For seq_lengths, with which a run is whole rows, and no sequence is empty. */
     const uint32_t *sequence_lengths;
     const uint64_t *row_sequences; /* The sequences from the run's start to each row's end. */
+
+    /* For a trace. The first span starts at 0, and none is empty. With seq_lengths there is one for
+     * each sequence, and tkm_writer_advance() does not read them. */
+    const tkm_stored_span *spans;
+    size_t span_count;
+    bool continues_span; /* The first one began in the run before. */
 } tkm_placed_rows;
 
 /* A place in a split; {0} is its start. Plain numbers, so that a checkpoint can hold it. */
@@ -32,6 +44,7 @@ typedef struct tkm_write_cursor {
     uint64_t shard, shard_first_token, shard_first_row;
     uint64_t batch_first_token, batch_first_row, batch_offset;
     uint64_t sequences, shard_first_sequence, batch_first_sequence;
+    uint64_t shard_spans; /* Those of the trace that lie before it in its shard. */
 } tkm_write_cursor;
 
 typedef struct tkm_writer_split {
@@ -65,6 +78,10 @@ tkm_status tkm_writer_write(tkm_writer *writer, size_t split, const tkm_write_cu
 
 /* Makes every write that has returned durable, for a checkpoint. Writes may go on meanwhile. */
 tkm_status tkm_writer_sync(tkm_writer *writer, tkm_error *error);
+
+/* For a trace: names the next input. Call it for each of them before tkm_writer_finish(). */
+tkm_status tkm_writer_name_input(tkm_writer *writer, const char *source, const char *file,
+                                 tkm_error *error);
 
 /* Ends each split at its cursor in `ends`, which is at a row's end, writes the manifest, and syncs
  * all of `folder`. After a crash it can be run again.

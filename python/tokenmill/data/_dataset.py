@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,23 @@ from tokenmill._arguments import choose, position
 from tokenmill._sources import StrPath
 from tokenmill.data._batches import Batches, BatchSampler, Row, stacker
 from tokenmill.tokenizer._request import TensorKind
+
+
+class _Origin(TypedDict):
+    start: int
+    end: int
+    source: str
+    file: str
+    record: int
+
+
+class TraceSpan(_Origin, total=False):
+    """The ids `start:end` of a row come from this record, counted from 1, of this file.
+
+    Where two files of a source have one name, `input` is the file's place among the manifest's.
+    """
+
+    input: int
 
 
 class Dataset:
@@ -44,6 +61,19 @@ class Dataset:
         """One row's values as they lie in the file: read-only, and of the stored type."""
         number = choose("column", column, {name: at for at, name in enumerate(self.columns)})
         return _native.dataset_row(self._handle, position(index, self._rows, "row"), number)
+
+    def trace(self, index: SupportsIndex) -> list[TraceSpan]:
+        """Where each stretch of a row came from, as `tokenmill trace --json` gives it."""
+        spans = []
+        row = position(index, self._rows, "row")
+        for start, end, source, file, record, number, is_shared in _native.dataset_trace(
+            self._handle, row
+        ):
+            span = TraceSpan(start=start, end=end, source=source, file=file, record=record)
+            if is_shared:
+                span["input"] = number
+            spans.append(span)
+        return spans
 
     def batches(
         self,
