@@ -16,7 +16,7 @@ endif
 
 .DEFAULT_GOAL := release
 .PHONY: release install demo clean test test-asan test-tsan test-python test-slow conformance \
-        lint lint-c-format lint-c lint-python format asan tsan packages-build packages-python \
+        lint lint-json lint-c-format lint-c lint-python format asan tsan packages-build packages-python \
         packages-test packages-lint test-aarch64
 
 # $(call configure,FOLDER,OPTIONS) and $(call compile,FOLDER,TARGET)
@@ -65,9 +65,9 @@ endef
 .venv/dev.done: requirements/dev.txt requirements/versions.txt | .venv/hub.done
 	$(call pip-install,.venv,-c requirements/versions.txt)
 .venv-datasets2/done: requirements/datasets2.txt | packages-python
-	$(call pip-install,.venv-datasets2)
+	$(call pip-install,.venv-datasets2,--no-deps)
 .venv-oldest-hub/done: requirements/oldest-hub.txt | packages-python
-	$(call pip-install,.venv-oldest-hub)
+	$(call pip-install,.venv-oldest-hub,--no-deps)
 
 # Testing
 
@@ -86,7 +86,7 @@ asan: packages-test
 	@$(call compile,build/asan,all)
 tsan: packages-test
 	@$(call configure,build/tsan,-DTOKENMILL_TESTS=ON -DTOKENMILL_SANITIZE=thread)
-	@$(call compile,build/tsan,threads_tests)
+	@nice $(call compile,build/tsan,threads_tests)
 comma := ,
 
 test-asan: asan
@@ -117,18 +117,24 @@ generated: release .venv/dev.done
 
 # Linting
 
-SOURCE_FOLDERS = $(filter-out build% dist/ shared/,$(wildcard */))
+SOURCE_FOLDERS = $(filter-out build% dist/ out/ shared/,$(wildcard */))
 C_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.[ch]')
 TIDIED_FILES = $(filter-out $(LLAMA_SOURCES),$(filter %.c,$(C_FILES)))
 TYPED_FILES = $(shell find $(filter-out tests/,$(SOURCE_FOLDERS)) -name '*.py' -o -name '*.pyi')
 
-lint: lint-c lint-c-format lint-python
+lint: lint-c lint-c-format lint-json lint-python
+
+# Jansson's parsers misbehave when an allocation fails. cli/json.c guards the one call of them.
+lint-json:
+	@! grep -rnE '\bjson_load(s|b|f|fd|_file|_callback) *\(' --include='*.[ch]' \
+	    src include cli python plugins | grep -v '^cli/json.c:' || \
+	    { echo "Parse JSON with store/json_tree.h, or in the command with cli_parse_json." >&2; exit 1; }
 
 lint-c-format: packages-lint
 	@tools/timed clang-format clang-format --dry-run --Werror $(C_FILES)
 lint-c: packages-lint
 	@$(call configure,build/lint,-DTOKENMILL_TESTS=ON $(LINT_OPTIONS))
-	@printf '%s\n' $(TIDIED_FILES) | tools/timed clang-tidy xargs -P $(JOBS) -n 8 \
+	@printf '%s\n' $(TIDIED_FILES) | tools/timed clang-tidy nice xargs -P $(JOBS) -n 8 \
 	    clang-tidy -p build/lint --quiet --extra-arg=-fno-caret-diagnostics
 lint-python: .venv/dev.done
 	@tools/timed "ruff check" "$(BIN)/ruff" check --quiet

@@ -101,10 +101,10 @@ static void print_split(const char *name, const json_t *split, const json_t *con
     }
 }
 
-static void print_marks(const json_t *contract, const tkm_tokenizer *tokenizer) {
-    const char *marks = word(contract, "document_tokens");
-    bool both = strcmp(marks, "both") == 0;
-    bool before = both || strcmp(marks, "bos") == 0, after = both || strcmp(marks, "eos") == 0;
+static void print_document_tokens(const json_t *contract, const tkm_tokenizer *tokenizer) {
+    const char *chosen = word(contract, "document_tokens");
+    bool both = strcmp(chosen, "both") == 0;
+    bool before = both || strcmp(chosen, "bos") == 0, after = both || strcmp(chosen, "eos") == 0;
     bool framed = strcmp(word(contract, "packing"), "framed") == 0;
     cli_note("  each document: %s%s%stext%s%s", before ? "BOS " : "",
              before ? token(tokenizer, contract, "bos").text : "", before ? ", " : "",
@@ -143,6 +143,6 @@ void cli_pack_summary(const char *output, const tkm_pack_result *result,
     const char *name = NULL;
     json_t *split = NULL, *splits = json_object_get(manifest, "splits");
     json_object_foreach(splits, name, split) print_split(name, split, contract);
-    if (contract && !json_object_get(contract, "chat")) print_marks(contract, tokenizer);
+    if (contract && !json_object_get(contract, "chat")) print_document_tokens(contract, tokenizer);
     json_decref(manifest);
 }

@@ -12,5 +12,5 @@ wheel: .venv/wheel.done
 
 test: test-package
 test-package: .venv/dev.done | packages-test
-	@tools/timed "pip and wheel installs" env PATH="$(BIN):$$PATH" pytest --quiet \
+	@tools/timed "pip and wheel installs" nice env PATH="$(BIN):$$PATH" pytest --quiet \
 	    -p no:cacheprovider tests/python/check_installing.py

@@ -15,6 +15,7 @@ BUILD = Path(os.environ.get("TOKENMILL_BUILD", ROOT / "build"))
 SHARED = Path(os.environ.get("TOKENMILL_SHARED", ROOT.parent / "shared"))
 SANITIZED_BUILD = Path(os.environ.get("TOKENMILL_SANITIZED_BUILD", BUILD))
 UNPACKED = Path(os.environ.get("TOKENMILL_UNPACKED", ROOT / "build" / "unpacked"))
+NO_HARDWARE = "this machine has no hardware for the test"
 
 
 def run_tokenmill(*arguments, input=None, env=None, status=0, cwd=None, build=BUILD):
@@ -41,6 +42,11 @@ def run_sanitized(*arguments, env=None, **options):
     )
     assert result.returncode in (0, 1, 2), result.stderr
     return result
+
+
+def skip_for_hardware(what):
+    """The only skip that CI=true allows."""
+    pytest.skip(f"{NO_HARDWARE}: it needs {what}")
 
 
 def other_python(variable, folder):

@@ -5,15 +5,15 @@
 #include "frame.h"
 
 /* What stands before and after each kind of text. */
-typedef struct marks {
+typedef struct delimiters {
     const char *before, *after;
-} marks;
+} delimiters;
 
 typedef struct markup {
     void (*print_top)(void);
     void (*print_prose)(const char *text);
     void (*print_code)(const char *text);
-    marks section, subsection, paragraph, block, term, meaning;
+    delimiters section, subsection, paragraph, block, term, meaning;
 } markup;
 
 /* Quotes and hyphens would otherwise be set as other characters, which no shell takes. */
@@ -72,7 +72,7 @@ static const markup markups[] = {
      {"", "\n"}},
 };
 
-static void print_marked(const markup *style, marks around, const char *text) {
+static void print_delimited(const markup *style, delimiters around, const char *text) {
     fputs(around.before, stdout);
     style->print_prose(text);
     fputs(around.after, stdout);
@@ -82,7 +82,7 @@ static void print_item(const markup *style, const char *term, const char *meanin
     fputs(style->term.before, stdout);
     style->print_code(term);
     fputs(style->term.after, stdout);
-    print_marked(style, style->meaning, meaning);
+    print_delimited(style, style->meaning, meaning);
 }
 
 static void print_code_line(const markup *style, const char *lead, const char *text) {
@@ -92,7 +92,7 @@ static void print_code_line(const markup *style, const char *lead, const char *t
 }
 
 static void print_flags(const markup *style, const cli_flag_group *group) {
-    print_marked(style, style->subsection, group->title);
+    print_delimited(style, style->subsection, group->title);
     for (const cli_flag *flag = group->flags; flag->name; flag++) {
         char term[320];
         cli_flag_synopsis(flag, term, sizeof term);
@@ -103,17 +103,17 @@ static void print_flags(const markup *style, const cli_flag_group *group) {
 static void print_command(const markup *style, const cli_command *command) {
     char line[256];
     snprintf(line, sizeof line, "tokenmill %s", command->name);
-    print_marked(style, style->section, line);
+    print_delimited(style, style->section, line);
     snprintf(line, sizeof line, "%c%s.", toupper(command->summary[0]), command->summary + 1);
-    print_marked(style, style->paragraph, line);
+    print_delimited(style, style->paragraph, line);
     snprintf(line, sizeof line, "tokenmill %s ", command->name);
     fputs(style->block.before, stdout);
     print_code_line(style, line, command->usage);
     fputs(style->block.after, stdout);
-    if (command->description) print_marked(style, style->paragraph, command->description);
+    if (command->description) print_delimited(style, style->paragraph, command->description);
     for (const cli_flag_group *const *group = command->groups; group && *group; group++)
         print_flags(style, *group);
-    print_marked(style, style->subsection, "Examples");
+    print_delimited(style, style->subsection, "Examples");
     fputs(style->block.before, stdout);
     for (const cli_example *example = command->examples; example->purpose; example++) {
         print_code_line(style, example == command->examples ? "# " : "\n# ", example->purpose);
@@ -123,13 +123,14 @@ static void print_command(const markup *style, const cli_command *command) {
 }
 
 static void print_overview(const markup *style) {
-    print_marked(style, style->section, "Overview");
+    print_delimited(style, style->section, "Overview");
     for (const cli_command *const *command = cli_commands; *command; command++)
         print_item(style, (*command)->name, (*command)->summary);
-    print_marked(style, style->paragraph,
-                 "Data goes to standard output, and progress and messages to standard error. The "
-                 "exit status is 0 on success, 1 on failure and 2 on wrong usage. A count may be "
-                 "written 100k, 1.5M, 1e9, 10B or 2GiB, and a fraction 5%.");
+    print_delimited(
+        style, style->paragraph,
+        "Data goes to standard output, and progress and messages to standard error. The "
+        "exit status is 0 on success, 1 on failure and 2 on wrong usage. A count may be "
+        "written 100k, 1.5M, 1e9, 10B or 2GiB, and a fraction 5%.");
 }
 
 static void print_environment(const markup *style) {
@@ -141,7 +142,7 @@ static void print_environment(const markup *style) {
         {"TOKENMILL_CHUNK_BYTES", "the input that a thread takes at once"},
         {"TOKENMILL_CHECKPOINT_BYTES", "the input per thread between checkpoints"},
     };
-    print_marked(style, style->section, "Environment");
+    print_delimited(style, style->section, "Environment");
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
         print_item(style, variables[i][0], variables[i][1]);
 }

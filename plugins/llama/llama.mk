@@ -52,6 +52,7 @@ bench: build/llama-samplers
 else
 llama-if-possible lint-llama:
 	@echo "== $@: SKIPPED, since llama.cpp takes micromamba, mamba, conda or LLAMA=FOLDER"
+	@test "$(CI)" != true || { echo "With CI=true nothing may be skipped." >&2; exit 1; }
 endif
 
 test-python test-slow: llama-if-possible

@@ -2,7 +2,7 @@
 
 #include "base/json_kernels.h"
 
-static uint64_t mark_special(__m512i bytes) {
+static uint64_t special_bits(__m512i bytes) {
     /* Flipping one bit moves the quote to 0x20 and keeps the controls below it. */
     __m512i flipped = _mm512_xor_si512(bytes, _mm512_set1_epi8(2));
     return _mm512_cmple_epu8_mask(flipped, _mm512_set1_epi8(0x20)) |
@@ -17,8 +17,8 @@ static __m512i load(const char *from, size_t left) {
 
 static size_t span(const char *from, size_t size) {
     for (size_t at = 0;; at += 64) {
-        uint64_t marks = mark_special(load(from + at, size - at));
-        if (marks) return at + _tzcnt_u64(marks);
+        uint64_t found = special_bits(load(from + at, size - at));
+        if (found) return at + _tzcnt_u64(found);
     }
 }
 
@@ -26,8 +26,8 @@ static size_t copy(const char *from, size_t size, char *to) {
     for (size_t at = 0;; at += 64) {
         __m512i bytes = load(from + at, size - at);
         _mm512_storeu_si512(to + at, bytes);
-        uint64_t marks = mark_special(bytes);
-        if (marks) return at + _tzcnt_u64(marks);
+        uint64_t found = special_bits(bytes);
+        if (found) return at + _tzcnt_u64(found);
     }
 }
 

@@ -40,10 +40,10 @@ static jinja_value tag_last_message(jinja_run *run, const chat_template *templat
         jinja_fail(run, "%s does not use the field \"%s\", so it cannot be continued",
                    template->name, field);
     jinja_value original = *text;
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     tkm_jinja_write(run, original);
     jinja_write_word(run, CONTINUE_TAG " ", original.origin);
-    *text = tkm_jinja_close(run, mark);
+    *text = tkm_jinja_close(run, opened);
     return original;
 }
 

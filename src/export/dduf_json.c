@@ -116,19 +116,19 @@ tkm_status tkm_dduf_classify(tkm_export_plan *plan, const tkm_component *part,
                              const char *const *configs, json_t *classes, tkm_error *error) {
     static const struct {
         const char *key, *library;
-    } marks[] = {{"_class_name", "diffusers"},
-                 {"architectures", "transformers"},
-                 {"tokenizer_class", "transformers"},
-                 {"image_processor_type", "transformers"},
-                 {"feature_extractor_type", "transformers"}};
+    } class_keys[] = {{"_class_name", "diffusers"},
+                      {"architectures", "transformers"},
+                      {"tokenizer_class", "transformers"},
+                      {"image_processor_type", "transformers"},
+                      {"feature_extractor_type", "transformers"}};
     const char *class_name = NULL, *library = NULL;
     for (; *configs && !class_name; configs++) {
         tkm_members config;
         TKM_TRY(read_object(plan, part, *configs, &config, error));
-        for (size_t i = 0; i < TKM_COUNT(marks) && !class_name; i++) {
-            tkm_bytes value = tkm_value_first(tkm_members_get(&config, marks[i].key));
+        for (size_t i = 0; i < TKM_COUNT(class_keys) && !class_name; i++) {
+            tkm_bytes value = tkm_value_first(tkm_members_get(&config, class_keys[i].key));
             TKM_TRY(tkm_value_string(value, &plan->arena, &class_name, error));
-            if (class_name) library = marks[i].library;
+            if (class_name) library = class_keys[i].library;
         }
     }
     return tkm_json_put(classes, part->folder, json_pack("[s?s?]", library, class_name), error);

@@ -34,10 +34,11 @@ static bool contains(const char *folder, const char *path) {
 }
 
 static bool looks_exported(const tkm_strings *names) {
-    static const char *const marks[] = {"config.json", "model_index.json", "adapter_config.json",
-                                        "tokenizer.json", "tokenizer_config.json"};
-    for (size_t i = 0; i < TKM_COUNT(marks); i++) {
-        if (tkm_strings_hold(names, marks[i])) return !tkm_strings_hold(names, ".git");
+    static const char *const model_files[] = {"config.json", "model_index.json",
+                                              "adapter_config.json", "tokenizer.json",
+                                              "tokenizer_config.json"};
+    for (size_t i = 0; i < TKM_COUNT(model_files); i++) {
+        if (tkm_strings_hold(names, model_files[i])) return !tkm_strings_hold(names, ".git");
     }
     return false;
 }

@@ -52,19 +52,19 @@ static tkm_status count_patches(puzzle *p, uint64_t rows, tkm_error *error) {
 
 static tkm_status count_tokens(puzzle *p, uint32_t token_id, tkm_error *error) {
     tkm_field field = token_id ? TKM_FIELD_INPUT_IDS : TKM_FIELD_TOKEN_TYPES;
-    const tkm_tensor *marks = tkm_recorded_batch_tensor(p->batch, field);
-    if (!marks) return TKM_OK;
+    const tkm_tensor *values = tkm_recorded_batch_tensor(p->batch, field);
+    if (!values) return TKM_OK;
     p->of_sample = calloc(p->batch->size + 1, sizeof *p->of_sample);
     if (!p->of_sample) return tkm_fail_memory(error);
     double wanted = token_id ? (double)token_id : (double)p->medium->token_type;
     for (uint64_t sample = 0; sample < p->batch->size; sample++) {
         tkm_tensor_slice slice;
-        const tkm_tensor *row = tkm_tensor_slice_select(&slice, marks, 0, sample);
+        const tkm_tensor *row = tkm_tensor_slice_select(&slice, values, 0, sample);
         usage *used = &p->of_sample[sample];
         bool in_run = false;
         for (uint64_t i = 0, length = tkm_tensor_elements(row); i < length; i++) {
-            double mark;
-            bool matches = tkm_view_number(row, i, &mark) && mark == wanted;
+            double value;
+            bool matches = tkm_view_number(row, i, &value) && value == wanted;
             used->tokens += matches;
             used->runs += matches && !in_run;
             in_run = matches;

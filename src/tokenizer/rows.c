@@ -132,8 +132,8 @@ static tkm_status allocate_columns(const layout *self, tkm_error *error) {
 }
 
 /* Fills the columns that are the same for all `count` tokens of a piece. */
-static void mark(const tkm_encoding *out, size_t at, size_t count, tkm_template_piece piece,
-                 bool attends) {
+static void fill_columns(const tkm_encoding *out, size_t at, size_t count, tkm_template_piece piece,
+                         bool attends) {
     for (size_t i = 0; out->type_ids && i < count; i++) out->type_ids[at + i] = piece.type_id;
     if (out->attention_mask) memset(out->attention_mask + at, attends, count);
     if (out->special_mask) memset(out->special_mask + at, piece.sequence == TKM_PIECE_TOKEN, count);
@@ -142,7 +142,7 @@ static void mark(const tkm_encoding *out, size_t at, size_t count, tkm_template_
 
 static size_t put_tokens(const tkm_encoding *out, size_t at, size_t count, tkm_template_piece piece,
                          bool attends) {
-    mark(out, at, count, piece, attends);
+    fill_columns(out, at, count, piece, attends);
     for (size_t i = 0; i < count; i++) out->ids[at + i] = piece.id;
     if (out->word_ids) memset(out->word_ids + at, -1, count * sizeof *out->word_ids);
     if (out->offsets) memset(out->offsets + 2 * at, 0, 2 * count * sizeof *out->offsets);
@@ -189,7 +189,7 @@ static size_t put_text(const layout *self, size_t at, const planned_row *row,
     /* Of the reference's templates, only RoBERTa's sets the type of tokens that overflow. */
     bool is_roberta = self->batch->tokenizer->post_processor.kind == TKM_TEMPLATE_ROBERTA;
     if (row->overflows[side] && !(is_roberta && self->adds_tokens)) piece.type_id = (uint32_t)side;
-    mark(self->out, at, count, piece, true);
+    fill_columns(self->out, at, count, piece, true);
     memcpy(self->out->ids + at, item->worker->ids.data + begin, count * sizeof *self->out->ids);
     if (item->worker->origins.data)
         put_origins(self, at, item->worker->origins.data + begin, count, side);

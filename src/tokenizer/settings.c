@@ -213,7 +213,7 @@ static json_t *merge_roles(json_t *roles, json_t *changes) {
     return unless_failed(merged, failed);
 }
 
-static void hand_over(json_t *old, json_t *replacement) {
+static void trade_reference(json_t *old, json_t *replacement) {
     json_incref(replacement);
     json_decref(old);
 }
@@ -231,9 +231,9 @@ static tkm_status apply_settings(tkm_blueprint *blueprint, json_t *settings, tkm
     draft.roles = merge_roles(blueprint->roles, draft.roles);
     if (!draft.roles) return tkm_fail_memory(error);
     json_decref(blueprint->roles);
-    hand_over(blueprint->chat_templates, draft.chat_templates);
-    hand_over(blueprint->extra_special_tokens, draft.extra_special_tokens);
-    hand_over(blueprint->model_input_names, draft.model_input_names);
+    trade_reference(blueprint->chat_templates, draft.chat_templates);
+    trade_reference(blueprint->extra_special_tokens, draft.extra_special_tokens);
+    trade_reference(blueprint->model_input_names, draft.model_input_names);
     *blueprint = draft;
     return TKM_OK;
 }

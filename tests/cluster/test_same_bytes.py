@@ -202,15 +202,15 @@ def test_a_real_tokenizer_in_one_document(tmp_path, check):
 
 
 FAMILIES = "bert-base-uncased clip deepseek-v3 falcon gemma3 gpt-neox gpt-oss llama2 llama3 mistral"
+NAMES = [*FAMILIES.split(), "mistral-nemo", "qwen3", "t5", "whisper"]
+# CLIP has no tokenizer.json to follow.
+WAYS = [(name, "") for name in NAMES] + [(n, "--as-written") for n in NAMES if n != "clip"]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("flags", ["", "--as-written"])
-@pytest.mark.parametrize("name", [*FAMILIES.split(), "mistral-nemo", "qwen3", "t5", "whisper"])
+@pytest.mark.parametrize(("name", "flags"), WAYS)
 def test_every_family_can_be_pinned(check, source, name, flags):
     folder = tokenizer_folder(name)
-    if flags and not (folder / "tokenizer.json").exists():
-        pytest.skip("it has no tokenizer.json to follow")
     eos = ["--eos", "<|endoftext|>"] if name in ("falcon", "gpt-neox") else []
     check(source, "-t", folder, *flags.split(), *eos, tasks=[2])
 

@@ -14,12 +14,17 @@ from conformance.texts import (
     scalar_sample,
     whole_suite,
 )
-from support import corpus_file, run_tokenmill, shared_file
+from support import ROOT, SHARED, corpus_file, run_tokenmill, shared_file
 
 
 @functools.cache
 def quick_texts():
-    return scalar_sample() + [text for corpus in CORPORA for text in corpus_sample(corpus)]
+    """Without the outside data, the hub's tokenizers are still compared, on other text."""
+    texts = scalar_sample() + (ROOT / "README.md").read_text().split("\n\n")
+    if SHARED.exists():
+        texts += [case["text"] for case in cases()]
+        texts += [text for corpus in CORPORA for text in corpus_sample(corpus)]
+    return texts
 
 
 def cases():
@@ -27,11 +32,13 @@ def cases():
         return [json.loads(line) for line in lines]
 
 
-@pytest.mark.parametrize("name", SHARED_TOKENIZERS)
+WITHOUT_CASES = ["gpt-neox", "smollm2", "mistral-nemo", "falcon"]
+
+
+@pytest.mark.parametrize("name", [name for name in SHARED_TOKENIZERS if name not in WITHOUT_CASES])
 def test_recorded_cases(name, ways):
     own = [case for case in cases() if case["tokenizer"] == name]
-    if not own:
-        pytest.skip(f"no case is recorded for {name}")
+    assert own
     lines = "".join(json.dumps(case) + "\n" for case in own)
 
     def run(command, key, env):
@@ -46,8 +53,7 @@ def test_recorded_cases(name, ways):
 @pytest.mark.parametrize("name", TOKENIZERS)
 def test_slice(name, ways, tmp_path):
     reference = reference_of(name)
-    texts = [case["text"] for case in cases()] + quick_texts()
-    texts += mixed_texts(name, 400, reference.added_tokens())
+    texts = quick_texts() + mixed_texts(name, 400, reference.added_tokens())
     assert compare(["-t", folder_of(name)], reference, texts, tmp_path, ways) == len(texts)
 
 

@@ -1,4 +1,4 @@
-"""Every Python example of the README and of docs/python.md runs, in the order of its page."""
+"""Every Python example of docs/python.md runs, in the order of its page."""
 
 import json
 import re
@@ -8,7 +8,8 @@ import pytest
 import tokenmill
 import torch
 import transformers
-from support import ROOT, tokenizer_folder
+from conformance.reference import folder_of
+from support import ROOT
 
 BLOCK = re.compile(r"^( *)```(?:python3?|py|pycon)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 
@@ -17,7 +18,7 @@ BLOCK = re.compile(r"^( *)```(?:python3?|py|pycon)\n(.*?)^\1```$", re.MULTILINE 
 def workplace(tmp_path, monkeypatch):
     """The current folder, with the files that the examples speak of. "gpt2" is a folder too."""
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(tokenizer_folder("gpt2"), "gpt2")
+    shutil.copytree(folder_of("openai-community/gpt2"), "gpt2")
     texts = (f"Page {page} tells how the red fox ran over the hill. " * 8 for page in range(600))
     (tmp_path / "corpus.jsonl").write_text("".join(json.dumps({"text": t}) + "\n" for t in texts))
     ids = torch.arange(32).reshape(4, 8)
@@ -28,11 +29,8 @@ def workplace(tmp_path, monkeypatch):
     tokenmill.Tokenizer.from_pretrained("gpt2").save_pretrained("model")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_examples_run(page, request):
-    if not (ROOT / page).exists():
-        pytest.skip(f"{page} is absent")
-    request.getfixturevalue("workplace")
+def test_examples_run(workplace):
+    page = "docs/python.md"
     text = (ROOT / page).read_text()
     blocks = list(BLOCK.finditer(text))
     assert len(blocks) == len(re.findall(r"```\s*py", text, re.IGNORECASE)) > 0

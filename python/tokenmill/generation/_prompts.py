@@ -38,27 +38,29 @@ def _given_places(row: Row, number: int) -> list[range]:
     return [range(at, at) for at in positions]
 
 
-def _marked_places(marks: list[int], clips: Sequence[Embeddings], number: int) -> list[range]:
-    if len(marks) == len(clips):
-        return [range(at, at + 1) for at in marks]
+def _placeholder_places(
+    placeholders: list[int], clips: Sequence[Embeddings], number: int
+) -> list[range]:
+    if len(placeholders) == len(clips):
+        return [range(at, at + 1) for at in placeholders]
     # A transformers processor repeats each placeholder for every position of its clip.
     places, used = [], 0
-    for clip in clips if len(marks) == sum(map(len, clips)) else ():
-        places.append(range(marks[used], marks[used] + len(clip)))
+    for clip in clips if len(placeholders) == sum(map(len, clips)) else ():
+        places.append(range(placeholders[used], placeholders[used] + len(clip)))
         used += len(clip)
-    if [at for place in places for at in place] != marks or len(places) != len(clips):
+    if [at for place in places for at in place] != placeholders or len(places) != len(clips):
         raise ValueError(
-            f"prompt {number} has {len(marks)} audio placeholders and {len(clips)} clips; write"
-            " one for each clip, or give audio_positions"
+            f"prompt {number} has {len(placeholders)} audio placeholders and {len(clips)} clips;"
+            " write one for each clip, or give audio_positions"
         )
     return places
 
 
 def _splice(row: Row, clips: list[Embeddings], placeholder: int | None, number: int) -> list[Span]:
-    marks = [at for at, id in enumerate(row.ids) if id == placeholder]
+    placeholders = [at for at, id in enumerate(row.ids) if id == placeholder]
     if row.positions is None and placeholder is not None:
-        places = _marked_places(marks, clips, number)
-    elif marks:
+        places = _placeholder_places(placeholders, clips, number)
+    elif placeholders:
         raise ValueError(f"prompt {number} has audio placeholders and audio_positions; give one")
     elif row.positions is None:
         places = [range(0)] * len(clips)

@@ -49,10 +49,10 @@ jinja_value tkm_jinja_new_function(jinja_run *run, const jinja_builtin *builtin,
 }
 
 jinja_value tkm_jinja_join(jinja_run *run, jinja_value items, jinja_value separator) {
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     for (size_t i = 0; i < items.size; i++) {
         if (i > 0) tkm_jinja_print(run, separator);
         tkm_jinja_print(run, items.items[i]);
     }
-    return tkm_jinja_close(run, mark);
+    return tkm_jinja_close(run, opened);
 }

@@ -59,8 +59,8 @@ static tkm_bytes recase(jinja_rewrite *self, uint32_t character, size_t at) {
 }
 
 jinja_value tkm_jinja_change_case(jinja_run *run, jinja_value string, jinja_case change) {
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     jinja_spend(run, string.size);
     tkm_jinja_write_rewritten(run, string, (jinja_rewrite){recase, .mode = change});
-    return jinja_like(tkm_jinja_close(run, mark), string);
+    return jinja_like(tkm_jinja_close(run, opened), string);
 }

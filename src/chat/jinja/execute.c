@@ -45,9 +45,9 @@ void tkm_jinja_assign(jinja_run *run, jinja_scope *scope, const jinja_node *targ
 }
 
 jinja_value tkm_jinja_capture(jinja_run *run, jinja_scope *scope, const jinja_node *body) {
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     tkm_jinja_execute(run, scope, body);
-    return tkm_jinja_close(run, mark);
+    return tkm_jinja_close(run, opened);
 }
 
 static const jinja_node *chosen_branch(jinja_run *run, jinja_scope *scope, const jinja_node *node) {

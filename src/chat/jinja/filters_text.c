@@ -52,14 +52,14 @@ static jinja_value indent(jinja_run *run, jinja_value self, const jinja_args *ar
         run, JINJA_ADD, jinja_plain(tkm_jinja_need_string(run, self)), jinja_word("\n"));
     jinja_value lines = tkm_jinja_split_lines(run, ended, false);
     bool indents_blanks = jinja_is_true(args->values[2]);
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     if (jinja_is_true(args->values[1])) tkm_jinja_write(run, margin);
     for (size_t i = 0; i < lines.size; i++) {
         if (i > 0) jinja_write_word(run, "\n", 0);
         if (i > 0 && (indents_blanks || lines.items[i].size > 0)) tkm_jinja_write(run, margin);
         tkm_jinja_write(run, lines.items[i]);
     }
-    return jinja_like(tkm_jinja_close(run, mark), self);
+    return jinja_like(tkm_jinja_close(run, opened), self);
 }
 
 static jinja_value truncate_text(jinja_run *run, jinja_value self, const jinja_args *args) {
@@ -118,9 +118,9 @@ static jinja_value to_json(jinja_run *run, jinja_value self, const jinja_args *a
         style.comma = tkm_jinja_need_string(run, separators.items[0]);
         style.colon = tkm_jinja_need_string(run, separators.items[1]);
     }
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     tkm_jinja_print_json(run, self, &style);
-    return tkm_jinja_close(run, mark);
+    return tkm_jinja_close(run, opened);
 }
 
 const jinja_builtin tkm_jinja_text_filters[] = {

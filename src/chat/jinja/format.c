@@ -62,9 +62,9 @@ static jinja_value take_until(format_reader *reader, const char *stops) {
 }
 
 static jinja_value repr_of(jinja_run *run, jinja_value value) {
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     tkm_jinja_print_repr(run, value);
-    return tkm_jinja_close(run, mark);
+    return tkm_jinja_close(run, opened);
 }
 
 static void write_field(jinja_run *run, jinja_value value, field_style style) {
@@ -105,7 +105,7 @@ jinja_value tkm_jinja_format_percent(jinja_run *run, jinja_value format, jinja_v
     jinja_value list =
         values.kind == JINJA_TUPLE ? values : jinja_sequence(JINJA_TUPLE, &values, 1);
     size_t used = 0;
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     for (tkm_jinja_write(run, take_until(&reader, "%")); take(&reader, '%');
          tkm_jinja_write(run, take_until(&reader, "%"))) {
         if (take(&reader, '%')) {
@@ -135,7 +135,7 @@ jinja_value tkm_jinja_format_percent(jinja_run *run, jinja_value format, jinja_v
     bool is_mapping = values.kind == JINJA_DICT || values.kind == JINJA_LIST ||
                       values.kind == JINJA_RANGE || values.kind == JINJA_UNDEFINED;
     if (used < list.size && !is_mapping) jinja_fail(run, "the format has too few fields");
-    return tkm_jinja_close(run, mark);
+    return tkm_jinja_close(run, opened);
 }
 
 static void write_braced(format_reader *reader, const jinja_args *args, size_t *used) {
@@ -175,7 +175,7 @@ static void write_braced(format_reader *reader, const jinja_args *args, size_t *
 jinja_value tkm_jinja_format_braces(jinja_run *run, jinja_value format, const jinja_args *args) {
     format_reader reader = start_format(run, format);
     size_t used = 0;
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     for (tkm_jinja_write(run, take_until(&reader, "{}")); reader.at < format.size;
          tkm_jinja_write(run, take_until(&reader, "{}"))) {
         char brace = take_any(&reader);
@@ -186,5 +186,5 @@ jinja_value tkm_jinja_format_braces(jinja_run *run, jinja_value format, const ji
         else
             jinja_fail(run, "the format has a lone '}'");
     }
-    return tkm_jinja_close(run, mark);
+    return tkm_jinja_close(run, opened);
 }

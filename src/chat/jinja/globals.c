@@ -68,7 +68,7 @@ static jinja_value strftime_now(jinja_run *run, jinja_value self, const jinja_ar
         localtime_r(&seconds, &now);
     }
     /* Python's date has no zone, and it fills in the microseconds itself. */
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     for (size_t at = 0; at < format.size;) {
         char code[4] = {format.text[at++]}, text[128];
         if (code[0] != '%' || at == format.size) {
@@ -89,7 +89,7 @@ static jinja_value strftime_now(jinja_run *run, jinja_value self, const jinja_ar
             tkm_jinja_write_bytes(run, (tkm_bytes){text, strftime(text, sizeof text, code, &now)},
                                   0);
     }
-    return tkm_jinja_close(run, mark);
+    return tkm_jinja_close(run, opened);
 }
 
 const jinja_builtin tkm_jinja_globals[] = {{"range", range, {"start", "stop", "step"}, 1},

@@ -56,10 +56,10 @@ jinja_flow tkm_jinja_run_loop(jinja_run *run, jinja_scope *scope, const jinja_no
 jinja_value tkm_jinja_call_loop(jinja_run *run, jinja_value loop, const jinja_args *args) {
     if (!loop.loop->node->is_recursive || args->count != 1)
         jinja_fail(run, "only a recursive loop can be called, with one argument");
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     tkm_jinja_run_loop(run, loop.loop->outer, loop.loop->node, args->values[0],
                        loop.loop->depth + 1);
-    return tkm_jinja_close(run, mark);
+    return tkm_jinja_close(run, opened);
 }
 
 static jinja_value cycle(jinja_run *run, jinja_value self, const jinja_args *args) {

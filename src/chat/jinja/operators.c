@@ -68,17 +68,17 @@ static jinja_value concatenate(jinja_run *run, jinja_value a, jinja_value b) {
         return jinja_sequence(a.kind, items, (size_t)a.size + b.size);
     }
     if (a.is_markup || b.is_markup) a = tkm_jinja_escape(run, a), b = tkm_jinja_escape(run, b);
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     tkm_jinja_write(run, a);
     tkm_jinja_write(run, b);
-    return jinja_like(tkm_jinja_close(run, mark), a);
+    return jinja_like(tkm_jinja_close(run, opened), a);
 }
 
 static jinja_value repeat(jinja_run *run, jinja_value value, int64_t count) {
     if (value.kind == JINJA_STRING) {
-        jinja_mark mark = tkm_jinja_open(run);
+        jinja_output_start opened = tkm_jinja_open(run);
         tkm_jinja_write_repeated(run, value, count);
-        return jinja_like(tkm_jinja_close(run, mark), value);
+        return jinja_like(tkm_jinja_close(run, opened), value);
     }
     size_t base = run->stack.size;
     for (; count > 0 && value.size > 0; count--)

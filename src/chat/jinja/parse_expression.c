@@ -46,9 +46,9 @@ static bool is_at_string(const jinja_parser *parser) {
 static jinja_node *parse_primary(jinja_parser *parser) {
     if (parser->token.kind == JINJA_TOKEN_NAME) return parse_word(parser);
     if (is_at_string(parser)) {
-        jinja_mark mark = tkm_jinja_open(parser->run);
+        jinja_output_start opened = tkm_jinja_open(parser->run);
         while (is_at_string(parser)) tkm_jinja_write(parser->run, tkm_jinja_advance(parser).value);
-        return constant(parser, tkm_jinja_close(parser->run, mark));
+        return constant(parser, tkm_jinja_close(parser->run, opened));
     }
     if (parser->token.kind == JINJA_TOKEN_LITERAL)
         return constant(parser, tkm_jinja_advance(parser).value);

@@ -142,7 +142,7 @@ void tkm_jinja_print(jinja_run *run, jinja_value value) {
 
 jinja_value tkm_jinja_to_string(jinja_run *run, jinja_value value) {
     if (value.kind == JINJA_STRING) return value;
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     tkm_jinja_print(run, value);
-    return tkm_jinja_close(run, mark);
+    return tkm_jinja_close(run, opened);
 }

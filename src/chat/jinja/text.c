@@ -2,11 +2,11 @@
 
 #include "unicode/classes.h"
 
-jinja_mark tkm_jinja_open(jinja_run *run) {
-    jinja_mark mark = {run->text.size, run->piece_floor};
+jinja_output_start tkm_jinja_open(jinja_run *run) {
+    jinja_output_start opened = {run->text.size, run->piece_floor};
     run->piece_floor = run->pieces.size;
     run->open_strings++;
-    return mark;
+    return opened;
 }
 
 static jinja_value mix(jinja_run *run, jinja_value string, const jinja_piece *written,
@@ -23,17 +23,17 @@ static jinja_value mix(jinja_run *run, jinja_value string, const jinja_piece *wr
     return string;
 }
 
-jinja_value tkm_jinja_close(jinja_run *run, jinja_mark mark) {
-    size_t size = run->text.size - mark.text_size;
+jinja_value tkm_jinja_close(jinja_run *run, jinja_output_start opened) {
+    size_t size = run->text.size - opened.text_size;
     char *text = tkm_jinja_alloc(run, size, 1);
-    if (size > 0) memcpy(text, run->text.data + mark.text_size, size);
+    if (size > 0) memcpy(text, run->text.data + opened.text_size, size);
     jinja_value string = jinja_string((tkm_bytes){text, size});
     size_t count = run->pieces.size - run->piece_floor;
     if (count == 1) string = jinja_with_origin(string, run->pieces.data[run->piece_floor].origin);
     if (count > 1) string = mix(run, string, run->pieces.data + run->piece_floor, count);
-    run->text.size = mark.text_size;
+    run->text.size = opened.text_size;
     run->pieces.size = run->piece_floor;
-    run->piece_floor = mark.piece_floor;
+    run->piece_floor = opened.piece_floor;
     run->open_strings--;
     return string;
 }
@@ -170,7 +170,7 @@ jinja_value tkm_jinja_replace(jinja_run *run, jinja_value string, jinja_value ol
                               jinja_value replacement, int64_t count) {
     size_t at = tkm_jinja_find(run, jinja_bytes(string), jinja_bytes(old), 0);
     if (at == SIZE_MAX) return string;
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     size_t written = 0;
     for (; at != SIZE_MAX && count != 0; count -= count > 0) {
         tkm_jinja_write(run, tkm_jinja_substring(run, string, written, at));
@@ -182,7 +182,7 @@ jinja_value tkm_jinja_replace(jinja_run *run, jinja_value string, jinja_value ol
             at = at < string.size ? at + tkm_utf8_size(string.text[at]) : SIZE_MAX;
     }
     tkm_jinja_write(run, tkm_jinja_substring(run, string, written, string.size));
-    return jinja_like(tkm_jinja_close(run, mark), string);
+    return jinja_like(tkm_jinja_close(run, opened), string);
 }
 
 static bool ends_line(uint32_t character) {
@@ -211,11 +211,11 @@ jinja_value tkm_jinja_pad(jinja_run *run, jinja_value string, int64_t width, cha
     if (width <= length) return string;
     int64_t margin = width - length;
     int64_t left = align == '<' ? 0 : align == '>' ? margin : margin / 2 + (margin & width & 1);
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     tkm_jinja_write_repeated(run, fill, left);
     tkm_jinja_write(run, string);
     tkm_jinja_write_repeated(run, fill, margin - left);
-    return jinja_like(tkm_jinja_close(run, mark), string);
+    return jinja_like(tkm_jinja_close(run, opened), string);
 }
 
 static tkm_bytes html_entity(jinja_rewrite *self, uint32_t character, size_t at) {
@@ -232,9 +232,9 @@ static tkm_bytes html_entity(jinja_rewrite *self, uint32_t character, size_t at)
 
 jinja_value tkm_jinja_escape(jinja_run *run, jinja_value string) {
     if (string.is_markup) return string;
-    jinja_mark mark = tkm_jinja_open(run);
+    jinja_output_start opened = tkm_jinja_open(run);
     tkm_jinja_write_rewritten(run, string, (jinja_rewrite){html_entity});
-    string = tkm_jinja_close(run, mark);
+    string = tkm_jinja_close(run, opened);
     string.is_markup = true;
     return string;
 }

@@ -6,12 +6,12 @@
 #include "unicode/utf8.h"
 
 /* Writing goes to the output, or, between tkm_jinja_open() and _close(), to a new string. */
-typedef struct jinja_mark {
+typedef struct jinja_output_start {
     size_t text_size, piece_floor;
-} jinja_mark;
+} jinja_output_start;
 
-jinja_mark tkm_jinja_open(jinja_run *run);
-jinja_value tkm_jinja_close(jinja_run *run, jinja_mark mark);
+jinja_output_start tkm_jinja_open(jinja_run *run);
+jinja_value tkm_jinja_close(jinja_run *run, jinja_output_start opened);
 
 void tkm_jinja_write_bytes(jinja_run *run, tkm_bytes text, uint32_t origin);
 void tkm_jinja_write(jinja_run *run, jinja_value string);

@@ -14,13 +14,13 @@
 #endif
 
 /* Sums run in 16 lanes whatever the vector's width, so that they too round alike everywhere. */
-enum { LANES = 16, WIDTH = sizeof(floats) / sizeof(float), VECTORS = LANES / WIDTH };
+enum { SUM_LANES = 16, WIDTH = sizeof(floats) / sizeof(float), VECTORS = SUM_LANES / WIDTH };
 
 typedef uint32_t bits __attribute__((vector_size(sizeof(floats))));
 typedef float quad __attribute__((vector_size(16)));
 typedef union lanes {
     floats vectors[VECTORS];
-    quad quads[LANES / 4];
+    quad quads[SUM_LANES / 4];
 } lanes;
 
 #define EACH_VECTOR(v) _Pragma("GCC unroll 4") for (size_t v = 0; (v) < VECTORS; (v)++)
@@ -72,7 +72,7 @@ static void weigh(const float *logits, size_t blocks, float highest, float scale
                   float *sums) {
     for (size_t block = 0, at = 0; block < blocks; block++) {
         lanes total = {0};
-        for (size_t i = 0; i < TKM_BLOCK; i += LANES) {
+        for (size_t i = 0; i < TKM_BLOCK; i += SUM_LANES) {
             EACH_VECTOR(v) {
                 floats weight = power_of_two((load(logits + at) - highest) * scale);
                 memcpy(weights + at, &weight, sizeof weight);
@@ -87,7 +87,7 @@ static void weigh(const float *logits, size_t blocks, float highest, float scale
 static void drop_below(float *weights, size_t blocks, float least, float *sums) {
     for (size_t block = 0, at = 0; block < blocks; block++) {
         lanes total = {0};
-        for (size_t i = 0; i < TKM_BLOCK; i += LANES) {
+        for (size_t i = 0; i < TKM_BLOCK; i += SUM_LANES) {
             EACH_VECTOR(v) {
                 floats weight = load(weights + at);
                 weight = (floats)((bits)weight & (bits)(weight >= least));

@@ -50,7 +50,7 @@ static tkm_status advance(tkm_rows *self, tkm_stream_part part, slot_state *stat
 }
 
 /* Rows always take all the ids that waited. */
-static void hand_over(tkm_rows *self, tkm_row_ids *rows) {
+static void move_remainder(tkm_rows *self, tkm_row_ids *rows) {
     tkm_buffer spare = rows->lead;
     rows->lead = self->remainder;
     self->remainder = (tkm_buffer){spare.data, 0, spare.capacity};
@@ -59,7 +59,7 @@ static void hand_over(tkm_rows *self, tkm_row_ids *rows) {
 /* Copies only the ids that must wait: the rest is left to the parallel step. */
 static tkm_status hold_back(tkm_rows *self, tkm_bytes ids, tkm_row_ids *rows, tkm_error *error) {
     if (rows->run.count > 0) {
-        hand_over(self, rows);
+        move_remainder(self, rows);
         ids = tkm_bytes_slice(ids, ids.size - self->waiting * self->shape.width, ids.size);
     }
     return tkm_buffer_append(&self->remainder, ids.data, ids.size, error);
@@ -140,7 +140,7 @@ tkm_status tkm_rows_finish(tkm_rows *rows, tkm_error *error) {
     slot_state state = {0};
     const tkm_bytes no_ids = {"", 0};
     tkm_status status = advance(rows, (tkm_stream_part){.is_last = true}, &state, error);
-    if (state.rows.run.count > 0) hand_over(rows, &state.rows);
+    if (state.rows.run.count > 0) move_remainder(rows, &state.rows);
     tkm_buffer scratch = {0};
     if (status == TKM_OK) status = write_placed(rows, &state, no_ids, &scratch, error);
     tkm_buffer_free(&scratch);

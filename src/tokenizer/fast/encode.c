@@ -12,10 +12,11 @@ static tkm_status append_bytes(const tkm_fast_plan *plan, tkm_bytes text, tkm_id
 }
 
 static bool needs_prefix(const tkm_fast_plan *plan, tkm_bytes text, bool at_start) {
-    if (plan->prefix == TKM_PREFIX_NEVER || (plan->prefix == TKM_PREFIX_AT_START && !at_start))
+    if (plan->prefix == TKM_ADD_SPACE_NEVER ||
+        (plan->prefix == TKM_ADD_SPACE_AT_START && !at_start))
         return false;
     uint32_t first = tkm_utf8_at(text.data, 0);
-    return first != ' ' && !(first == TKM_SPACE_MARK && plan->marks_spaces);
+    return first != ' ' && !(first == TKM_SPACE_MARK_CODE && plan->marks_spaces);
 }
 
 void tkm_fast_begin(tkm_fast_state *state) {

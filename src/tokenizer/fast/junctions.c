@@ -35,7 +35,7 @@ static void join(tkm_junctions *self, uint32_t before, uint32_t after) {
 
 static uint32_t next_character(const tkm_junctions *self, const char *text, size_t *at) {
     uint32_t character = tkm_utf8_next(text, at);
-    return character == TKM_SPACE_MARK && !self->is_byte_level ? ' ' : character;
+    return character == TKM_SPACE_MARK_CODE && !self->is_byte_level ? ' ' : character;
 }
 
 static void add_text_token(tkm_junctions *self, tkm_bytes token) {

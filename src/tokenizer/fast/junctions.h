@@ -6,7 +6,7 @@
 #include "tokenizer/vocab.h"
 
 /* SentencePiece's mark for a space. Here it and the space are one character, ' '. */
-enum { TKM_SPACE_MARK = 0x2581 };
+enum { TKM_SPACE_MARK_CODE = 0x2581 };
 
 enum { TKM_WHOLE_JUNCTION_BITS = 21, TKM_PART_JUNCTION_BITS = 18 };
 

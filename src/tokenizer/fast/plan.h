@@ -17,9 +17,9 @@ typedef enum tkm_piece_kind {
 
 /* When a space is put before text that does not begin with one. */
 typedef enum tkm_prefix_rule {
-    TKM_PREFIX_NEVER,
-    TKM_PREFIX_AT_START,
-    TKM_PREFIX_ALWAYS
+    TKM_ADD_SPACE_NEVER,
+    TKM_ADD_SPACE_AT_START,
+    TKM_ADD_SPACE_ALWAYS
 } tkm_prefix_rule;
 
 struct tkm_fast_plan {
@@ -29,7 +29,7 @@ struct tkm_fast_plan {
     tkm_splitter *splitter;   /* NULL if the text is one piece. */
     tkm_junctions *junctions; /* For the kinds that merge. */
     tkm_prefix_rule prefix;
-    bool marks_spaces; /* TKM_SPACE_MARK counts as a space. */
+    bool marks_spaces; /* TKM_SPACE_MARK_CODE counts as a space. */
     bool marks_words;  /* A space before a word becomes that mark, and nothing else happens. */
     bool normalizes;
     uint32_t byte_ids[256]; /* The symbol of each byte; for sentences, of each ASCII character. */
@@ -50,7 +50,7 @@ tkm_stages tkm_stages_of(const json_t *json, const char *list_key);
 bool tkm_stage_has(const json_t *stage, const char *key, const char *value);
 bool tkm_stage_is(const json_t *stage, const char *type);
 
-/* True for a Replace of each space by TKM_SPACE_MARK. */
+/* True for a Replace of each space by TKM_SPACE_MARK_CODE. */
 bool tkm_stage_marks_spaces(const json_t *stage);
 
 /* Each sets `name`, and what else its way needs, only if that way is exact for the pipeline. */

@@ -87,7 +87,7 @@ tkm_status tkm_plan_byte_level(tkm_fast_plan *plan, const tkm_stages *splits, tk
 
     plan->name = known->name;
     plan->piece_kind = TKM_PIECE_BYTE_LEVEL;
-    plan->prefix = adds_space ? TKM_PREFIX_ALWAYS : TKM_PREFIX_NEVER;
+    plan->prefix = adds_space ? TKM_ADD_SPACE_ALWAYS : TKM_ADD_SPACE_NEVER;
     TKM_TRY(tkm_plan_add_splitter(plan, known->rule, error));
     plan->splitter->groups_digits = known->groups_digits;
     plan->splitter->has_contractions = known->has_contractions;

@@ -30,7 +30,7 @@ static bool leaves_a_lone_space(const json_t *stage) {
 
 void tkm_plan_cuts(tkm_fast_plan *plan) {
     tkm_stages stages = tkm_stages_of(plan->pipeline.normalizer_json, "normalizers");
-    bool at_spaces = !stages.overflowed, at_punctuation = plan->prefix != TKM_PREFIX_ALWAYS;
+    bool at_spaces = !stages.overflowed, at_punctuation = plan->prefix != TKM_ADD_SPACE_ALWAYS;
     for (size_t i = 0; i < stages.count; i++) {
         const json_t *stage = stages.at[i];
         if (tkm_stage_marks_spaces(stage)) {

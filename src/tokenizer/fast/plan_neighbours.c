@@ -12,13 +12,13 @@
 
 /* False if the stage is not a Metaspace with the usual mark and a plainly stated scheme. */
 static bool read_metaspace(const json_t *stage, tkm_prefix_rule *prefix) {
-    static const char *const schemes[] = {[TKM_PREFIX_NEVER] = "never",
-                                          [TKM_PREFIX_AT_START] = "first",
-                                          [TKM_PREFIX_ALWAYS] = "always"};
+    static const char *const schemes[] = {[TKM_ADD_SPACE_NEVER] = "never",
+                                          [TKM_ADD_SPACE_AT_START] = "first",
+                                          [TKM_ADD_SPACE_ALWAYS] = "always"};
     if (!tkm_stage_is(stage, "Metaspace") || !tkm_stage_has(stage, "replacement", "▁") ||
         json_is_false(json_object_get(stage, "add_prefix_space")))
         return false;
-    *prefix = TKM_PREFIX_ALWAYS;
+    *prefix = TKM_ADD_SPACE_ALWAYS;
     for (size_t i = 0; i < TKM_COUNT(schemes); i++) {
         if (tkm_stage_has(stage, "prepend_scheme", schemes[i])) *prefix = (tkm_prefix_rule)i;
     }
@@ -47,7 +47,7 @@ static bool symbols_are_independent(const tkm_model *model) {
         if (merge.left - lowest <= highest - lowest || merge.right - lowest <= highest - lowest)
             return false;
     }
-    return model->character_ids[TKM_SPACE_MARK] != TKM_NO_ID;
+    return model->character_ids[TKM_SPACE_MARK_CODE] != TKM_NO_ID;
 }
 
 /* Cuts after any of `befores` and before each ASCII character that none of them joins. */
@@ -69,7 +69,7 @@ static void classify_by_junctions(tkm_fast_plan *plan) {
     classes[' '] |= TKM_AFTER_CUT(0);
     cut_after(plan, 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
     cut_after(plan, 2, "\n0123456789");
-    classes[TKM_SPACE_MARK] = classes[' '];
+    classes[TKM_SPACE_MARK_CODE] = classes[' '];
 }
 
 /* SentencePiece's BPE sees the whole text as one word. The vocabulary says where to cut it. */
@@ -81,7 +81,7 @@ tkm_status tkm_plan_sentences(tkm_fast_plan *plan, const tkm_stages *splits, tkm
     bool splits_at_spaces = tkm_stage_is(only, "Split") &&
                             !json_is_true(json_object_get(only, "invert")) &&
                             tkm_stage_has(json_object_get(only, "pattern"), "String", " ");
-    tkm_prefix_rule prefix = TKM_PREFIX_NEVER;
+    tkm_prefix_rule prefix = TKM_ADD_SPACE_NEVER;
     bool is_one_word = read_metaspace(only, &prefix)
                            ? !metaspace_splits(only)
                            : has_no_spaces && (splits->count == 0 || splits_at_spaces);
@@ -96,7 +96,7 @@ tkm_status tkm_plan_sentences(tkm_fast_plan *plan, const tkm_stages *splits, tkm
     plan->marks_spaces = true;
     plan->normalizes = has_no_spaces && normalizers.count == 1;
     for (unsigned c = 0; c < 128; c++) {
-        uint32_t id = model->character_ids[c == ' ' ? TKM_SPACE_MARK : c];
+        uint32_t id = model->character_ids[c == ' ' ? TKM_SPACE_MARK_CODE : c];
         plan->byte_ids[c] = id != TKM_NO_ID ? id : model->fallback_ids[c];
     }
     TKM_TRY(tkm_junctions_create(&model->spec->vocab, false, &plan->junctions, error));
@@ -110,7 +110,7 @@ static unsigned class_for_whitespace(uint32_t c) {
 }
 
 static unsigned class_for_metaspace(uint32_t c) {
-    return c == ' ' || c == TKM_SPACE_MARK ? TKM_AFTER_CUT(0) : TKM_BEFORE_CUT(0);
+    return c == ' ' || c == TKM_SPACE_MARK_CODE ? TKM_AFTER_CUT(0) : TKM_BEFORE_CUT(0);
 }
 
 static unsigned class_for_bert(uint32_t c) {
@@ -150,7 +150,7 @@ static bool splits_into_words(const tkm_stages *splits) {
 tkm_status tkm_plan_neighbours(tkm_fast_plan *plan, const tkm_stages *splits, tkm_error *error) {
     const json_t *first = splits->at[0];
     unsigned (*class_of)(uint32_t) = NULL;
-    tkm_prefix_rule prefix = TKM_PREFIX_NEVER;
+    tkm_prefix_rule prefix = TKM_ADD_SPACE_NEVER;
     bool is_metaspace =
         splits->count == 1 && read_metaspace(first, &prefix) && metaspace_splits(first);
     /* Any other stage that marks the text's start would mark that of every piece. */
@@ -163,7 +163,8 @@ tkm_status tkm_plan_neighbours(tkm_fast_plan *plan, const tkm_stages *splits, tk
     } else if (tkm_stage_is(first, "WhitespaceSplit") || tkm_stage_is(first, "Whitespace")) {
         plan->name = "whitespace";
         plan->marks_words = tkm_stage_is(first, "WhitespaceSplit") && splits->count == 2 &&
-                            read_metaspace(splits->at[1], &prefix) && prefix == TKM_PREFIX_ALWAYS;
+                            read_metaspace(splits->at[1], &prefix) &&
+                            prefix == TKM_ADD_SPACE_ALWAYS;
         class_of = class_for_whitespace;
     } else if (tkm_stage_is(first, "BertPreTokenizer")) {
         plan->name = "bert";

@@ -67,7 +67,7 @@ static bool is_spaced_word(const tkm_fast_plan *plan, tkm_bytes piece) {
     bool is_word = plan->marks_words && piece.size > 1 && piece.data[0] == ' ';
     for (size_t at = 1; is_word && at < piece.size;) {
         uint32_t character = tkm_utf8_next(piece.data, &at);
-        is_word = character != TKM_SPACE_MARK &&
+        is_word = character != TKM_SPACE_MARK_CODE &&
                   !(tkm_splitter_class(plan->splitter, character) & TKM_AFTER_CUT(0));
     }
     return is_word;

@@ -16,7 +16,7 @@ typedef struct tkm_blueprint_token {
 
 /* What a class does to the decoder's text. */
 typedef enum tkm_decode_finish {
-    TKM_FINISH_NONE,
+    TKM_FINISH_AS_DECODED,
     /* Before any clean-up, "</w>" becomes a space and the ends are stripped as by str.strip(). */
     TKM_FINISH_CLIP,
     /* After any clean-up, matches of <\|\d+\.\d+\|> go. When special tokens are skipped, ids that

@@ -48,7 +48,6 @@ static void compare_validators(const char *text, size_t size) {
 
 static void the_vector_validator_finds_the_same_offset(void **state) {
     (void)state;
-    if (!tkm_isa_available(TKM_ISA_AVX2)) skip();
     char text[200 + TKM_UTF8_MAX_SIZE];
     for (unsigned pair = 0; pair < 0x10000; pair++) {
         for (size_t continuations = 0; continuations < 3; continuations++) {
@@ -75,7 +74,11 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_scalar_value_round_trips),
         cmocka_unit_test(repair_replaces_the_longest_start_of_each_bad_character),
+    };
+    const struct CMUnitTest avx2_tests[] = {
         cmocka_unit_test(the_vector_validator_finds_the_same_offset),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    if (tkm_isa_available(TKM_ISA_AVX2)) failures += cmocka_run_group_tests(avx2_tests, NULL, NULL);
+    return failures;
 }
