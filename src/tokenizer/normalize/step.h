@@ -7,14 +7,15 @@
 
 /* Rewrites `*text`, which is not empty: leaves it, narrows it, or builds the new text in the empty
  * `out` and points it there. */
-typedef tkm_status (*tkm_normalize_fn)(const void *self, tkm_aligned_text *text, tkm_aligned_buffer *out,
-                                  tkm_normalizer_scratch *scratch, tkm_error *error);
+typedef tkm_status (*tkm_normalize_fn)(const void *self, tkm_aligned_text *text,
+                                       tkm_aligned_buffer *out, tkm_normalizer_scratch *scratch,
+                                       tkm_error *error);
 
 typedef struct tkm_step_ops {
     size_t size; /* Of `self`, which starts zeroed. */
     tkm_status (*init)(void *self, const json_t *json, unsigned variant, tkm_error *error);
-    tkm_normalize_fn plain;           /* Keeps the alignments, if the text has any. */
-    tkm_normalize_fn tuned;           /* Gives the same text, and takes no alignments. */
+    tkm_normalize_fn plain;      /* Keeps the alignments, if the text has any. */
+    tkm_normalize_fn tuned;      /* Gives the same text, and takes no alignments. */
     void (*release)(void *self); /* Also after a failed `init`. Either may be NULL. */
 } tkm_step_ops;
 
