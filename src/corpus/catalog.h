@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "base/arena.h"
-#include "corpus/corpus.h"
+#include "corpus/inventory.h"
 
 typedef enum tkm_input_format {
     TKM_FORMAT_UNKNOWN,
@@ -45,17 +45,33 @@ typedef struct tkm_entry {
     tkm_corpus_file file;
     tkm_input_format format;
     tkm_compression compression;
-    uint64_t device, inode; /* The inode is 0 where one file may rightly have two names. */
+    uint64_t device, inode; /* Both 0 for a callback, and in a corpus from a plan. */
     struct timespec modified;
     const tkm_input *origin; /* For stdin, a callback or an Arrow stream; else NULL. */
     atomic_bool is_spent;    /* A pass has begun to read this one-shot input. */
+    bool is_cached;          /* It lies in the hub's cache. */
 } tkm_entry;
+
+/* A folder or a glob, kept so that it can be listed again without the files that are held out. */
+typedef struct tkm_search {
+    const char *label, *root;
+    const char *pattern; /* Below the root; NULL for a folder. */
+    bool is_cached;
+    size_t first, end; /* The entries that it gave. */
+} tkm_search;
 
 struct tkm_corpus {
     tkm_dialect dialect;
     TKM_ARRAY(tkm_entry) entries;
+    TKM_ARRAY(tkm_search) searches;
+    TKM_ARRAY(tkm_left_out) left_out;
+    uint64_t left_out_total;
+    const char *doubt; /* Why a folder is refused, or NULL. Such a folder gave no entries. */
     tkm_arena arena;
 };
+
+struct stat;
+uint64_t tkm_stamp_of(const struct stat *facts);
 
 static inline bool tkm_format_is_columnar(tkm_input_format format) {
     return format == TKM_FORMAT_PARQUET || format == TKM_FORMAT_ARROW;

@@ -56,6 +56,18 @@ static tkm_status read_entry(tkm_transfer *self, tkm_corpus *corpus) {
     return TKM_PUSH(&corpus->entries, self->error, entry);
 }
 
+static tkm_status transfer_left_out(tkm_transfer *self, tkm_corpus *corpus) {
+    size_t count = corpus->left_out.size;
+    TKM_TRANSFER(self, corpus->left_out_total);
+    TKM_TRANSFER(self, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!self->out) TKM_TRY(TKM_PUSH(&corpus->left_out, self->error, (tkm_left_out){0}));
+        TKM_TRY(tkm_transfer_string(self, &corpus->left_out.data[i].name, &corpus->arena));
+        TKM_TRY(tkm_transfer_string(self, &corpus->left_out.data[i].reason, &corpus->arena));
+    }
+    return TKM_OK;
+}
+
 tkm_status tkm_corpus_transfer(tkm_transfer *transfer, tkm_corpus **corpus) {
     if (!transfer->out) *corpus = calloc(1, sizeof **corpus);
     tkm_corpus *self = *corpus;
@@ -66,7 +78,7 @@ tkm_status tkm_corpus_transfer(tkm_transfer *transfer, tkm_corpus **corpus) {
     for (size_t i = 0; i < count; i++)
         TKM_TRY(transfer->out ? write_entry(transfer, &self->entries.data[i])
                               : read_entry(transfer, self));
-    return TKM_OK;
+    return transfer_left_out(transfer, self);
 }
 
 tkm_status tkm_corpus_check_file(const tkm_corpus *corpus, size_t file, tkm_error *error) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/options.h"
+#include "corpus/inventory.h"
 #include "unicode/utf8.h"
 
 tkm_status tkm_job_keep(tkm_pack *job, const char **string, tkm_error *error) {
@@ -21,6 +22,8 @@ void tkm_pack_free(tkm_pack *job) {
     for (size_t i = 0; i < job->splits.size; i++) free(job->splits.data[i].parts.data);
     free(job->splits.data);
     free(job->sources.data);
+    for (size_t i = 0; i < job->own_corpora.size; i++) tkm_corpus_free(job->own_corpora.data[i]);
+    free(job->own_corpora.data);
     free(job->rules.data);
     tkm_chat_free(job->chat);
     tkm_rules_free(job->compiled_rules);
@@ -160,7 +163,7 @@ static size_t count_uses(const tkm_pack *job, size_t source) {
     return uses;
 }
 
-tkm_status tkm_job_check(const tkm_pack *job, tkm_error *error) {
+tkm_status tkm_job_check(tkm_pack *job, tkm_error *error) {
     if (job->splits.size == 0) return tkm_fail(error, TKM_ERR_ARGUMENT, "the job has no splits");
     for (size_t i = 0; i < job->splits.size; i++) {
         const tkm_split *split = &job->splits.data[i];
@@ -176,6 +179,12 @@ tkm_status tkm_job_check(const tkm_pack *job, tkm_error *error) {
         if (count_uses(job, i) == 0)
             return tkm_fail(error, TKM_ERR_ARGUMENT, "no split uses the source \"%s\"",
                             job->sources.data[i].name);
+    return tkm_job_hold_out_files(job, error);
+}
+
+tkm_status tkm_job_check_inputs(const tkm_pack *job, tkm_error *error) {
+    for (size_t i = 0; i < job->sources.size; i++)
+        TKM_TRY(tkm_corpus_check_unchanged(job->sources.data[i].corpus, error));
     return TKM_OK;
 }
 

@@ -34,6 +34,7 @@ struct tkm_pack {
     tkm_rules *compiled_rules;
     TKM_ARRAY(tkm_pack_source) sources;
     TKM_ARRAY(tkm_split) splits;
+    TKM_ARRAY(tkm_corpus *) own_corpora; /* Those of sources that had files held out. */
 
     /* May be NULL. Whether an output that has no manifest of ours may be replaced, because another
      * program's manifest lists its files. */
@@ -48,8 +49,15 @@ struct tkm_pack {
 /* Points `*string`, unless it is NULL, at the job's own copy. */
 tkm_status tkm_job_keep(tkm_pack *job, const char **string, tkm_error *error);
 
-/* Refuses splits and sources that do not fit together. */
-tkm_status tkm_job_check(const tkm_pack *job, tkm_error *error);
+/* Refuses splits and sources that do not fit together, and ends with tkm_job_hold_out_files(). */
+tkm_status tkm_job_check(tkm_pack *job, tkm_error *error);
+
+/* Takes the files that validate out of the sources that train, and then refuses a folder that is
+ * not one split. A second call changes nothing. */
+tkm_status tkm_job_hold_out_files(tkm_pack *job, tkm_error *error);
+
+/* Fails if an input is no longer as it was listed. */
+tkm_status tkm_job_check_inputs(const tkm_pack *job, tkm_error *error);
 
 /* Whether its documents go from the encoder to their rows. If not, its sources are spilled. */
 bool tkm_split_is_direct(const tkm_pack *job, const tkm_split *split);

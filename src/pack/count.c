@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/options.h"
+#include "corpus/inventory.h"
 #include "job/settings.h"
 #include "pack/corpus_feed.h"
 
@@ -54,6 +55,7 @@ static tkm_status count(counter *self, const tkm_encoding_settings *settings,
     tkm_pipeline_free(pipeline);
     TKM_TRY(status);
     if (interval.is_cancelled) return tkm_fail(error, TKM_ERR_CANCELLED, "interrupted");
+    TKM_TRY(tkm_corpus_check_unchanged(corpus, error));
 
     tkm_count_result *result = self->result;
     result->documents = flow.tally.documents;
@@ -70,6 +72,7 @@ static tkm_status count(counter *self, const tkm_encoding_settings *settings,
 tkm_status tkm_count(const tkm_corpus *corpus, const tkm_tokenizer *tokenizer,
                      const tkm_count_options *options, tkm_count_result **out, tkm_error *error) {
     *out = NULL;
+    TKM_TRY(tkm_corpus_check_folders(corpus, error));
     counter self = {.total_bytes = tkm_corpus_size(corpus)};
     TKM_TRY(tkm_options_copy(&self.options, sizeof self.options, options, error));
     tkm_encoding_options shared = {self.options.special_text, self.options.on_error,

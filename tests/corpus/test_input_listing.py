@@ -67,6 +67,14 @@ def test_globs(tmp_path, pattern, expected):
         (["a.jsonl", "a.jsonl.gz"], "twice"),
         (["test.jsonl", "train.jsonl"], "mixes splits"),
         (["train/0.jsonl", "validation/0.jsonl"], "mixes splits"),
+        (["wiki.jsonl", "wiki_test.jsonl"], "mixes splits"),
+        (["holdout.jsonl", "train.jsonl"], "mixes splits"),
+        (["training_data/test.jsonl", "training_data/train.jsonl"], "mixes splits"),
+        (["data/a-00000-of-00001.jsonl", "data/b-00000-of-00001.jsonl"], "mixes splits"),
+        (["data/a-00000-of-00001.jsonl", "raw/a.jsonl"], "mixes splits"),
+        (["split=test/0.jsonl", "split=train/0.jsonl"], "mixes splits"),
+        (["a/wiki.txt", "b/wiki_test.txt"], "mixes splits"),
+        (["ptb_train.txt", "wiki_test.txt"], "mixes splits"),
         (["de/train.jsonl", "en/train.jsonl"], "mixes configs"),
         (["a-00000-of-00003.jsonl", "a-00002-of-00003.jsonl"], "shard 1 is missing"),
         (["a-00000-of-00003.jsonl", "a-00001-of-00003.jsonl"], "shard 2 is missing"),
@@ -84,7 +92,14 @@ def test_doubtful_folders_are_refused_and_a_glob_insists(tmp_path, names, words)
     "names",
     [
         ["2023/a.jsonl", "2024/a.jsonl"],
-        ["contest.jsonl", "train-0.jsonl", "train-1.jsonl"],
+        ["contest.jsonl", "restraint.jsonl"],
+        ["train-0.jsonl", "train-1.jsonl"],
+        ["domain=dev.to/0.jsonl", "domain=test.com/0.jsonl"],
+        ["a/ships.txt", "a/train-travel.txt", "b/blood-test.txt"],
+        ["train/blood-test.jsonl", "train/ships.jsonl"],
+        ["_8fJq.json", "_year=2024/a.json", "a.json"],
+        ["_posts/a.md", "b.md"],
+        ["license.jsonl", "readme.jsonl"],
         sorted(f"a-{i}-of-11.jsonl" for i in range(1, 12)),
         ["a-0-of-2.jsonl", "a-1-of-2.jsonl", "b-0-of-1.jsonl"],
     ],
@@ -109,7 +124,7 @@ def test_links_and_names_that_lead_nowhere(tmp_path):
     assert "--input-format" in refusal(tmp_path / "b", status=2)
     assert documents(tmp_path / "b", "--input-format", "text") == ["b"]
     (tmp_path / "d.jsonl").symlink_to("absent")
-    assert "d.jsonl" in refusal(tmp_path)
+    assert "d.jsonl" in refusal(tmp_path / "*.jsonl")
     (tmp_path / "loop").symlink_to(".")
     assert "circle" in refusal(tmp_path)
 

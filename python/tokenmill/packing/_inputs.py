@@ -1,9 +1,10 @@
 """What `pack` takes as inputs, in the three kinds that the library reads."""
 
+import glob
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
@@ -17,8 +18,9 @@ Input = tuple[bytes | None, object]
 _CHUNK_BYTES = 256 * 1024
 _CHUNK_DOCUMENTS = 8192
 _DATASET_BATCH_ROWS = 1024
-_JUDGED_ITEMS = 100
-_PATH_SHAPE = re.compile(r"\S*[/*]\S*|.*\.(jsonl?|[ct]sv|txt|parquet|arrow)(\.\w+)?", re.IGNORECASE)
+_LONGEST_PATH = 4096
+_ADDRESS = re.compile(r"(hf|s3|gs|az)://\S+")
+_DATA_NAME = re.compile(r"[^\n]*\.(jsonl?|ndjson|[ct]sv|txt|parquet|arrow)(\.\w+)?", re.IGNORECASE)
 
 
 class InputReader:
@@ -105,14 +107,23 @@ def _is_input(item: object) -> bool:
 
 
 def _holds_paths(items: object) -> bool:
-    """A list of str may hold paths or documents. Most of its items decide."""
-    if not isinstance(items, list | tuple):
+    """A list of str holds paths if one of them leads to a file, or if all look like paths."""
+    if not isinstance(items, Collection) or not isinstance(next(iter(items), None), str):
         return False
-    texts = [item for item in items[:_JUDGED_ITEMS] if isinstance(item, str)]
-    paths = sum(map(_looks_like_path, texts))
-    if paths and 2 * paths >= len(texts):
+    texts = [item for item in items if isinstance(item, str)]
+    found = next(filter(_leads_to_files, texts), None)
+    if found is not None:
+        missing = next((text for text in texts if not _may_be_input(text)), None)
+        if missing is None:
+            return True
+        raise FileNotFoundError(
+            f"no file is named {missing!r:.200}; the list is taken as paths, since {found!r:.200} "
+            "is one. For documents, pass iter(documents)"
+        )
+    are_words = all(text.split() == [text] for text in texts)
+    if (any if are_words else all)(map(_looks_like_path, texts)):
         return True
-    if texts and all(text.split() == [text] for text in texts):
+    if are_words:
         warn(
             f"no file is named {texts[0]!r:.80}, so the list is packed as documents; "
             "say which is meant with iter(documents) or pathlib.Path"
@@ -120,6 +131,21 @@ def _holds_paths(items: object) -> bool:
     return False
 
 
+def _leads_to_files(text: str) -> bool:
+    # "." and "/" always exist, and are common as lines of text.
+    if len(text) >= _LONGEST_PATH or "\n" in text or not text.strip("./"):
+        return False
+    if os.path.exists(text) or _ADDRESS.fullmatch(text):
+        return True
+    is_glob = "*" in text and bool(_DATA_NAME.fullmatch(text))
+    return is_glob and "\0" not in text and any(glob.iglob(text))
+
+
+def _may_be_input(text: str) -> bool:
+    return text == "-" or os.path.exists(text) or bool(re.search(r"[*?[]|://", text))
+
+
 def _looks_like_path(text: str) -> bool:
-    longest_path = 4096
-    return len(text) < longest_path and (bool(_PATH_SHAPE.fullmatch(text)) or os.path.exists(text))
+    if len(text) >= _LONGEST_PATH:
+        return False
+    return bool(_DATA_NAME.fullmatch(text) or re.fullmatch(r"\S*[/*]\S*", text))

@@ -2,27 +2,33 @@
 #ifndef TKM_CORPUS_LIST_LIST_H
 #define TKM_CORPUS_LIST_LIST_H
 
-#include "corpus/catalog.h"
+#include "corpus/list/identity.h"
 
 #define TKM_HUB_PREFIX "hf://datasets/"
+#define TKM_FORMAT_CHOICES "--input-format jsonl, json, csv, tsv, text, parquet or arrow"
 
 typedef struct tkm_listing {
     tkm_corpus *corpus;
     const tkm_input_options *options;
     tkm_error *error;
+    const tkm_file_set *held_out; /* May be NULL. Folders and globs leave these out. */
 } tkm_listing;
 
 tkm_status tkm_list_input(tkm_listing *listing, const tkm_input *input);
 
 /* Adds a file, a folder or a glob. A path that exists is never taken as a glob, nor are its first
- * `literal` bytes. */
+ * `literal` bytes, which name a snapshot in the hub's cache. */
 tkm_status tkm_list_path(tkm_listing *listing, const char *path, size_t literal);
 
 /* Adds the files that an hf:// address names. */
 tkm_status tkm_list_hub_files(tkm_listing *listing, const char *address);
 
-/* Refuses a folder whose files, sorted by name, do not look like one whole split of one dataset. */
-tkm_status tkm_check_folder(const char *folder, const tkm_entry *entries, size_t count,
-                            tkm_error *error);
+/* Adds one file, whose name in the manifest is the last `name_size` bytes of `path`. */
+tkm_status tkm_list_file(tkm_listing *listing, const char *path, size_t name_size, bool is_cached);
+
+/* The format of a file whose name tells `named`. */
+static inline tkm_input_format tkm_format_for(const tkm_dialect *dialect, tkm_input_format named) {
+    return dialect->format ? dialect->format : named ? named : dialect->implied;
+}
 
 #endif

@@ -1,6 +1,7 @@
 #include "corpus/list/walk.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -8,7 +9,7 @@ enum { MAX_DEPTH = 128 };
 
 typedef struct walk {
     const char *root;
-    tkm_strings *names;
+    tkm_strings *names, *hidden;
     struct {
         dev_t device;
         ino_t inode;
@@ -87,6 +88,8 @@ static tkm_status match_entries(walk *state, const char *folder, const tkm_strin
         const char *entry = entries->data[i];
         bool matches = fnmatch(part, entry, FNM_PERIOD) == 0;
         if (matches) status = visit(state, folder, entry, next_part(own));
+        if (!matches && entry[0] == '.' && fnmatch(part, entry, 0) == 0)
+            status = tkm_strings_take(state->hidden, tkm_path_join(folder, entry), state->error);
         bool is_taken_whole = matches && !next_part(own);
         if (status == TKM_OK && own != pattern && entry[0] != '.' && !is_taken_whole)
             status = visit(state, folder, entry, pattern);
@@ -108,11 +111,9 @@ static tkm_status match_folder(walk *state, const char *name, const char *patter
 
 /* NOLINTEND(misc-no-recursion) */
 
-tkm_status tkm_walk(const char *root, const char *pattern, tkm_strings *names, tkm_error *error) {
-    walk state = {.root = root, .names = names, .error = error};
-    TKM_TRY(match_folder(&state, "", pattern));
+/* A pattern with `**` can reach one file in several ways. */
+static void sort_once_each(tkm_strings *names) {
     tkm_strings_sort(names);
-    /* A pattern with `**` can reach one file in several ways. */
     size_t kept = 0;
     for (size_t i = 0; i < names->size; i++) {
         if (kept > 0 && strcmp(names->data[kept - 1], names->data[i]) == 0)
@@ -121,5 +122,41 @@ tkm_status tkm_walk(const char *root, const char *pattern, tkm_strings *names, t
             names->data[kept++] = names->data[i];
     }
     names->size = kept;
+}
+
+tkm_status tkm_walk(const char *root, const char *pattern, tkm_strings *names, tkm_strings *hidden,
+                    tkm_error *error) {
+    walk state = {.root = root, .names = names, .hidden = hidden, .error = error};
+    TKM_TRY(match_folder(&state, "", pattern));
+    sort_once_each(names);
+    sort_once_each(hidden);
     return TKM_OK;
+}
+
+static bool part_matches(const char *pattern, const char *path) {
+    char wanted[NAME_MAX + 1] = "", name[NAME_MAX + 1] = "";
+    memcpy(wanted, pattern, TKM_MIN(strcspn(pattern, "/"), (size_t)NAME_MAX));
+    memcpy(name, path, TKM_MIN(strcspn(path, "/"), (size_t)NAME_MAX));
+    return fnmatch(wanted, name, 0) == 0;
+}
+
+/* After a mismatch, the last `**` takes one more part. */
+bool tkm_glob_matches(const char *pattern, const char *path) {
+    const char *after_stars = NULL, *taken_up_to = NULL;
+    while (path) {
+        if (pattern && strcspn(pattern, "/") == 2 && strncmp(pattern, "**", 2) == 0) {
+            pattern = after_stars = next_part(pattern);
+            if (!pattern) return true;
+            taken_up_to = path;
+        } else if (pattern && part_matches(pattern, path)) {
+            pattern = next_part(pattern);
+            path = next_part(path);
+        } else if (after_stars) {
+            pattern = after_stars;
+            path = taken_up_to = next_part(taken_up_to);
+        } else {
+            return false;
+        }
+    }
+    return !pattern;
 }

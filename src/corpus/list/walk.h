@@ -6,7 +6,12 @@
 
 /* Fills `names` with the paths below `root` that match `pattern`, relative and sorted bytewise. A
  * part `**` stands for any folders, and a folder that matches gives all its files. Hidden names
- * match only a part that begins with a dot, and datasets that we wrote are left out. */
-tkm_status tkm_walk(const char *root, const char *pattern, tkm_strings *names, tkm_error *error);
+ * match only a part that begins with a dot; those that would match otherwise go to `hidden`.
+ * Datasets that we wrote are left out. */
+tkm_status tkm_walk(const char *root, const char *pattern, tkm_strings *names, tkm_strings *hidden,
+                    tkm_error *error);
+
+/* Whether the whole of a file's relative path matches. A part `**` stands for any parts. */
+bool tkm_glob_matches(const char *pattern, const char *path);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "corpus/inventory.h"
 #include "tokenmill/tokenizer_load.h"
 #include "unicode/utf8.h"
 
@@ -219,6 +220,18 @@ static json_t *source_counts(const tkm_tally *tally) {
                      count_json(tally->special_texts));
 }
 
+static json_t *with_left_out(json_t *source, const tkm_corpus *corpus) {
+    size_t listed;
+    uint64_t total;
+    const tkm_left_out *files = tkm_corpus_left_out(corpus, &listed, &total);
+    if (total == 0) return source;
+    json_t *names = json_array();
+    for (size_t i = 0; i < listed; i++)
+        names = appended(names, json_pack("{so ss}", "name", name_json(files[i].name), "reason",
+                                          files[i].reason));
+    return with(with(source, "left_out_files", count_json(total)), "left_out", names);
+}
+
 static json_t *vocabulary_json(const tkm_session *session) {
     const tkm_pack *job = session->job;
     uint32_t lowest = UINT32_MAX, highest = 0;
@@ -245,6 +258,7 @@ static json_t *tokenizer_json(const tkm_session *session) {
 tkm_status tkm_contract_manifest(tkm_session *session, json_t **out, tkm_error *error) {
     const tkm_pack *job = session->job;
     *out = NULL;
+    TKM_TRY(tkm_job_check_inputs(job, error));
     TKM_TRY(tkm_contract_terms(session, error));
     json_t *contract = json_object(), *sources = json_object(), *splits = json_object();
     const char *key = NULL;
@@ -252,8 +266,9 @@ tkm_status tkm_contract_manifest(tkm_session *session, json_t **out, tkm_error *
     json_object_foreach(session->terms, key, value) contract =
         with(contract, key, json_incref(value));
     for (size_t i = 0; i < job->sources.size; i++)
-        sources =
-            with(sources, job->sources.data[i].name, source_counts(&session->sources[i].tally));
+        sources = with(
+            sources, job->sources.data[i].name,
+            with_left_out(source_counts(&session->sources[i].tally), job->sources.data[i].corpus));
     for (size_t i = 0; i < job->splits.size; i++)
         splits = with(splits, job->splits.data[i].given.name, split_counts(session, i));
     *out = json_pack("{so so so so so}", "contract", with(contract, "inputs", inputs_json(session)),

@@ -1,0 +1,267 @@
+#include "corpus/list/selection.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "corpus/list/names.h"
+#include "corpus/list/walk.h"
+
+/* The manifest names so many of the files that are left out, and counts the rest. */
+enum { MOST_LISTED = 1000 };
+
+/* Scripts and notes below this size in all are never taken for the corpus itself. */
+#define SLIGHT_TEXT (64 * TKM_KIB)
+
+#define MOST_METADATA_BYTES (64 * TKM_MIB)
+
+static const char *name_at(const tkm_selection *self, size_t index) {
+    return self->names.data[index];
+}
+
+static char *path_of(const tkm_selection *self, const char *name) {
+    const char *root = self->search->root;
+    return strcmp(root, ".") == 0 ? strdup(name) : tkm_path_join(root, name);
+}
+
+static bool examine(const tkm_selection *self, size_t index, struct stat *facts) {
+    char *path = path_of(self, name_at(self, index));
+    bool exists = path && stat(path, facts) == 0;
+    free(path);
+    return exists;
+}
+
+bool tkm_selection_is_held_out(const tkm_selection *selection, size_t index) {
+    const tkm_file_set *held_out = selection->listing->held_out;
+    struct stat facts;
+    return held_out && examine(selection, index, &facts) &&
+           tkm_file_set_has(held_out, facts.st_dev, facts.st_ino);
+}
+
+tkm_status tkm_selection_read(const tkm_selection *selection, const char *name, tkm_buffer *text) {
+    tkm_error *error = selection->error;
+    char *path = path_of(selection, name);
+    if (!path) return tkm_fail_memory(error);
+    tkm_file file = {0};
+    uint64_t size = 0;
+    bool exists = tkm_path_kind_of(path) == TKM_PATH_FILE;
+    tkm_status status = exists ? tkm_file_open(&file, path, TKM_FILE_READ, error) : TKM_OK;
+    if (status == TKM_OK && exists) status = tkm_file_size(&file, &size, error);
+    size = TKM_MIN(size, MOST_METADATA_BYTES);
+    text->size = 0;
+    if (status == TKM_OK) status = TKM_RESERVE(text, size, error);
+    if (status == TKM_OK) status = tkm_file_read(&file, text->data, size, &text->size, error);
+    tkm_file_close(&file);
+    free(path);
+    return status;
+}
+
+tkm_status tkm_selection_refuse(tkm_selection *selection, const char *what, const char *one,
+                                const char *other) {
+    selection->is_in_doubt = true;
+    return tkm_fail(selection->error, TKM_ERR_FORMAT,
+                    "%s: the folder %s: it has %s and %s; name the files that you want, with a "
+                    "glob in quotes",
+                    selection->search->label, what, one, other);
+}
+
+static tkm_status note_left_out(const tkm_selection *self, const char *name, const char *reason) {
+    tkm_corpus *corpus = self->listing->corpus;
+    if (corpus->left_out_total++ >= MOST_LISTED) return TKM_OK;
+    tkm_left_out file = {tkm_arena_copy(&corpus->arena, tkm_bytes_of(name)), reason};
+    return file.name ? TKM_PUSH(&corpus->left_out, self->error, file)
+                     : tkm_fail_memory(self->error);
+}
+
+static tkm_status drop(tkm_selection *self, tkm_name_test is_unwanted, const void *context,
+                       const char *reason, bool warns) {
+    tkm_strings *names = &self->names;
+    tkm_status status = TKM_OK;
+    char *example = NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < names->size; i++) {
+        char *name = names->data[i];
+        if (status != TKM_OK || !is_unwanted(self, context, i)) {
+            names->data[kept++] = name;
+            continue;
+        }
+        status = note_left_out(self, name, reason);
+        if (example)
+            free(name);
+        else
+            example = name;
+    }
+    const tkm_input_options *options = self->listing->options;
+    size_t count = names->size - kept;
+    if (example && warns)
+        tkm_warn(options->warn, options->context, "%s: left out %zu %s %s, such as %s",
+                 self->search->label, count, count == 1 ? "file" : "files", reason, example);
+    free(example);
+    names->size = kept;
+    return status;
+}
+
+tkm_status tkm_selection_drop(tkm_selection *selection, tkm_name_test is_unwanted,
+                              const void *context, const char *reason) {
+    return drop(selection, is_unwanted, context, reason, true);
+}
+
+static bool is_metadata(const tkm_selection *self, const void *context, size_t index) {
+    (void)context;
+    return tkm_name_is_metadata(name_at(self, index));
+}
+
+static bool is_scratch(const tkm_selection *self, const void *context, size_t index) {
+    (void)context;
+    const char *pattern = self->search->pattern;
+    if (pattern && (pattern[0] == '_' || strstr(pattern, "/_"))) return false;
+    const tkm_dialect *dialect = &self->listing->corpus->dialect;
+    const char *name = name_at(self, index);
+    return strchr(name, '_') &&
+           tkm_name_is_scratch(name, tkm_format_for(dialect, tkm_name_facts_of(name).format));
+}
+
+static bool is_held_out(const tkm_selection *self, const void *context, size_t index) {
+    (void)context;
+    return tkm_selection_is_held_out(self, index);
+}
+
+/* Such a folder keeps the files of the table's earlier versions too. */
+static tkm_status refuse_versioned_table(const tkm_selection *self) {
+    for (size_t i = 0; i < self->names.size; i++)
+        if (strstr(name_at(self, i), "_delta_log/"))
+            return tkm_fail(self->error, TKM_ERR_UNSUPPORTED,
+                            "%s: holds a Delta table, whose log says which of its files count; "
+                            "export it as Parquet, or name the files with a glob in quotes",
+                            self->search->label);
+    return TKM_OK;
+}
+
+static bool has_tables(const tkm_selection *self) {
+    for (size_t i = 0; i < self->names.size; i++) {
+        tkm_input_format format = tkm_name_facts_of(name_at(self, i)).format;
+        if (format && format != TKM_FORMAT_TEXT) return true;
+    }
+    return false;
+}
+
+/* `context` points to whether Markdown is data here. */
+static bool is_not_data(const tkm_selection *self, const void *context, size_t index) {
+    const char *name = name_at(self, index);
+    tkm_name_facts facts = tkm_name_facts_of(name);
+    if (facts.is_prose) return !*(const bool *)context;
+    if (tkm_format_for(&self->listing->corpus->dialect, facts.format)) return false;
+    struct stat found;
+    return tkm_name_role_of(name) != TKM_ROLE_UNKNOWN ||
+           (examine(self, index, &found) && S_ISREG(found.st_mode) && found.st_size == 0);
+}
+
+static uint64_t size_at(const tkm_selection *self, size_t index) {
+    struct stat facts;
+    return examine(self, index, &facts) ? (uint64_t)facts.st_size : 0;
+}
+
+/* In a tree of source code or of Markdown, those files are the corpus and not its companions. */
+static tkm_status refuse_outweighed(const tkm_selection *self, bool reads_prose) {
+    uint64_t unread = 0, read = 0;
+    const char *example = NULL;
+    for (size_t i = 0; i < self->names.size; i++) {
+        if (!is_not_data(self, &reads_prose, i) ||
+            tkm_name_role_of(name_at(self, i)) != TKM_ROLE_SOURCE)
+            continue;
+        unread += size_at(self, i);
+        example = name_at(self, i);
+    }
+    if (unread < SLIGHT_TEXT) return TKM_OK;
+    for (size_t i = 0; i < self->names.size && read < unread; i++)
+        if (!is_not_data(self, &reads_prose, i)) read += size_at(self, i);
+    if (read >= unread) return TKM_OK;
+    return tkm_fail(self->error, TKM_ERR_FORMAT,
+                    "%s: most of its text is in files like %s, which are not named as data; read "
+                    "them with --input-format text, or name the files that you want with a glob in "
+                    "quotes",
+                    self->search->label, example);
+}
+
+static tkm_status drop_companions(tkm_selection *self) {
+    bool reads_prose =
+        self->listing->corpus->dialect.format == TKM_FORMAT_TEXT || !has_tables(self);
+    bool has_data = false;
+    for (size_t i = 0; !has_data && i < self->names.size; i++)
+        has_data = !is_not_data(self, &reads_prose, i);
+    if (!has_data && self->names.size > 0)
+        return tkm_fail(
+            self->error, TKM_ERR_NOT_FOUND,
+            "%s: no file's name tells its format (there is %s); pass " TKM_FORMAT_CHOICES,
+            self->search->label, name_at(self, 0));
+    TKM_TRY(refuse_outweighed(self, reads_prose));
+    return tkm_selection_drop(self, is_not_data, &reads_prose, "not named as data");
+}
+
+static tkm_status find_names(tkm_selection *self) {
+    const tkm_search *search = self->search;
+    tkm_strings hidden = {0};
+    tkm_status status = tkm_walk(search->root, search->pattern ? search->pattern : "*",
+                                 &self->names, &hidden, self->error);
+    for (size_t i = 0; status == TKM_OK && i < hidden.size; i++)
+        status = note_left_out(self, hidden.data[i], "hidden");
+    tkm_strings_free(&hidden);
+    return status;
+}
+
+static tkm_status narrow(tkm_selection *self) {
+    bool is_folder = !self->search->pattern;
+    if (is_folder) TKM_TRY(refuse_versioned_table(self));
+    if (is_folder) TKM_TRY(tkm_follow_saved_dataset(self));
+    TKM_TRY(drop(self, is_metadata, NULL, "metadata", false));
+    TKM_TRY(tkm_selection_drop(self, is_scratch, NULL, "marked as scratch by a leading _"));
+    if (is_folder) TKM_TRY(tkm_follow_card(self));
+    TKM_TRY(drop_companions(self));
+    if (self->names.size == 0)
+        return tkm_fail(self->error, TKM_ERR_NOT_FOUND, "%s: no data file is there",
+                        self->search->label);
+    /* A shard that is held out is not missing. */
+    if (is_folder) TKM_TRY(tkm_check_shards(self));
+    TKM_TRY(tkm_selection_drop(self, is_held_out, NULL, "given for validation"));
+    if (is_folder) TKM_TRY(tkm_check_formats(self));
+    return is_folder && !self->is_declared ? tkm_check_splits(self) : TKM_OK;
+}
+
+static tkm_status add_names(tkm_selection *self) {
+    TKM_TRY(TKM_RESERVE(&self->listing->corpus->entries, self->names.size, self->error));
+    for (size_t i = 0; i < self->names.size; i++) {
+        char *path = path_of(self, name_at(self, i));
+        tkm_status status = path ? tkm_list_file(self->listing, path, strlen(name_at(self, i)),
+                                                 self->search->is_cached)
+                                 : tkm_fail_memory(self->error);
+        free(path);
+        if (status == TKM_ERR_ARGUMENT || status == TKM_ERR_UNSUPPORTED) {
+            tkm_error_append(self->error,
+                             "; to leave it out, name the others with a glob in quotes");
+            return TKM_ERR_FORMAT;
+        }
+        TKM_TRY(status);
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_list_search(tkm_listing *listing, tkm_search search) {
+    tkm_corpus *corpus = listing->corpus;
+    tkm_error error;
+    tkm_selection self = {listing, &search, &error};
+    tkm_status status = find_names(&self);
+    if (status == TKM_OK) status = narrow(&self);
+    if (status != TKM_OK && !self.is_in_doubt) {
+        status = tkm_fail(listing->error, status, "%s", error.message);
+    } else if (status != TKM_OK) {
+        if (!corpus->doubt)
+            corpus->doubt = tkm_arena_copy(&corpus->arena, tkm_bytes_of(error.message));
+        status = corpus->doubt ? TKM_OK : tkm_fail_memory(listing->error);
+    }
+    self.error = listing->error;
+    search.first = corpus->entries.size;
+    if (status == TKM_OK && !self.is_in_doubt) status = add_names(&self);
+    search.end = corpus->entries.size;
+    tkm_strings_free(&self.names);
+    return status == TKM_OK ? TKM_PUSH(&corpus->searches, listing->error, search) : status;
+}
