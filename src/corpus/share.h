@@ -9,9 +9,6 @@
  * `*corpus`, which the caller frees also after a failure. No input may be one-shot. */
 tkm_status tkm_corpus_transfer(tkm_transfer *transfer, tkm_corpus **corpus);
 
-/* TKM_ERR_MISMATCH unless the file has the size and modification time that it was listed with. */
-tkm_status tkm_corpus_check_file(const tkm_corpus *corpus, size_t file, tkm_error *error);
-
 /* Finds where passes with the same settings may end and start, in one walk through the corpus. */
 typedef struct tkm_divider tkm_divider;
 

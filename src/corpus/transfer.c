@@ -1,6 +1,5 @@
 /* A corpus as it was listed, for a process that may have another working folder and machine. */
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/folder.h"
 #include "corpus/catalog.h"
@@ -79,15 +78,4 @@ tkm_status tkm_corpus_transfer(tkm_transfer *transfer, tkm_corpus **corpus) {
         TKM_TRY(transfer->out ? write_entry(transfer, &self->entries.data[i])
                               : read_entry(transfer, self));
     return transfer_left_out(transfer, self);
-}
-
-tkm_status tkm_corpus_check_file(const tkm_corpus *corpus, size_t file, tkm_error *error) {
-    const tkm_entry *entry = &corpus->entries.data[file];
-    struct stat facts;
-    if (stat(entry->file.path, &facts) != 0) return tkm_fail_errno(error, entry->file.path, "open");
-    if ((uint64_t)facts.st_size == entry->file.size &&
-        facts.st_mtim.tv_sec == entry->modified.tv_sec &&
-        facts.st_mtim.tv_nsec == entry->modified.tv_nsec)
-        return TKM_OK;
-    return tkm_fail(error, TKM_ERR_MISMATCH, "%s: has changed", entry->file.path);
 }

@@ -90,9 +90,9 @@ def card(folder, configs):
     [
         "[{config_name: default, data_files: 'data/*'}]",
         "[{config_name: a, data_dir: data}]",
-        "[{config_name: a, data_files: [{split: train, path: ['./**/a*.jsonl', full.jsonl]}]}]",
+        "[{config_name: a, data_files: [{split: train, path: ['**/a*.jsonl', full.jsonl]}]}]",
         "[{config_name: default, data_files: '*.jsonl'}, {config_name: b, data_files: full.jsonl}]",
-        "[{config_name: a, default: true, data_files: 'raw/**'}, {config_name: b, data_files: x/*}]",
+        "[{config_name: a, default: true, data_files: 'raw/**'}, {config_name: b, data_files: x}]",
     ],
 )
 def test_a_card_gives_what_load_dataset_gives(tmp_path, configs):
@@ -184,7 +184,7 @@ def test_holding_out_a_split_of_a_card_or_a_shard(tmp_path):
     shards = [f"data/train-0000{i}-of-00002.jsonl" for i in range(2)]
     card(
         make(tmp_path, *shards, "data/check.jsonl"),
-        "[{config_name: a, data_files: [{split: train, path: data/t*}, {split: c, path: data/c*}]}]",
+        "[{config_name: a, data_files: [{split: t, path: data/t*}, {split: c, path: data/c*}]}]",
     )
     assert "mixes splits" in refusal(tmp_path)
     held = ["--validation-input", tmp_path / "data/c*", "--validation-input", tmp_path / shards[0]]
@@ -204,7 +204,7 @@ def test_a_python_list_with_one_existing_file_is_a_list_of_paths(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     (tmp_path / "sample.jsonl").write_bytes(jsonl(["one"]))
     for given in (["sample.jsonl", "train_a", "train_b"], ["a b"] * 200 + ["sample.jsonl"]):
-        with pytest.raises(FileNotFoundError, match="train_a|a b"):
+        with pytest.raises(FileNotFoundError, match=r"train_a|a b"):
             tokenmill.pack(given, tokenizer="bytes", output="out")
     with pytest.raises(FileNotFoundError):
         tokenmill.pack(["absent.jsonl", "train_a", "train_b"], tokenizer="bytes", output="out")

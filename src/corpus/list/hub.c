@@ -80,14 +80,10 @@ static bool split_hub_name(char *name, const char **revision, const char **glob)
 }
 
 static tkm_status add_snapshot_files(tkm_listing *listing, const char *folder, const char *glob) {
-    size_t first = listing->corpus->entries.size;
     char *path = tkm_path_join(folder, glob);
     tkm_status status =
         path ? tkm_list_path(listing, path, strlen(folder)) : tkm_fail_memory(listing->error);
     free(path);
-    /* The cache stores files of equal content once. */
-    for (size_t i = first; i < listing->corpus->entries.size; i++)
-        listing->corpus->entries.data[i].inode = 0;
     return status;
 }
 

@@ -2,6 +2,7 @@
 #ifndef TKM_CORPUS_LIST_LIST_H
 #define TKM_CORPUS_LIST_LIST_H
 
+#include "base/folder.h"
 #include "corpus/list/identity.h"
 
 #define TKM_HUB_PREFIX "hf://datasets/"
@@ -25,6 +26,12 @@ tkm_status tkm_list_hub_files(tkm_listing *listing, const char *address);
 
 /* Adds one file, whose name in the manifest is the last `name_size` bytes of `path`. */
 tkm_status tkm_list_file(tkm_listing *listing, const char *path, size_t name_size, bool is_cached);
+
+/* Narrows `names`, which are sorted and lie below `root`, to those that would be read, and makes
+ * the refusals that names and a dataset card allow. The data files need not exist yet. `pattern` is
+ * the glob that gave them, or NULL for a whole folder. */
+tkm_status tkm_choose_files(const tkm_listing *listing, const char *label, const char *root,
+                            const char *pattern, tkm_strings *names);
 
 /* The format of a file whose name tells `named`. */
 static inline tkm_input_format tkm_format_for(const tkm_dialect *dialect, tkm_input_format named) {

@@ -265,3 +265,16 @@ tkm_status tkm_list_search(tkm_listing *listing, tkm_search search) {
     tkm_strings_free(&self.names);
     return status == TKM_OK ? TKM_PUSH(&corpus->searches, listing->error, search) : status;
 }
+
+tkm_status tkm_choose_files(const tkm_listing *listing, const char *label, const char *root,
+                            const char *pattern, tkm_strings *names) {
+    tkm_corpus *notes = calloc(1, sizeof *notes);
+    if (!notes) return tkm_fail_memory(listing->error);
+    notes->dialect = listing->corpus->dialect;
+    tkm_listing quiet = {notes, &(tkm_input_options){0}, listing->error};
+    tkm_selection self = {&quiet, &(tkm_search){label, root, pattern}, listing->error, *names};
+    tkm_status status = narrow(&self);
+    *names = self.names;
+    tkm_corpus_free(notes);
+    return status;
+}

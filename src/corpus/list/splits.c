@@ -122,7 +122,8 @@ static tkm_bytes pushed_split(const tkm_selection *self, const char *name) {
                           ? fnmatch("data/*", name, FNM_PATHNAME) == 0
                           : tkm_path_has_suffix(root, "data") || tkm_path_has_suffix(root, "data/");
     tkm_shard_name shard;
-    if (!is_in_data || fnmatch("*-?????-of-?????*", name, 0) != 0 || !tkm_name_shard(name, &shard))
+    if (!is_in_data || fnmatch("*-[0-9][0-9][0-9][0-9][0-9]-of-*", name, 0) != 0 ||
+        !tkm_name_shard(name, &shard))
         return tkm_bytes_of("");
     return shard.prefix;
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "corpus/inventory.h"
+
 /* A cut may miss its target by 1/32 of a task's share, to fall between files or records. */
 enum { SLACK_PARTS = 32 };
 
@@ -70,13 +72,8 @@ bool tkm_plan_range(const tkm_task_plan *plan, size_t task, size_t source, tkm_s
 
 tkm_status tkm_range_check_files(const tkm_source_range *range, const tkm_corpus *corpus,
                                  tkm_error *error) {
-    for (size_t file = range->from.position.file; file < tkm_range_end_file(range); file++) {
-        tkm_status status = tkm_corpus_check_file(corpus, file, error);
-        if (status == TKM_ERR_MISMATCH)
-            tkm_error_append(error, " since the plan was made; plan again, with --overwrite");
-        TKM_TRY(status);
-    }
-    return TKM_OK;
+    return tkm_corpus_check_files(corpus, range->from.position.file, tkm_range_end_file(range),
+                                  error);
 }
 
 uint64_t tkm_stored_before(const tkm_corpus *corpus, const tkm_corpus_cut *cut) {

@@ -206,8 +206,9 @@ static tkm_status build(tkm_session *session, tkm_fill_fn fill, void *context, t
     return status;
 }
 
-/* The output is looked at again: hours may have passed. */
+/* The inputs and the output are looked at again: hours may have passed. */
 static tkm_status publish(tkm_session *session, tkm_error *error) {
+    TKM_TRY(tkm_job_check_inputs(session->job, error));
     if (has_foreign_manifest(session)) return tkm_staging_publish(&session->staging, true, error);
     json_t *old = NULL;
     TKM_TRY(read_output(session->staging.output, &old, NULL, error));
