@@ -1,3 +1,4 @@
+#include <jansson.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -53,6 +54,28 @@ static tkm_status count_tensors(const cli_args *args, const tkm_store *store, si
     return status;
 }
 
+/* An entry of model_index.json that is a library and a class names a folder. */
+static tkm_status check_components(const char *name, const tkm_store *store, tkm_error *error) {
+    tkm_bytes text;
+    tkm_status status = tkm_store_read(store, "model_index.json", &text, error);
+    if (status != TKM_OK) return status;
+    json_t *index = cli_parse_json(text.data, text.size), *entry;
+    const char *component;
+    json_object_foreach(index, component, entry) {
+        if (component[0] == '_' || !json_is_string(json_array_get(entry, 1))) continue;
+        tkm_store *folder;
+        status = tkm_store_enter(store, component, &folder, error);
+        tkm_store_free(folder);
+        if (status == TKM_ERR_NOT_FOUND)
+            cli_error(error, status,
+                      "%s: its component %s is not cached; fetch them all with `hf download`, or "
+                      "export %s as it is", name, component, tkm_store_label(store));
+        if (status != TKM_OK) break;
+    }
+    json_decref(index);
+    return status;
+}
+
 /* A folder or an archive is exported as it is, but a cache may hold just part of a model. */
 static tkm_status open_hub_name(const cli_args *args, const char *name, tkm_store **store,
                                 tkm_error *error) {
@@ -62,6 +85,18 @@ static tkm_status open_hub_name(const cli_args *args, const char *name, tkm_stor
     if (cli_given(args, "weights")) options.needs |= TKM_NEED_WEIGHTS;
     tkm_status status = tkm_store_open(name, &options, store, error);
     if (status != TKM_OK) return status;
+
+    /* Cached weights are exported, and the model's settings must then come with them. */
+    size_t tensors;
+    if (!(options.needs & TKM_NEED_WEIGHTS) && tkm_store_has(*store, "config.json") &&
+        count_tensors(args, *store, &tensors, NULL) == TKM_OK) {
+        tkm_store_options whole = options;
+        whole.needs |= TKM_NEED_CONFIG;
+        whole.warn = NULL;
+        tkm_store_free(*store);
+        status = tkm_store_open(name, &whole, store, error);
+        if (status != TKM_OK) return status;
+    }
 
     /* Not every model has a tokenizer, so one is asked for but not demanded. */
     if (options.needs == TKM_NEED_WEIGHTS && !tkm_store_has_tokenizer(*store)) {
@@ -74,10 +109,13 @@ static tkm_status open_hub_name(const cli_args *args, const char *name, tkm_stor
             *store = fuller;
         }
     }
-    size_t tensors;
-    if (tkm_store_has(*store, "model_index.json"))
-        cli_warn("%s: only cached components are exported; `hf download` fetches them all", name);
-    else if (count_tensors(args, *store, &tensors, NULL) == TKM_ERR_NOT_FOUND)
+    if (tkm_store_has(*store, "model_index.json")) {
+        status = check_components(name, *store, error);
+        if (status == TKM_OK)
+            cli_warn("%s: only cached files are exported; `hf download` fetches them all", name);
+        return status;
+    }
+    if (count_tensors(args, *store, &tensors, NULL) == TKM_ERR_NOT_FOUND)
         cli_warn("%s: its plain weights are not cached; add --weights to fetch them", name);
     else if (!tkm_store_has_tokenizer(*store))
         cli_warn("%s: no tokenizer is cached, so none is exported", name);

@@ -7,7 +7,8 @@
 typedef struct tkm_data_request {
     const char *glob;
     /* Drops from `names`, which are the glob's matches, those that will not be read, or refuses
-     * them. Of the files in the folder `snapshot`, only README.md is fetched before this. */
+     * them. Of the files in the folder `snapshot`, only those that describe it, such as
+     * README.md, are fetched before this. */
     tkm_status (*choose)(void *context, const char *snapshot, tkm_strings *names);
     void *context;
 } tkm_data_request;

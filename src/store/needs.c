@@ -233,22 +233,37 @@ static tkm_status shorten_patterns(const snapshot_view *view, const char *glob,
     return add_glob(tkm_bytes_of(glob), true, &view->lack->patterns, view->error);
 }
 
+/* Some small files say which of a folder's files belong together. They come before any data. */
+static tkm_status want_descriptions(const snapshot_view *view, const tkm_strings *names) {
+    for (size_t i = 0; i < names->size; i++) {
+        const char *name = names->data[i], *last = tkm_path_name(name);
+        bool is_saved = strcmp(last, "dataset_dict.json") == 0 || strcmp(last, "state.json") == 0;
+        if ((!is_saved && strcmp(last, DATASET_CARD) != 0) || holds(&view->present, name)) continue;
+        /* Most cards say nothing of the kind, so a cache that cannot be completed does without. */
+        if (is_saved && view->lack->text.size == 0) TKM_TRY(note(view, name));
+        TKM_TRY(want(view, name));
+    }
+    return TKM_OK;
+}
+
 static tkm_status check_listed_data(const snapshot_view *view, const tkm_data_request *data,
                                     tkm_strings *names) {
     tkm_lack *lack = view->lack;
     TKM_TRY(tkm_glob_select(tkm_bytes_of(data->glob), &view->known->listed, names, view->error));
     if (names->size == 0) return note(view, data->glob);
-    TKM_TRY(data->choose(data->context, tkm_store_label(view->store), names));
+    TKM_TRY(want_descriptions(view, names));
+    if (lack->text.size > 0) return TKM_OK;
+    bool lacks_card = lack->patterns.size > 0;
+    tkm_status status = data->choose(data->context, tkm_store_label(view->store), names);
+    if (status == TKM_ERR_FORMAT && lacks_card) return note(view, DATASET_CARD);
+    TKM_TRY(status);
     for (size_t i = 0; i < names->size; i++) {
         if (tkm_store_has(view->store, names->data[i])) continue;
-        if (lack->patterns.size == 0) TKM_TRY(note(view, names->data[i]));
+        if (lack->text.size == 0) TKM_TRY(note(view, names->data[i]));
+        if (lacks_card) return TKM_OK;
         TKM_TRY(want(view, names->data[i]));
     }
-    if (lack->patterns.size > 0) return shorten_patterns(view, data->glob, names);
-    /* The card may say that a folder's files are several configs. */
-    bool lacks_card =
-        holds(&view->known->listed, DATASET_CARD) && !holds(&view->present, DATASET_CARD);
-    return lacks_card && names->size > 1 ? want(view, DATASET_CARD) : TKM_OK;
+    return lack->text.size > 0 ? shorten_patterns(view, data->glob, names) : TKM_OK;
 }
 
 static tkm_status check_unlisted_data(const snapshot_view *view, const tkm_data_request *data,
@@ -280,7 +295,8 @@ static tkm_status check_all(const snapshot_view *view, const tkm_needs *needs) {
     if (!tkm_gguf_find_file(view->store)) {
         bool needs_tokenizer = options->needs & TKM_NEED_TOKENIZER;
         if (needs_tokenizer || needs->opens_store) TKM_TRY(check_tokenizer(view, needs_tokenizer));
-        if (options->needs & TKM_NEED_CONFIG) TKM_TRY(check_config(view));
+        bool is_model = options->needs & TKM_NEED_WEIGHTS && holds(&view->present, "config.json");
+        if (options->needs & TKM_NEED_CONFIG || is_model) TKM_TRY(check_config(view));
     }
     if (options->needs & TKM_NEED_WEIGHTS) TKM_TRY(check_weights(view, options->variant));
     for (size_t i = 0; i < options->required_count; i++)

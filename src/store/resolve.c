@@ -195,6 +195,8 @@ static tkm_status report_miss(const hub_search *search) {
                          tkm_given(options->cache_dir) ? ", and nothing is fetched with --cache-dir"
                          : tkm_hub_is_offline()        ? ", and HF_HUB_OFFLINE forbids fetching"
                                                        : "");
+    if (search->lack.unknown_file && search->lack.has_vocabulary)
+        tkm_error_append(search->error, "; to use a snapshot as it is, give its folder's path");
     tkm_error_append(search->error, "; looked in %s", search->report.data);
     return TKM_ERR_NOT_FOUND;
 }

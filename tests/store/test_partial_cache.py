@@ -142,11 +142,23 @@ def test_python_completes_both(hub, cache, version, tmp_path):
 def test_every_companion_is_fetched(hub, cache, tmp_path):
     model = {"config.json": b"{}", "model.safetensors": one_tensor(), **TOKENIZER}
     more = {"added_tokens.json": b'{"<new>": 3}', "chat_template.jinja": b"{{ 1 }}"}
+    more["generation_config.json"] = b"{}"
     hub.publish("o/most", model | more)
     for name in model:
         hub.download_file("o/most", name, cache)
     run_tokenmill("export", "o/most", "-o", tmp_path / "out")
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == sorted(model | more)
+
+
+def test_half_a_pipeline_is_not_exported(hub, cache, tmp_path):
+    index = {"_class_name": "P", "vae": ["d", "V"], "unet": ["d", "U"], "checker": [None, None]}
+    files = {"vae/config.json": b"{}", "unet/config.json": b"{}"}
+    hub.publish("o/pipe", files | {"model_index.json": json.dumps(index).encode()})
+    hub.download("o/pipe", cache, ignore_patterns="unet/*")
+    export = ["export", "o/pipe", "-o", tmp_path / "out"]
+    assert "component unet is not cached" in run_tokenmill(*export, status=1).stderr
+    hub.download("o/pipe", cache)
+    run_tokenmill(*export)
 
 
 def test_generation_settings_that_exist_are_not_done_without(hub, cache, tmp_path):
@@ -188,6 +200,25 @@ def test_exactly_what_is_read_is_fetched(hub, cache):
     hub.publish("o/exact", dict.fromkeys(read + others, records(1)))
     assert count("o/exact/*.jsonl") == 2
     assert cached(cache, "o/exact") == read
+
+
+def test_a_folder_is_checked_before_it_is_fetched(hub, cache):
+    hub.publish("o/mixed", {"train.jsonl": records(1), "test.jsonl": records(1)})
+    assert "splits" in count("o/mixed", status=1)
+    assert cached(cache, "o/mixed") == []
+
+    saved = {"dataset_dict.json": b'{"splits": ["red", "blue"]}'}
+    hub.publish("o/saved", saved | {"red/0.jsonl": records(1), "blue/0.jsonl": records(1)})
+    assert "splits" in count("o/saved", status=1)
+    assert cached(cache, "o/saved") == list(saved)
+
+
+def test_only_what_the_card_names_is_fetched(hub, cache):
+    card = b"---\nconfigs:\n- config_name: default\n  data_files: data/*\n---\n"
+    files = {"README.md": card, "data/a.jsonl": records(2)}
+    hub.publish("o/card", files | {"raw/a.jsonl": records(5), "figure.png": b"large"})
+    assert count("o/card") == count("o/card", env=OFFLINE) == 2
+    assert cached(cache, "o/card") == list(files)
 
 
 def test_the_list_is_matched_as_the_disk_is(hub, cache):
