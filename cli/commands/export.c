@@ -69,7 +69,8 @@ static tkm_status check_components(const char *name, const tkm_store *store, tkm
         if (status == TKM_ERR_NOT_FOUND)
             cli_error(error, status,
                       "%s: its component %s is not cached; fetch them all with `hf download`, or "
-                      "export %s as it is", name, component, tkm_store_label(store));
+                      "export %s as it is",
+                      name, component, tkm_store_label(store));
         if (status != TKM_OK) break;
     }
     json_decref(index);

@@ -147,3 +147,11 @@ char *tkm_pattern_of_name(tkm_bytes name) {
     *end = '\0';
     return pattern;
 }
+
+tkm_status tkm_patterns_add_glob(tkm_bytes glob, bool may_be_folder, tkm_strings *patterns,
+                                 tkm_error *error) {
+    TKM_TRY(tkm_strings_take(patterns, tkm_pattern_of_glob(glob), error));
+    if (!may_be_folder) return TKM_OK;
+    return tkm_strings_take(patterns, tkm_path_join(patterns->data[patterns->size - 1], "*"),
+                            error);
+}

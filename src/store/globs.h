@@ -20,4 +20,8 @@ tkm_status tkm_glob_find_missing_shard(tkm_bytes glob, const tkm_strings *matche
 char *tkm_pattern_of_glob(tkm_bytes glob);
 char *tkm_pattern_of_name(tkm_bytes name);
 
+/* Adds the glob's pattern and, if `may_be_folder`, one for the files below its matches. */
+tkm_status tkm_patterns_add_glob(tkm_bytes glob, bool may_be_folder, tkm_strings *patterns,
+                                 tkm_error *error);
+
 #endif

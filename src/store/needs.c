@@ -1,11 +1,11 @@
 #include "store/needs.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "store/checkpoint.h"
 #include "store/gguf.h"
 #include "store/globs.h"
+#include "store/snapshot_view.h"
 
 static const char tokenizer_choice[] =
     "tokenizer.json|tokenizer.*.json|vocab.json+merges.txt|vocab.txt|tokenizer.model|spiece.model|"
@@ -17,7 +17,6 @@ static const char config_choice[] = "config.json|adapter_config.json|model_index
 
 #define TOKENIZER_CONFIG "tokenizer_config.json"
 #define TEMPLATES "additional_chat_templates/*.jinja"
-#define DATASET_CARD "README.md"
 
 /* A tokenizer loads without any one of these, but may then give other ids. The other forms of a
  * vocabulary are converted, and need not give the same ids as tokenizer.json. */
@@ -26,14 +25,6 @@ static const char *const tokenizer_companions[] = {TOKENIZER_CONFIG,          "t
                                                    "chat_template.jinja",     "config.json"};
 static const char *const config_companions[] = {
     "generation_config.json", "preprocessor_config.json", "processor_config.json"};
-
-typedef struct snapshot_view {
-    const tkm_store *store;
-    const tkm_commit_files *known;
-    tkm_strings present;
-    tkm_lack *lack;
-    tkm_error *error;
-} snapshot_view;
 
 void tkm_lack_free(tkm_lack *lack) {
     tkm_buffer_free(&lack->text);
@@ -45,40 +36,15 @@ bool tkm_lack_has_doubts(const tkm_lack *lack) {
     return lack->unknown_file || lack->has_unknown_matches || lack->patterns.size > 0;
 }
 
-static bool holds(const tkm_strings *sorted, const char *name) {
-    return tkm_find_by_name((const void *)sorted->data, sorted->size, sizeof(char *), name);
-}
-
-static tkm_status want(const snapshot_view *view, const char *name) {
-    return tkm_strings_take(&view->lack->patterns, tkm_pattern_of_name(tkm_bytes_of(name)),
-                            view->error);
-}
-
-static tkm_status note(const snapshot_view *view, const char *missing) {
-    tkm_buffer *text = &view->lack->text;
-    return tkm_buffer_printf(text, view->error, "%s%s", text->size ? ", " : "", missing);
-}
-
 /* "+" joins names only within a choice, since it occurs in real ones, such as "c++". */
 static size_t glob_size(const char *choice, const char *glob) {
     return strchr(choice, '|') ? strcspn(glob, "|+") : strlen(glob);
 }
 
-/* Without a list, only numbered names can show that some of the cached `matches` are missing. */
-static tkm_status judge_unlisted(const snapshot_view *view, tkm_bytes glob,
-                                 const tkm_strings *matches, char **missing) {
-    if (matches->size == 0 || (matches->size == 1 && tkm_bytes_is(glob, matches->data[0])))
-        return TKM_OK;
-    view->lack->has_unknown_matches = true;
-    for (size_t i = 0; i < matches->size; i++)
-        view->lack->has_unnumbered |= !strstr(tkm_path_name(matches->data[i]), "-of-");
-    return tkm_glob_find_missing_shard(glob, matches, missing, view->error);
-}
-
 /* `*missing`, for free(), is a match that the repository holds and the snapshot does not. */
-static tkm_status find_missing(const snapshot_view *view, tkm_bytes glob, const tkm_strings *cached,
-                               char **missing) {
-    if (!view->lack->is_listed) return judge_unlisted(view, glob, cached, missing);
+static tkm_status find_missing(const tkm_snapshot_view *view, tkm_bytes glob,
+                               const tkm_strings *cached, char **missing) {
+    if (!view->lack->is_listed) return tkm_snapshot_judge_unlisted(view, glob, cached, missing);
     tkm_strings listed = {0};
     tkm_status status = tkm_glob_select(glob, &view->known->listed, &listed, view->error);
     for (size_t i = 0; i < listed.size && !*missing; i++) {
@@ -90,7 +56,7 @@ static tkm_status find_missing(const snapshot_view *view, tkm_bytes glob, const 
     return status;
 }
 
-static tkm_status match_glob(const snapshot_view *view, tkm_bytes glob, bool is_required,
+static tkm_status match_glob(const tkm_snapshot_view *view, tkm_bytes glob, bool is_required,
                              bool *is_whole, char **missing) {
     tkm_strings cached = {0};
     char *name = tkm_pattern_of_glob(glob), *found = NULL;
@@ -110,7 +76,7 @@ static tkm_status match_glob(const snapshot_view *view, tkm_bytes glob, bool is_
 }
 
 /* Where `is_required`, a glob needs all its matches; otherwise any one will do. */
-static tkm_status match_choice(const snapshot_view *view, const char *choice, bool is_required,
+static tkm_status match_choice(const tkm_snapshot_view *view, const char *choice, bool is_required,
                                bool *is_met, char **missing) {
     *is_met = true;
     for (const char *glob = choice;; glob++) {
@@ -124,24 +90,27 @@ static tkm_status match_choice(const snapshot_view *view, const char *choice, bo
     }
 }
 
-static tkm_status check_required(const snapshot_view *view, const char *choice) {
+static tkm_status check_required(const tkm_snapshot_view *view, const char *choice) {
     bool is_met;
     char *missing = NULL;
     tkm_status status = match_choice(view, choice, true, &is_met, &missing);
-    if (status == TKM_OK && !is_met) status = note(view, missing ? missing : choice);
+    if (status == TKM_OK && !is_met)
+        status = tkm_snapshot_note_lack(view, missing ? missing : choice);
     free(missing);
     return status;
 }
 
 /* Where the hub cannot be asked, a companion that may not exist is done without. */
-static tkm_status check_companion(const snapshot_view *view, const char *name) {
+static tkm_status check_companion(const tkm_snapshot_view *view, const char *name) {
     if (tkm_store_has(view->store, name)) return TKM_OK;
     tkm_lack *lack = view->lack;
-    if (lack->is_listed) return holds(&view->known->listed, name) ? note(view, name) : TKM_OK;
-    if (holds(&view->known->absent, name)) return TKM_OK;
+    if (lack->is_listed)
+        return tkm_sorted_hold(&view->known->listed, name) ? tkm_snapshot_note_lack(view, name)
+                                                           : TKM_OK;
+    if (tkm_sorted_hold(&view->known->absent, name)) return TKM_OK;
     if (!lack->unknown_file) lack->unknown_file = name;
     /* Nearly every repository has this one, and it decides the class and the special tokens. */
-    return strcmp(name, TOKENIZER_CONFIG) == 0 ? note(view, name) : TKM_OK;
+    return strcmp(name, TOKENIZER_CONFIG) == 0 ? tkm_snapshot_note_lack(view, name) : TKM_OK;
 }
 
 static bool names_its_class(const tkm_store *store) {
@@ -151,13 +120,15 @@ static bool names_its_class(const tkm_store *store) {
            memmem(text.data, text.size, key, strlen(key));
 }
 
-static tkm_status check_tokenizer(const snapshot_view *view, bool is_needed) {
+static tkm_status check_tokenizer(const tkm_snapshot_view *view, bool is_needed) {
     bool is_there;
     char *missing = NULL;
     TKM_TRY(match_choice(view, tokenizer_choice, false, &is_there, &missing));
     if (!is_there) TKM_TRY(match_choice(view, rare_tokenizer_choice, false, &is_there, &missing));
     view->lack->has_vocabulary = is_there;
-    if (!is_there) return is_needed ? note(view, "tokenizer.json (or another vocabulary)") : TKM_OK;
+    if (!is_there)
+        return is_needed ? tkm_snapshot_note_lack(view, "tokenizer.json (or another vocabulary)")
+                         : TKM_OK;
     for (size_t i = 0; i < TKM_COUNT(tokenizer_companions); i++) {
         const char *name = tokenizer_companions[i];
         if (strcmp(name, "config.json") != 0 || !names_its_class(view->store))
@@ -165,22 +136,22 @@ static tkm_status check_tokenizer(const snapshot_view *view, bool is_needed) {
     }
     if (!view->lack->is_listed) return TKM_OK;
     tkm_status status = find_missing(view, tkm_bytes_of(TEMPLATES), NULL, &missing);
-    if (status == TKM_OK && missing) status = note(view, missing);
+    if (status == TKM_OK && missing) status = tkm_snapshot_note_lack(view, missing);
     free(missing);
     return status;
 }
 
-static tkm_status check_config(const snapshot_view *view) {
+static tkm_status check_config(const tkm_snapshot_view *view) {
     bool is_there;
     char *missing = NULL;
     TKM_TRY(match_choice(view, config_choice, false, &is_there, &missing));
-    if (!is_there) return note(view, "config.json");
+    if (!is_there) return tkm_snapshot_note_lack(view, "config.json");
     for (size_t i = 0; i < TKM_COUNT(config_companions); i++)
         TKM_TRY(check_companion(view, config_companions[i]));
     return TKM_OK;
 }
 
-static tkm_status check_weights(const snapshot_view *view, const char *variant) {
+static tkm_status check_weights(const tkm_snapshot_view *view, const char *variant) {
     tkm_checkpoint found;
     tkm_status status = tkm_checkpoint_find(&found, view->store, variant, false, view->error);
     if (status == TKM_OK && !found.format) {
@@ -190,14 +161,15 @@ static tkm_status check_weights(const snapshot_view *view, const char *variant) 
     tkm_lack *lack = view->lack;
     for (size_t i = 0, missing = 0; i < found.files.size && status == TKM_OK; i++) {
         if (tkm_store_has(view->store, found.files.data[i])) continue;
-        status = want(view, found.files.data[i]);
-        if (status == TKM_OK && missing++ == 0) status = note(view, found.files.data[i]);
+        status = tkm_snapshot_want(view, found.files.data[i]);
+        if (status == TKM_OK && missing++ == 0)
+            status = tkm_snapshot_note_lack(view, found.files.data[i]);
     }
     lack->checkpoint = !found.format;
     tkm_checkpoint_free(&found);
     TKM_TRY(status);
     if (!lack->checkpoint) return TKM_OK;
-    TKM_TRY(note(view, "weights in safetensors or PyTorch form"));
+    TKM_TRY(tkm_snapshot_note_lack(view, "weights in safetensors or PyTorch form"));
     if (tkm_given(variant))
         TKM_TRY(tkm_buffer_printf(&lack->text, view->error, " of the variant %s", variant));
     for (size_t i = 0; i < view->present.size; i++) {
@@ -207,95 +179,16 @@ static tkm_status check_weights(const snapshot_view *view, const char *variant) 
     return TKM_OK;
 }
 
-static tkm_status add_glob(tkm_bytes glob, bool may_be_folder, tkm_strings *patterns,
-                           tkm_error *error) {
-    TKM_TRY(tkm_strings_take(patterns, tkm_pattern_of_glob(glob), error));
-    if (!may_be_folder) return TKM_OK;
-    return tkm_strings_take(patterns, tkm_path_join(patterns->data[patterns->size - 1], "*"),
-                            error);
-}
-
-/* The client tries each pattern on each name, so thousands of names are slow. The glob itself
- * replaces them where it would fetch nothing else. */
-static tkm_status shorten_patterns(const snapshot_view *view, const char *glob,
-                                   const tkm_strings *chosen) {
-    char *pattern = tkm_pattern_of_glob(tkm_bytes_of(glob));
-    if (!pattern) return tkm_fail_memory(view->error);
-    bool is_exact = !strpbrk(pattern, "[\\"); /* C and Python read these differently. */
-    for (size_t i = 0; i < view->known->listed.size && is_exact; i++) {
-        const char *name = view->known->listed.data[i];
-        bool matches = fnmatch(pattern, name, FNM_LEADING_DIR) == 0;
-        is_exact = matches == holds(chosen, name) || holds(&view->present, name);
-    }
-    free(pattern);
-    if (!is_exact) return TKM_OK;
-    tkm_strings_free(&view->lack->patterns);
-    return add_glob(tkm_bytes_of(glob), true, &view->lack->patterns, view->error);
-}
-
-/* Some small files say which of a folder's files belong together. They come before any data. */
-static tkm_status want_descriptions(const snapshot_view *view, const tkm_strings *names) {
-    for (size_t i = 0; i < names->size; i++) {
-        const char *name = names->data[i], *last = tkm_path_name(name);
-        bool is_saved = strcmp(last, "dataset_dict.json") == 0 || strcmp(last, "state.json") == 0;
-        if ((!is_saved && strcmp(last, DATASET_CARD) != 0) || holds(&view->present, name)) continue;
-        /* Most cards say nothing of the kind, so a cache that cannot be completed does without. */
-        if (is_saved && view->lack->text.size == 0) TKM_TRY(note(view, name));
-        TKM_TRY(want(view, name));
-    }
-    return TKM_OK;
-}
-
-static tkm_status check_listed_data(const snapshot_view *view, const tkm_data_request *data,
-                                    tkm_strings *names) {
-    tkm_lack *lack = view->lack;
-    TKM_TRY(tkm_glob_select(tkm_bytes_of(data->glob), &view->known->listed, names, view->error));
-    if (names->size == 0) return note(view, data->glob);
-    TKM_TRY(want_descriptions(view, names));
-    if (lack->text.size > 0) return TKM_OK;
-    bool lacks_card = lack->patterns.size > 0;
-    tkm_status status = data->choose(data->context, tkm_store_label(view->store), names);
-    if (status == TKM_ERR_FORMAT && lacks_card) return note(view, DATASET_CARD);
-    TKM_TRY(status);
-    for (size_t i = 0; i < names->size; i++) {
-        if (tkm_store_has(view->store, names->data[i])) continue;
-        if (lack->text.size == 0) TKM_TRY(note(view, names->data[i]));
-        if (lacks_card) return TKM_OK;
-        TKM_TRY(want(view, names->data[i]));
-    }
-    return lack->text.size > 0 ? shorten_patterns(view, data->glob, names) : TKM_OK;
-}
-
-static tkm_status check_unlisted_data(const snapshot_view *view, const tkm_data_request *data,
-                                      tkm_strings *names) {
-    tkm_bytes glob = tkm_bytes_of(data->glob);
-    TKM_TRY(tkm_glob_select(glob, &view->present, names, view->error));
-    if (names->size == 0 || (names->size == 1 && strcmp(names->data[0], DATASET_CARD) == 0))
-        return note(view, data->glob);
-    char *missing = NULL;
-    tkm_status status = judge_unlisted(view, glob, names, &missing);
-    if (status == TKM_OK && missing) status = note(view, missing);
-    free(missing);
-    return status;
-}
-
-static tkm_status check_data(const snapshot_view *view, const tkm_data_request *data) {
-    tkm_strings names = {0};
-    tkm_status status = view->lack->is_listed ? check_listed_data(view, data, &names)
-                                              : check_unlisted_data(view, data, &names);
-    tkm_strings_free(&names);
-    return status;
-}
-
-static tkm_status check_all(const snapshot_view *view, const tkm_needs *needs) {
-    if (needs->data) return check_data(view, needs->data);
+static tkm_status check_all(const tkm_snapshot_view *view, const tkm_needs *needs) {
+    if (needs->data) return tkm_snapshot_check_data(view, needs->data);
     const tkm_store_options *options = &needs->options;
     if (view->present.size == 0 && options->needs == 0 && options->required_count == 0)
-        return note(view, "any file");
+        return tkm_snapshot_note_lack(view, "any file");
     if (!tkm_gguf_find_file(view->store)) {
         bool needs_tokenizer = options->needs & TKM_NEED_TOKENIZER;
         if (needs_tokenizer || needs->opens_store) TKM_TRY(check_tokenizer(view, needs_tokenizer));
-        bool is_model = options->needs & TKM_NEED_WEIGHTS && holds(&view->present, "config.json");
+        bool is_model =
+            options->needs & TKM_NEED_WEIGHTS && tkm_sorted_hold(&view->present, "config.json");
         if (options->needs & TKM_NEED_CONFIG || is_model) TKM_TRY(check_config(view));
     }
     if (options->needs & TKM_NEED_WEIGHTS) TKM_TRY(check_weights(view, options->variant));
@@ -306,7 +199,7 @@ static tkm_status check_all(const snapshot_view *view, const tkm_needs *needs) {
 
 tkm_status tkm_needs_check(const tkm_needs *needs, const tkm_store *store,
                            const tkm_commit_files *known, tkm_lack *lack, tkm_error *error) {
-    snapshot_view view = {.store = store, .known = known, .lack = lack, .error = error};
+    tkm_snapshot_view view = {.store = store, .known = known, .lack = lack, .error = error};
     lack->is_listed = known->listed.size > 0;
     TKM_TRY(tkm_store_walk(store, &view.present, error));
     tkm_status status = check_all(&view, needs);
@@ -318,7 +211,7 @@ static tkm_status add_choice(const char *choice, bool may_be_folder, tkm_strings
                              tkm_error *error) {
     for (const char *glob = choice;; glob++) {
         size_t size = glob_size(choice, glob);
-        TKM_TRY(add_glob((tkm_bytes){glob, size}, may_be_folder, patterns, error));
+        TKM_TRY(tkm_patterns_add_glob((tkm_bytes){glob, size}, may_be_folder, patterns, error));
         glob += size;
         if (*glob == '\0') return TKM_OK;
     }
@@ -360,9 +253,9 @@ tkm_status tkm_needs_patterns(const tkm_needs *needs, const tkm_lack *lack, bool
     if (!needs->data)
         TKM_TRY(add_model_patterns(&needs->options, lack, is_first_fetch, patterns, error));
     else if (is_first_fetch) /* Fetching anything makes a recent client store the list. */
-        return tkm_strings_take(patterns, strdup(DATASET_CARD), error);
+        return tkm_strings_take(patterns, strdup(TKM_DATASET_CARD), error);
     else if (!lack->is_listed)
-        return add_glob(tkm_bytes_of(needs->data->glob), true, patterns, error);
+        return tkm_patterns_add_glob(tkm_bytes_of(needs->data->glob), true, patterns, error);
     if (is_first_fetch) return TKM_OK;
     return add_names((const char *const *)lack->patterns.data, lack->patterns.size, patterns,
                      error);

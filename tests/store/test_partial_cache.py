@@ -208,7 +208,7 @@ def test_a_folder_is_checked_before_it_is_fetched(hub, cache):
     assert cached(cache, "o/mixed") == []
 
     saved = {"dataset_dict.json": b'{"splits": ["red", "blue"]}'}
-    hub.publish("o/saved", saved | {"red/0.jsonl": records(1), "blue/0.jsonl": records(1)})
+    hub.publish("o/saved", saved | {"red/0.arrow": b"large", "blue/0.arrow": b"large"})
     assert "splits" in count("o/saved", status=1)
     assert cached(cache, "o/saved") == list(saved)
 
@@ -219,6 +219,7 @@ def test_only_what_the_card_names_is_fetched(hub, cache):
     hub.publish("o/card", files | {"raw/a.jsonl": records(5), "figure.png": b"large"})
     assert count("o/card") == count("o/card", env=OFFLINE) == 2
     assert cached(cache, "o/card") == list(files)
+    assert count("o/card/raw/") == count("o/card/raw/*") == 5
 
 
 def test_the_list_is_matched_as_the_disk_is(hub, cache):

@@ -5,7 +5,6 @@
 #include "base/folder.h"
 #include "base/options.h"
 #include "corpus/list/list.h"
-#include "corpus/list/names.h"
 #include "store/hub_data.h"
 
 typedef struct hub_input {
@@ -13,22 +12,44 @@ typedef struct hub_input {
     const char *address, *glob;
 } hub_input;
 
-/* Makes the refusals of a folder before its files are downloaded. */
-static tkm_status choose_files(void *context, const char *snapshot, tkm_strings *names) {
-    (void)snapshot;
-    const hub_input *input = context;
-    size_t kept = 0;
-    for (size_t i = 0; i < names->size; i++) {
-        if (tkm_name_is_metadata(names->data[i]))
-            free(names->data[i]);
-        else
-            names->data[kept++] = names->data[i];
+/* The size of the part of `glob` that is a plain folder, with its slash. `match` is any of its
+ * matches. `*pattern` is the rest, or NULL if the folder is meant as a whole. */
+static size_t split_glob(const char *glob, const char *match, const char **pattern) {
+    size_t size = 0;
+    for (*pattern = glob; **pattern;) {
+        size_t part = strcspn(*pattern, "/");
+        if (strncmp(*pattern, match + size, part) != 0 || match[size + part] != '/') return size;
+        size += part + 1;
+        *pattern += part + strspn(*pattern + part, "/");
     }
-    names->size = kept;
-    if (kept == 0)
-        return tkm_fail(input->listing->error, TKM_ERR_NOT_FOUND, "%s: no data file is there",
-                        input->address);
-    return TKM_OK;
+    *pattern = NULL;
+    return size;
+}
+
+/* Chooses among the hub's names as among a local folder's, so that a refusal costs no download. */
+static tkm_status choose_files(void *context, const char *snapshot, tkm_strings *names) {
+    const hub_input *input = context;
+    tkm_error *error = input->listing->error;
+    if (strcmp(names->data[0], input->glob) == 0) return TKM_OK;
+    const char *pattern;
+    size_t size = split_glob(input->glob, names->data[0], &pattern);
+    char *root = tkm_format("%s/%.*s", snapshot, (int)size, names->data[0]);
+    if (!root) return tkm_fail_memory(error);
+    const char *folder = root + strlen(snapshot) + 1;
+    tkm_strings below = {0};
+    tkm_status status = TKM_OK;
+    for (size_t i = 0; i < names->size && status == TKM_OK; i++) {
+        if (strncmp(names->data[i], folder, size) == 0)
+            status = tkm_strings_take(&below, strdup(names->data[i] + size), error);
+    }
+    if (status == TKM_OK)
+        status = tkm_choose_files(input->listing, input->address, root, pattern, &below);
+    tkm_strings_free(names);
+    for (size_t i = 0; i < below.size && status == TKM_OK; i++)
+        status = tkm_strings_take(names, tkm_format("%s%s", folder, below.data[i]), error);
+    tkm_strings_free(&below);
+    free(root);
+    return status;
 }
 
 static tkm_status resolve_snapshot(hub_input *input, const char *repository, const char *revision,
