@@ -25,6 +25,7 @@ tkm_status tkm_chat_worker_create(const tkm_chat *chat, tkm_encoder *encoder, tk
     if (!*out) return tkm_fail_memory(error);
     (*out)->chat = chat;
     (*out)->encoder = encoder;
+    (*out)->watch.keeps_quoted_text = chat->flags & TKM_CHAT_SPECIAL_AS_TEXT;
     return TKM_OK;
 }
 
@@ -35,6 +36,10 @@ void tkm_chat_worker_free(tkm_chat_worker *worker) {
     free(worker->watch.landmarks.data);
     free(worker->origins.data);
     free(worker);
+}
+
+void tkm_chat_worker_keep_special_text(tkm_chat_worker *worker, bool keeps) {
+    worker->watch.keeps_quoted_text = keeps;
 }
 
 uint64_t tkm_chat_worker_special_count(const tkm_chat_worker *worker) {
@@ -191,7 +196,6 @@ static void encode_record(jinja_run *run, void *context) {
 
     tkm_encode_watch *watch = &worker->watch;
     quote_conversation(run, watch);
-    watch->keeps_quoted_text = chat->flags & TKM_CHAT_SPECIAL_AS_TEXT;
     bool traces = watch->keeps_quoted_text && chat->tokenizer->added.normalizes_special;
     size_t first = worker->ids->size;
     uint64_t special_count = watch->special_count;

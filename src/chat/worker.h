@@ -13,6 +13,9 @@ tkm_status tkm_chat_worker_create(const tkm_chat *chat, tkm_encoder *encoder, tk
                                   tkm_error *error);
 void tkm_chat_worker_free(tkm_chat_worker *worker);
 
+/* From now on, in place of the chat's own TKM_CHAT_SPECIAL_AS_TEXT. */
+void tkm_chat_worker_keep_special_text(tkm_chat_worker *worker, bool keeps);
+
 /* As tkm_chat_encode(); it checks the record's UTF-8 itself. Any failure but TKM_ERR_MEMORY is this
  * record's alone, and the message does not say where the record is. A mask may be all 0. */
 tkm_status tkm_chat_worker_encode(tkm_chat_worker *worker, tkm_bytes record, tkm_ids *ids,

@@ -25,15 +25,15 @@ static tkm_status open_column(tkm_column *column, const char *path, const char *
 }
 
 static tkm_status new_column(const char *path, tkm_column_format format, const char *field,
-                             bool gives_records, tkm_column **out, tkm_error *error) {
+                             const tkm_row_request *request, tkm_column **out, tkm_error *error) {
     static atomic_uint_least64_t opened;
     tkm_column *column = *out = malloc(sizeof *column);
     if (!column) return tkm_fail_memory(error);
-    const tkm_column_reader *parquet =
-        gives_records ? &tkm_parquet_record_reader : &tkm_parquet_reader;
+    const tkm_column_reader *parquet = request ? &tkm_parquet_record_reader : &tkm_parquet_reader;
     *column =
         (tkm_column){format == TKM_COLUMN_PARQUET ? parquet : &tkm_arrow_reader,
-                     .serial = atomic_fetch_add(&opened, 1) + 1, .gives_records = gives_records};
+                     .serial = atomic_fetch_add(&opened, 1) + 1, .gives_records = request != NULL};
+    if (request) column->request = *request;
     tkm_status status = open_column(column, path, field, error);
     if (status == TKM_OK) return TKM_OK;
     tkm_column_free(column);
@@ -43,12 +43,12 @@ static tkm_status new_column(const char *path, tkm_column_format format, const c
 
 tkm_status tkm_column_open(const char *path, tkm_column_format format, const char *field,
                            tkm_column **out, tkm_error *error) {
-    return new_column(path, format, field, false, out, error);
+    return new_column(path, format, field, NULL, out, error);
 }
 
 tkm_status tkm_column_open_records(const char *path, tkm_column_format format, const char *field,
-                                   tkm_column **out, tkm_error *error) {
-    return new_column(path, format, field, true, out, error);
+                                   tkm_row_request request, tkm_column **out, tkm_error *error) {
+    return new_column(path, format, field, &request, out, error);
 }
 
 void tkm_column_free(tkm_column *column) {

@@ -5,6 +5,7 @@
 #define TKM_COLUMNAR_COLUMN_H
 
 #include "base/buffer.h"
+#include "record/fields.h"
 
 typedef enum tkm_column_format { TKM_COLUMN_PARQUET, TKM_COLUMN_ARROW } tkm_column_format;
 
@@ -32,10 +33,16 @@ typedef struct tkm_cells {
 tkm_status tkm_column_open(const char *path, tkm_column_format format, const char *field,
                            tkm_column **out, tkm_error *error);
 
-/* The same for conversations: each cell is a row as a JSON object, of the columns that records.h
- * chooses. `field` may be NULL. */
+/* What the rows of a table are read for. {0} asks for conversations alone. */
+typedef struct tkm_row_request {
+    bool is_text;             /* `field` names a text, and not a conversation's messages. */
+    tkm_field_request fields; /* Further columns. Their names must outlive the reader. */
+} tkm_row_request;
+
+/* The same, but each cell is a row as a JSON object, of the columns that records.h chooses. For
+ * conversations, `field` may be NULL. */
 tkm_status tkm_column_open_records(const char *path, tkm_column_format format, const char *field,
-                                   tkm_column **out, tkm_error *error);
+                                   tkm_row_request request, tkm_column **out, tkm_error *error);
 void tkm_column_free(tkm_column *column);
 
 /* The next part, of about `target_bytes` of text where the file can be cut so; a page or a

@@ -34,6 +34,7 @@ struct tkm_column {
     uint64_t next_row, bytes_passed;
     void *state; /* The reader's. */
     bool gives_records;
+    tkm_row_request request;
 };
 
 typedef struct tkm_column_reader {

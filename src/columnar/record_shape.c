@@ -1,4 +1,4 @@
-/* Which fields of a table go into its conversations. */
+/* Which fields of a table go into its records. */
 #include <stdlib.h>
 
 #include "columnar/records.h"
@@ -77,6 +77,41 @@ static tkm_status choose(const choosing *self, size_t index, size_t structs) {
     return TKM_OK;
 }
 
+/* Chooses what JSON can hold of a field, which may be nothing. A stage that reads a member that is
+ * left out reports it as missing. */
+/* NOLINTNEXTLINE(misc-no-recursion): the schema's depth is limited. */
+static tkm_status choose_writable(const choosing *self, size_t index) {
+    tkm_record_field *fields = self->shape->fields;
+    if (!can_write(self->shape, index)) return TKM_OK;
+    bool is_struct = self->shape->schema.data[index].value == TKM_CELL_STRUCT;
+    bool is_of_map = index > 0 && self->shape->schema.data[index - 1].value == TKM_CELL_MAP;
+    size_t children = 0, chosen = 0;
+    for (size_t child = index + 1; child < fields[index].end; child = fields[child].end) {
+        TKM_TRY(choose_writable(self, child));
+        children++;
+        chosen += fields[child].is_chosen;
+    }
+    if (is_struct && !is_of_map ? chosen == 0 : chosen < children) {
+        for (size_t i = index; i < fields[index].end; i++) fields[i].is_chosen = false;
+        return TKM_OK;
+    }
+    fields[index].is_chosen = fields[index].keeps_null = true;
+    return make_key(self, index);
+}
+
+/* A column that is not part of a conversation. */
+static tkm_status choose_plain_column(const choosing *self, bool holds_text) {
+    tkm_record_shape *shape = self->shape;
+    const tkm_schema_field *column = &shape->schema.data[self->column];
+    bool is_needed = holds_text || tkm_field_request_names(shape->request.fields, column->name);
+    if (!is_needed && !(shape->request.fields.wants_all && column->value < TKM_CELL_STRUCT))
+        return TKM_OK;
+    TKM_TRY(choose_writable(self, self->column));
+    /* The strict way names the type that is in the way. */
+    return is_needed && !shape->fields[self->column].is_chosen ? choose(self, self->column, 0)
+                                                               : TKM_OK;
+}
+
 static tkm_status fail_no_messages(const tkm_schema *schema, const char *field, tkm_error *error) {
     enum { MOST_SHOWN = 20 };
     if (field)
@@ -98,15 +133,19 @@ tkm_status tkm_record_shape_choose(tkm_record_shape *shape, const char *field, t
     for (size_t i = 0; i < schema->size; i++)
         for (size_t at = i; at != TKM_SCHEMA_TOP; at = schema->data[at].parent)
             shape->fields[at].end = i + 1;
-    bool has_messages = false;
+    bool is_text = shape->request.is_text, has_messages = false;
+    tkm_field_path path;
+    if (is_text) TKM_TRY(tkm_schema_find_text(schema, field, &path, error));
     for (size_t i = 0; i < schema->size; i = shape->fields[i].end) {
         const tkm_schema_field *column = &schema->data[i];
-        choosing self = {shape, i, holds_messages(column, field), error};
-        if (self.in_messages || is_among(column->name, tkm_variable_columns))
+        choosing self = {shape, i, !is_text && holds_messages(column, field), error};
+        if (self.in_messages || (!is_text && is_among(column->name, tkm_variable_columns)))
             TKM_TRY(choose(&self, i, 0));
+        else
+            TKM_TRY(choose_plain_column(&self, is_text && i == path.fields[0]));
         has_messages |= self.in_messages && column->value >= TKM_CELL_TEXT;
     }
-    return has_messages ? TKM_OK : fail_no_messages(schema, field, error);
+    return has_messages || is_text ? TKM_OK : fail_no_messages(schema, field, error);
 }
 
 void tkm_record_shape_free(tkm_record_shape *shape) {

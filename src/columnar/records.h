@@ -1,4 +1,4 @@
-/* Rows that hold conversations, written as the JSON records that they would be in a JSONL file. */
+/* The rows of a table, written as the JSON records that they would be in a JSONL file. */
 #ifndef TKM_COLUMNAR_RECORDS_H
 #define TKM_COLUMNAR_RECORDS_H
 
@@ -19,13 +19,14 @@ typedef struct tkm_record_field {
 } tkm_record_field;
 
 typedef struct tkm_record_shape {
+    tkm_row_request request;
     tkm_schema schema; /* Its names do not last. */
     tkm_record_field *fields;
     tkm_arena arena;
 } tkm_record_shape;
 
-/* Given the schema, chooses the columns that a conversation may need. Its messages lie in `field`,
- * a column or a dotted path into one; or, with NULL, in a column with one of the usual names. */
+/* Given the request and the schema, chooses the columns. The text or the messages lie in `field`, a
+ * column or a dotted path into one; with NULL, messages lie in a column with a usual name. */
 tkm_status tkm_record_shape_choose(tkm_record_shape *shape, const char *field, tkm_error *error);
 void tkm_record_shape_free(tkm_record_shape *shape);
 

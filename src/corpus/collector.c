@@ -1,5 +1,6 @@
 #include "corpus/collector.h"
 
+#include "corpus/text/json_record.h"
 #include "unicode/utf8.h"
 
 tkm_status tkm_collector_fail(tkm_collector *collector, tkm_place place, tkm_status status) {
@@ -28,13 +29,27 @@ static tkm_status check_cell(tkm_isa isa, tkm_bytes cell, tkm_error *error) {
                     (uint8_t)cell.data[valid]);
 }
 
+static tkm_status read_row(tkm_collector *collector, tkm_bytes row, const char *text_field,
+                           tkm_document *document) {
+    TKM_TRY(check_cell(collector->isa, row, &collector->fault.error));
+    document->text = row;
+    if (text_field || collector->keeps_records) document->fields = row;
+    if (!text_field) return TKM_OK;
+    char *room = tkm_arena_alloc(&collector->kept, row.size + TKM_JSON_SLACK, 1);
+    if (!room) return tkm_fail_memory(&collector->fault.error);
+    return tkm_json_record_text(collector, row, tkm_bytes_of(text_field), room, &document->text);
+}
+
 tkm_status tkm_collector_add_rows(tkm_collector *collector, const tkm_bytes *rows, size_t count,
-                                  size_t file, uint64_t first_row) {
+                                  const char *text_field, size_t file, uint64_t first_row) {
     for (size_t i = 0; i < count; i++) {
-        tkm_status status = check_cell(collector->isa, rows[i], &collector->fault.error);
-        tkm_place place = {file, 0, first_row + i + 1};
-        TKM_TRY(status == TKM_OK ? tkm_collector_add(collector, rows[i], place, first_row + i)
-                                 : tkm_collector_reject(collector, place, status));
+        tkm_document document = {.position = {file, first_row + i},
+                                 .place = {file, 0, first_row + i + 1},
+                                 .field_types = TKM_FIELDS_OF_TABLE};
+        tkm_status status = read_row(collector, rows[i], text_field, &document);
+        TKM_TRY(status == TKM_OK
+                    ? TKM_PUSH(&collector->documents, &collector->fault.error, document)
+                    : tkm_collector_reject(collector, document.place, status));
     }
     return TKM_OK;
 }

@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/cpu.h"
 #include "base/digest.h"
+#include "record/fields.h"
 #include "tokenmill/corpus.h"
 
 /* The most bytes of one record, or of one stretch of a text file that has no cut. */
@@ -49,6 +50,7 @@ typedef struct tkm_pass_settings {
     const void *cut_context;
     tkm_corpus_position end; /* {0} for the corpus's end, or a place that could be a `start`. */
     bool gives_records; /* A document is a JSON record, or a table's row as one, not just a text. */
+    tkm_field_request fields; /* Its names must outlive the pass. */
 } tkm_pass_settings;
 
 typedef struct tkm_pass tkm_pass;
@@ -83,6 +85,10 @@ typedef struct tkm_document {
     bool is_continued;            /* The chunk before this one holds an earlier piece. */
     bool continues;               /* The next chunk holds a later piece. */
     tkm_place place;
+    /* A JSON object with at least the fields that were asked for, as far as the record has them.
+     * `data` is NULL if none were asked for, or if the input is bare text. */
+    tkm_bytes fields;
+    tkm_field_types field_types;
 } tkm_document;
 
 /* The conversation in a document of a pass that gives records. `*out` may point into `scratch`. */
@@ -98,6 +104,11 @@ typedef struct tkm_chunk {
     uint64_t skipped;        /* Bad records that were passed over. */
     uint64_t progress;       /* About how many of the corpus's stored bytes lie before its end. */
     tkm_corpus_position end; /* Where the next chunk starts. */
+
+    /* Where a place in the chunk has `uncounted` bytes, its `number` counts from the chunk's start,
+     * and so does `end_line`. Whoever takes the chunks in order can add those up. */
+    bool counts_from_start;
+    uint64_t end_line; /* The line ends before `end`, in a text file that goes on there. */
 } tkm_chunk;
 
 /* Holds one chunk and the memory behind it. A pass may have any number; each is for one thread at

@@ -121,6 +121,7 @@ tkm_status tkm_chunk_reader_new(tkm_pass *pass, tkm_chunk_reader **out, tkm_erro
     (*out)->claim.collector.isa = pass->isa;
     (*out)->claim.collector.skips_errors = pass->reading.settings.skips_errors;
     (*out)->claim.collector.keeps_records = pass->reading.settings.gives_records;
+    (*out)->claim.collector.request = pass->reading.settings.fields;
     return TKM_OK;
 }
 
@@ -131,6 +132,8 @@ void tkm_chunk_reader_free(tkm_chunk_reader *reader) {
     release(&reader->source);
     tkm_buffer_free(&reader->claim.bytes);
     tkm_buffer_free(&reader->claim.collector.scratch);
+    tkm_buffer_free(&reader->claim.collector.members);
+    tkm_arena_free(&reader->claim.collector.kept);
     free(reader->claim.collector.documents.data);
     free(reader);
 }
@@ -288,6 +291,9 @@ static void empty(tkm_chunk_reader *reader) {
     claim->is_last = false;
     claim->bytes.size = claim->collector.documents.size = claim->collector.skipped = 0;
     claim->collector.fault.place = (tkm_place){0};
+    claim->collector.counts_from_start = false;
+    claim->collector.end_line = 0;
+    tkm_arena_free(&claim->collector.kept);
 }
 
 tkm_status tkm_chunk_read(tkm_chunk_reader *reader, const tkm_chunk **chunk, tkm_error *error) {
@@ -303,6 +309,8 @@ tkm_status tkm_chunk_read(tkm_chunk_reader *reader, const tkm_chunk **chunk, tkm
     reader->chunk.documents = collector->documents.data;
     reader->chunk.count = collector->documents.size;
     reader->chunk.skipped = collector->skipped;
+    reader->chunk.counts_from_start = collector->counts_from_start;
+    reader->chunk.end_line = collector->end_line;
     *chunk = has_turn && status == TKM_OK ? &reader->chunk : NULL;
     return status;
 }

@@ -17,10 +17,11 @@ typedef struct tkm_encoding_settings {
     const tkm_rules *rules; /* May be NULL. */
     uint32_t before, after; /* The ids around each document, or TKM_NO_ID. */
     bool special_as_text, skips_errors, wants_digests;
+    bool wants_text_hashes; /* Batches get the column TKM_DOCUMENT_HASH. */
     size_t threads, chunk_bytes;
     tkm_overlong overlong; /* For a document of more than `longest` ids. */
     size_t longest;
-    const tkm_chat *chat; /* Unless NULL, documents are conversations, and ids get marks. */
+    const tkm_chat *chat; /* Unless NULL, documents are conversations, and ids get label bits. */
 } tkm_encoding_settings;
 
 #endif

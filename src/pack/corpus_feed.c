@@ -2,223 +2,177 @@
 
 #include <stdlib.h>
 
-#include "base/arena.h"
-#include "chat/worker.h"
+#include "pack/chunk_records.h"
+#include "pack/tokenize.h"
 #include "tokenizer/tokenizer.h"
 
 /* A document of more than this many chunks' bytes is shared among the threads. */
 enum { HUGE_CHUNKS = 4 };
 
+/* Where a tkm_feed_position of this feed keeps what. */
+enum { AT_FILE, AT_OFFSET, AT_LINES };
+
 /* Aligned so that no two threads write to one cache line. */
 typedef struct feed_worker {
-    _Alignas(128) tkm_encoder *encoder;
+    _Alignas(128) tkm_record_encoder encoder;
     tkm_chunk_reader *reader; /* Here and not in the slot, so that a waiting slot holds no text. */
-    tkm_rewriter *rewriter;
-    tkm_ids ids;
-    tkm_chat_worker *chat;
-    tkm_buffer record, mask;
+    tkm_chunk_records input;
+    tkm_chain_workers stages;
 } feed_worker;
 
 struct tkm_corpus_feed {
     tkm_encoding_settings settings;
+    tkm_stage_chain chain;
     uint32_t flags;
-    tkm_isa isa;
     tkm_pass *pass;
     const tkm_corpus *corpus;
+    uint64_t lines; /* Of the file that the next slot to be placed begins in. */
     feed_worker *workers;
 };
 
+typedef struct feed_part {
+    tkm_document_part part;
+    tkm_place place;
+} feed_part;
+
 typedef struct slot_state {
-    /* In a divided slot: its text, and that after the rules in parts that are no longer huge. */
+    /* In a divided slot: what holds its text, and that in parts that are no longer huge. */
     tkm_chunk_reader *reader;
-    TKM_ARRAY(tkm_document) parts;
     tkm_arena rewritten;
+    TKM_ARRAY(feed_part) parts;
     size_t parts_taken;
 
     /* In a piece: some of those parts. */
-    const tkm_document *share;
+    const feed_part *share;
     size_t share_count;
 } slot_state;
 
 /* Each thread makes its own, so that they are made side by side and near their core. */
-static tkm_status prepare_worker(const tkm_corpus_feed *source, feed_worker *self,
-                                 tkm_error *error) {
-    if (!self->encoder)
-        TKM_TRY(tkm_encoder_create(source->settings.tokenizer, &self->encoder, error));
-    if (!self->chat && source->settings.chat)
-        TKM_TRY(tkm_chat_worker_create(source->settings.chat, self->encoder, &self->chat, error));
-    if (!self->rewriter && source->settings.rules)
-        TKM_TRY(tkm_rewriter_new(source->settings.rules, &self->rewriter, error));
-    return TKM_OK;
-}
-
-static tkm_status blame(const tkm_corpus_feed *source, const tkm_document *document,
-                        tkm_status status, tkm_error *error) {
-    if (status != TKM_OK) tkm_place_prefix(document->place, source->corpus, error);
-    return status;
-}
-
-/* Whether a document must be seen whole. */
-static bool keeps_whole(const tkm_encoding_settings *settings) {
-    return settings->chat || settings->overlong != TKM_OVERLONG_SPLIT;
-}
-
-static tkm_status limit_length(const tkm_encoding_settings *settings, tkm_ids *ids,
-                               tkm_token_batch *batch, tkm_error *error) {
-    if (settings->overlong == TKM_OVERLONG_FAIL)
-        return tkm_fail(error, TKM_ERR_FORMAT,
-                        "has %zu tokens, and a row holds %zu; raise --length, or choose --overlong "
-                        "drop, truncate or split",
-                        ids->size, settings->longest);
-    size_t kept = settings->overlong == TKM_OVERLONG_TRUNCATE ? settings->longest : 0;
-    batch->overlong++;
-    batch->overlong_tokens += ids->size - kept;
-    ids->size = kept;
-    return TKM_OK;
-}
-
-static tkm_status add_ids(const tkm_encoding_settings *settings, tkm_ids *ids, bool continues,
-                          tkm_token_batch *batch, tkm_error *error) {
-    if (settings->overlong != TKM_OVERLONG_SPLIT && ids->size > settings->longest) {
-        TKM_TRY(limit_length(settings, ids, batch, error));
-        if (settings->overlong == TKM_OVERLONG_DROP) return TKM_OK;
-    }
-    TKM_TRY(tkm_token_batch_append(batch, ids->data, ids->size, error));
-    return continues ? TKM_OK : tkm_token_batch_end_document(batch, error);
-}
-
-static tkm_status encode(const tkm_corpus_feed *source, feed_worker *self,
-                         const tkm_document *document, tkm_token_batch *batch, tkm_error *error) {
-    const tkm_encoding_settings *settings = &source->settings;
-    self->ids.size = 0;
-    if (!document->is_continued && settings->before != TKM_NO_ID)
-        TKM_TRY(TKM_PUSH(&self->ids, error, settings->before));
-    uint32_t flags = source->flags | (document->is_continued ? TKM_ENCODE_CONTINUES : 0);
-    uint64_t special_before = tkm_encoder_special_count(self->encoder);
-    TKM_TRY(tkm_encoder_encode(self->encoder, document->text, flags, &self->ids, error));
-    batch->special_texts += tkm_encoder_special_count(self->encoder) - special_before;
-    if (!document->continues && settings->after != TKM_NO_ID)
-        TKM_TRY(TKM_PUSH(&self->ids, error, settings->after));
-    return add_ids(settings, &self->ids, document->continues, batch, error);
-}
-
-static tkm_status render(const tkm_corpus_feed *source, feed_worker *self,
-                         const tkm_document *document, tkm_error *error) {
-    tkm_bytes record;
-    self->ids.size = self->mask.size = 0;
-    TKM_TRY(tkm_document_conversation(source->corpus, document, source->isa, &self->record, &record,
-                                      error));
-    return tkm_chat_worker_encode(self->chat, record, &self->ids, &self->mask, error);
-}
-
-static void set_label_bits(uint32_t *restrict ids, const char *restrict mask, size_t count) {
-    for (size_t i = 0; i < count; i++) ids[i] |= (uint32_t)mask[i] * TKM_LABEL_BIT;
-}
-
-static tkm_status take_conversation(const tkm_corpus_feed *source, feed_worker *self,
-                                    const tkm_document *document, tkm_slot *slot,
-                                    tkm_error *error) {
-    tkm_token_batch *batch = &slot->batch;
-    uint64_t special_before = tkm_chat_worker_special_count(self->chat);
-    tkm_status status = render(source, self, document, error);
-    if (status != TKM_OK) {
-        batch->skipped++;
-        return tkm_chunk_reject(self->reader, document, status, error);
-    }
-    batch->special_texts += tkm_chat_worker_special_count(self->chat) - special_before;
-    set_label_bits(self->ids.data, self->mask.data, self->ids.size);
-    size_t documents = batch->ends.size;
-    TKM_TRY(add_ids(&source->settings, &self->ids, false, batch, error));
-    /* No model learns a sequence's first token. */
-    bool is_trained = self->ids.size > 1 && memchr(self->mask.data + 1, 1, self->ids.size - 1);
-    batch->untrained += batch->ends.size > documents && !is_trained;
-    return TKM_OK;
+static tkm_status prepare_worker(const tkm_corpus_feed *feed, feed_worker *self, tkm_error *error) {
+    if (!self->encoder.encoder)
+        TKM_TRY(tkm_encoder_create(feed->settings.tokenizer, &self->encoder.encoder, error));
+    self->encoder.corpus = feed->corpus;
+    self->encoder.flags = feed->flags;
+    return tkm_chain_workers_prepare(&self->stages, &feed->chain, error);
 }
 
 /* Adds a document to the slot's parts, cut where that changes no id. */
-static tkm_status divide(const tkm_corpus_feed *source, slot_state *state, tkm_document rest,
+static tkm_status divide(const tkm_corpus_feed *feed, slot_state *state, feed_part rest,
                          tkm_error *error) {
-    size_t size = source->settings.chunk_bytes;
-    while (rest.text.size > size) {
-        size_t cut = tkm_tokenizer_find_cut(source->settings.tokenizer, rest.text, size);
-        if (cut == rest.text.size) break;
-        tkm_document part = rest;
-        part.text.size = cut;
-        part.continues = true;
-        TKM_TRY(TKM_PUSH(&state->parts, error, part));
-        rest.text = tkm_bytes_slice(rest.text, cut, rest.text.size);
-        rest.is_continued = true;
+    size_t size = feed->settings.chunk_bytes;
+    for (tkm_bytes *text = &rest.part.text; text->size > size;) {
+        size_t cut = tkm_tokenizer_find_cut(feed->settings.tokenizer, *text, size);
+        if (cut == text->size) break;
+        feed_part first = rest;
+        first.part.text.size = cut;
+        first.part.continues = true;
+        TKM_TRY(TKM_PUSH(&state->parts, error, first));
+        *text = tkm_bytes_slice(*text, cut, text->size);
+        rest.part.is_continued = true;
     }
     return TKM_PUSH(&state->parts, error, rest);
 }
 
-static tkm_status take_document(const tkm_corpus_feed *source, feed_worker *self,
-                                tkm_document document, tkm_slot *slot, tkm_error *error) {
-    if (self->chat) return take_conversation(source, self, &document, slot, error);
-    tkm_bytes read = document.text;
-    if (self->rewriter) TKM_TRY(tkm_rewriter_apply(self->rewriter, read, &document.text, error));
-    if (!slot->is_divided) return encode(source, self, &document, &slot->batch, error);
-    slot_state *state = slot->feed_state;
-    if (document.text.data != read.data) {
-        document.text.data = tkm_arena_copy(&state->rewritten, document.text);
-        if (!document.text.data) return tkm_fail_memory(error);
+static tkm_status take_record(const tkm_corpus_feed *feed, feed_worker *self, tkm_record *record,
+                              tkm_slot *slot, tkm_error *error) {
+    tkm_records *records = &self->input.records;
+    if (feed->chain.encodes)
+        return tkm_tokenize_by_stage(&feed->settings, &self->stages, &self->encoder, records,
+                                     record, &slot->batch, error);
+    const tkm_document *document = &self->input.chunk->documents[record - records->data];
+    feed_part whole = {tkm_document_part_of(&feed->settings, record), document->place};
+    whole.part.is_continued = document->is_continued;
+    whole.part.continues = document->continues;
+    if (slot->is_divided) return divide(feed, slot->feed_state, whole, error);
+    return tkm_tokenize_part(&feed->settings, &self->encoder, &whole.part, &slot->batch, error);
+}
+
+static tkm_status take_records(const tkm_corpus_feed *feed, feed_worker *self, tkm_slot *slot,
+                               tkm_error *error) {
+    tkm_records *records = &self->input.records;
+    TKM_TRY(prepare_worker(feed, self, error));
+    TKM_TRY(tkm_chain_apply(&self->stages, TKM_MOST_STAGES, records, error));
+    if (!feed->chain.encodes && feed->settings.overlong == TKM_OVERLONG_SPLIT) {
+        TKM_EACH_RECORD (record, records) {
+            slot->is_divided |= record->text.size / HUGE_CHUNKS > feed->settings.chunk_bytes;
+        }
     }
-    return divide(source, state, document, error);
+    TKM_EACH_RECORD (record, records) {
+        TKM_TRY(take_record(feed, self, record, slot, error));
+    }
+    if (slot->batch.counted.removed == 0) return TKM_OK;
+    return tkm_records_list_removed(records, &slot->batch.removed, error);
 }
 
 static tkm_status fill(void *context, tkm_slot *slot, size_t worker, tkm_error *error) {
-    tkm_corpus_feed *source = context;
+    tkm_corpus_feed *feed = context;
     slot_state *state = slot->feed_state;
     tkm_arena_free(&state->rewritten);
     state->parts.size = state->parts_taken = 0;
-    feed_worker *self = &source->workers[worker];
+    feed_worker *self = &feed->workers[worker];
     if (self->reader)
         tkm_chunk_reader_free(state->reader);
     else
         self->reader = state->reader;
     state->reader = NULL;
-    if (!self->reader) TKM_TRY(tkm_chunk_reader_new(source->pass, &self->reader, error));
+    if (!self->reader) TKM_TRY(tkm_chunk_reader_new(feed->pass, &self->reader, error));
     const tkm_chunk *chunk = NULL;
     TKM_TRY(tkm_chunk_read(self->reader, &chunk, error));
     if (!chunk) return TKM_OK;
 
     slot->index = chunk->index;
-    slot->end = (tkm_feed_position){chunk->progress, {chunk->end.file, chunk->end.offset}};
-    slot->batch.skipped = chunk->skipped;
-    for (size_t i = 0; i < chunk->count; i++) {
-        slot->batch.text_bytes += chunk->documents[i].text.size;
-        slot->is_divided |=
-            chunk->documents[i].text.size / HUGE_CHUNKS > source->settings.chunk_bytes;
-    }
-    slot->is_divided &= !keeps_whole(&source->settings);
-    if (slot->is_divided) {
-        state->reader = self->reader;
-        self->reader = NULL;
-    }
-    TKM_TRY(prepare_worker(source, self, error));
-    for (const tkm_document *at = chunk->documents; at != chunk->documents + chunk->count; at++)
-        TKM_TRY(blame(source, at, take_document(source, self, *at, slot, error), error));
+    slot->end = (tkm_feed_position){
+        chunk->progress, {chunk->end.file, chunk->end.offset, tkm_chunk_end_line(chunk)}};
+    TKM_TRY(tkm_chunk_records_load(&self->input, feed->corpus, self->reader, chunk,
+                                   &slot->batch.counted, error));
+    TKM_TRY(tkm_chunk_records_blame(&self->input, take_records(feed, self, slot, error), error));
+    if (!slot->is_divided) return TKM_OK;
+    /* Other threads will read the text, so the slot keeps what holds it. */
+    state->reader = self->reader;
+    state->rewritten = self->input.records.texts;
+    self->reader = NULL;
+    self->input.records.texts = (tkm_arena){0};
     return TKM_OK;
 }
 
 static bool take_piece(void *context, tkm_slot *whole, tkm_slot *piece) {
-    const tkm_corpus_feed *source = context;
+    const tkm_corpus_feed *feed = context;
     slot_state *from = whole->feed_state, *to = piece->feed_state;
     size_t first = from->parts_taken, bytes = 0;
-    while (from->parts_taken < from->parts.size && bytes < source->settings.chunk_bytes)
-        bytes += from->parts.data[from->parts_taken++].text.size;
+    while (from->parts_taken < from->parts.size && bytes < feed->settings.chunk_bytes)
+        bytes += from->parts.data[from->parts_taken++].part.text.size;
     to->share = from->parts.data + first;
     to->share_count = from->parts_taken - first;
     return from->parts_taken < from->parts.size;
 }
 
 static tkm_status fill_piece(void *context, tkm_slot *piece, size_t worker, tkm_error *error) {
-    tkm_corpus_feed *source = context;
+    tkm_corpus_feed *feed = context;
     const slot_state *state = piece->feed_state;
-    feed_worker *self = &source->workers[worker];
-    TKM_TRY(prepare_worker(source, self, error));
-    for (const tkm_document *at = state->share; at != state->share + state->share_count; at++)
-        TKM_TRY(blame(source, at, encode(source, self, at, &piece->batch, error), error));
+    feed_worker *self = &feed->workers[worker];
+    TKM_TRY(prepare_worker(feed, self, error));
+    for (const feed_part *at = state->share; at != state->share + state->share_count; at++) {
+        tkm_status status =
+            tkm_tokenize_part(&feed->settings, &self->encoder, &at->part, &piece->batch, error);
+        if (status != TKM_OK) tkm_place_prefix(at->place, feed->corpus, error);
+        TKM_TRY(status);
+    }
+    return TKM_OK;
+}
+
+/* Only now is it known how many lines precede the slot's records. */
+static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
+    (void)error;
+    tkm_corpus_feed *feed = context;
+    tkm_counts *numbers = &slot->batch.columns[TKM_DOCUMENT_RECORD];
+    for (size_t i = 0; i < numbers->size; i++)
+        numbers->data[i] = tkm_record_number_resolve(numbers->data[i], feed->lines);
+    tkm_removals *removed = &slot->batch.removed;
+    for (tkm_removal *at = removed->data; at != removed->data + removed->size; at++)
+        at->origin.record = tkm_record_number_resolve(at->origin.record, feed->lines);
+    if (slot->index == TKM_NO_INDEX) return TKM_OK; /* A piece, whose whole comes after it. */
+    feed->lines = tkm_record_number_resolve(slot->end.at[AT_LINES], feed->lines);
+    slot->end.at[AT_LINES] = feed->lines;
     return TKM_OK;
 }
 
@@ -229,95 +183,99 @@ static void free_state(void *memory) {
     tkm_arena_free(&state->rewritten);
 }
 
-static const tkm_feed_ops feed_ops = {sizeof(slot_state), fill, take_piece, fill_piece, free_state};
+static const tkm_feed_ops feed_ops = {sizeof(slot_state), fill,       take_piece,
+                                      fill_piece,         free_state, place};
 
 static size_t find_cut(const void *tokenizer, tkm_bytes window, size_t from) {
     return tkm_tokenizer_find_cut(tokenizer, window, from);
 }
 
 tkm_pass_settings tkm_corpus_feed_pass_settings(const tkm_encoding_settings *settings) {
+    bool needs_whole_documents = settings->rules || settings->chat || settings->wants_text_hashes ||
+                                 settings->overlong != TKM_OVERLONG_SPLIT;
     return (tkm_pass_settings){
         .chunk_size = settings->chunk_bytes,
         .threads = settings->threads,
         .skips_errors = settings->skips_errors,
         .wants_digests = settings->wants_digests,
-        /* A rule may match across any cut. */
-        .find_cut = settings->rules || keeps_whole(settings) ? NULL : find_cut,
+        .find_cut = needs_whole_documents ? NULL : find_cut,
         .cut_context = settings->tokenizer,
         .gives_records = settings->chat != NULL,
     };
 }
 
-void tkm_corpus_feed_release_input(tkm_corpus_feed *source) {
-    for (size_t i = 0; source && i < source->settings.threads; i++) {
-        tkm_chunk_reader_free(source->workers[i].reader);
-        source->workers[i].reader = NULL;
+void tkm_corpus_feed_release_input(tkm_corpus_feed *feed) {
+    for (size_t i = 0; feed && i < feed->settings.threads; i++) {
+        tkm_records_clear(&feed->workers[i].input.records);
+        tkm_chunk_reader_free(feed->workers[i].reader);
+        feed->workers[i].reader = NULL;
     }
 }
 
-tkm_status tkm_corpus_feed_open_until(tkm_corpus_feed *source, const tkm_corpus *corpus,
+tkm_status tkm_corpus_feed_open_until(tkm_corpus_feed *feed, const tkm_corpus *corpus,
                                       tkm_corpus_position start, tkm_corpus_position end,
-                                      tkm_feed *feed, tkm_error *error) {
-    tkm_corpus_feed_release_input(source);
-    tkm_pass_free(source->pass);
-    source->pass = NULL;
-    source->corpus = corpus;
-    *feed = (tkm_feed){&feed_ops, source};
-    tkm_pass_settings pass = tkm_corpus_feed_pass_settings(&source->settings);
+                                      tkm_feed *out, tkm_error *error) {
+    tkm_corpus_feed_release_input(feed);
+    tkm_pass_free(feed->pass);
+    feed->pass = NULL;
+    feed->corpus = corpus;
+    feed->lines = start.offset > 0 ? TKM_RECORD_IS_RELATIVE : 0;
+    *out = (tkm_feed){&feed_ops, feed};
+    tkm_pass_settings pass = tkm_corpus_feed_pass_settings(&feed->settings);
     pass.start = start;
     pass.end = end;
-    return tkm_pass_new(corpus, &pass, &source->pass, error);
+    pass.fields = feed->chain.fields;
+    return tkm_pass_new(corpus, &pass, &feed->pass, error);
 }
 
-tkm_status tkm_corpus_feed_open(tkm_corpus_feed *source, const tkm_corpus *corpus,
-                                tkm_feed_position start, tkm_feed *feed, tkm_error *error) {
-    return tkm_corpus_feed_open_until(source, corpus,
-                                      (tkm_corpus_position){start.at[0], start.at[1]},
-                                      (tkm_corpus_position){0}, feed, error);
+tkm_status tkm_corpus_feed_open(tkm_corpus_feed *feed, const tkm_corpus *corpus,
+                                tkm_feed_position start, tkm_feed *out, tkm_error *error) {
+    tkm_corpus_position position = {start.at[AT_FILE], start.at[AT_OFFSET]};
+    TKM_TRY(
+        tkm_corpus_feed_open_until(feed, corpus, position, (tkm_corpus_position){0}, out, error));
+    feed->lines = start.at[AT_LINES];
+    return TKM_OK;
 }
 
-tkm_pass *tkm_corpus_feed_pass(const tkm_corpus_feed *source) {
-    return source->pass;
+tkm_pass *tkm_corpus_feed_pass(const tkm_corpus_feed *feed) {
+    return feed->pass;
 }
 
 tkm_status tkm_corpus_feed_new(const tkm_encoding_settings *settings, tkm_corpus_feed **out,
                                tkm_error *error) {
     *out = NULL;
-    tkm_isa isa;
-    TKM_TRY(tkm_isa_select(&isa, error));
-    tkm_corpus_feed *source = malloc(sizeof *source);
+    tkm_corpus_feed *feed = malloc(sizeof *feed);
     feed_worker *workers =
         aligned_alloc(_Alignof(feed_worker), settings->threads * sizeof *workers);
-    if (!source || !workers) {
-        free(source);
+    if (!feed || !workers) {
+        free(feed);
         free(workers);
         return tkm_fail_memory(error);
     }
     memset(workers, 0, settings->threads * sizeof *workers);
     uint32_t special =
         settings->special_as_text ? TKM_ENCODE_SPECIAL_AS_TEXT : TKM_ENCODE_SPECIAL_AS_TOKEN;
-    *source = (tkm_corpus_feed){.settings = *settings,
-                                .flags = TKM_ENCODE_NO_TEMPLATE | TKM_ENCODE_VALIDATED | special,
-                                .isa = isa,
-                                .workers = workers};
-    *out = source;
-    return TKM_OK;
+    *feed = (tkm_corpus_feed){.settings = *settings,
+                              .flags = TKM_ENCODE_NO_TEMPLATE | TKM_ENCODE_VALIDATED | special,
+                              .workers = workers};
+    *out = feed;
+    tkm_stage_context context = {NULL, settings->tokenizer, settings->chat, settings->rules};
+    return tkm_chain_open(&feed->chain, &context, NULL, error);
 }
 
-void tkm_corpus_feed_free(tkm_corpus_feed *source) {
-    if (!source) return;
-    tkm_corpus_feed_release_input(source);
-    for (size_t i = 0; i < source->settings.threads; i++) {
-        tkm_chat_worker_free(source->workers[i].chat);
-        tkm_buffer_free(&source->workers[i].record);
-        tkm_buffer_free(&source->workers[i].mask);
-        tkm_encoder_free(source->workers[i].encoder);
-        tkm_rewriter_free(source->workers[i].rewriter);
-        tkm_ids_free(&source->workers[i].ids);
+void tkm_corpus_feed_free(tkm_corpus_feed *feed) {
+    if (!feed) return;
+    tkm_corpus_feed_release_input(feed);
+    for (feed_worker *at = feed->workers; at < feed->workers + feed->settings.threads; at++) {
+        tkm_chain_workers_close(&at->stages);
+        tkm_records_free(&at->input.records);
+        tkm_encoder_free(at->encoder.encoder);
+        tkm_ids_free(&at->encoder.ids);
     }
-    tkm_pass_free(source->pass);
-    free(source->workers);
-    free(source);
+    tkm_pass_free(feed->pass);
+    tkm_chain_close(&feed->chain);
+    free(feed->workers);
+    free(feed);
 }
 
 uint64_t tkm_corpus_size(const tkm_corpus *corpus) {

@@ -119,6 +119,8 @@ static node *in_turn(const tkm_pipeline *self) {
 }
 
 static void place(tkm_pipeline *self, node *item) {
+    if (item->status == TKM_OK && self->feed.ops->place)
+        item->status = self->feed.ops->place(self->feed.self, &item->slot, &item->error);
     if (item->status == TKM_OK && self->sink.ops->place)
         item->status = self->sink.ops->place(self->sink.self, &item->slot, &item->error);
     fail(self, item->status, &item->error);
@@ -138,7 +140,7 @@ static void place_ready(tkm_pipeline *self) {
          */
         uint64_t stored =
             item->slot.end.progress - TKM_MIN(item->slot.end.progress, flow->end.progress);
-        spend(self->interval, TKM_MAX(stored, item->slot.batch.text_bytes));
+        spend(self->interval, TKM_MAX(stored, item->slot.batch.counted.text_bytes));
         flow->end = item->slot.end;
         self->held_bytes -= item->held_bytes;
         self->next_index++;
@@ -163,7 +165,7 @@ static void fill(tkm_pipeline *self, size_t worker) {
     } else {
         if (item->status != TKM_OK && !self->failure) self->failure = item;
         item->phase = item->status == TKM_OK && item->slot.is_divided ? DIVIDED : FILLED;
-        item->held_bytes = item->slot.batch.ids.size + item->slot.batch.text_bytes;
+        item->held_bytes = item->slot.batch.ids.size + item->slot.batch.counted.text_bytes;
         self->held_bytes += item->held_bytes;
         insert_by_index(&self->waiting, item);
     }

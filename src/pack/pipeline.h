@@ -37,6 +37,9 @@ typedef struct tkm_feed_ops {
     bool (*take_piece)(void *self, tkm_slot *whole, tkm_slot *piece);
     tkm_status (*fill_piece)(void *self, tkm_slot *piece, size_t worker, tkm_error *error);
     void (*free_state)(void *state);
+
+    /* May be NULL. Sees each slot in order, just before the sink does. */
+    tkm_status (*place)(void *self, tkm_slot *slot, tkm_error *error);
 } tkm_feed_ops;
 
 /* Any function may be NULL. */

@@ -5,14 +5,17 @@
 void tkm_token_batch_clear(tkm_token_batch *batch) {
     if (batch->ids.capacity > TKM_BATCH_KEPT_BYTES) tkm_buffer_free(&batch->ids);
     batch->ids.size = batch->ends.size = batch->keys.size = 0;
-    batch->skipped = batch->special_texts = batch->text_bytes = 0;
-    batch->overlong = batch->overlong_tokens = batch->untrained = 0;
+    for (size_t i = 0; i < TKM_DOCUMENT_COLUMN_COUNT; i++) batch->columns[i].size = 0;
+    batch->removed.size = 0;
+    batch->counted = (tkm_tally){0};
 }
 
 void tkm_token_batch_free(tkm_token_batch *batch) {
     tkm_buffer_free(&batch->ids);
     free(batch->ends.data);
     free(batch->keys.data);
+    for (size_t i = 0; i < TKM_DOCUMENT_COLUMN_COUNT; i++) free(batch->columns[i].data);
+    free(batch->removed.data);
     *batch = (tkm_token_batch){0};
 }
 
@@ -39,18 +42,7 @@ tkm_status tkm_token_batch_append(tkm_token_batch *batch, const uint32_t *ids, s
 }
 
 void tkm_tally_add(tkm_tally *tally, const tkm_token_batch *batch) {
-    tkm_tally_merge(tally, &(tkm_tally){batch->ends.size, tkm_token_batch_tokens(batch),
-                                        batch->skipped, batch->special_texts, batch->text_bytes,
-                                        batch->overlong, batch->overlong_tokens, batch->untrained});
-}
-
-void tkm_tally_merge(tkm_tally *tally, const tkm_tally *other) {
-    tally->documents += other->documents;
-    tally->tokens += other->tokens;
-    tally->skipped += other->skipped;
-    tally->special_texts += other->special_texts;
-    tally->text_bytes += other->text_bytes;
-    tally->overlong += other->overlong;
-    tally->overlong_tokens += other->overlong_tokens;
-    tally->untrained += other->untrained;
+    tkm_tally_merge(tally, &batch->counted);
+    tally->documents += batch->ends.size;
+    tally->tokens += tkm_token_batch_tokens(batch);
 }

@@ -3,16 +3,20 @@
 #define TKM_PACK_TOKEN_BATCH_H
 
 #include "base/buffer.h"
-#include "record/tally.h"
+#include "record/records.h"
 
 /* A larger buffer is not used again: one huge document must not hold memory for the whole run. */
 #define TKM_BATCH_KEPT_BYTES (32 * TKM_MIB)
 
 typedef TKM_ARRAY(uint64_t) tkm_counts;
 
-/* In the ids of conversations, this bit says that the token is to be learnt. So labels go wherever
- * the ids go, through spills and shuffles. */
-#define TKM_LABEL_BIT (UINT32_C(1) << 31)
+/* What travels with each document besides its ids. */
+typedef enum tkm_document_column {
+    TKM_DOCUMENT_FILE, /* These two are its origin. An unfinished document has them too. */
+    TKM_DOCUMENT_RECORD,
+    TKM_DOCUMENT_HASH, /* Of its text. */
+    TKM_DOCUMENT_COLUMN_COUNT
+} tkm_document_column;
 
 /* Ids after the last end belong to a document that the next batch continues. */
 typedef struct tkm_token_batch {
@@ -20,7 +24,10 @@ typedef struct tkm_token_batch {
     tkm_buffer ids;
     tkm_counts ends; /* Of each document, in ids from the start of the batch. */
     tkm_counts keys; /* One for each document while they are being reordered; else empty. */
-    uint64_t skipped, special_texts, text_bytes, overlong, overlong_tokens, untrained;
+    tkm_counts
+        columns[TKM_DOCUMENT_COLUMN_COUNT]; /* Each is empty, or has a value for each document. */
+    tkm_removals removed;                   /* The records between them that stages dropped. */
+    tkm_tally counted;                      /* All but its documents and tokens. */
 } tkm_token_batch;
 
 static inline size_t tkm_token_batch_tokens(const tkm_token_batch *batch) {
@@ -44,6 +51,5 @@ static inline tkm_status tkm_token_batch_end_document(tkm_token_batch *batch, tk
 }
 
 void tkm_tally_add(tkm_tally *tally, const tkm_token_batch *batch);
-void tkm_tally_merge(tkm_tally *tally, const tkm_tally *other);
 
 #endif

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "tokenizer/decode/table.h"
+#include "tokenizer/model/kinds.h"
 #include "tokenizer/pipeline.h"
 #include "unicode/utf8.h"
 
@@ -85,6 +86,10 @@ void tkm_tokenizer_free(tkm_tokenizer *tokenizer) {
     tkm_normalizer_free(tokenizer->normalizer);
     tkm_blueprint_free(tokenizer->blueprint);
     free(tokenizer);
+}
+
+uint32_t tkm_tokenizer_unknown_id(const tkm_tokenizer *tokenizer) {
+    return tokenizer->model->unk_id;
 }
 
 const tkm_blueprint *tkm_tokenizer_blueprint(const tkm_tokenizer *tokenizer) {

@@ -12,6 +12,9 @@
  * failure. */
 tkm_status tkm_tokenizer_build(tkm_blueprint *blueprint, tkm_tokenizer **out, tkm_error *error);
 
+/* What the model gives for text that it has no token for; TKM_NO_ID if it never gives one. */
+uint32_t tkm_tokenizer_unknown_id(const tkm_tokenizer *tokenizer);
+
 /* It follows every change to the tokenizer. */
 const tkm_blueprint *tkm_tokenizer_blueprint(const tkm_tokenizer *tokenizer);
 

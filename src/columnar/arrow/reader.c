@@ -75,6 +75,7 @@ static tkm_status open_arrow(tkm_column *column, const char *field, tkm_error *e
     arrow_state *state = column->state;
     TKM_TRY(tkm_column_read(column, 0, TKM_MIN(column->file_size, 6), &state->metadata, error));
     state->column.gives_records = column->gives_records;
+    state->column.shape.request = column->request;
     tkm_bytes start = tkm_buffer_bytes(&state->metadata);
     if (tkm_bytes_is(start, "ARROW1")) return open_file(column, field, error);
     if (start.size < 4 || tkm_load32(start.data) != TKM_ARROW_MARKER)

@@ -21,6 +21,7 @@ static tkm_status open_parquet(tkm_column *column, const char *field, tkm_error 
                         "is not a Parquet file, which begins with \"PAR1\"; check that it was "
                         "fetched whole, and is not a Git LFS pointer");
     TKM_TRY(tkm_column_read_footer(column, "PAR1", &state->scratch, &state->pages_end, error));
+    state->footer.shape.request = column->request;
     TKM_TRY(tkm_parquet_footer_parse(tkm_buffer_bytes(&state->scratch), field,
                                      column->gives_records, &state->footer, error));
     tkm_buffer_free(&state->scratch);

@@ -25,6 +25,7 @@ typedef struct callback_source {
     void *context;
     tkm_digester *digester;
     uint64_t size;
+    const char *text_field; /* Unless NULL, each document is a JSON object with its text there. */
     arrow_reader arrow;
 } callback_source;
 
@@ -111,7 +112,8 @@ static tkm_status load_documents(tkm_source *source, tkm_claim *claim) {
         at += sizeof length;
         tkm_bytes text = length == NULL_LENGTH ? (tkm_bytes){0} : (tkm_bytes){at, length};
         at += text.size;
-        TKM_TRY(tkm_collector_add_rows(&claim->collector, &text, 1, source->file, row));
+        TKM_TRY(tkm_collector_add_rows(&claim->collector, &text, 1,
+                                       ((callback_source *)source)->text_field, source->file, row));
     }
     return TKM_OK;
 }
@@ -134,10 +136,12 @@ tkm_status tkm_callback_source_open(const tkm_reading *reading, tkm_corpus_posit
     if (!self) return tkm_fail_memory(error);
     const tkm_input *input = self->base.entry->origin;
     bool is_arrow = input->kind == TKM_INPUT_ARROW_STREAM;
-    const tkm_dialect *dialect = &reading->corpus->dialect;
-    bool gives_records = reading->settings.gives_records;
-    const char *field = gives_records ? tkm_messages_field(dialect) : dialect->field.data;
-    if (is_arrow) self->arrow = (arrow_reader){input->context, field, gives_records};
+    if (is_arrow) {
+        self->arrow =
+            (arrow_reader){input->context, tkm_main_column(reading), tkm_reads_whole_rows(reading),
+                           .shape.request = tkm_row_request_of(reading)};
+        self->text_field = tkm_text_field_of_rows(reading);
+    }
     self->next = is_arrow ? next_arrow_cell : input->next;
     self->context = is_arrow ? &self->arrow : input->context;
     return tkm_digester_new(&self->digester, error);

@@ -89,9 +89,10 @@ static tkm_status load_part(tkm_source *source, tkm_claim *claim) {
     if (!claim->shared)
         TKM_TRY(tkm_column_decode(self->column, &claim->part, &claim->cells, error));
     const tkm_cells *cells = claim->shared ? &claim->shared->cells : &claim->cells;
-    return tkm_collector_add_rows(&claim->collector,
-                                  cells->rows.data + (claim->begin - claim->part.first_row),
-                                  claim->end - claim->begin, source->file, claim->begin);
+    return tkm_collector_add_rows(
+        &claim->collector, cells->rows.data + (claim->begin - claim->part.first_row),
+        claim->end - claim->begin, tkm_text_field_of_rows(source->reading), source->file,
+        claim->begin);
 }
 
 static void destroy(tkm_source *source) {
@@ -111,13 +112,12 @@ tkm_status tkm_column_source_open(const tkm_reading *reading, tkm_corpus_positio
     TKM_TRY(tkm_entry_open(entry, &self->file, error));
     tkm_column_format format =
         entry->format == TKM_FORMAT_ARROW ? TKM_COLUMN_ARROW : TKM_COLUMN_PARQUET;
-    const tkm_dialect *dialect = &reading->corpus->dialect;
-    if (reading->settings.gives_records)
-        TKM_TRY(tkm_column_open_records(entry->file.path, format, tkm_messages_field(dialect),
-                                        &self->column, error));
+    const char *field = tkm_main_column(reading);
+    if (tkm_reads_whole_rows(reading))
+        TKM_TRY(tkm_column_open_records(entry->file.path, format, field,
+                                        tkm_row_request_of(reading), &self->column, error));
     else
-        TKM_TRY(
-            tkm_column_open(entry->file.path, format, dialect->field.data, &self->column, error));
+        TKM_TRY(tkm_column_open(entry->file.path, format, field, &self->column, error));
     if (!reading->settings.wants_digests || start.offset > 0) return TKM_OK;
     return tkm_block_sums_new(entry->file.size, &reading->sums[start.file], &self->sums, error);
 }

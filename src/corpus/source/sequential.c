@@ -16,6 +16,7 @@ typedef struct stream_source {
     tkm_stream *stream;
     tkm_digester *digester;
     tkm_layout layout; /* The first claim reads it. */
+    tkm_buffer header; /* The layout's, which must outlast the first claim. */
     tkm_line_counter lines;
     uint64_t sought; /* The bytes that were passed without counting their lines. */
 } stream_source;
@@ -57,6 +58,9 @@ static tkm_status start(stream_source *self, tkm_claim *claim) {
     head.size = TKM_MIN(head.size, TKM_HEAD_SIZE);
     TKM_TRY(tkm_layout_read(&self->layout, &source->reading->corpus->dialect, source->entry, head,
                             error));
+    tkm_bytes *header = &self->layout.header;
+    TKM_TRY(tkm_buffer_append(&self->header, header->data, header->size, error));
+    header->data = self->header.data;
     TKM_TRY(tkm_source_allow_cuts(source, &self->layout, error));
     TKM_TRY(take(self, claim, 0));
 
@@ -119,6 +123,8 @@ static tkm_status claim_text(tkm_source *source, tkm_claim *claim) {
     size_t size;
     TKM_TRY(find_end(self, claim, &size));
     TKM_TRY(take(self, claim, size));
+    claim->line_ends = self->lines.count + 1 - claim->first_line;
+    claim->counted_size = size;
     claim->end = source->offset += size;
     claim->progress = tkm_stream_stored_size(self->stream);
     if (!claim->is_last) return TKM_OK;
@@ -134,13 +140,22 @@ static tkm_status claim_text(tkm_source *source, tkm_claim *claim) {
 
 static tkm_status load_text(tkm_source *source, tkm_claim *claim) {
     const stream_source *self = (stream_source *)source;
-    return tkm_claim_parse(claim, &self->layout, place_of(self, claim->first_line));
+    /* After a seek the lines before the claim are not known, so it counts from its own start. */
+    tkm_place place = self->sought > 0 ? (tkm_place){source->file, claim->begin, 1}
+                                       : (tkm_place){source->file, 0, claim->first_line};
+    /* The end of a task may have cut the claim short. */
+    tkm_bytes text = {claim->bytes.data + TKM_PIECE_LEAD, claim->end - claim->begin};
+    if (text.size != claim->counted_size) claim->line_ends = tkm_count_line_ends(text);
+    TKM_TRY(tkm_claim_parse(claim, &self->layout, place));
+    claim->collector.end_line = place.number - 1 + claim->line_ends;
+    return TKM_OK;
 }
 
 static void destroy(tkm_source *source) {
     stream_source *self = (stream_source *)source;
     tkm_stream_free(self->stream);
     tkm_digester_free(self->digester);
+    tkm_buffer_free(&self->header);
 }
 
 tkm_status tkm_stream_source_open(const tkm_reading *reading, tkm_corpus_position start,

@@ -31,6 +31,7 @@ typedef struct tkm_claim {
     uint64_t progress;   /* The source's stored bytes before `end`. */
     bool is_last;
     uint64_t first_line;
+    uint64_t line_ends, counted_size; /* A stream source counts them in so many bytes. */
     tkm_column_part part;
     tkm_shared_part *shared; /* NULL unless `part` is decoded already. */
     size_t first_block, end_block;
@@ -85,6 +86,27 @@ tkm_status tkm_source_allow_cuts(const tkm_source *source, tkm_layout *layout, t
 tkm_status tkm_claim_parse(tkm_claim *claim, const tkm_layout *layout, tkm_place place);
 
 tkm_status tkm_claim_fail_too_large(tkm_claim *claim, const tkm_layout *layout, tkm_place place);
+
+/* A table's rows are read as JSON objects when more than one column of them is needed. */
+static inline bool tkm_reads_whole_rows(const tkm_reading *reading) {
+    return reading->settings.gives_records || tkm_field_request_is_any(reading->settings.fields);
+}
+
+static inline tkm_row_request tkm_row_request_of(const tkm_reading *reading) {
+    return (tkm_row_request){!reading->settings.gives_records, reading->settings.fields};
+}
+
+/* The column of a table that holds the text, or the messages; NULL for their usual places. */
+static inline const char *tkm_main_column(const tkm_reading *reading) {
+    const tkm_dialect *dialect = &reading->corpus->dialect;
+    return reading->settings.gives_records ? tkm_messages_field(dialect) : dialect->field.data;
+}
+
+/* The `text_field` of tkm_collector_add_rows(), for the cells of a table. */
+static inline const char *tkm_text_field_of_rows(const tkm_reading *reading) {
+    bool has_text_inside = tkm_reads_whole_rows(reading) && !reading->settings.gives_records;
+    return has_text_inside ? tkm_main_column(reading) : NULL;
+}
 
 static inline bool tkm_is_stored_as_text(const tkm_entry *entry, const tkm_dialect *dialect) {
     return !entry->file.is_one_shot && entry->compression == TKM_PLAIN && !dialect->encoding &&

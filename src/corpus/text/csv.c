@@ -1,4 +1,8 @@
-/* One column of the rows of a CSV or TSV file. */
+/* The rows of a CSV or TSV file: one column as the text, and others as fields. */
+#include <stdlib.h>
+#include <strings.h>
+
+#include "corpus/fields.h"
 #include "corpus/text/csv_rows.h"
 
 #define QUOTING_HINT "; if quotes are ordinary text in this file, pass --quoting none"
@@ -14,8 +18,35 @@ static tkm_status cut_csv(const tkm_layout *layout, tkm_text_window window, size
     return TKM_OK;
 }
 
+/* For each column, its name if it is to be kept as a field, else no `data`. */
+typedef struct kept_columns {
+    tkm_collector *collector;
+    TKM_ARRAY(tkm_bytes) names;
+    tkm_status status;
+} kept_columns;
+
+/* As with the text's column, a name may differ in letter case and trailing spaces. */
+static tkm_bytes requested_name(tkm_field_request request, tkm_bytes cell) {
+    if (tkm_field_request_names(request, cell) || (request.wants_all && cell.size > 0)) return cell;
+    while (cell.size > 0 && cell.data[cell.size - 1] == ' ') cell.size--;
+    for (const char *const *name = request.names; name && *name; name++)
+        if (strlen(*name) == cell.size && strncasecmp(*name, cell.data, cell.size) == 0)
+            return tkm_bytes_of(*name);
+    return (tkm_bytes){0};
+}
+
+static void note_column(void *cell, size_t size, void *context) {
+    kept_columns *kept = context;
+    tkm_error *error = &kept->collector->fault.error;
+    tkm_bytes name = requested_name(kept->collector->request, (tkm_bytes){size ? cell : "", size});
+    if (name.data && !(name.data = tkm_arena_copy(&kept->collector->kept, name)))
+        kept->status = tkm_fail_memory(error);
+    if (kept->status == TKM_OK) kept->status = TKM_PUSH(&kept->names, error, name);
+}
+
 typedef struct row_cells {
     tkm_piece *piece;
+    kept_columns *kept;
     size_t count, used; /* `used` counts up to the last cell that is not empty. */
     size_t text_size;
 } row_cells;
@@ -23,6 +54,11 @@ typedef struct row_cells {
 /* libcsv has passed a cell before it reports it, so the copy cannot overtake the reading. */
 static void take_cell(void *cell, size_t size, void *context) {
     row_cells *cells = context;
+    kept_columns *kept = cells->kept;
+    if (cells->count < kept->names.size && kept->names.data[cells->count].data &&
+        kept->status == TKM_OK)
+        kept->status = tkm_fields_add(kept->collector, kept->names.data[cells->count],
+                                      (tkm_bytes){size ? cell : "", size}, false);
     if (cells->count++ == cells->piece->layout->column && size > 0) {
         memcpy(cells->piece->out, cell, size);
         cells->text_size = size;
@@ -30,7 +66,7 @@ static void take_cell(void *cell, size_t size, void *context) {
     if (size > 0) cells->used = cells->count;
 }
 
-static tkm_status add_row(tkm_piece *piece, const tkm_csv_row *row) {
+static tkm_status add_row(tkm_piece *piece, kept_columns *kept, const tkm_csv_row *row) {
     const tkm_layout *layout = piece->layout;
     tkm_collector *collector = piece->collector;
     tkm_error *error = &collector->fault.error;
@@ -47,8 +83,10 @@ static tkm_status add_row(tkm_piece *piece, const tkm_csv_row *row) {
             collector, place,
             tkm_fail(error, TKM_ERR_FORMAT, "a cell goes on after its closing quote" QUOTING_HINT));
 
-    row_cells cells = {piece};
+    row_cells cells = {piece, kept};
+    collector->members.size = 0;
     TKM_TRY(tkm_csv_read_cells(layout, row->text, take_cell, &cells, error));
+    TKM_TRY(kept->status);
     /* This is how a spreadsheet saves a blank line. */
     if (cells.used == 0 && cells.count > 1) return TKM_OK;
     if (cells.count < layout->min_cells || cells.used > layout->max_cells)
@@ -60,15 +98,27 @@ static tkm_status add_row(tkm_piece *piece, const tkm_csv_row *row) {
                      layout->max_cells, cells.count));
     tkm_bytes text = {piece->out, cells.text_size};
     piece->out += text.size;
-    return tkm_piece_add(piece, row->text, text, row->line);
+    TKM_TRY(tkm_piece_add(piece, row->text, text, row->line));
+    return tkm_collector_keeps_fields(collector) ? tkm_fields_finish(collector, TKM_FIELDS_OF_CSV)
+                                                 : TKM_OK;
+}
+
+static tkm_status add_rows(tkm_piece *piece, kept_columns *kept) {
+    if (tkm_collector_keeps_fields(piece->collector) && piece->layout->header.size > 0)
+        TKM_TRY(tkm_csv_read_cells(piece->layout, piece->layout->header, note_column, kept,
+                                   &piece->collector->fault.error));
+    tkm_lines lines = tkm_lines_of(tkm_piece_text(piece));
+    for (tkm_csv_row row; tkm_csv_next_row(piece->layout, &lines, &row);) {
+        if (!tkm_is_blank(row.text)) TKM_TRY(add_row(piece, kept, &row));
+    }
+    return TKM_OK;
 }
 
 static tkm_status parse_csv(tkm_piece *piece) {
-    tkm_lines lines = tkm_lines_of(tkm_piece_text(piece));
-    for (tkm_csv_row row; tkm_csv_next_row(piece->layout, &lines, &row);) {
-        if (!tkm_is_blank(row.text)) TKM_TRY(add_row(piece, &row));
-    }
-    return TKM_OK;
+    kept_columns kept = {piece->collector};
+    tkm_status status = add_rows(piece, &kept);
+    free(kept.names.data);
+    return status;
 }
 
 const tkm_syntax tkm_syntax_csv = {false, cut_csv, parse_csv};

@@ -14,6 +14,7 @@ typedef struct header {
     size_t indented; /* How many cells after the first begin with a space. */
     bool is_padded;
     uint64_t line;
+    tkm_bytes text;
     size_t end;
     tkm_error names;
 } header;
@@ -38,7 +39,7 @@ static bool has_field(const header *row) {
 
 static tkm_status read_header(tkm_layout layout, const tkm_csv_row *row, header *out,
                               tkm_error *error) {
-    const header empty = {.field = layout.dialect->field, .line = row->line + 1};
+    const header empty = {.field = layout.dialect->field, .line = row->line + 1, .text = row->text};
     *out = empty;
     TKM_TRY(tkm_csv_read_cells(&layout, row->text, note_cell, out, error));
     if (out->indented == 0 || out->indented + 1 < out->cells) return TKM_OK;
@@ -105,6 +106,7 @@ tkm_status tkm_csv_read_header(tkm_layout *layout, const tkm_entry *entry, tkm_b
                         "one with --field, check --delimiter, or make the header the first line",
                         entry->file.path, found.line, matches ? "more than one" : "no",
                         TKM_SHOW(found.field), found.names.message);
+    layout->header = found.text;
     layout->is_padded = found.is_padded;
     layout->column = found.exact ? found.exact_column : found.loose_column;
     layout->min_cells = TKM_MAX(found.named, layout->column + 1);

@@ -10,6 +10,7 @@ static tkm_status parse_jsonl(tkm_piece *piece) {
             line = tkm_bytes_slice(line, strlen(TKM_BOM), line.size);
         if (!tkm_is_blank(line)) TKM_TRY(tkm_json_record_add(piece, line, lines.count - 1));
     }
+    piece->line_ends = lines.count;
     return TKM_OK;
 }
 

@@ -1,42 +1,70 @@
 #include "corpus/text/json_record.h"
 
+#include "corpus/fields.h"
+
 enum { MAX_LISTED_FIELDS = 20, MAX_LISTED_DEPTH = 3 };
 
-tkm_json tkm_json_record_scanner(const tkm_piece *piece, tkm_bytes text) {
-    tkm_json json = tkm_json_start(text, piece->collector->isa, &piece->collector->fault.error);
+static tkm_json start_scanner(tkm_collector *collector, tkm_bytes text) {
+    tkm_json json = tkm_json_start(text, collector->isa, &collector->fault.error);
     json.allows_nan = true;
     return json;
 }
 
-static tkm_status take_text(tkm_piece *piece, tkm_json *json, tkm_bytes *text) {
-    tkm_bytes field = piece->layout->dialect->field;
-    if (text->data)
+tkm_json tkm_json_record_scanner(const tkm_piece *piece, tkm_bytes text) {
+    return start_scanner(piece->collector, text);
+}
+
+/* One pass over a record. */
+typedef struct record_scan {
+    tkm_json json;
+    tkm_collector *collector;
+    tkm_bytes field;
+    char *out;          /* Where the text is unescaped to. */
+    bool copies_fields; /* Unescaping overwrites the record, so they are copied as they pass. */
+    tkm_bytes text;
+} record_scan;
+
+static tkm_status take_text(record_scan *self) {
+    tkm_json *json = &self->json;
+    if (self->text.data)
         return tkm_fail(json->error, TKM_ERR_FORMAT, "the record has the field \"%.*s\" twice",
-                        TKM_SHOW(field));
+                        TKM_SHOW(self->field));
     tkm_json_kind kind = tkm_json_peek(json);
     if (kind != TKM_JSON_STRING) {
         TKM_TRY(tkm_json_skip(json, NULL));
         return tkm_fail(json->error, TKM_ERR_FORMAT, "the field \"%.*s\" is %s, not a string",
-                        TKM_SHOW(field), tkm_json_kind_name(kind));
+                        TKM_SHOW(self->field), tkm_json_kind_name(kind));
     }
-    text->data = piece->out;
-    return tkm_json_string_into(json, piece->out, &text->size);
+    self->text.data = self->out;
+    return tkm_json_string_into(json, self->out, &self->text.size);
+}
+
+/* Looks at the next value without passing it. */
+static tkm_status copy_if_requested(const record_scan *self, tkm_bytes key) {
+    tkm_field_request request = self->collector->request;
+    if (!request.wants_all && !tkm_field_request_names(request, key)) return TKM_OK;
+    tkm_json ahead = self->json;
+    tkm_bytes value;
+    TKM_TRY(tkm_json_skip(&ahead, &value));
+    return tkm_fields_add(self->collector, key, value, true);
 }
 
 /* A dot in `path` either is part of a name or steps into an object. */
 /* NOLINTNEXTLINE(misc-no-recursion): the scanner limits the depth. */
-static tkm_status find_text(tkm_piece *piece, tkm_json *json, tkm_bytes path, tkm_bytes *text) {
+static tkm_status find_text(record_scan *self, tkm_bytes path) {
+    tkm_json *json = &self->json;
     TKM_TRY(tkm_json_enter(json, TKM_JSON_OBJECT));
     for (;;) {
         tkm_bytes key;
         bool found;
-        TKM_TRY(tkm_json_next_member(json, &piece->collector->scratch, &key, &found));
+        TKM_TRY(tkm_json_next_member(json, &self->collector->scratch, &key, &found));
         if (!found) return TKM_OK;
+        if (self->copies_fields && json->depth == 1) TKM_TRY(copy_if_requested(self, key));
         bool is_on_path = tkm_bytes_starts_with(path, key);
         if (is_on_path && key.size == path.size)
-            TKM_TRY(take_text(piece, json, text));
+            TKM_TRY(take_text(self));
         else if (is_on_path && path.data[key.size] == '.' && tkm_json_peek(json) == TKM_JSON_OBJECT)
-            TKM_TRY(find_text(piece, json, tkm_bytes_slice(path, key.size + 1, path.size), text));
+            TKM_TRY(find_text(self, tkm_bytes_slice(path, key.size + 1, path.size)));
         else
             TKM_TRY(tkm_json_skip(json, NULL));
     }
@@ -65,13 +93,12 @@ static tkm_status list_fields(tkm_json *json, tkm_buffer *scratch, tkm_buffer *p
     }
 }
 
-static tkm_status fail_missing(tkm_piece *piece, tkm_bytes record) {
-    tkm_json json = tkm_json_record_scanner(piece, record);
-    tkm_error_format(json.error, "the record has no field \"%.*s\"",
-                     TKM_SHOW(piece->layout->dialect->field));
+static tkm_status fail_missing(const record_scan *self, tkm_bytes record) {
+    tkm_json json = start_scanner(self->collector, record);
+    tkm_error_format(json.error, "the record has no field \"%.*s\"", TKM_SHOW(self->field));
     tkm_buffer path = {0};
     size_t listed = 0;
-    tkm_status status = list_fields(&json, &piece->collector->scratch, &path, &listed);
+    tkm_status status = list_fields(&json, &self->collector->scratch, &path, &listed);
     tkm_buffer_free(&path);
     if (listed > MAX_LISTED_FIELDS)
         tkm_error_append(json.error, " and %zu more", listed - MAX_LISTED_FIELDS);
@@ -79,32 +106,50 @@ static tkm_status fail_missing(tkm_piece *piece, tkm_bytes record) {
     return status == TKM_OK ? TKM_ERR_FORMAT : status;
 }
 
-static tkm_status read_text(tkm_piece *piece, tkm_bytes record, tkm_bytes *text) {
-    tkm_json json = tkm_json_record_scanner(piece, record);
-    const tkm_layout *layout = piece->layout;
-    if (layout->syntax == &tkm_syntax_json_array && tkm_json_peek(&json) == TKM_JSON_STRING)
-        return take_text(piece, &json, text);
-    tkm_status status = find_text(piece, &json, layout->dialect->field, text);
-    if (status == TKM_OK) status = tkm_json_finish(&json);
-    if (status == TKM_OK) return text->data ? TKM_OK : fail_missing(piece, record);
+static tkm_status scan_object(record_scan *self, tkm_bytes record) {
+    TKM_TRY(find_text(self, self->field));
+    TKM_TRY(tkm_json_finish(&self->json));
+    return self->text.data ? TKM_OK : fail_missing(self, record);
+}
 
-    bool opens_json = !text->data && (record.data[0] == '[' || tkm_bytes_is(record, "{"));
-    if (opens_json && layout->syntax == &tkm_syntax_jsonl)
-        tkm_error_append(json.error, "; for a JSON array, or records that span lines, pass "
-                                     "--input-format json");
+tkm_status tkm_json_record_text(tkm_collector *collector, tkm_bytes record, tkm_bytes field,
+                                char *out, tkm_bytes *text) {
+    record_scan scan = {start_scanner(collector, record), collector, field, out};
+    tkm_status status = scan_object(&scan, record);
+    *text = scan.text;
+    return status;
+}
+
+static tkm_status read_text(const tkm_layout *layout, record_scan *scan, tkm_bytes record) {
+    if (layout->syntax == &tkm_syntax_json_array && tkm_json_peek(&scan->json) == TKM_JSON_STRING) {
+        scan->copies_fields = false;
+        return take_text(scan);
+    }
+    bool opens_json = record.data[0] == '[' || tkm_bytes_is(record, "{");
+    tkm_status status = scan_object(scan, record);
+    if (status != TKM_OK && opens_json && layout->syntax == &tkm_syntax_jsonl)
+        tkm_error_append(scan->json.error, "; for a JSON array, or records that span lines, pass "
+                                           "--input-format json");
     return status;
 }
 
 tkm_status tkm_json_record_add(tkm_piece *piece, tkm_bytes record, uint64_t line) {
     if (!tkm_piece_is_utf8(piece, record)) return tkm_piece_reject_encoding(piece, record, line);
+    tkm_collector *collector = piece->collector;
     /* A bracket alone is no record, and read_text() says what to do about it. */
     bool is_bracket = tkm_bytes_is(record, "[") || tkm_bytes_is(record, "{");
-    if (piece->collector->keeps_records && !is_bracket)
-        return tkm_piece_add(piece, record, record, line);
-    tkm_bytes text = {0};
-    tkm_status status = read_text(piece, record, &text);
+    if (collector->keeps_records && !is_bracket) {
+        TKM_TRY(tkm_piece_add(piece, record, record, line));
+        collector->documents.data[collector->documents.size - 1].fields = record;
+        return TKM_OK;
+    }
+    record_scan scan = {start_scanner(collector, record), collector, piece->layout->dialect->field,
+                        piece->out, tkm_collector_keeps_fields(collector)};
+    collector->members.size = 0;
+    tkm_status status = read_text(piece->layout, &scan, record);
     if (status != TKM_OK)
-        return tkm_collector_reject(piece->collector, tkm_piece_place(piece, line), status);
-    piece->out += text.size;
-    return tkm_piece_add(piece, record, text, line);
+        return tkm_collector_reject(collector, tkm_piece_place(piece, line), status);
+    piece->out += scan.text.size;
+    TKM_TRY(tkm_piece_add(piece, record, scan.text, line));
+    return scan.copies_fields ? tkm_fields_finish(collector, TKM_FIELDS_OF_JSON) : TKM_OK;
 }

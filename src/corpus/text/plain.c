@@ -54,6 +54,7 @@ static tkm_status parse_whole(tkm_piece *piece) {
     if (collector->documents.size == index) return TKM_OK;
     tkm_document *document = &collector->documents.data[index];
     document->position.offset = 0;
+    document->place = (tkm_place){piece->place.file, 0, 1};
     document->is_continued = !tkm_piece_is_first(piece);
     document->continues = !piece->is_last;
     return TKM_OK;
@@ -64,6 +65,7 @@ static tkm_status parse_lines(tkm_piece *piece) {
     for (tkm_bytes line; tkm_lines_next(&lines, &line);) {
         if (!tkm_is_blank(line)) TKM_TRY(add_record(piece, line, lines.count - 1));
     }
+    piece->line_ends = lines.count;
     return TKM_OK;
 }
 
@@ -88,6 +90,7 @@ static tkm_status parse_paragraphs(tkm_piece *piece) {
             record.size = (size_t)(line.data + line.size - record.data);
         TKM_TRY(add_record_of_lines(piece, record, first_line));
     }
+    piece->line_ends = lines.count;
     return TKM_OK;
 }
 
@@ -119,10 +122,8 @@ static tkm_status parse_separated(tkm_piece *piece) {
         while (begin < end && text.data[end - 1] == '\n') end--;
         tkm_bytes record = tkm_bytes_slice(text, begin, end);
         if (tkm_is_blank(record)) continue;
-        if (!tkm_piece_is_utf8(piece, record)) {
-            line += tkm_count_line_ends(tkm_bytes_slice(text, counted, begin));
-            counted = begin;
-        }
+        line += tkm_count_line_ends(tkm_bytes_slice(text, counted, begin));
+        counted = begin;
         TKM_TRY(add_record(piece, record, line));
     }
     return TKM_OK;

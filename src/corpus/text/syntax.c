@@ -78,7 +78,10 @@ tkm_status tkm_piece_parse(tkm_piece *piece) {
     }
     piece->out = piece->data - TKM_PIECE_LEAD;
     find_invalid(piece, piece->data);
-    return piece->layout->syntax->parse(piece);
+    TKM_TRY(piece->layout->syntax->parse(piece));
+    piece->collector->counts_from_start = piece->place.uncounted > 0;
+    piece->collector->end_line = piece->place.number - 1 + piece->line_ends;
+    return TKM_OK;
 }
 
 tkm_status tkm_piece_reject_encoding(tkm_piece *piece, tkm_bytes record, uint64_t line) {

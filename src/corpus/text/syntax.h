@@ -22,6 +22,7 @@ typedef struct tkm_layout {
     char delimiter;
     bool is_padded; /* Spaces around cells are not text, as in "id, text". */
     size_t column, min_cells, max_cells;
+    tkm_bytes header; /* The row that names the columns. It lies in the head, and lasts as long. */
     tkm_cut_fn find_cut;
     const void *cut_context;
 } tkm_layout;
@@ -37,6 +38,7 @@ typedef struct tkm_piece {
     tkm_collector *collector;
     const char *invalid; /* The next byte that is not UTF-8, or the end. */
     char *out;           /* Where the next unescaped document goes. */
+    uint64_t line_ends;  /* Of the piece; a syntax that `cuts_anywhere` sets it as it parses. */
 } tkm_piece;
 
 /* Text in which to find a cut. More of the file follows it. */

@@ -1,0 +1,30 @@
+/* The fields of a record besides its text. They travel as one JSON object, whatever the input. */
+#ifndef TKM_RECORD_FIELDS_H
+#define TKM_RECORD_FIELDS_H
+
+#include "base/common.h"
+
+/* The top-level fields or columns that stages read. {0} asks for none. */
+typedef struct tkm_field_request {
+    const char *const *names; /* NULL follows the last. */
+    bool wants_all;           /* Of a table, that is every column of scalars. */
+} tkm_field_request;
+
+static inline bool tkm_field_request_is_any(tkm_field_request request) {
+    return request.wants_all || (request.names && *request.names);
+}
+
+static inline bool tkm_field_request_names(tkm_field_request request, tkm_bytes name) {
+    for (const char *const *at = request.names; at && *at; at++)
+        if (tkm_bytes_is(name, *at)) return true;
+    return false;
+}
+
+/* How much the input's format says about the types of values. */
+typedef enum tkm_field_types {
+    TKM_FIELDS_OF_JSON,
+    TKM_FIELDS_OF_TABLE, /* Every row has every column, so a null is how a value is left out. */
+    TKM_FIELDS_OF_CSV    /* Every value is a string, also a number or an empty cell. */
+} tkm_field_types;
+
+#endif

@@ -1,0 +1,38 @@
+#include "stages/stage.h"
+
+extern const tkm_stage_ops tkm_rules_stage;
+extern const tkm_stage_ops tkm_chat_stage;
+
+const tkm_stage_ops *const tkm_stages[] = {
+    &tkm_rules_stage,
+    &tkm_chat_stage,
+    NULL,
+};
+
+_Static_assert(TKM_COUNT(tkm_stages) <= TKM_MOST_STAGES, "raise TKM_MOST_STAGES");
+
+static uint32_t count_names(const char *const *names) {
+    uint32_t count = 0;
+    while (names && names[count]) count++;
+    return count;
+}
+
+uint32_t tkm_first_outcome(size_t stage, bool of_changes) {
+    uint32_t first = of_changes ? count_names(tkm_stages[stage]->reasons) : 0;
+    for (size_t i = 0; i < stage; i++)
+        first += count_names(tkm_stages[i]->reasons) + count_names(tkm_stages[i]->changes);
+    return first;
+}
+
+tkm_outcome tkm_outcome_at(size_t number) {
+    for (size_t stage = 0; tkm_stages[stage]; stage++) {
+        const tkm_stage_ops *ops = tkm_stages[stage];
+        if (number < count_names(ops->reasons))
+            return (tkm_outcome){stage, ops->reasons[number], true};
+        number -= count_names(ops->reasons);
+        if (number < count_names(ops->changes))
+            return (tkm_outcome){stage, ops->changes[number], false};
+        number -= count_names(ops->changes);
+    }
+    return (tkm_outcome){0};
+}
