@@ -107,6 +107,13 @@ bool cli_is_terminal(FILE *stream);
 /* Prints one line of up to 2 kB, with spaces for the control characters in users' text. */
 CLI_PRINTF(1) void cli_print_line(const char *format, ...);
 
+/* Prints users' text with an escape for each character that could drive the terminal. Returns the
+ * number of characters printed. */
+int cli_print_escaped(tkm_bytes text);
+
+/* Prints finished JSON in the same way, which keeps its meaning, and ends the line. */
+void cli_print_json_text(tkm_bytes json);
+
 /* Prints a JSON string, quotes included. `text` must be UTF-8. */
 void cli_print_json_string(tkm_bytes text);
 

@@ -282,7 +282,7 @@ int cli_inspect_dataset(const cli_args *args, const char *path, bool as_json) {
     if (status == TKM_OK) status = add_all_lengths(path, facts, &error);
     if (status == TKM_OK) status = add_samples(args, dataset, facts, &error);
     if (status == TKM_OK && as_json) {
-        json_dumpf(facts, stdout, JSON_COMPACT);
+        json_dumpf(facts, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
         putchar('\n');
     } else if (status == TKM_OK) {
         print_text(path, info, facts);

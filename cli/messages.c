@@ -2,6 +2,7 @@
 #include <stdarg.h>
 
 #include "cli.h"
+#include "tokenmill/escape.h"
 
 typedef struct line {
     char text[2048];
@@ -9,10 +10,9 @@ typedef struct line {
 
 /* Lines quote users' names and text, which must neither break them nor drive the terminal. */
 static line format_line(const char *format, va_list values) {
-    line out;
-    vsnprintf(out.text, sizeof out.text, format, values);
-    for (char *at = out.text; *at; at++)
-        if ((unsigned char)*at < ' ' || *at == 0x7F) *at = ' ';
+    line raw, out;
+    vsnprintf(raw.text, sizeof raw.text, format, values);
+    tkm_escape_line(raw.text, out.text, sizeof out.text);
     return out;
 }
 

@@ -6,24 +6,9 @@
 
 enum { INDENT = 2, VALUE_COLUMN = 34, MOST_ITEMS = 8 };
 
-/* The text comes from a model's files, and must not drive the terminal. Returns its width. */
-static int print_text(const char *text, size_t size) {
-    int width = 0;
-    for (size_t i = 0; i < size; i++) {
-        unsigned char byte = (unsigned char)text[i];
-        if (byte == 0xC2 && i + 1 < size && (unsigned char)text[i + 1] < 0xA0)
-            width += printf("\\u%04x", (unsigned char)text[++i]);
-        else if (byte < ' ' || byte == 0x7F)
-            width += printf("\\u%04x", byte);
-        else
-            width += putchar(byte) != EOF && (byte & 0xC0) != 0x80;
-    }
-    return width;
-}
-
 static void print_scalar(const json_t *value, bool is_id) {
     if (json_is_string(value))
-        print_text(json_string_value(value), json_string_length(value));
+        cli_print_escaped((tkm_bytes){json_string_value(value), json_string_length(value)});
     else if (json_is_boolean(value))
         fputs(json_is_true(value) ? "yes" : "no", stdout);
     else if (json_is_integer(value) && json_integer_value(value) >= 0 && !is_id)
@@ -58,7 +43,7 @@ static void print_members(json_t *object, int indent, bool holds_ids) {
         if (is_empty(value)) continue;
         bool is_id = holds_ids || strstr(key, "_id");
         printf("%*s%s", indent, "", cli_color(stdout, json_is_object(value) ? CLI_BOLD : CLI_DIM));
-        int width = indent + print_text(key, strlen(key));
+        int width = indent + cli_print_escaped((tkm_bytes){key, strlen(key)});
         fputs(cli_color(stdout, CLI_PLAIN), stdout);
         if (!json_is_object(value)) {
             printf("%*s", width < VALUE_COLUMN ? VALUE_COLUMN - width : 1, "");

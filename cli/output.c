@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "frame.h"
+#include "tokenmill/escape.h"
 
 static tkm_status write_failed(tkm_error *error) {
     return cli_error(error, TKM_ERR_IO, "cannot write to standard output: %s",
@@ -21,23 +22,46 @@ tkm_status cli_flush(tkm_error *error) {
     return fflush(stdout) == 0 && !ferror(stdout) ? TKM_OK : write_failed(error);
 }
 
+int cli_print_escaped(tkm_bytes text) {
+    int width = 0;
+    size_t printed = 0;
+    for (size_t at = 0, size; at < text.size; at += size) {
+        char escape[TKM_ESCAPE_SIZE];
+        size = tkm_escape_character((tkm_bytes){text.data + at, text.size - at}, escape);
+        width += *escape ? (int)strlen(escape) : 1;
+        if (!*escape) continue;
+        fwrite(text.data + printed, 1, at - printed, stdout);
+        fputs(escape, stdout);
+        printed = at + size;
+    }
+    if (printed < text.size) fwrite(text.data + printed, 1, text.size - printed, stdout);
+    return width;
+}
+
 void cli_print_json_string(tkm_bytes text) {
     static const char special[] = "\"\\\n\r\t";
     putchar('"');
     size_t printed = 0;
     for (size_t i = 0; i < text.size; i++) {
-        unsigned char byte = (unsigned char)text.data[i];
-        if (byte >= ' ' && byte != '"' && byte != '\\') continue;
-        fwrite(text.data + printed, 1, i - printed, stdout);
+        const char *found = memchr(special, text.data[i], sizeof special - 1);
+        if (!found) continue;
+        cli_print_escaped((tkm_bytes){text.data + printed, i - printed});
+        printf("\\%c", "\"\\nrt"[found - special]);
         printed = i + 1;
-        const char *found = memchr(special, byte, sizeof special - 1);
-        if (found)
-            printf("\\%c", "\"\\nrt"[found - special]);
-        else
-            printf("\\u%04x", byte);
     }
-    if (printed < text.size) fwrite(text.data + printed, 1, text.size - printed, stdout);
+    if (printed < text.size)
+        cli_print_escaped((tkm_bytes){text.data + printed, text.size - printed});
     putchar('"');
+}
+
+void cli_print_json_text(tkm_bytes json) {
+    for (const char *at = json.data, *end = at + json.size; at < end;) {
+        const char *line_end = memchr(at, '\n', (size_t)(end - at));
+        if (!line_end) line_end = end;
+        cli_print_escaped((tkm_bytes){at, (size_t)(line_end - at)});
+        putchar('\n');
+        at = line_end + (line_end < end);
+    }
 }
 
 bool cli_is_terminal(FILE *stream) {

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "frame.h"
+#include "tokenmill/escape.h"
 
 enum { BAR_CELLS = 16, LINE_CAPACITY = 256 };
 static const double redraw_seconds = 0.1;
@@ -62,7 +63,10 @@ void cli_progress_show(cli_progress progress) {
     if (!cli_is_terminal(stderr)) return;
     char line[LINE_CAPACITY] = "";
     describe(line, progress, now - bar.started_at);
-    fprintf(stderr, "\r%.*s\033[K", (int)cli_terminal_width(stderr) - 1, line);
+    char shown[LINE_CAPACITY];
+    size_t width = cli_terminal_width(stderr);
+    tkm_escape_line(line, shown, width < sizeof shown ? width : sizeof shown);
+    fprintf(stderr, "\r%s\033[K", shown);
     bar.visible = true;
 }
 

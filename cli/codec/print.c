@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "tokenmill/escape.h"
 
 #define MAX_DIGITS 20
 #define MAX_LABEL 16
@@ -93,16 +94,17 @@ void cli_print_offset_lines(const tkm_encoding *encoding, size_t row) {
 static void print_visibly(tkm_bytes text, const char *color, const char *plain) {
     const unsigned char *bytes = (const unsigned char *)text.data;
     fputs(color, stdout);
-    for (size_t i = 0; i < text.size; i++) {
-        if (bytes[i] == '\n') {
+    for (size_t i = 0, size; i < text.size; i += size) {
+        char escape[TKM_ESCAPE_SIZE];
+        size = tkm_escape_character((tkm_bytes){text.data + i, text.size - i}, escape);
+        if (!*escape || bytes[i] == '\t')
+            fwrite(bytes + i, 1, size, stdout);
+        else if (bytes[i] == '\n')
             printf("%s%s\n%s", *color ? "\u21B5" : "", plain, color);
-        } else if ((bytes[i] < ' ' && bytes[i] != '\t') || bytes[i] == 0x7F) {
+        else if (bytes[i] <= 0x7F)
             printf("\xE2\x90%c", bytes[i] == 0x7F ? 0xA1 : 0x80 + bytes[i]);
-        } else if (bytes[i] == 0xC2 && i + 1 < text.size && bytes[i + 1] < 0xA0) {
-            printf("<U+%04X>", bytes[++i]);
-        } else {
-            putchar(bytes[i]);
-        }
+        else
+            fputs(escape, stdout);
     }
     fputs(plain, stdout);
 }

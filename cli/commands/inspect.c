@@ -163,7 +163,7 @@ static int run(const cli_args *args) {
     if (!cli_given(args, "json")) {
         cli_print_outline(object);
     } else if (job.exit_status == CLI_EXIT_OK) {
-        if (json_dumpf(object, stdout, JSON_INDENT(2)) != 0)
+        if (json_dumpf(object, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII) != 0)
             job.exit_status = cli_fail("cannot write the description");
         putchar('\n');
     }

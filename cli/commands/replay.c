@@ -69,7 +69,7 @@ static void print_verdict(const json_t *report) {
 static tkm_status print_report(const cli_args *args, const tkm_buffer *json,
                                void (*in_words)(const json_t *), tkm_error *error) {
     if (cli_given(args, "json")) {
-        printf("%.*s\n", (int)json->size, json->data);
+        cli_print_json_text((tkm_bytes){json->data, json->size});
     } else {
         json_t *report = cli_parse_json(json->data, json->size);
         if (!report) return cli_error(error, TKM_ERR_MEMORY, "out of memory");
@@ -92,7 +92,8 @@ static void print_fields(const tkm_value *fields) {
         tkm_bytes key = tkm_value_bytes(tkm_value_key(fields, i));
         const tkm_value *value = tkm_value_item(fields, i);
         const tkm_tensor *tensor = tkm_value_tensor(value);
-        printf("%-24.*s", (int)key.size, key.data);
+        int width = cli_print_escaped(key);
+        printf("%*s", width < 24 ? 24 - width : 0, "");
         if (!tensor) {
             printf("%" PRId64 "\n", tkm_value_integer(value));
             continue;

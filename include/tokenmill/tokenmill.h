@@ -10,6 +10,7 @@
 #include "tokenmill/dataset.h"
 #include "tokenmill/decode.h"
 #include "tokenmill/encode.h"
+#include "tokenmill/escape.h"
 #include "tokenmill/export.h"
 #include "tokenmill/generate.h"
 #include "tokenmill/llama.h"

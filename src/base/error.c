@@ -4,14 +4,15 @@
 #include <stdio.h>
 
 #include "base/spelling.h"
+#include "tokenmill/escape.h"
 
 /* Messages quote users' files, which must not break the line or drive the terminal. */
 static void format_line(char *line, size_t capacity, const char *format, va_list arguments) {
     char respelled[sizeof(tkm_error)];
-    vsnprintf(line, capacity, tkm_respell(format, respelled, sizeof respelled), arguments);
-    for (; *line; line++) {
-        if ((unsigned char)*line < 0x20 || *line == 0x7F) *line = *line == '\n' ? ' ' : '?';
-    }
+    tkm_error raw;
+    vsnprintf(raw.message, sizeof raw.message, tkm_respell(format, respelled, sizeof respelled),
+              arguments);
+    tkm_escape_line(raw.message, line, capacity);
 }
 
 void tkm_error_format(tkm_error *error, const char *format, ...) {

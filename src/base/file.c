@@ -7,8 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/address.h"
+
 static tkm_status open_with_flags(tkm_file *file, const char *path, int flags, tkm_error *error) {
     *file = (tkm_file){0};
+    TKM_TRY(tkm_require_local_path(path, error));
     int descriptor = open(path, flags | O_CLOEXEC, 0666);
     if (descriptor < 0) return tkm_fail_errno(error, path, flags & O_CREAT ? "create" : "open");
     *file = (tkm_file){descriptor, strdup(path)};

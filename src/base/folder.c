@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/address.h"
 #include "base/file.h"
 
 tkm_path_kind tkm_path_kind_of(const char *path) {
@@ -23,6 +24,7 @@ char *tkm_path_join(const char *folder, const char *name) {
 }
 
 tkm_status tkm_path_absolute(const char *path, char **out, tkm_error *error) {
+    TKM_TRY(tkm_require_local_path(path, error));
     char *here = *path == '/' ? NULL : getcwd(NULL, 0);
     if (*path != '/' && !here) return tkm_fail_errno(error, path, "find the working folder of");
     *out = tkm_path_join(here ? here : "", path);
@@ -62,6 +64,7 @@ void tkm_strings_free(tkm_strings *strings) {
 }
 
 tkm_status tkm_folder_list(const char *path, tkm_strings *names, tkm_error *error) {
+    TKM_TRY(tkm_require_local_path(path, error));
     DIR *folder = opendir(path);
     if (!folder) return tkm_fail_errno(error, path, "list");
     tkm_status status = TKM_OK;
@@ -82,6 +85,7 @@ tkm_status tkm_folder_list(const char *path, tkm_strings *names, tkm_error *erro
 }
 
 tkm_status tkm_folder_create(const char *path, tkm_error *error) {
+    TKM_TRY(tkm_require_local_path(path, error));
     char *prefix = strdup(path);
     if (!prefix) return tkm_fail_memory(error);
     tkm_status status = TKM_OK;

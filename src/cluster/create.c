@@ -5,6 +5,7 @@
 #include "cluster/plan.h"
 #include "pack/phases/divide.h"
 #include "pack/publish/contract.h"
+#include "pack/run/checkpoint.h"
 #include "pack/run/run.h"
 #include "tokenmill/tokenizer_load.h"
 
@@ -26,7 +27,7 @@ static tkm_status transfer_identity(tkm_transfer *transfer, void *context) {
     creation *self = context;
     const tkm_pack *job = self->plan.job;
     tkm_hex terms;
-    TKM_TRY(tkm_contract_digest(self->session.terms, &terms, transfer->error));
+    TKM_TRY(tkm_resume_digest(self->session.terms, &terms, transfer->error));
     TKM_TRY(tkm_transfer_string(transfer, &(const char *){terms.text}, NULL));
     TKM_TRY(tkm_transfer_string(transfer, &(const char *){tkm_version()}, NULL));
     TKM_TRANSFER_ARRAY(transfer, &self->plan.tasks.cuts);
@@ -94,7 +95,10 @@ static tkm_status examine_old(const creation *self, bool *is_same, bool *has_wor
     tkm_status status = tkm_plan_open(self->plan.paths.output, NULL, &old, error);
     *has_work = status != TKM_OK;
     if (status != TKM_OK) return status == TKM_ERR_MISMATCH ? TKM_OK : status;
-    *is_same = tkm_digest_equal(old->id, self->plan.id);
+    /* Tasks that stop at a bad record have skipped none, so they also serve a plan that skips. */
+    bool is_stricter =
+        strcmp(old->job->options.on_error, "skip") == 0 && !self->plan.job->encoding.skips_errors;
+    *is_same = tkm_digest_equal(old->id, self->plan.id) && !is_stricter;
     for (tkm_phase phase = 0; phase <= TKM_PHASE_ENCODE; phase++)
         for (size_t i = 0; i < tkm_phase_tasks(&old->tasks, phase) && !*has_work; i++)
             *has_work = tkm_task_is_done(&old->tasks, phase, i);
@@ -113,7 +117,7 @@ static tkm_status discard_old_work(const creation *self, tkm_error *error) {
                         "%s: holds finished tasks of a plan with other inputs, options or tasks; "
                         "discard them with --overwrite, or choose another output",
                         paths->folder);
-    if (tkm_path_kind_of(paths->checkpoint) == TKM_PATH_FILE)
+    if (tkm_staging_has_checkpoint(paths))
         tkm_warn(options->warn, options->context, "discarding the unfinished pack in %s",
                  paths->folder);
     return tkm_staging_clear(paths, error);
@@ -166,7 +170,7 @@ static tkm_status create(creation *self, const char *output, size_t tasks, tkm_e
     TKM_TRY(tkm_session_begin(&self->session, output, error));
     TKM_TRY(tkm_session_claim_output(&self->session, error));
     self->plan.paths = self->session.staging;
-    if (!self->session.staging.lock.path) return TKM_OK;
+    if (!tkm_lock_is_held(&self->session.staging.lock)) return TKM_OK;
     TKM_TRY(compose(self, tasks, error));
     TKM_TRY(choose_load_flags(self, error));
     TKM_TRY(discard_old_work(self, error));
@@ -194,8 +198,8 @@ tkm_status tkm_pack_plan(tkm_pack *job, const char *output, const tkm_plan_optio
     tkm_status status = create(&self, output, given.tasks, error);
     const tkm_staging *staging = &self.session.staging;
     tkm_session_end(&self.session,
-                    staging->lock.path && (tkm_staging_has_plan(staging) ||
-                                           tkm_path_kind_of(staging->checkpoint) == TKM_PATH_FILE));
+                    tkm_lock_is_held(&staging->lock) &&
+                        (tkm_staging_has_plan(staging) || tkm_staging_has_checkpoint(staging)));
     tkm_store_free(self.tokenizer);
     tkm_buffer_free(&self.file);
     tkm_arena_free(&self.plan.strings);

@@ -119,6 +119,7 @@ tkm_status tkm_plan_finish(tkm_plan *plan, const tkm_pack_result **result, tkm_e
     if (result) *result = NULL;
     if (!plan->job || tkm_plan_is_over(plan)) {
         TKM_TRY(describe_finished(plan, error));
+        tkm_staging_remove_leftovers(plan->paths.output);
         if (result) *result = &plan->result;
         return TKM_OK;
     }

@@ -89,7 +89,7 @@ static tkm_status write_step(scripts *self, const char *name, size_t tasks, tkm_
                       tasks, name, MAX_ARRAY));
     TKM_TRY(save(self, name, ".sbatch", &self->text, error));
     return tkm_buffer_printf(&self->submit, error,
-                             "job=$(sbatch --parsable $after \"$@\" %s.sbatch)\n"
+                             "job=$(sbatch --parsable \"$@\" $after %s.sbatch)\n"
                              "echo \"%s ${job%%%%;*}\"\n%s",
                              name, name,
                              tasks > 0 ? "after=\"--dependency=afterok:${job%%;*} "
@@ -114,6 +114,8 @@ static tkm_status write_scripts(scripts *self, const char *program, tkm_error *e
         "# Submits each step, to start when the one before has succeeded, and prints its job's "
         "id.\n"
         "# Arguments go to sbatch. After a failure, run this again: finished tasks are kept.\n"
+        "# Of two --dependency options sbatch takes the last, so yours holds for the first step,\n"
+        "# and through that for the others.\n"
         "set -eu\ncd "));
     TKM_TRY(put_quoted(&self->submit, self->folder, error));
     TKM_TRY(tkm_buffer_printf(&self->submit, error, "\nafter=\n"));

@@ -78,6 +78,14 @@ static bool format_holds(const tkm_format_ops *format, tkm_id_type type) {
 static tkm_status settle_id_type(tkm_dataset_layout *layout, tkm_error *error) {
     const tkm_format_ops *format = tkm_format_of(layout);
     tkm_id_type wide = format->wide_types[0];
+    /* Nothing in a raw file tells its reader the width, and nanoGPT assumes 16 bits. */
+    if (layout->id_type == TKM_ID_AUTO && layout->format == TKM_FORMAT_RAW &&
+        layout->vocab_size > format->most_uint16_vocab)
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "the tokenizer has ids up to %" PRIu32 ", which need 32 bits, but a raw "
+                        "file has no header and nanoGPT reads it as uint16; give --dtype uint32 "
+                        "and make your reader match, or use --format npy",
+                        layout->vocab_size - 1);
     if (layout->id_type == TKM_ID_AUTO)
         layout->id_type = layout->vocab_size <= format->most_uint16_vocab ? TKM_ID_UINT16 : wide;
     const char *name = tkm_id_type_name(layout->id_type);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/address.h"
 #include "base/publish.h"
 #include "store/names.h"
 
@@ -75,6 +76,7 @@ tkm_status tkm_destination_check(tkm_destination *target, const char *path, cons
     while (tidy.size > 0 && tidy.data[tidy.size - 1] == '/') tidy.size--;
     *target = (tkm_destination){.path = strndup(tidy.data, tidy.size)};
     if (!target->path) return tkm_fail_memory(error);
+    TKM_TRY(tkm_require_local_path(path, error));
     const char *name = tkm_path_name(target->path);
     if (!*name || strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || strcmp(path, "-") == 0)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "'%s' is no name for a new folder or archive",

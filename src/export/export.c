@@ -109,6 +109,10 @@ tkm_status tkm_export(const tkm_store *source, const char *destination,
     if (status == TKM_OK)
         status = target.is_archive ? tkm_export_write_zip(&plan, target.staged, error)
                                    : tkm_export_write_folder(&plan, target.staged, error);
+    /* A request to stop may have come since the last file, or while it was synced. */
+    if (status == TKM_OK && plan.options.progress &&
+        !plan.options.progress(plan.options.context, plan.written, plan.total))
+        status = tkm_fail(error, TKM_ERR_CANCELLED, "stopped; nothing was exported");
     if (status == TKM_OK) status = tkm_destination_publish(&target, error);
     tkm_destination_close(&target);
     tkm_store_free(saved);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/address.h"
 #include "base/folder.h"
 #include "base/publish.h"
 #include "replay/replay.h"
@@ -133,16 +134,22 @@ static tkm_status write_batch(const tkm_recorded_batch *batch, const char *folde
     return status;
 }
 
+static tkm_status report(tkm_replay_progress_fn progress, void *context, uint64_t done,
+                         uint64_t total, tkm_error *error) {
+    if (!progress || progress(context, done, total)) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_CANCELLED, "stopped; nothing was exported");
+}
+
 static tkm_status write_batches(const tkm_replay *replay, const char *folder,
                                 tkm_replay_progress_fn progress, void *context, tkm_error *error) {
     uint64_t total = replay->file->mapped.size;
     for (size_t i = 0; i < replay->batches.size; i++) {
-        if (progress && !progress(context, total / replay->batches.size * i, total))
-            return tkm_fail(error, TKM_ERR_CANCELLED, "stopped; nothing was exported");
+        TKM_TRY(report(progress, context, total / replay->batches.size * i, total, error));
         TKM_TRY(write_batch(&replay->batches.data[i], folder, error));
         tkm_replay_passed(replay, i);
     }
-    return tkm_folder_sync(folder, error);
+    TKM_TRY(tkm_folder_sync(folder, error));
+    return report(progress, context, total, total, error);
 }
 
 static tkm_status check_free(const char *folder, tkm_error *error) {
@@ -161,6 +168,7 @@ tkm_status tkm_replay_export(const tkm_replay *replay, const char *folder,
     int length = (int)strlen(folder);
     while (length > 1 && folder[length - 1] == '/') length--;
     if (length == 0) return tkm_fail(error, TKM_ERR_ARGUMENT, "the folder's name is empty");
+    TKM_TRY(tkm_require_local_path(folder, error));
     TKM_TRY(check_free(folder, error));
     char *staging = tkm_format("%.*s.staging-%ld", length, folder, (long)getpid());
     char *path = strndup(folder, (size_t)length);

@@ -5,6 +5,7 @@
  *     FAULT_AFTER_BYTES  or at the first once so much has been written
  *     FAULT_SHORT        writes move a third of their bytes, or are interrupted
  *     FAULT_NO_EXCHANGE  RENAME_EXCHANGE fails, as on NFS
+ *     FAULT_NO_FLOCK     flock() fails, as on Lustre mounted without it
  *     FAULT_LOG          a file that receives a line for each change */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -16,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -97,6 +99,11 @@ int renameat2(int from_folder, const char *from, int to_folder, const char *to, 
     errno = EINVAL;
     if (getenv("FAULT_NO_EXCHANGE")) return -1;
     return REAL(renameat2)(from_folder, from, to_folder, to, flags);
+}
+
+int flock(int descriptor, int operation) {
+    errno = ENOSYS;
+    return getenv("FAULT_NO_FLOCK") ? -1 : REAL(flock)(descriptor, operation);
 }
 
 int remove(const char *path) {

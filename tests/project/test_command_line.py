@@ -54,7 +54,7 @@ def test_help_has_examples_that_use_its_flags(command):
         ("replay x --image-token-id 0", "must be at least 1"),
         ("replay x --image-token-id 4GiB", "must be at most 4294967294"),
         ("replay x --position-layout up", "takes auto|rbs|brs, not 'up'"),
-        ("replay x '--a\nb\033'", "unknown option --a b ;"),
+        ("replay x '--a\nb\033'", "unknown option --a b\\u001b;"),
     ],
 )
 def test_wrong_usage_is_one_line_and_exits_2(line, words):

@@ -1,15 +1,12 @@
 #include "pack/publish/staging.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/address.h"
 #include "base/folder.h"
 #include "base/publish.h"
-
-#define LOCK_NAME "tokenmill.lock"
 
 /* Takes `path` over. NULL stays NULL, so a failed allocation is seen once, at the end. */
 static const char *keep(tkm_staging *self, char *path) {
@@ -38,6 +35,7 @@ static char *own_name(const char *output) {
 
 tkm_status tkm_staging_name(tkm_staging *staging, const char *output, tkm_error *error) {
     if (!output || !*output) return tkm_fail(error, TKM_ERR_ARGUMENT, "the output has no name");
+    TKM_TRY(tkm_require_local_path(output, error));
     const char *out = staging->output = keep(staging, own_name(output));
     if (!out)
         return errno == ENOMEM ? tkm_fail_memory(error) : tkm_fail_errno(error, output, "follow");
@@ -52,10 +50,9 @@ tkm_status tkm_staging_name(tkm_staging *staging, const char *output, tkm_error 
     staging->plan = keep(staging, tkm_format("%s.staging/plan", out));
     staging->plan_file = keep(staging, tkm_format("%s.staging/plan/job", out));
     staging->plan_tokenizer = keep(staging, tkm_format("%s.staging/plan/tokenizer", out));
-    staging->lock_path = keep(staging, tkm_format("%s.staging/" LOCK_NAME, out));
     bool named = staging->parent && staging->old && staging->folder && staging->dataset &&
                  staging->scratch && staging->checkpoint && staging->replacing && staging->plan &&
-                 staging->plan_file && staging->plan_tokenizer && staging->lock_path;
+                 staging->plan_file && staging->plan_tokenizer;
     return named ? TKM_OK : tkm_fail_memory(error);
 }
 
@@ -64,7 +61,7 @@ static bool exists(const char *path) {
     return lstat(path, &facts) == 0;
 }
 
-/* Said now, and not after hours of work. */
+/* The final rename would fail; this says so before hours of work. */
 static tkm_status refuse_mount_point(const tkm_staging *self, tkm_error *error) {
     struct stat inner, outer;
     if (stat(self->output, &inner) != 0 || stat(self->parent, &outer) != 0 ||
@@ -75,12 +72,13 @@ static tkm_status refuse_mount_point(const tkm_staging *self, tkm_error *error) 
                     self->output);
 }
 
-/* The lock file is made first and removed last, so it marks a folder as ours. */
+/* The lock's files are made first and removed last, so they show that a folder is ours. */
 static tkm_status refuse_foreign_folder(const tkm_staging *self, tkm_error *error) {
     tkm_strings names = {0};
     tkm_status status = tkm_folder_list(self->folder, &names, error);
     bool is_ours = names.size == 0;
-    for (size_t i = 0; i < names.size; i++) is_ours |= strcmp(names.data[i], LOCK_NAME) == 0;
+    for (size_t i = 0; i < names.size; i++)
+        is_ours |= strncmp(names.data[i], TKM_LOCK_NAME, strlen(TKM_LOCK_NAME)) == 0;
     tkm_strings_free(&names);
     if (is_ours) return status;
     return tkm_fail(error, TKM_ERR_EXISTS,
@@ -89,31 +87,8 @@ static tkm_status refuse_foreign_folder(const tkm_staging *self, tkm_error *erro
                     self->folder);
 }
 
-static tkm_status fail_busy(const tkm_staging *self, tkm_error *error) {
-    return tkm_fail(error, TKM_ERR_BUSY,
-                    "%s: another run is writing it; wait for that one, or choose another output",
-                    self->output);
-}
-
-static tkm_status hold(const tkm_staging *self, const tkm_file *lock, tkm_warning_fn warn,
-                       void *context, tkm_error *error) {
-    if (flock(lock->descriptor, LOCK_EX | LOCK_NB) != 0) {
-        if (errno == EWOULDBLOCK) return fail_busy(self, error);
-        if (errno != ENOSYS && errno != ENOLCK && errno != EOPNOTSUPP)
-            return tkm_fail_errno(error, lock->path, "lock");
-        tkm_warn(warn, context,
-                 "%s: this file system has no locks; start no second run on this output",
-                 self->folder);
-    }
-    /* A run that was ending may have removed the file between our opening and locking it. */
-    struct stat held, named;
-    bool is_current = fstat(lock->descriptor, &held) == 0 && stat(lock->path, &named) == 0 &&
-                      held.st_ino == named.st_ino;
-    return is_current ? TKM_OK : fail_busy(self, error);
-}
-
-/* OUT.old becomes OUT again if nothing took its place. Otherwise it goes where an exchange would
- * have left it, so that it is never seen half removed. */
+/* Completes or undoes a replacement by two renames. If OUT is absent, OUT.old is put back.
+ * Otherwise OUT.old moves into the staging folder, so that it is never seen half removed. */
 static tkm_status end_replacement(const tkm_staging *self, tkm_error *error) {
     if (!exists(self->replacing)) return TKM_OK;
     if (exists(self->old)) {
@@ -125,19 +100,13 @@ static tkm_status end_replacement(const tkm_staging *self, tkm_error *error) {
     return tkm_path_remove(self->replacing, error);
 }
 
-tkm_status tkm_staging_lock(tkm_staging *staging, tkm_warning_fn warn, void *context,
-                            tkm_error *error) {
+tkm_status tkm_staging_lock(tkm_staging *staging, tkm_error *error) {
     TKM_TRY(refuse_mount_point(staging, error));
     TKM_TRY(tkm_folder_create(staging->folder, error));
     TKM_TRY(refuse_foreign_folder(staging, error));
-    tkm_file lock;
-    TKM_TRY(tkm_file_open(&lock, staging->lock_path, TKM_FILE_UPDATE, error));
-    tkm_status status = hold(staging, &lock, warn, context, error);
-    if (status != TKM_OK) {
-        tkm_file_close(&lock);
-        return status;
-    }
-    staging->lock = lock;
+    tkm_status status = tkm_lock_take(&staging->lock, staging->folder, error);
+    if (status == TKM_ERR_BUSY) tkm_error_prefix(error, "%s", staging->output);
+    TKM_TRY(status);
     TKM_TRY(end_replacement(staging, error));
     return tkm_copy_permissions(staging->output, staging->folder, error);
 }
@@ -179,8 +148,15 @@ bool tkm_staging_has_plan(const tkm_staging *staging) {
     return exists(staging->plan_file);
 }
 
+tkm_status tkm_staging_drop_checkpoint(const tkm_staging *staging, tkm_error *error) {
+    return drop(staging->checkpoint, staging->folder, error);
+}
+
+bool tkm_staging_has_checkpoint(const tkm_staging *staging) {
+    return exists(staging->checkpoint);
+}
+
 tkm_status tkm_staging_publish(const tkm_staging *staging, bool replaces, tkm_error *error) {
-    TKM_TRY(drop(staging->checkpoint, staging->folder, error));
     TKM_TRY(tkm_publish((tkm_publication){staging->dataset, staging->output,
                                           replaces ? staging->old : NULL, staging->replacing},
                         error));
@@ -188,16 +164,19 @@ tkm_status tkm_staging_publish(const tkm_staging *staging, bool replaces, tkm_er
 }
 
 void tkm_staging_close(tkm_staging *staging, bool keeps_work) {
-    bool is_cleared = false;
-    if (staging->lock.path) {
-        is_cleared = end_replacement(staging, NULL) == TKM_OK && !keeps_work &&
-                     tkm_staging_clear(staging, NULL) == TKM_OK;
-        if (is_cleared) unlink(staging->lock_path);
-        /* Closing alone would leave the lock with any child that was forked meanwhile. */
-        flock(staging->lock.descriptor, LOCK_UN);
-        tkm_file_close(&staging->lock);
-    }
-    /* After closing: NFS keeps an open file's folder from being removed. */
+    bool is_cleared = tkm_lock_is_held(&staging->lock) &&
+                      end_replacement(staging, NULL) == TKM_OK && !keeps_work &&
+                      tkm_staging_clear(staging, NULL) == TKM_OK;
+    tkm_lock_release(&staging->lock, is_cleared);
+    /* After the release: NFS does not remove a folder that holds an open file. */
     if (is_cleared) rmdir(staging->folder);
     tkm_arena_free(&staging->strings);
+}
+
+void tkm_staging_remove_leftovers(const char *output) {
+    tkm_staging staging = {0};
+    bool is_left = tkm_staging_name(&staging, output, NULL) == TKM_OK && exists(staging.folder) &&
+                   tkm_staging_lock(&staging, NULL) == TKM_OK && !tkm_staging_has_plan(&staging) &&
+                   !tkm_staging_has_checkpoint(&staging);
+    tkm_staging_close(&staging, !is_left);
 }

@@ -4,7 +4,7 @@
 #define TKM_PACK_PUBLISH_STAGING_H
 
 #include "base/arena.h"
-#include "base/file.h"
+#include "base/lock.h"
 
 typedef struct tkm_staging {
     tkm_arena strings;
@@ -14,24 +14,27 @@ typedef struct tkm_staging {
     const char *dataset, *scratch, *checkpoint;
     const char *replacing; /* An empty file: while it exists, OUT.old is ours. */
     const char *plan, *plan_file, *plan_tokenizer; /* For many machines; see cluster/plan.h. */
-    const char *lock_path;
-    tkm_file lock;
+    tkm_lock lock;
 } tkm_staging;
 
 /* Fills in the paths, and changes nothing on disk. `staging` starts as {0}. */
 tkm_status tkm_staging_name(tkm_staging *staging, const char *output, tkm_error *error);
 
-/* Makes the folder, takes the lock, and undoes a replacement that was interrupted. */
-tkm_status tkm_staging_lock(tkm_staging *staging, tkm_warning_fn warn, void *context,
-                            tkm_error *error);
+/* Makes the folder, takes the lock, and undoes a replacement that was interrupted. The folder gets
+ * the permissions of an output that exists. */
+tkm_status tkm_staging_lock(tkm_staging *staging, tkm_error *error);
 
 /* Throws away all earlier work. */
 tkm_status tkm_staging_clear(const tkm_staging *staging, tkm_error *error);
 
 /* Replaces the checkpoint whole. */
 tkm_status tkm_staging_save(const tkm_staging *staging, tkm_bytes checkpoint, tkm_error *error);
+bool tkm_staging_has_checkpoint(const tkm_staging *staging);
 
-/* Likewise the plan's file, once all else that the plan needs is on disk. */
+/* Call it once the dataset is finished: a checkpoint must not outlast the files it describes. */
+tkm_status tkm_staging_drop_checkpoint(const tkm_staging *staging, tkm_error *error);
+
+/* Replaces the plan's file whole. Call it once all else that the plan needs is on disk. */
 tkm_status tkm_staging_save_plan(const tkm_staging *staging, tkm_bytes plan, tkm_error *error);
 bool tkm_staging_has_plan(const tkm_staging *staging);
 
@@ -40,5 +43,9 @@ tkm_status tkm_staging_publish(const tkm_staging *staging, bool replaces, tkm_er
 
 /* Releases the lock, and removes the folder unless `keeps_work`. */
 void tkm_staging_close(tkm_staging *staging, bool keeps_work);
+
+/* Removes the staging folder of a run that was killed while it cleaned up. One that is locked, or
+ * has a plan or a checkpoint, stays. */
+void tkm_staging_remove_leftovers(const char *output);
 
 #endif

@@ -3,7 +3,7 @@
 #include "pack/publish/contract.h"
 
 /* Raise it when the state's structs, or the layout of the staged files, change. */
-enum { CHECKPOINT_VERSION = 3 };
+enum { CHECKPOINT_VERSION = 4 };
 
 tkm_status tkm_rows_transfer(tkm_transfer *self, tkm_rows *rows) {
     uint32_t bounds[] = {rows->lowest, rows->highest};
@@ -37,13 +37,22 @@ static tkm_status transfer_source(tkm_transfer *self, tkm_session *session, size
     return tkm_transfer_bytes(self, source->inputs, files * sizeof *source->inputs);
 }
 
-/* Files are known by their stamps: to hash terabytes before starting would double the reading. */
+tkm_status tkm_resume_digest(const json_t *terms, tkm_hex *out, tkm_error *error) {
+    json_t *copy = json_object();
+    bool is_copied = json_object_update(copy, (json_t *)terms) == 0;
+    json_object_del(copy, "on_error");
+    tkm_status status = is_copied ? tkm_contract_digest(copy, out, error) : tkm_fail_memory(error);
+    json_decref(copy);
+    return status;
+}
+
+/* Files are identified by their stamps, since hashing them first would double the reading. */
 static tkm_status identify(tkm_session *session, tkm_error *error) {
     const tkm_pack *job = session->job;
     tkm_hex terms;
     tkm_digester *digester = NULL;
     TKM_TRY(tkm_contract_terms(session, error));
-    TKM_TRY(tkm_contract_digest(session->terms, &terms, error));
+    TKM_TRY(tkm_resume_digest(session->terms, &terms, error));
     TKM_TRY(tkm_digester_new(&digester, error));
     tkm_digester_add(digester, tkm_bytes_of(tkm_version()));
     tkm_digester_add(digester, tkm_bytes_of(terms.text));
@@ -72,6 +81,11 @@ static tkm_status transfer_state(tkm_transfer *self, void *context) {
     if (!tkm_digest_equal(stored, session->identity))
         return tkm_fail(self->error, TKM_ERR_MISMATCH,
                         "the inputs, the tokenizer or the options have changed since");
+    /* A run that stops at a bad record has skipped none, so one that skips may continue it. */
+    bool may_have_skipped = session->job->encoding.skips_errors;
+    TKM_TRANSFER(self, may_have_skipped);
+    if (may_have_skipped && !session->job->encoding.skips_errors)
+        return tkm_fail(self->error, TKM_ERR_MISMATCH, "it was done with --on-error skip");
     TKM_TRANSFER(self, session->steps_done);
     TKM_TRANSFER(self, session->flow);
     for (size_t i = 0; i < session->job->sources.size; i++)

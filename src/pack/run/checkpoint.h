@@ -5,7 +5,10 @@
 #include "base/transfer.h"
 #include "pack/run/session.h"
 
-/* One split's part of it. */
+/* The digest of the terms that must be equal for saved work to be used: all but `on_error`. */
+tkm_status tkm_resume_digest(const json_t *terms, tkm_hex *out, tkm_error *error);
+
+/* One split's part of a checkpoint. */
 tkm_status tkm_rows_transfer(tkm_transfer *self, tkm_rows *rows);
 
 /* Copies the state to `session->checkpoint`, while no pipeline runs. */

@@ -35,7 +35,7 @@ static uint64_t documents_of(const json_t *manifest, const char *group, const ch
     return (uint64_t)json_integer_value(json_object_get(counts, "documents"));
 }
 
-/* They change no byte, so the contract does not hold them. */
+/* Expected counts change no byte of the output, so they are not in the contract. */
 static tkm_status check_expectations(tkm_session *session, const json_t *manifest,
                                      tkm_error *error) {
     tkm_pack *job = session->job;
@@ -108,15 +108,11 @@ static tkm_status examine_output(tkm_session *session, tkm_error *error) {
     return status;
 }
 
-static bool has_checkpoint(const tkm_session *session) {
-    return tkm_path_kind_of(session->staging.checkpoint) == TKM_PATH_FILE;
-}
-
 /* A run may have died between finishing and publishing. But after an exchange the staged dataset
  * is the old one, so it is checked like any other. */
 static tkm_status find_finished(tkm_session *session, bool *is_finished, tkm_error *error) {
     const char *folder = session->staging.dataset;
-    if (has_checkpoint(session) || !tkm_is_dataset(folder)) return TKM_OK;
+    if (tkm_staging_has_checkpoint(&session->staging) || !tkm_is_dataset(folder)) return TKM_OK;
     json_t *manifest = NULL;
     tkm_status status = tkm_manifest_read(folder, &manifest, &session->job->manifest, error);
     if (status == TKM_OK) status = check_dataset(session, folder, manifest, error);
@@ -130,7 +126,7 @@ static tkm_status find_finished(tkm_session *session, bool *is_finished, tkm_err
 }
 
 static tkm_status resume_or_start(tkm_session *session, tkm_error *error) {
-    if (has_checkpoint(session)) {
+    if (tkm_staging_has_checkpoint(&session->staging)) {
         TKM_TRY(tkm_session_reset(session, error));
         tkm_status status = tkm_checkpoint_restore(session, error);
         if (status == TKM_OK) status = tkm_session_open_files(session, error);
@@ -206,27 +202,40 @@ static tkm_status build(tkm_session *session, tkm_fill_fn fill, void *context, t
     return status;
 }
 
-/* The inputs and the output are looked at again: hours may have passed. */
-static tkm_status publish(tkm_session *session, tkm_error *error) {
-    TKM_TRY(tkm_job_check_inputs(session->job, error));
-    if (has_foreign_manifest(session)) return tkm_staging_publish(&session->staging, true, error);
+/* Sets `*replaces` where the output must be replaced. Hours may have passed since it was examined.
+ */
+static tkm_status examine_output_again(const tkm_session *session, bool *replaces,
+                                       tkm_error *error) {
+    *replaces = has_foreign_manifest(session);
+    if (*replaces) return TKM_OK;
     json_t *old = NULL;
     TKM_TRY(read_output(session->staging.output, &old, NULL, error));
-    bool replaces = old != NULL;
+    *replaces = old != NULL;
     tkm_error_format(error, "%s: appeared during the run", session->staging.output);
-    tkm_status status = replaces ? check_replaceable(session, old, error) : TKM_OK;
+    tkm_status status = old ? check_replaceable(session, old, error) : TKM_OK;
     json_decref(old);
-    return status == TKM_OK ? tkm_staging_publish(&session->staging, replaces, error) : status;
+    return status;
 }
 
-/* Unless another run is at work or has left some, the output is examined without the lock. So a
+/* The caller is asked at the last moment whether to go on. Ctrl-C also kills the program that feeds
+ * a pipe, and the input then seems to have ended before any progress report has seen the signal. */
+static tkm_status publish(tkm_session *session, tkm_error *error) {
+    bool replaces = false;
+    TKM_TRY(tkm_job_check_inputs(session->job, error));
+    TKM_TRY(examine_output_again(session, &replaces, error));
+    TKM_TRY(tkm_staging_drop_checkpoint(&session->staging, error));
+    TKM_TRY(tkm_session_report(session, (tkm_pack_progress){"checking", ""}, error));
+    return tkm_staging_publish(&session->staging, replaces, error);
+}
+
+/* Unless a staging folder exists, the output is examined without the lock. So a
  * complete dataset may lie in a read-only place, and many processes may check it at once. */
 tkm_status tkm_session_claim_output(tkm_session *session, tkm_error *error) {
     const tkm_pack *job = session->job;
     bool is_quiet = tkm_path_kind_of(session->staging.folder) == TKM_PATH_ABSENT;
     if (is_quiet) TKM_TRY(examine_output(session, error));
     if (job->result.already_complete) return TKM_OK;
-    TKM_TRY(tkm_staging_lock(&session->staging, job->options.warn, job->options.context, error));
+    TKM_TRY(tkm_staging_lock(&session->staging, error));
     return is_quiet ? TKM_OK : examine_output(session, error);
 }
 
@@ -275,13 +284,14 @@ static tkm_status run(tkm_session *session, const char *output, tkm_error *error
     return tkm_session_complete(session, fill_alone, NULL, error);
 }
 
-/* Bad input must change before another run, and then no checkpoint applies. */
+/* A checkpoint outlasts a bad record too: --on-error skip goes on from it. What was read of a pipe
+ * before an interruption is only a part, and is never kept. */
 static bool is_worth_keeping(const tkm_session *session, tkm_status status) {
-    if (!session->staging.lock.path) return false;
-    if (tkm_staging_has_plan(&session->staging)) return true;
-    if (status == TKM_ERR_FORMAT) return false;
-    return has_checkpoint(session) ||
-           (status != TKM_OK && tkm_is_dataset(session->staging.dataset));
+    const tkm_staging *staging = &session->staging;
+    if (!tkm_lock_is_held(&staging->lock)) return false;
+    if (tkm_staging_has_plan(staging) || tkm_staging_has_checkpoint(staging)) return true;
+    if (session->is_one_shot && status == TKM_ERR_CANCELLED) return false;
+    return status != TKM_OK && tkm_is_dataset(staging->dataset);
 }
 
 tkm_status tkm_pack_run(tkm_pack *job, const char *output, const tkm_pack_result **result,
@@ -295,6 +305,8 @@ tkm_status tkm_pack_run(tkm_pack *job, const char *output, const tkm_pack_result
     if (keeps_work && (status == TKM_ERR_IO || status == TKM_ERR_CANCELLED))
         tkm_error_append(error, "; the same command continues from the work in %s",
                          session.staging.folder);
+    if (keeps_work && status == TKM_ERR_FORMAT)
+        tkm_error_append(error, "; the work so far is kept in %s", session.staging.folder);
     tkm_session_end(&session, keeps_work);
     if (status == TKM_OK && result) *result = &job->result;
     return status;
