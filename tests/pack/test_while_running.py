@@ -98,7 +98,7 @@ def test_an_address_is_no_local_path(tmp_path, source, address, monkeypatch):
     for arguments in (
         ["pack", source, "-t", "bytes", "-o", address],
         ["plan", source, "-t", "bytes", "-o", address, "--tasks", 1],
-        ["export", "-t", "bytes", "-o", address],
+        ["export", "bytes", address],
         ["finish", address],
         ["verify", address],
     ):
@@ -268,7 +268,7 @@ def test_no_text_or_name_can_drive_the_terminal(tmp_path, out):
         assert not set(unsafe) & set(shown), shown
         assert "\\u009b" in shown and "\\u202e" in shown and "🍋" in shown, shown
     facts = run_tokenmill("inspect", out, "--json").stdout
-    assert not set(unsafe) & set(facts)
+    assert facts.isascii() and "\x1b" not in facts
     assert json.loads(facts)["samples"][0]["text"].startswith(text)
     missing = run_tokenmill("verify", os.fsdecode(b"a\x9b\xe2\x80"), status=1)
     assert "a\\x9b\\xe2\\x80" in missing.stderr
