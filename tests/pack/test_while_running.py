@@ -95,15 +95,16 @@ def test_an_address_is_no_local_path(tmp_path, source, address, monkeypatch):
     folder = tmp_path / "here"
     folder.mkdir()
     monkeypatch.chdir(folder)
+    tokenmill.Tokenizer.from_pretrained("bytes").save_pretrained(tmp_path / "model")
     for arguments in (
         ["pack", source, "-t", "bytes", "-o", address],
         ["plan", source, "-t", "bytes", "-o", address, "--tasks", 1],
-        ["export", "bytes", address],
+        ["export", tmp_path / "model", "-o", address],
         ["finish", address],
         ["verify", address],
     ):
-        result = run_tokenmill(*arguments, status=None)
-        assert result.returncode != 0 and address in result.stderr, arguments
+        assert address in (message := run_tokenmill(*arguments, status=2).stderr)
+        assert "is an address" in message
     with pytest.raises(ValueError, match="is an address"):
         tokenmill.Tokenizer.from_pretrained("bytes").save_pretrained(address)
     assert list(folder.iterdir()) == []
