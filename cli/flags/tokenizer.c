@@ -13,6 +13,9 @@ const cli_flag_group cli_tokenizer_flags = {"Tokenizer", tokenizer_flags};
 static const cli_flag rule_flags[] = {
     {"as-written", 0, CLI_BOOL, NULL,
      "follow tokenizer.json alone, where AutoTokenizer would rebuild parts of it"},
+    {"split-pattern", 0, CLI_STRING, "PATTERN",
+     "how an unknown rank file splits text: a regular expression as for tiktoken, or gpt2, llama3, "
+     "o200k, qwen2, qwen3.5, tekken or kimi"},
     {"rename-token", 0, CLI_STRINGS, "OLD=NEW",
      "give a token another spelling and keep its id; may be repeated; write \\= for an = in OLD"},
     {"rename-preset", 0, CLI_STRING, "NAME", "a set of renames: nemotron-vision"},
@@ -61,6 +64,7 @@ static tkm_status load(const cli_args *args, const tkm_store *store, const char 
         .renames = renames,
         .rename_count = texts.size,
         .rename_preset = cli_string(args, "rename-preset"),
+        .split_pattern = cli_string(args, "split-pattern"),
         .warn = cli_on_warning,
     };
     if (status == TKM_OK)

@@ -8,7 +8,7 @@
 /* -t. It is not marked as required, since a recipe may name the tokenizer. */
 extern const cli_flag_group cli_tokenizer_flags;
 
-/* --as-written, --rename-token and --rename-preset. */
+/* --as-written, --split-pattern, --rename-token and --rename-preset. */
 extern const cli_flag_group cli_tokenizer_rule_flags;
 
 /* Loads what -t names. Without -t it is wrong usage. */

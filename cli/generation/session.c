@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "generation/fit.h"
+
 static const cli_flag model_flags[] = {
     {"model", 'm', CLI_STRING, "SOURCE",
      "a GGUF file; or a hub name, folder or .dduf with GPT-2, Llama, Mistral, Qwen2 or Qwen3",
@@ -50,6 +52,8 @@ tkm_status cli_session_open(cli_session *session, const cli_args *args, bool awa
     if (status == TKM_OK)
         status = tkm_store_open(cli_string(args, "model"), &opening, &session->store, error);
     if (status == TKM_OK) status = load_tokenizer(session, args, error);
+    if (status == TKM_OK && cli_given(args, "tokenizer"))
+        status = cli_check_tokenizer_against_files(session, args, error);
     if (status != TKM_OK) return status;
     return cli_prompts_read(&session->prompts, args, session->tokenizer, awaits_answer, error);
 }
@@ -68,6 +72,10 @@ void cli_session_close(cli_session *session) {
 
 tkm_status cli_session_run(cli_session *session, const cli_args *args,
                            tkm_generate_options *options, tkm_error *error) {
+    if (cli_given(args, "tokenizer")) {
+        tkm_status status = cli_check_tokenizer_against_model(session, args, error);
+        if (status != TKM_OK) return status;
+    }
     if (cli_first_given(args, &cli_score_flags)) options->flags |= TKM_GENERATE_PROMPT_LOGPROBS;
     if (cli_given(args, "distributions")) options->flags |= TKM_GENERATE_DISTRIBUTIONS;
     options->top_logprobs = cli_count(args, "top-logprobs", 0);

@@ -20,7 +20,8 @@ static const cli_flag sampling_flags[] = {
 const cli_flag_group cli_sampling_flags = {"Choosing tokens", sampling_flags};
 
 static const cli_flag stopping_flags[] = {
-    {"max-new-tokens", 'n', CLI_COUNT, "N", "the most tokens for each prompt (default 64)"},
+    {"max-new-tokens", 'n', CLI_COUNT, "N",
+     "the most tokens for each prompt (default: the model's length, else 64)"},
     {"min-new-tokens", 0, CLI_COUNT, "N", "choose no EOS before there are N tokens"},
     {"eos", 0, CLI_STRINGS, "TOKEN", "stop at this token, not at the model's; may be repeated"},
     {"end-string", 0, CLI_STRINGS, "TEXT", "stop where the output has TEXT; may be repeated"},

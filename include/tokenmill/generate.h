@@ -111,6 +111,8 @@ enum {
     TKM_GENERATE_KEEP_SPECIAL = 16    /**< The text spells out special tokens, EOS included. */
 };
 
+#define TKM_UP_TO_MAX_LENGTH SIZE_MAX
+
 typedef struct tkm_generate_options {
     size_t struct_size;
     size_t max_new_tokens;        /**< Of each row. With 0, the prompts are only scored. */
@@ -135,6 +137,9 @@ typedef struct tkm_generate_options {
     size_t end_string_count;
     tkm_step_fn on_step; /**< May be NULL. */
     void *context;       /**< For `on_step`. */
+    /** The most positions of a prompt and its output together. It counts only where
+     *  `max_new_tokens` is TKM_UP_TO_MAX_LENGTH and there are no `budgets`. */
+    size_t max_length;
 } tkm_generate_options;
 #define TKM_GENERATE_OPTIONS_INIT                                                                  \
     { sizeof(tkm_generate_options), 64 }
@@ -147,8 +152,8 @@ typedef struct tkm_generation_config {
 } tkm_generation_config;
 
 /** Reads the text of a generation_config.json. What it leaves out is as in transformers (a top-k
- *  of 50, say), except the budget of 64. `warn`, which may be NULL, hears of each setting that
- *  would change transformers' output and is not followed. */
+ *  of 50, say), except the budget of 64 where it sets no length. `warn`, which may be NULL, hears
+ * of each setting that would change transformers' output and is not followed. */
 TKM_API tkm_status tkm_generation_config_parse(tkm_bytes json, tkm_warning_fn warn, void *context,
                                                tkm_generation_config **out, tkm_error *error);
 TKM_API void tkm_generation_config_free(tkm_generation_config *config);

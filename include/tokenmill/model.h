@@ -36,9 +36,10 @@ TKM_API tkm_status tkm_weights_metadata(const tkm_weights *weights, tkm_buffer *
                                         tkm_error *error);
 
 typedef enum tkm_config_kind {
-    TKM_CONFIG_MODEL,      /**< config.json; of a GGUF file, its metadata less the long arrays. */
-    TKM_CONFIG_GENERATION, /**< generation_config.json, else config.json, as in transformers. */
-    TKM_CONFIG_ADAPTER     /**< adapter_config.json. */
+    TKM_CONFIG_MODEL, /**< config.json; of a GGUF file, its metadata less the long arrays. */
+    /** generation_config.json; else a GGUF file's settings under its names; else config.json. */
+    TKM_CONFIG_GENERATION,
+    TKM_CONFIG_ADAPTER /**< adapter_config.json. */
 } tkm_config_kind;
 
 /** Appends a configuration as the text of a JSON object, in which numbers may be Python's NaN and

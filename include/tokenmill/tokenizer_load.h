@@ -27,6 +27,9 @@ typedef struct tkm_load_options {
     void *context;             /**< For `warn`. */
     /** NULL, or a JSON object whose members replace those of tokenizer_config.json. */
     const char *settings;
+    /** For a rank file or vocab.json, which do not say how text is split: a regular expression as
+     *  tiktoken takes it, or gpt2, llama3, o200k, qwen2, qwen3.5, tekken or kimi. May be NULL. */
+    const char *split_pattern;
 } tkm_load_options;
 #define TKM_LOAD_OPTIONS_INIT                                                                      \
     { sizeof(tkm_load_options) }

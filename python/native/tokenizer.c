@@ -83,8 +83,9 @@ static PyObject *tokenizer_load(PyObject *Py_UNUSED(module), PyObject *args) {
     tkm_store_options store;
     tkm_load_options options = {sizeof options, .store = &store, .warn = py_call_warn,
                                 .context = &call};
-    if (!PyArg_ParseTuple(args, "yOO!zpz", &source, &place, &PyTuple_Type, &pairs,
-                          &options.rename_preset, &as_written, &options.settings) ||
+    if (!PyArg_ParseTuple(args, "yOO!zpzz", &source, &place, &PyTuple_Type, &pairs,
+                          &options.rename_preset, &as_written, &options.settings,
+                          &options.split_pattern) ||
         !py_read_store_options(place, &call, &store))
         return NULL;
     tkm_token_rename *renames = read_renames(pairs, &options.rename_count);

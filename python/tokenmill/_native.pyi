@@ -15,6 +15,7 @@ def tokenizer_load(
     preset: str | None,
     as_written: bool,
     settings: str | None,
+    split_pattern: str | None,
     /,
 ) -> object: ...
 def tokenizer_from_files(label: bytes, stages: bytes, config: bytes, /) -> object: ...

@@ -20,8 +20,8 @@ typedef struct reader {
     bool lacks_memory;
 } reader;
 
-/* Settings that change transformers' output and that we lack, each with the value that changes
- * nothing. */
+/* Settings that change the output of transformers, vLLM or llama.cpp and that we lack, each with
+ * the value that changes nothing. */
 static const struct {
     const char *name;
     double neutral;
@@ -44,6 +44,19 @@ static const struct {
                   {"token_healing", 0},
                   {"remove_invalid_values", 0},
                   {"watermarking_config", -1},
+                  {"force_words_ids", -1},
+                  {"constraints", -1},
+                  {"forced_decoder_ids", -1},
+                  {"return_timestamps", 0},
+                  {"no_speech_threshold", -1},
+                  {"logprob_threshold", 1},
+                  {"compression_ratio_threshold", -1},
+                  {"presence_penalty", 0},
+                  {"frequency_penalty", 0},
+                  {"penalty_last_n", -1},
+                  {"sequence", -1, true},
+                  {"xtc_probability", 0, true},
+                  {"mirostat", 0, true},
                   {"typical_p", 1, true},
                   {"top_h", -1, true},
                   {"epsilon_cutoff", 0, true},
@@ -140,6 +153,8 @@ static tkm_status read_all(reader *self, tkm_bytes json, tkm_error *error) {
     tkm_generate_options *options = &result->options;
     TKM_TRY(tkm_members_parse(json, &result->arena, &self->members, error));
     TKM_TRY(read_sampling(self, &result->sampling, error));
+    TKM_TRY(read_count(self, "max_length", &options->max_length, error));
+    if (options->max_length > 0) options->max_new_tokens = TKM_UP_TO_MAX_LENGTH;
     TKM_TRY(read_count(self, "max_new_tokens", &options->max_new_tokens, error));
     TKM_TRY(read_count(self, "min_new_tokens", &options->min_new_tokens, error));
     TKM_TRY(read_ids(self, "eos_token_id", &options->eos_ids, &options->eos_count, error));
@@ -154,14 +169,13 @@ static tkm_status read_all(reader *self, tkm_bytes json, tkm_error *error) {
 
 static void warn_of_unfollowed(reader *self, tkm_warning_fn warn, void *context) {
     for (size_t i = 0; i < TKM_COUNT(unfollowed); i++) {
-        if (unfollowed[i].needs_sampling && self->config->sampling.greedy) continue;
         if (!look_up(self, unfollowed[i].name) || json_is_false(self->value)) continue;
         if (json_is_number(self->value) && json_number_value(self->value) == unfollowed[i].neutral)
             continue;
         tkm_warn(warn, context,
                  "the model's generation settings have \"%s\", which is not supported; the output "
-                 "may differ from transformers'",
-                 unfollowed[i].name);
+                 "may differ from that of other programs%s",
+                 unfollowed[i].name, unfollowed[i].needs_sampling ? " when tokens are drawn" : "");
     }
 }
 

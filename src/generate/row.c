@@ -56,13 +56,23 @@ static tkm_status pick_seed(const tkm_generate_options *options, size_t index, u
     return TKM_OK;
 }
 
-static void set_budget(tkm_row *row, const tkm_request *request, size_t index) {
+static tkm_status set_budget(tkm_row *row, const tkm_request *request, size_t index,
+                             tkm_error *error) {
     const tkm_generate_options *options = &request->options;
     size_t context = request->backend.context_length;
     size_t asked = options->budgets ? options->budgets[index] : options->max_new_tokens;
+    if (!options->budgets && asked == TKM_UP_TO_MAX_LENGTH && options->max_length > 0) {
+        if (row->prompt_length >= options->max_length)
+            return tkm_fail(error, TKM_ERR_LIMIT,
+                            "it has %zu positions, and the model's \"max_length\" of %zu leaves no "
+                            "room for an answer; give a number of new tokens",
+                            row->prompt_length, options->max_length);
+        asked = options->max_length - row->prompt_length;
+    }
     row->budget = context > 0 ? TKM_MIN(asked, context - row->prompt_length) : asked;
     row->budget_finish = row->budget < asked ? TKM_FINISH_CONTEXT : TKM_FINISH_LENGTH;
     if (row->budget == 0) row->result.finish = row->budget_finish;
+    return TKM_OK;
 }
 
 static tkm_scores scores_for(const tkm_request *request, size_t flag) {
@@ -78,7 +88,7 @@ tkm_status tkm_row_init(tkm_row *row, const tkm_request *request, const tkm_prom
     TKM_TRY(pick_seed(&request->options, index, &row->result.seed, error));
     TKM_TRY(take_ids(row, prompt, error));
     TKM_TRY(list_embeddings(row, prompt, error));
-    set_budget(row, request, index);
+    TKM_TRY(set_budget(row, request, index, error));
     row->prompt.scores = scores_for(request, TKM_GENERATE_PROMPT_LOGPROBS);
     row->output.scores = scores_for(request, TKM_GENERATE_LOGPROBS);
     return tkm_transcript_open(&row->output.transcript, request->tokenizer, row->ids.data,

@@ -83,6 +83,20 @@ static tkm_status assign_pixels(tkm_replay *replay, tkm_error *error) {
     return TKM_OK;
 }
 
+/* One recording has one layout, so a batch that fits one way settles those that fit both. */
+static void settle_position_layout(tkm_replay *replay) {
+    tkm_position_layout *layout = &replay->options.position_layout;
+    for (size_t i = 0; *layout == TKM_POSITIONS_AUTO && i < replay->batches.size; i++) {
+        const tkm_recorded_batch *batch = &replay->batches.data[i];
+        const tkm_tensor *positions = tkm_recorded_batch_tensor(batch, TKM_FIELD_POSITIONS);
+        if (positions && positions->rank == 3 && !tkm_recorded_batch_positions_fit_both_ways(batch))
+            *layout = batch->position_axis == 0 ? TKM_POSITIONS_BRS : TKM_POSITIONS_RBS;
+    }
+    for (size_t i = 0; *layout == TKM_POSITIONS_BRS && i < replay->batches.size; i++)
+        if (tkm_recorded_batch_positions_fit_both_ways(&replay->batches.data[i]))
+            replay->batches.data[i].position_axis = 0;
+}
+
 static void give_warnings(const tkm_replay *replay) {
     const tkm_replay_options *options = &replay->options;
     const char *path = replay->file->path;
@@ -114,6 +128,7 @@ static tkm_status load(tkm_replay *replay, const char *path, const tkm_replay_op
         tkm_error_prefix(error, "%s", path);
         return status;
     }
+    settle_position_layout(replay);
     status = replay->samples_status = assign_pixels(replay, &replay->samples_error);
     tkm_error_prefix(&replay->samples_error, "%s", path);
     if (status != TKM_OK && !(status == TKM_ERR_FORMAT && replay->options.batches_suffice))

@@ -158,6 +158,42 @@ def test_the_models_defaults_hold_until_a_flag_replaces_them(model):
     assert "num_beams" in greedy.stderr
 
 
+def test_max_length_counts_the_prompt_and_yields_to_new_tokens(model):
+    (model.folder / "generation_config.json").write_text('{"max_length": 80}')
+    assert [len(row["token_ids"]) for row in model.rows("ab", "x", "xyz")] == [79, 77]
+    assert len(model.rows("ab", "x", "-n90")[0]["token_ids"]) == 90
+    assert '"max_length" of 80' in model.run("ab", "x" * 80, status=1).stderr
+    (model.folder / "generation_config.json").write_text('{"max_length": 3, "max_new_tokens": 5}')
+    assert model.run("ab", "x").stdout == "ababa\n"
+
+
+def test_a_gguf_files_sampling_settings_are_followed_or_named(model):
+    from load.test_forms import write_gguf
+
+    def run(*flags, **settings):
+        path = write_gguf(model.folder / "m.gguf", sampling_temp=99.0, **settings)
+        return model.run("abc", "x", "-n9", "--seed=1", "--json", "-m", path, *flags)
+
+    def text(*flags, **settings):
+        return json.loads(run(*flags, **settings).stdout)["text"]
+
+    assert text() == text("--temperature=99") != "abcabcabc"
+    assert text(sampling_top_k=1) == text("--greedy") == "abcabcabc"
+    assert '"mirostat"' in run(sampling_mirostat=2).stderr
+
+
+def test_another_models_tokenizer_is_refused(model):
+    def refusal(name):
+        return model.run("a", "x", "-t", tokenizer_folder(name), status=1).stderr
+
+    assert "has 128256 tokens and the model" in refusal("llama3")
+    model.write(CONFIG | {"vocab_size": 50304}, {"wte.weight": MATRIX})
+    assert "has 32000 tokens and the model" in refusal("mistral")
+    shutil.copy(tokenizer_folder("gpt2") / "tokenizer.json", model.folder)
+    assert "ids otherwise than the tokenizer of the model" in refusal("gpt-neox")
+    assert model.run([64], "x", "-n1", "-t", tokenizer_folder("gpt2")).stdout == "a\n"
+
+
 def test_a_gguf_file_names_its_own_end_tokens(model):
     from store.test_weights import write_gguf
 

@@ -70,9 +70,8 @@ def trained_pieces(kind, **options):
         model_type=kind,
         vocab_size=500 if kind == "bpe" else 300,
         byte_fallback=kind == "bpe",
-        user_defined_symbols=["<tool>"],
         minloglevel=2,
-        **options,
+        **{"user_defined_symbols": ["<tool>"], **options},
     )
     return model.getvalue()
 

@@ -67,7 +67,9 @@ def files_for(kind, file):
         return {file: trained_json(kind)}
     if file.startswith("vocab."):
         return vocab_files(kind)
-    return {file: small_rank_file() if kind == "bytes" else trained_pieces(kind)}
+    # The generic class disregards these settings; test_own_ids.py has models with them.
+    spaces = {"add_dummy_prefix": False, "remove_extra_whitespaces": False}
+    return {file: small_rank_file() if kind == "bytes" else trained_pieces(kind, **spaces)}
 
 
 def random_token(rng, content, *more):
@@ -113,6 +115,8 @@ def test_class_with_random_settings(class_name, kind, file, seed, tmp_path):
     companions = {"tokenizer_config.json": {"tokenizer_class": class_name}}
     if seed > 0:
         companions = random_companions(random.Random(f"{class_name} {file} {seed}"), class_name)
+    if file == "tiktoken.model":  # The reference assumes this pattern.
+        companions["tokenizer_config.json"]["pretokenize_regex"] = "llama3"
     assert_loads_as_reference(write_files(tmp_path / "in", files_for(kind, file) | companions))
 
 
@@ -168,15 +172,20 @@ def test_fix_mistral_regex(tmp_path):
 @pytest.mark.parametrize(
     ("files", "named"),
     [
-        ({"tokenizer_config.json": {"tokenizer_class": "AlbertTokenizerFast"}}, "AlbertTokenizer"),
-        ({"config.json": {"model_type": "mpnet"}}, "MPNetTokenizer"),
+        ({"tokenizer_config.json": {"tokenizer_class": "RoFormerTokenizerFast"}}, "RoFormer"),
+        ({"config.json": {"model_type": "marian"}}, "MarianTokenizer"),
         ({"tokenizer_config.json": {"tokenizer_class": "Own", "auto_map": ["a.Own", None]}}, "Own"),
+        (
+            {"tokenizer_config.json": {"tokenizer_class": "OwnFast", "auto_map": [0, "a"]}},
+            "OwnFast",
+        ),
     ],
 )
 def test_uncovered_class_is_refused_with_a_way_out(files, named, tmp_path):
     folder = write_files(tmp_path, {"tokenizer.json": trained_json("unigram"), **files})
     message = run_tokenmill("encode", "-t", folder, status=1).stderr
-    assert named in message and "--as-written" in message
+    assert named in message and f"{folder}/tokenizer.json" in message
+    assert ("--as-written" in message) == (named == "OwnFast")
     reference = Tokenizer.from_str(trained_json("unigram"))
     assert encode(folder, TEXTS, "--as-written") == [reference.encode(text).ids for text in TEXTS]
 

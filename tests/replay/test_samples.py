@@ -79,6 +79,13 @@ def test_positions_that_fit_both_ways(save, layout, axis, warnings):
     assert len(replay.warnings) == warnings
 
 
+def test_one_batch_settles_the_layout_of_those_that_fit_both_ways(save):
+    both, one = (text_batch(n, position_ids=positions(n, 3, 6)) for n in (3, 2))
+    replay = Replay(save([both, one]))
+    assert_same(replay.samples()[:3], sliced(both, 0))
+    assert not replay.warnings
+
+
 def test_a_short_last_batch_collates_as_it_was_cut(save):
     full, last = (text_batch(n, position_ids=positions(n, 3, 6)) for n in (4, 3))
     replay = Replay(save([full, last]))

@@ -292,3 +292,16 @@ def test_wrong_arguments_are_named(tok, llama, arguments, kind, message):
 def test_a_model_without_a_head_is_refused(tok, llama):
     with pytest.raises(TypeError, match="AutoModelForCausalLM"):
         tokenmill.generate(llama.model, tok, "mill")
+
+
+def test_max_length_of_the_model_is_followed():
+    model, tok = tiny("gpt2"), tokenmill.Tokenizer.from_pretrained("bytes")
+    model.generation_config.max_length = 9
+    result = tokenmill.generate(model, tok, [[1, 2], [1, 2, 3, 4]], eos_token_id=[])
+    assert list(map(len, result.token_ids)) == [7, 5]
+
+
+def test_another_models_tokenizer_is_refused():
+    tok = tokenmill.Tokenizer.from_pretrained("bytes")
+    with pytest.raises(ValueError, match="has 258 tokens and the model has 2000"):
+        tokenmill.generate(tiny("gpt2", vocab_size=2000), tok, "a")

@@ -81,6 +81,21 @@ def _as_backend(model: Any, processor: Any) -> Backend:
     return TorchBackend(model, processor)
 
 
+def _check_sizes(backend: Backend, tokenizer: Tokenizer) -> None:
+    """Models pad their vocabulary, and tokenizers gain tokens, but neither by a fifth."""
+    sizes = tokenizer._settings["max_id"] + 1, backend.vocab_size
+    # An encoder may have a vocabulary of its own, and a back end of the user's has its reasons.
+    if not isinstance(backend, TorchBackend) or (
+        backend.is_encoder_decoder and sizes[0] > sizes[1]
+    ):
+        return
+    if min(sizes) + 1024 < max(sizes) and min(sizes) < 0.8 * max(sizes):
+        raise ValueError(
+            f"the tokenizer has {sizes[0]} tokens and the model has {sizes[1]}; use the model's own"
+            " tokenizer"
+        )
+
+
 _copies: weakref.WeakKeyDictionary[Any, tuple[str, Tokenizer]] = weakref.WeakKeyDictionary()
 
 
@@ -121,6 +136,7 @@ def _running(model: Any, tok: Any, prompts: Any, options: dict[str, Any]) -> Ite
         is_processor = hasattr(tok, "tokenizer") and not hasattr(tok, "encode")
         tokenizer = _as_tokenizer(tok.tokenizer if is_processor else tok)
         backend = _as_backend(model, tok if is_processor else None)
+        _check_sizes(backend, tokenizer)
         read = functools.partial(read_request, backend, tokenizer, prompts, options)
         loop = Loop(backend, tokenizer, _shared(ranks, read) if ranks else read(), ranks, on_step)
         if ranks:

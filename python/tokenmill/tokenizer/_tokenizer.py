@@ -69,6 +69,7 @@ class Tokenizer(Vocabulary):
         rename_tokens: Mapping[str, str] | None = None,
         rename_preset: str | None = None,
         as_written: bool = False,
+        split_pattern: str | None = None,
         local_files_only: bool = False,
         token: str | bool | None = None,
         use_fast: bool = True,
@@ -92,7 +93,9 @@ class Tokenizer(Vocabulary):
         renames = tuple((rename_tokens or {}).items())
         path = os.fsencode(source)
         roles = roles_as_settings(settings)
-        handle = _native.tokenizer_load(path, where, renames, rename_preset, as_written, roles)
+        handle = _native.tokenizer_load(
+            path, where, renames, rename_preset, as_written, roles, split_pattern
+        )
         self = cls(handle, os.fspath(source))
         self._origin = (revision, os.fspath(subfolder) if subfolder else None)
         if add_prefix_space is not None:

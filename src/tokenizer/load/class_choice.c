@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include "tokenizer/load/classes.h"
+#include "tokenizer/load/patterns.h"
 #include "tokenizer/load/stages.h"
 #include "tokenizer/load/text_files.h"
 #include "tokenizer/load/values.h"
@@ -62,16 +63,53 @@ static const char *choose_name(const tkm_loader *loader) {
     return remote && !by_type ? json_string_value(named) : TKM_GENERIC_CLASS;
 }
 
+/* A repository's own fast class wraps its tokenizer.json; its slow class can do anything. */
+static bool has_remote_fast_class(const json_t *settings) {
+    const json_t *map = json_object_get(settings, "auto_map");
+    return json_is_string(
+        json_array_get(json_is_array(map) ? map : json_object_get(map, "AutoTokenizer"), 1));
+}
+
 tkm_status tkm_load_choose_class(tkm_loader *loader) {
     const char *name = choose_name(loader);
     loader->class = tkm_class_find(name);
     if (loader->class) return TKM_OK;
     loader->class = tkm_class_find(TKM_GENERIC_CLASS);
-    if (tkm_loader_as_written(loader)) return TKM_OK;
-    return tkm_fail(loader->error, TKM_ERR_UNSUPPORTED,
-                    "%s: the tokenizer class %.120s has rules of its own, which are not covered; "
-                    "--as-written follows tokenizer.json alone",
-                    tkm_store_label(loader->store), name);
+    /* All that a class adds to ranks is their pattern, which is recognised or asked for. */
+    bool has_ranks = loader->form == TKM_FORM_TIKTOKEN || loader->form == TKM_FORM_TEKKEN;
+    if (has_ranks || tkm_loader_as_written(loader)) return TKM_OK;
+    bool is_enough =
+        loader->form == TKM_FORM_TOKENIZER_JSON && has_remote_fast_class(loader->settings);
+    return tkm_load_blame(
+        loader, loader->file, 0,
+        tkm_fail(loader->error, TKM_ERR_UNSUPPORTED,
+                 "it is read by the class %.120s, whose own code is not covered; %s", name,
+                 is_enough ? "--as-written follows the file, as the fast form of that class does"
+                           : "tokenize with transformers, or convert the tokenizer to a "
+                             "tokenizer.json that needs no class"));
+}
+
+/* Whether the file splits in some way besides or without GPT-2's pattern, and the class in another.
+ * A file that names no way of its own is left to the class. */
+static bool splits_otherwise(const tkm_loader *loader) {
+    const char *name = loader->class->name;
+    json_t *stage = loader->blueprint->pre_tokenizer;
+    const json_t *members = json_object_get(stage, "pretokenizers");
+    bool has_gpt2_pattern = tkm_value_flag(tkm_stage_find(stage, "ByteLevel"), "use_regex", true);
+    if (json_array_size(members) < 2 && has_gpt2_pattern) return false;
+    if (loader->class->decode_finish == TKM_FINISH_CLIP) return false;
+    const json_t *pattern =
+        json_object_get(json_object_get(json_array_get(members, 0), "pattern"), "Regex");
+    return strncmp(name, "Qwen", 4) != 0 || json_array_size(members) != 2 || has_gpt2_pattern ||
+           !tkm_value_is(pattern, name[4] == '2' ? tkm_pattern_qwen2 : tkm_pattern_qwen3_5);
+}
+
+static void warn_of_class(const tkm_loader *loader, const char *adjective, const char *held) {
+    if (tkm_loader_as_written(loader)) return;
+    tkm_warn(loader->options.warn, loader->options.context,
+             "%s: the class %s contradicts %s, which holds %s%s; following the file, unlike "
+             "AutoTokenizer",
+             tkm_store_label(loader->store), loader->class->name, loader->file, adjective, held);
 }
 
 void tkm_load_check_class(tkm_loader *loader) {
@@ -79,12 +117,12 @@ void tkm_load_check_class(tkm_loader *loader) {
     const tkm_blueprint *blueprint = loader->blueprint;
     bool byte_level = tkm_stage_find(blueprint->pre_tokenizer, "ByteLevel") != NULL;
     if (!class->build) return;
-    if (class->model == blueprint->model.kind && (class->byte_level || !byte_level)) return;
-    if (!tkm_loader_as_written(loader))
-        tkm_warn(loader->options.warn, loader->options.context,
-                 "%s: the class %s contradicts %s, which holds %s%s; following the file, unlike "
-                 "AutoTokenizer",
-                 tkm_store_label(loader->store), class->name, loader->file,
-                 byte_level ? "byte-level " : "", tkm_model_type_names[blueprint->model.kind]);
-    loader->class = tkm_class_find(TKM_GENERIC_CLASS);
+    if (class->model != blueprint->model.kind || class->byte_level != byte_level) {
+        warn_of_class(loader, byte_level ? "byte-level " : "",
+                      tkm_model_type_names[blueprint->model.kind]);
+        loader->class = tkm_class_find(TKM_GENERIC_CLASS);
+    } else if (byte_level && splits_otherwise(loader)) {
+        warn_of_class(loader, "another ", "split pattern");
+        loader->keeps_stages = true;
+    }
 }

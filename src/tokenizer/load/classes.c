@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "tokenizer/load/patterns.h"
 #include "tokenizer/load/stages.h"
 #include "tokenizer/load/values.h"
 
@@ -309,7 +310,10 @@ static tkm_status rebuild(tkm_loader *loader) {
     json_decref(loader->blueprint->normalizer);
     loader->blueprint->normalizer = NULL;
     loader->blueprint->decode_finish = loader->class->decode_finish;
-    return loader->class->build(loader);
+    TKM_TRY(loader->class->build(loader));
+    const char *pattern = tkm_load_given_pattern(loader);
+    return pattern && loader->form == TKM_FORM_VOCAB_JSON ? tkm_load_use_pattern(loader, pattern)
+                                                          : TKM_OK;
 }
 
 /* "fix_mistral_regex" acts only on a large vocabulary, beside a config.json that may be that of a
@@ -326,6 +330,18 @@ static bool wants_mistral_fix(const tkm_loader *loader) {
     tkm_bytes type = tkm_value_text(json_object_get(loader->model_config, "model_type"));
     return strtol(version, NULL, 10) < 5 &&
            (!type.data || tkm_words_contain("mistral mistral3 voxtral ministral pixtral", type));
+}
+
+/* Some of Mistral's repositories were converted with Llama 3's pattern in place of Tekken's. */
+static bool is_miswritten_tekken(const tkm_loader *loader) {
+    const tkm_blueprint *blueprint = loader->blueprint;
+    const json_t *split = tkm_stage_find(blueprint->pre_tokenizer, "Split");
+    return setting(loader, "fix_mistral_regex", true) &&
+           blueprint->model.vocab.distinct == 131072 &&
+           tkm_blueprint_token_id(blueprint, tkm_bytes_of("[INST]")) == 3 &&
+           tkm_blueprint_token_id(blueprint, tkm_bytes_of("Hello")) == 22177 &&
+           tkm_value_is(json_object_get(json_object_get(split, "pattern"), "Regex"),
+                        tkm_pattern_llama3);
 }
 
 static tkm_status fix_mistral_pattern(tkm_loader *loader) {
@@ -345,7 +361,8 @@ tkm_status tkm_load_run_class(tkm_loader *loader) {
     if (tkm_loader_rebuilds(loader)) TKM_TRY(rebuild(loader));
     TKM_TRY(tkm_load_special_tokens(loader));
     if (tkm_loader_as_written(loader) && loader->form == TKM_FORM_TOKENIZER_JSON) return TKM_OK;
-    if (wants_mistral_fix(loader)) TKM_TRY(fix_mistral_pattern(loader));
+    if (wants_mistral_fix(loader) || is_miswritten_tekken(loader))
+        TKM_TRY(fix_mistral_pattern(loader));
     if (!loader->blueprint->post_processor || json_object_get(loader->settings, "add_bos_token") ||
         json_object_get(loader->settings, "add_eos_token"))
         TKM_TRY(use_configured_template(loader));

@@ -5,6 +5,7 @@
 #include "base/folder.h"
 #include "store/gguf.h"
 #include "store/store.h"
+#include "tokenizer/load/classes.h"
 #include "tokenizer/load/text_files.h"
 #include "tokenizer/load/values.h"
 
@@ -46,9 +47,18 @@ static const char *tokenizer_json_name(const json_t *settings) {
 
 static tkm_file_form form_of_name(const char *name) {
     if (strcmp(name, "vocab.json") == 0) return TKM_FORM_VOCAB_JSON;
+    if (strcmp(name, "tekken.json") == 0) return TKM_FORM_TEKKEN;
     if (tkm_path_has_suffix(name, ".json")) return TKM_FORM_TOKENIZER_JSON;
     if (tkm_path_has_suffix(name, ".txt")) return TKM_FORM_VOCAB_TXT;
     return tkm_path_has_suffix(name, ".tiktoken") ? TKM_FORM_TIKTOKEN : TKM_FORM_SENTENCEPIECE;
+}
+
+/* The last by name of Mistral's tokenizer.model.v3 and the like; NULL if there is none. */
+static const char *versioned_model_name(const tkm_store *store) {
+    const char *found = NULL, *name;
+    for (size_t i = 0; (name = tkm_store_file_name(store, i)); i++)
+        if (fnmatch("tokenizer.model.v[0-9]*", name, 0) == 0) found = name;
+    return found;
 }
 
 static tkm_file_form form_by_name(const tkm_store *store, const json_t *settings,
@@ -61,7 +71,11 @@ static tkm_file_form form_by_name(const tkm_store *store, const json_t *settings
                            "vocab.txt",
                            "spiece.model",
                            "sentencepiece.bpe.model",
-                           tkm_store_only_file(store, ".tiktoken")};
+                           tkm_store_only_file(store, ".tiktoken"),
+                           "spm.model",
+                           "sentencepiece.model",
+                           "tekken.json",
+                           versioned_model_name(store)};
     for (size_t i = 0; i < TKM_COUNT(names); i++) {
         *file = names[i];
         if (*file && tkm_store_has(store, *file)) return form_of_name(*file);
@@ -84,14 +98,24 @@ static tkm_file_form form_of_content(tkm_bytes content) {
     return memchr(content.data, '{', size) ? TKM_FORM_TOKENIZER_JSON : TKM_FORM_TIKTOKEN;
 }
 
+/* Such a file begins with its configuration or its ranks, whatever it is called. */
+static bool is_tekken(tkm_bytes content) {
+    static const char *const keys[] = {"\"default_vocab_size\"", "\"token_bytes\""};
+    for (size_t i = 0; i < TKM_COUNT(keys); i++)
+        if (memmem(content.data, TKM_MIN(content.size, (size_t)1024), keys[i], strlen(keys[i])))
+            return true;
+    return false;
+}
+
 tkm_status tkm_load_find_form(tkm_loader *loader, const char *preferred) {
-    const char *file;
-    loader->form = form_by_name(loader->store, loader->settings, preferred, &file);
+    const char *file = loader->named_file;
+    loader->form =
+        file ? form_of_name(file) : form_by_name(loader->store, loader->settings, preferred, &file);
     if (loader->form == TKM_FORM_NONE) {
         tkm_error_format(
             loader->error,
             "%s: no vocabulary here; a tokenizer needs %s, vocab.json with merges.txt, vocab.txt, "
-            "a SentencePiece .model, one .tiktoken or one .gguf file",
+            "a SentencePiece .model, tekken.json, one .tiktoken or one .gguf file",
             tkm_store_label(loader->store), tokenizer_json_name(loader->settings));
         tkm_store_suggest_folders(loader->store, loader->error);
         return TKM_ERR_NOT_FOUND;
@@ -106,13 +130,40 @@ tkm_status tkm_load_find_form(tkm_loader *loader, const char *preferred) {
             loader, file, 0,
             tkm_fail(loader->error, TKM_ERR_FORMAT, "the file is empty; fetch it again"));
     if (loader->form == TKM_FORM_SENTENCEPIECE) loader->form = form_of_content(content);
+    if (loader->form == TKM_FORM_TOKENIZER_JSON && is_tekken(content))
+        loader->form = TKM_FORM_TEKKEN;
     return TKM_OK;
 }
 
-bool tkm_load_is_generic_folder(const tkm_loader *loader) {
-    return !tkm_loader_as_written(loader) && !tkm_store_single_file(loader->store) &&
-           (strcmp(loader->file, "tokenizer.model") == 0 ||
-            strcmp(loader->file, "tiktoken.model") == 0);
+/* A SentencePiece model and a GGUF file are complete, and a file of another name is not the one
+ * that the folder's configuration describes. */
+static bool takes_settings(const tkm_store *store, const char *name) {
+    tkm_bytes content;
+    if (strcmp(name, "tokenizer.model") == 0)
+        return tkm_store_read(store, name, &content, NULL) == TKM_OK && content.size > 0 &&
+               form_of_content(content) == TKM_FORM_TIKTOKEN;
+    return tkm_words_contain("tokenizer.json vocab.json vocab.txt tiktoken.model tekken.json",
+                             tkm_bytes_of(name)) ||
+           fnmatch(VERSIONED_FILES, name, 0) == 0;
+}
+
+tkm_status tkm_load_open_folder_around(const tkm_store *store, tkm_store **out, tkm_error *error) {
+    *out = NULL;
+    const char *name = tkm_store_single_file(store), *path = tkm_store_label(store);
+    if (!name || !takes_settings(store, name)) return TKM_OK;
+    int size = (int)(strlen(path) - strlen(name));
+    char *folder = size > 0 ? tkm_format("%.*s", size - (size > 1), path) : strdup(".");
+    tkm_status status = folder ? tkm_store_open_folder(folder, out, error) : tkm_fail_memory(error);
+    free(folder);
+    TKM_TRY(status);
+    static const char *const companions[] = {"tokenizer_config.json", "special_tokens_map.json",
+                                             "added_tokens.json", "chat_template.jinja"};
+    for (size_t i = 0; i < TKM_COUNT(companions); i++)
+        if (tkm_store_has(*out, companions[i])) return TKM_OK;
+    if (strcmp(name, "vocab.json") == 0) return TKM_OK; /* It needs merges.txt. */
+    tkm_store_free(*out);
+    *out = NULL;
+    return TKM_OK;
 }
 
 /* A damaged file counts, so that loading it says what is wrong. */
@@ -128,7 +179,7 @@ bool tkm_store_has_tokenizer(const tkm_store *store) {
     const char *file;
     tkm_file_form form = form_by_name(store, NULL, NULL, &file);
     if (form == TKM_FORM_GGUF) return gguf_has_tokens(store, file);
-    if (form == TKM_FORM_SENTENCEPIECE) return tkm_path_has_suffix(file, ".model");
+    if (form == TKM_FORM_SENTENCEPIECE) return strstr(file, ".model") != NULL;
     for (size_t i = 0; form == TKM_FORM_NONE && tkm_store_file_name(store, i); i++)
         if (fnmatch(VERSIONED_FILES, tkm_store_file_name(store, i), 0) == 0) return true;
     return form != TKM_FORM_NONE;

@@ -1,6 +1,9 @@
 /* The tokenizer in a GGUF file's metadata. */
+#include <strings.h>
+
 #include "store/gguf.h"
 #include "tokenizer/load/classes.h"
+#include "tokenizer/load/gguf_splitters.h"
 #include "tokenizer/load/merges.h"
 #include "tokenizer/load/pieces.h"
 #include "tokenizer/load/stages.h"
@@ -16,83 +19,24 @@ typedef struct defaults {
     bool add_bos, add_eos;
 } defaults;
 
-static json_t *split_as_gpt2(void) {
-    return tkm_stage_byte_level(false, true, true);
-}
-
-static json_t *digits(bool individual) {
-    return json_pack("{ss sb}", "type", "Digits", "individual_digits", individual);
-}
-
-static json_t *isolate(const char *pattern) {
-    return tkm_stage_split("Regex", pattern, "Isolated", false);
-}
-
-static json_t *split_as_starcoder(void) {
-    return tkm_stage_sequence("pretokenizers", json_pack("[oo]", digits(true), split_as_gpt2()));
-}
-
-static json_t *split_as_falcon(void) {
-    json_t *punctuation = json_pack("{ss ss}", "type", "Punctuation", "behavior", "Contiguous");
-    return tkm_stage_sequence("pretokenizers",
-                              json_pack("[oooo]", punctuation, split_as_gpt2(), digits(false),
-                                        isolate("[0-9][0-9][0-9]")));
-}
-
-static json_t *split_as_deepseek(void) {
-    const char *words = "[!\"#$%&'()*+,\\-./:;<=>?@\\[\\\\\\]^_`{|}~][A-Za-z]+|"
-                        "[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+| ?[\\p{P}\\p{S}]+[\r\n]*|"
-                        "\\s*[\r\n]+|\\s+(?!\\S)|\\s+";
-    return tkm_stage_sequence("pretokenizers",
-                              json_pack("[oooo]", isolate("\\p{N}{1,3}"),
-                                        isolate("[\u4E00-\u9FA5\u3040-\u309F\u30A0-\u30FF]+"),
-                                        isolate(words), tkm_stage_byte_level(false, true, false)));
-}
-
-/* The names of tokenizer.ggml.pre, with the stages of the tokenizers that they stand for. */
-typedef struct splitter {
-    const char *names;
-    const char *pattern;
-    json_t *(*make)(void); /* Where there is no `pattern`. */
-    bool ignore_merges, add_bos, nfc;
-} splitter;
-
-static const splitter splitters[] = {
-    {"gpt-2 phi-2 gigachat jais trillion granite-docling", .make = split_as_gpt2},
-    {"mpt olmo", .make = split_as_gpt2, .nfc = true},
-    {"starcoder refact smollm codeshell", .make = split_as_starcoder},
-    {"command-r", .make = split_as_starcoder, .nfc = true},
-    {"falcon", .make = split_as_falcon},
-    {"deepseek-v3 hunyuan-dense", .make = split_as_deepseek},
-    {"llama3 llama-v3 llama-bpe falcon3 falcon-h1 lfm2", tkm_pattern_llama3, .ignore_merges = true,
-     .add_bos = true},
-    {"glm4", tkm_pattern_llama3, .ignore_merges = true},
-    {"dbrx smaug-bpe chatglm-bpe", tkm_pattern_llama3},
-    {"qwen2 deepseek-r1-qwen", tkm_pattern_qwen2, .nfc = true},
-    {"stablelm2 hunyuan", tkm_pattern_qwen2},
-    {"qwen35", tkm_pattern_qwen3_5, .nfc = true},
-    {"tekken pixtral", tkm_pattern_tekken, .ignore_merges = true, .add_bos = true},
-    {"gpt-4o llama4", tkm_pattern_o200k, .ignore_merges = true},
-};
-
-static tkm_status use_splitter(tkm_loader *loader, const tkm_gguf *gguf, defaults *given) {
+static tkm_status use_splitter(tkm_loader *loader, const tkm_gguf *gguf,
+                               const tkm_gguf_splitter **out) {
     tkm_blueprint *blueprint = loader->blueprint;
     tkm_bytes name = tkm_bytes_of("default");
     TKM_TRY(tkm_gguf_string(gguf, KEY("pre"), &name, loader->error));
-    for (const splitter *known = splitters; known < splitters + TKM_COUNT(splitters); known++) {
-        if (!tkm_words_contain(known->names, name)) continue;
-        given->add_bos = known->add_bos;
-        blueprint->model.ignore_merges = known->ignore_merges;
-        if (known->nfc)
-            TKM_TRY(
-                tkm_value_replace(&blueprint->normalizer, tkm_stage_plain("NFC"), loader->error));
-        json_t *stage = known->make ? known->make() : tkm_stage_split_bytes(known->pattern, false);
-        return tkm_value_replace(&blueprint->pre_tokenizer, stage, loader->error);
-    }
-    return tkm_fail(
-        loader->error, TKM_ERR_UNSUPPORTED,
-        "the pre-tokenizer \"%.*s\" is unknown; use the tokenizer.json of the original model",
-        TKM_SHOW(name));
+    const tkm_gguf_splitter *known = *out = tkm_gguf_splitter_find(name);
+    if (!known)
+        return tkm_fail(
+            loader->error, TKM_ERR_UNSUPPORTED,
+            "the pre-tokenizer \"%.*s\" is unknown; use the tokenizer.json of the original model",
+            TKM_SHOW(name));
+    blueprint->model.ignore_merges = known->ignore_merges;
+    bool nfc = known->nfc;
+    TKM_TRY(tkm_gguf_bool(gguf, KEY("normalizer.nfc"), &nfc, loader->error));
+    if (nfc)
+        TKM_TRY(tkm_value_replace(&blueprint->normalizer, tkm_stage_plain("NFC"), loader->error));
+    json_t *stage = known->make ? known->make() : tkm_stage_split_bytes(known->pattern, false);
+    return tkm_value_replace(&blueprint->pre_tokenizer, stage, loader->error);
 }
 
 static tkm_status require_array(tkm_loader *loader, const tkm_gguf *gguf, const char *key,
@@ -132,7 +76,10 @@ static tkm_status respell_wordpiece(tkm_loader *loader, int64_t type, tkm_bytes 
 static tkm_status read_tokens(tkm_loader *loader, const tkm_gguf *gguf, tkm_model_kind kind) {
     const tkm_gguf_value *tokens, *scores, *types;
     TKM_TRY(require_array(loader, gguf, KEY("tokens"), TKM_GGUF_STRING, &tokens));
-    TKM_TRY(find_column(loader, gguf, KEY("scores"), TKM_GGUF_F32, tokens->count, &scores));
+    scores = tkm_gguf_find(gguf, KEY("scores"));
+    bool is_whole = scores && scores->type == TKM_GGUF_I32;
+    TKM_TRY(find_column(loader, gguf, KEY("scores"), is_whole ? TKM_GGUF_I32 : TKM_GGUF_F32,
+                        tokens->count, &scores));
     TKM_TRY(find_column(loader, gguf, KEY("token_type"), TKM_GGUF_I32, tokens->count, &types));
     loader->blueprint->model.kind = kind;
     tkm_bytes rest = tokens->items;
@@ -140,7 +87,11 @@ static tkm_status read_tokens(tkm_loader *loader, const tkm_gguf *gguf, tkm_mode
         tkm_bytes token = tkm_gguf_next_string(&rest);
         if (kind == TKM_MODEL_WORDPIECE)
             TKM_TRY(respell_wordpiece(loader, types ? tkm_gguf_integer_at(types, id) : 0, &token));
-        TKM_TRY(tkm_load_piece(loader, token, scores ? tkm_gguf_real_at(scores, id) : 0));
+        double score = 0;
+        if (scores)
+            score =
+                is_whole ? (double)tkm_gguf_integer_at(scores, id) : tkm_gguf_real_at(scores, id);
+        TKM_TRY(tkm_load_piece(loader, token, score));
     }
     for (uint32_t id = 0; types && id < types->count; id++)
         TKM_TRY(tkm_load_piece_type(loader, id, tkm_gguf_integer_at(types, id)));
@@ -193,13 +144,43 @@ static tkm_status read_roles(tkm_loader *loader, const tkm_gguf *gguf, defaults 
 }
 
 static tkm_status read_byte_level(tkm_loader *loader, const tkm_gguf *gguf) {
-    defaults given = {-1, -1, -1, -1, -1, -1};
-    TKM_TRY(use_splitter(loader, gguf, &given));
+    const tkm_gguf_splitter *known;
+    TKM_TRY(use_splitter(loader, gguf, &known));
     TKM_TRY(read_tokens(loader, gguf, TKM_MODEL_BPE));
-    TKM_TRY(read_merges(loader, gguf));
-    TKM_TRY(read_roles(loader, gguf, given));
+    TKM_TRY(known->has_ranks
+                ? tkm_derive_merges(&loader->blueprint->model, TKM_MERGES_BY_RANK, loader->error)
+                : read_merges(loader, gguf));
+    TKM_TRY(read_roles(loader, gguf, (defaults){-1, -1, -1, -1, -1, -1, known->add_bos}));
     return tkm_value_replace(&loader->blueprint->decoder, tkm_stage_byte_level(true, true, true),
                              loader->error);
+}
+
+/* SentencePiece's spellings, with merges in place of scores. */
+static tkm_status read_gemma4(tkm_loader *loader, const tkm_gguf *gguf) {
+    TKM_TRY(read_tokens(loader, gguf, TKM_MODEL_BPE));
+    TKM_TRY(read_merges(loader, gguf));
+    TKM_TRY(read_roles(loader, gguf, (defaults){-1, -1, -1, -1, -1, -1}));
+    /* The model needs its BOS, and llama.cpp too overrules the early files that say otherwise. */
+    TKM_TRY(tkm_json_put(loader->settings, "add_bos_token", json_true(), loader->error));
+    loader->blueprint->model.byte_fallback = true;
+    return tkm_load_piece_stages(loader, false, false);
+}
+
+/* A converter that had only tokenizer.json writes -1000 for every token that text is made of. */
+static tkm_status check_scores(const tkm_model_spec *model, tkm_error *error) {
+    size_t count = 0;
+    double first = 0;
+    for (size_t i = 0; i < model->merges.size; i++) {
+        double score = model->scores.data[model->merges.data[i].merged];
+        if (count++ == 0) first = score;
+        if (score != first) return TKM_OK;
+    }
+    if (count < 2) return TKM_OK;
+    return tkm_fail(
+        error, TKM_ERR_FORMAT,
+        "its scores (" KEY("scores") ") are all %g, so the order of its merges is lost; "
+                                     "use the tokenizer.json of the original model",
+        first);
 }
 
 static tkm_status read_pieces(tkm_loader *loader, const tkm_gguf *gguf, tkm_model_kind kind) {
@@ -213,6 +194,7 @@ static tkm_status read_pieces(tkm_loader *loader, const tkm_gguf *gguf, tkm_mode
     model->byte_fallback = tkm_vocab_find(&model->vocab, tkm_bytes_of("<0x80>")) != TKM_NO_ID;
     if (is_bpe) {
         TKM_TRY(tkm_derive_merges(model, TKM_MERGES_BY_SCORE, loader->error));
+        TKM_TRY(check_scores(model, loader->error));
     } else {
         TKM_TRY(tkm_gguf_bool(gguf, KEY("remove_extra_whitespaces"), &remove_extra_spaces,
                               loader->error));
@@ -262,19 +244,46 @@ static tkm_status read_metadata(tkm_loader *loader, const tkm_gguf *gguf) {
     TKM_TRY(read_chat_templates(loader, gguf));
     if (tkm_bytes_is(kind, "gpt2")) return read_byte_level(loader, gguf);
     if (tkm_bytes_is(kind, "llama")) return read_pieces(loader, gguf, TKM_MODEL_BPE);
+    if (tkm_bytes_is(kind, "gemma4")) return read_gemma4(loader, gguf);
     if (tkm_bytes_is(kind, "t5")) return read_pieces(loader, gguf, TKM_MODEL_UNIGRAM);
     if (tkm_bytes_is(kind, "bert")) return read_wordpiece(loader, gguf);
     if (tkm_bytes_is(kind, "none") || tkm_bytes_is(kind, "no_vocab"))
         return tkm_fail(loader->error, TKM_ERR_NOT_FOUND, "it holds no vocabulary");
     return tkm_fail(loader->error, TKM_ERR_UNSUPPORTED,
-                    "the tokenizer model \"%.*s\" is not one of gpt2, llama, bert and t5",
+                    "the tokenizer model \"%.*s\" is not one of gpt2, llama, gemma4, bert and t5",
                     TKM_SHOW(kind));
+}
+
+static bool mentions(const tkm_gguf *gguf, const char *key, const char *word) {
+    tkm_bytes text = {0};
+    if (tkm_gguf_string(gguf, key, &text, NULL) != TKM_OK) return false;
+    for (size_t at = 0, size = strlen(word); at + size <= text.size; at++)
+        if (strncasecmp(text.data + at, word, size) == 0) return true;
+    return false;
+}
+
+/* GGUF has no place for the tokens that swallow white space, so llama.cpp goes by a model's name.
+ */
+static void restore_stripping(tkm_blueprint *blueprint, const tkm_gguf *gguf) {
+    const char *name = "general.name", *architecture = "general.architecture";
+    bool is_phi3 = mentions(gguf, name, "phi-3") || mentions(gguf, name, "phi3");
+    bool is_xlm_roberta = mentions(gguf, architecture, "nomic-bert-moe") ||
+                          mentions(gguf, architecture, "jina-bert-v3");
+    bool is_modern_bert = mentions(gguf, name, "modern-bert");
+    for (size_t i = 0; i < blueprint->added.size; i++) {
+        tkm_blueprint_token *token = &blueprint->added.data[i];
+        tkm_bytes content = {token->content, token->size};
+        token->rstrip = is_phi3 && !tkm_words_contain("<unk> <s> <|endoftext|>", content);
+        token->lstrip = (is_xlm_roberta && tkm_bytes_is(content, "<mask>")) ||
+                        (is_modern_bert && tkm_bytes_is(content, "[MASK]"));
+    }
 }
 
 tkm_status tkm_load_gguf(tkm_loader *loader) {
     tkm_gguf gguf;
     TKM_TRY(tkm_gguf_open(&gguf, loader->store, loader->file, loader->error));
     tkm_status status = read_metadata(loader, &gguf);
+    if (status == TKM_OK) restore_stripping(loader->blueprint, &gguf);
     tkm_gguf_close(&gguf);
     return tkm_load_blame(loader, loader->file, 0, status);
 }

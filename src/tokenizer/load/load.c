@@ -17,6 +17,7 @@ static tkm_status read_vocabulary(tkm_loader *loader) {
     case TKM_FORM_VOCAB_TXT: return tkm_load_vocab_txt(loader);
     case TKM_FORM_SENTENCEPIECE: return tkm_load_sentencepiece(loader);
     case TKM_FORM_TIKTOKEN: return tkm_load_tiktoken(loader);
+    case TKM_FORM_TEKKEN: return tkm_load_tekken(loader);
     case TKM_FORM_GGUF: return tkm_load_gguf(loader);
     default: return tkm_load_tokenizer_json(loader);
     }
@@ -30,6 +31,12 @@ static tkm_status read_files(tkm_loader *loader) {
         TKM_TRY(tkm_load_choose_class(loader));
         TKM_TRY(tkm_load_find_form(loader, loader->class->vocab_file));
     }
+    if (loader->options.split_pattern && loader->form != TKM_FORM_TIKTOKEN &&
+        loader->form != TKM_FORM_VOCAB_JSON)
+        return tkm_load_blame(loader, loader->file, 0,
+                              tkm_fail(loader->error, TKM_ERR_ARGUMENT,
+                                       "it has its own rules for splitting; --split-pattern is "
+                                       "for a rank file, or vocab.json with merges.txt"));
     TKM_TRY(tkm_load_companion_files(loader));
     TKM_TRY(read_vocabulary(loader));
     tkm_model_spec *model = &loader->blueprint->model;
@@ -74,7 +81,15 @@ static tkm_status load(const tkm_store *store, const char *source, const tkm_loa
                        tkm_tokenizer **out, tkm_error *error) {
     tkm_loader loader = {.store = store, .source = source, .error = error};
     tkm_status status = tkm_options_copy(&loader.options, sizeof loader.options, options, error);
+    tkm_store *folder = NULL;
+    if (status == TKM_OK && store && !tkm_loader_as_written(&loader))
+        status = tkm_load_open_folder_around(store, &folder, error);
+    if (folder) {
+        loader.store = folder;
+        loader.named_file = tkm_store_single_file(store);
+    }
     if (status == TKM_OK) status = make_blueprint(&loader);
+    tkm_store_free(folder);
     tkm_arena_free(&loader.arena);
     tkm_buffer_free(&loader.scratch);
     json_decref(loader.model_config);

@@ -15,6 +15,7 @@ typedef enum tkm_file_form {
     TKM_FORM_VOCAB_TXT,
     TKM_FORM_SENTENCEPIECE,
     TKM_FORM_TIKTOKEN,
+    TKM_FORM_TEKKEN,
     TKM_FORM_GGUF
 } tkm_file_form;
 
@@ -29,7 +30,8 @@ typedef TKM_ARRAY(tkm_listed_token) tkm_listed_tokens;
 
 typedef struct tkm_loader {
     const tkm_store *store;
-    const char *source; /* As the user named it. */
+    const char *source;     /* As the user named it. */
+    const char *named_file; /* Where the user named one file of the folder that is read; or NULL. */
     tkm_load_options options;
     tkm_isa isa;
     tkm_error *error;
@@ -57,9 +59,8 @@ static inline bool tkm_loader_as_written(const tkm_loader *loader) {
 /* forms.c: sets `form` and `file`. `preferred`, if there, comes second only to tokenizer.json. */
 tkm_status tkm_load_find_form(tkm_loader *loader, const char *preferred);
 
-/* Whether AutoTokenizer's generic class would read that file, which is no tokenizer.json. Where it
- * would not, or the file is followed as written, the format's own library is the reference. */
-bool tkm_load_is_generic_folder(const tkm_loader *loader);
+/* Where `store` is one file that needs those beside it, opens their folder. Else `*out` is NULL. */
+tkm_status tkm_load_open_folder_around(const tkm_store *store, tkm_store **out, tkm_error *error);
 
 /* settings.c: tokenizer_config.json and config.json; the older files and the chat templates; and,
  * last of all, the blueprint's fields. */
@@ -73,6 +74,7 @@ tkm_status tkm_load_vocab_json(tkm_loader *loader);
 tkm_status tkm_load_vocab_txt(tkm_loader *loader);
 tkm_status tkm_load_sentencepiece(tkm_loader *loader);
 tkm_status tkm_load_tiktoken(tkm_loader *loader);
+tkm_status tkm_load_tekken(tkm_loader *loader);
 tkm_status tkm_load_gguf(tkm_loader *loader);
 tkm_status tkm_load_bytes(tkm_loader *loader);
 

@@ -3,6 +3,7 @@
 #define TKM_TOKENIZER_LOAD_PIECES_H
 
 #include "tokenizer/load/loader.h"
+#include "tokenizer/load/piece_proto.h"
 
 /* Both formats number them so. */
 enum {
@@ -29,5 +30,8 @@ tkm_status tkm_load_charsmap(tkm_loader *loader, tkm_bytes charsmap);
 
 /* Completes a BPE or Unigram model, and gives it the stages that do what SentencePiece does. */
 tkm_status tkm_load_piece_stages(tkm_loader *loader, bool add_prefix, bool remove_extra_spaces);
+
+/* user_pieces.c: after those stages, makes each user-defined piece of the file one token. */
+tkm_status tkm_load_isolate_user_pieces(tkm_loader *loader, const tkm_piece_proto *proto);
 
 #endif

@@ -1,7 +1,10 @@
 /* A SentencePiece model: for a class, for transformers' generic class, or by itself. */
+#include <fnmatch.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "store/store.h"
 #include "tokenizer/load/classes.h"
 #include "tokenizer/load/merges.h"
 #include "tokenizer/load/piece_proto.h"
@@ -9,6 +12,7 @@
 #include "tokenizer/load/stages.h"
 #include "tokenizer/load/text_files.h"
 #include "tokenizer/load/values.h"
+#include "unicode/utf8.h"
 
 static tkm_status add_pieces(tkm_loader *loader, const tkm_piece_proto *proto, size_t first) {
     for (size_t i = first; i < proto->pieces.size; i++)
@@ -45,18 +49,35 @@ static tkm_status add_t5_sentinels(tkm_loader *loader) {
 }
 
 /* They become added tokens only where the settings list no extra special tokens. */
-static tkm_status offer_marked_pieces(tkm_loader *loader, const tkm_piece_proto *proto) {
+static tkm_status offer_marked_pieces(tkm_loader *loader, const tkm_piece_proto *proto,
+                                      bool with_user_defined) {
     json_t *list = json_array();
     TKM_TRY(tkm_json_put(loader->settings, "additional_special_tokens", list, loader->error));
     for (size_t i = 0; i < proto->pieces.size; i++) {
         tkm_scored_piece piece = proto->pieces.data[i];
-        if (piece.type != TKM_PIECE_CONTROL && piece.type != TKM_PIECE_USER_DEFINED) continue;
+        if (piece.type != TKM_PIECE_CONTROL &&
+            !(with_user_defined && piece.type == TKM_PIECE_USER_DEFINED))
+            continue;
         json_t *token =
             json_pack("{ss% sb sb}", "content", piece.spelling.data, piece.spelling.size,
                       "normalized", false, "special", piece.type == TKM_PIECE_CONTROL);
         TKM_TRY(tkm_json_push(list, token, loader->error));
     }
     return TKM_OK;
+}
+
+/* transformers merges in the order of the ids, and SentencePiece in that of the scores. The two
+ * differ where pieces were put in by hand, as Llama's runs of spaces were. */
+static tkm_status derive_merges(tkm_loader *loader, const tkm_piece_proto *proto) {
+    tkm_merge_order order = TKM_MERGES_BY_ID;
+    float lowest = INFINITY;
+    for (size_t i = 0; i < proto->pieces.size; i++) {
+        tkm_scored_piece piece = proto->pieces.data[i];
+        if (piece.type != TKM_PIECE_NORMAL || tkm_utf8_count(piece.spelling) < 2) continue;
+        if (piece.score > lowest) order = TKM_MERGES_BY_SCORE;
+        lowest = piece.score;
+    }
+    return tkm_derive_merges(&loader->blueprint->model, order, loader->error);
 }
 
 static tkm_status read_for_class(tkm_loader *loader, const tkm_piece_proto *proto) {
@@ -70,9 +91,8 @@ static tkm_status read_for_class(tkm_loader *loader, const tkm_piece_proto *prot
     bool is_xlm_roberta = strcmp(class->name, "XLMRobertaTokenizer") == 0;
     TKM_TRY(is_xlm_roberta ? add_xlm_roberta_pieces(loader, proto) : add_pieces(loader, proto, 0));
     if (strcmp(class->name, "T5Tokenizer") == 0) TKM_TRY(add_t5_sentinels(loader));
-    if (model->kind == TKM_MODEL_BPE)
-        TKM_TRY(tkm_derive_merges(model, TKM_MERGES_BY_ID, loader->error));
-    return offer_marked_pieces(loader, proto);
+    if (model->kind == TKM_MODEL_BPE) TKM_TRY(derive_merges(loader, proto));
+    return offer_marked_pieces(loader, proto, true);
 }
 
 static tkm_status read_model(tkm_loader *loader, const tkm_piece_proto *proto) {
@@ -107,46 +127,62 @@ static tkm_status respell_listed(tkm_loader *loader) {
     return status;
 }
 
-/* transformers' generic class disregards the model's settings for spaces. */
-static tkm_status read_for_generic_class(tkm_loader *loader, const tkm_piece_proto *proto) {
-    tkm_model_spec *model = &loader->blueprint->model;
-    TKM_TRY(read_model(loader, proto));
-    TKM_TRY(respell_listed(loader));
-    if (model->kind == TKM_MODEL_BPE)
-        TKM_TRY(tkm_derive_merges(model, TKM_MERGES_BY_ID, loader->error));
-    if (proto->add_dummy_prefix)
-        tkm_warn(loader->options.warn, loader->options.context,
-                 "%s: with no tokenizer class, AutoTokenizer puts no space before a text, unlike "
-                 "SentencePiece; --as-written follows %s itself",
-                 tkm_store_label(loader->store), loader->file);
-    TKM_TRY(tkm_load_piece_stages(loader, false, false));
-    return offer_marked_pieces(loader, proto);
-}
-
-static tkm_status read_alone(tkm_loader *loader, const tkm_piece_proto *proto) {
+static tkm_status check_features(const tkm_piece_proto *proto, tkm_error *error) {
     const char *feature = NULL;
     if (proto->model_type != TKM_PROTO_UNIGRAM && proto->model_type != TKM_PROTO_BPE)
         feature = "a word or char model";
     if (proto->space_is_suffix) feature = "treat_whitespace_as_suffix";
     if (!proto->escape_spaces) feature = "escape_whitespaces=false";
-    if (feature)
-        return tkm_fail(loader->error, TKM_ERR_UNSUPPORTED, "SentencePiece with %s is not covered",
-                        feature);
+    if (!feature) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_UNSUPPORTED, "SentencePiece with %s is not covered", feature);
+}
+
+/* Whether the model treats the ends of a text specially, so that added tokens would disturb it. */
+static bool changes_ends(const tkm_piece_proto *proto) {
+    return proto->add_dummy_prefix || proto->remove_extra_spaces;
+}
+
+static tkm_status use_own_stages(tkm_loader *loader, const tkm_piece_proto *proto) {
+    TKM_TRY(tkm_load_piece_stages(loader, proto->add_dummy_prefix, proto->remove_extra_spaces));
+    return changes_ends(proto) ? tkm_load_isolate_user_pieces(loader, proto) : TKM_OK;
+}
+
+/* The tokens are those of transformers' generic class. That class disregards the model's settings
+ * for spaces, which gives a text's first word other ids than the model knows; here they count. */
+static tkm_status read_for_generic_class(tkm_loader *loader, const tkm_piece_proto *proto) {
+    TKM_TRY(read_model(loader, proto));
+    TKM_TRY(respell_listed(loader));
+    if (proto->model_type == TKM_PROTO_BPE) TKM_TRY(derive_merges(loader, proto));
+    TKM_TRY(use_own_stages(loader, proto));
+    return offer_marked_pieces(loader, proto, !changes_ends(proto));
+}
+
+static tkm_status read_alone(tkm_loader *loader, const tkm_piece_proto *proto) {
     TKM_TRY(read_model(loader, proto));
     TKM_TRY(tkm_load_piece_role(loader, "pad_token", proto->pad_id));
-    for (uint32_t id = 0; id < proto->pieces.size; id++)
-        TKM_TRY(tkm_load_piece_type(loader, id, proto->pieces.data[id].type));
+    for (uint32_t id = 0; id < proto->pieces.size; id++) {
+        int32_t type = proto->pieces.data[id].type;
+        if (type != TKM_PIECE_USER_DEFINED || !changes_ends(proto))
+            TKM_TRY(tkm_load_piece_type(loader, id, type));
+    }
     if (proto->model_type == TKM_PROTO_BPE)
         TKM_TRY(tkm_derive_merges(&loader->blueprint->model, TKM_MERGES_BY_SCORE, loader->error));
-    return tkm_load_piece_stages(loader, proto->add_dummy_prefix, proto->remove_extra_spaces);
+    return use_own_stages(loader, proto);
 }
 
 static tkm_status read_proto(tkm_loader *loader, tkm_bytes file, tkm_piece_proto *proto) {
     TKM_TRY(tkm_piece_proto_read(file, proto, loader->error));
     TKM_TRY(tkm_load_charsmap(loader, proto->charsmap));
+    /* Mistral's own library begins every text with BOS. */
+    if (fnmatch("*.model.v[0-9]*", loader->file, 0) == 0 && !tkm_loader_as_written(loader))
+        TKM_TRY(
+            tkm_value_set_default(loader->settings, "add_bos_token", json_true(), loader->error));
     if (tkm_loader_rebuilds(loader)) return read_for_class(loader, proto);
-    return tkm_load_is_generic_folder(loader) ? read_for_generic_class(loader, proto)
-                                              : read_alone(loader, proto);
+    TKM_TRY(check_features(proto, loader->error));
+    /* The generic class reads only a folder's tokenizer.model. */
+    bool is_generic = !tkm_loader_as_written(loader) && !tkm_store_single_file(loader->store) &&
+                      strcmp(loader->file, "tokenizer.model") == 0;
+    return is_generic ? read_for_generic_class(loader, proto) : read_alone(loader, proto);
 }
 
 tkm_status tkm_load_sentencepiece(tkm_loader *loader) {

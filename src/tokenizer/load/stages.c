@@ -5,24 +5,6 @@
 
 #include "tokenizer/load/values.h"
 
-#define CONTRACTION "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
-#define LEAD "[^\\r\\n\\p{L}\\p{N}]?"
-#define UPPER "[\\p{Lu}\\p{Lt}\\p{Lm}\\p{Lo}\\p{M}]"
-#define LOWER "[\\p{Ll}\\p{Lm}\\p{Lo}\\p{M}]"
-#define SYMBOLS " ?[^\\s\\p{L}\\p{N}]+"
-#define SPACES "|\\s*[\\r\\n]+|\\s+(?!\\S)|\\s+"
-
-const char tkm_pattern_llama3[] =
-    CONTRACTION "|" LEAD "\\p{L}+|\\p{N}{1,3}|" SYMBOLS "[\\r\\n]*" SPACES;
-const char tkm_pattern_qwen2[] = CONTRACTION "|" LEAD "\\p{L}+|\\p{N}|" SYMBOLS "[\\r\\n]*" SPACES;
-const char tkm_pattern_qwen3_5[] =
-    CONTRACTION "|" LEAD "[\\p{L}\\p{M}]+|\\p{N}| ?[^\\s\\p{L}\\p{M}\\p{N}]+[\\r\\n]*" SPACES;
-const char tkm_pattern_o200k[] =
-    LEAD UPPER "*" LOWER "+" CONTRACTION "?|" LEAD UPPER "+" LOWER "*" CONTRACTION
-               "?|\\p{N}{1,3}|" SYMBOLS "[\\r\\n/]*" SPACES;
-const char tkm_pattern_tekken[] =
-    LEAD UPPER "*" LOWER "+|" LEAD UPPER "+" LOWER "*|\\p{N}|" SYMBOLS "[\\r\\n/]*" SPACES;
-
 const char *const tkm_model_type_names[4] = {[TKM_MODEL_BPE] = "BPE",
                                              [TKM_MODEL_UNIGRAM] = "Unigram",
                                              [TKM_MODEL_WORDPIECE] = "WordPiece",

@@ -8,10 +8,6 @@
 /* SentencePiece's spelling of a space. */
 #define TKM_SPACE_MARK "\xE2\x96\x81"
 
-/* Split patterns that several forms imply. */
-extern const char tkm_pattern_llama3[], tkm_pattern_qwen2[], tkm_pattern_qwen3_5[],
-    tkm_pattern_o200k[], tkm_pattern_tekken[];
-
 /* By tkm_model_kind. */
 extern const char *const tkm_model_type_names[4];
 
