@@ -7,7 +7,7 @@
 
 /* Models pad their vocabulary, and tokenizers gain tokens, but neither by this much. */
 static bool is_far_below(size_t size, size_t other) {
-    return size + 1024 < other && size < other - other / 5;
+    return size + 4096 < other && size < other - other / 5;
 }
 
 static size_t id_count(const tkm_tokenizer *tokenizer) {

@@ -47,6 +47,7 @@ HUB_TOKENIZERS = [
     "HuggingFaceTB/SmolLM2-135M-Instruct",
 ]
 TOKENIZERS = SHARED_TOKENIZERS + HUB_TOKENIZERS
+CONTRADICTED_BY_THEIR_CLASS = ["deepseek-v3", "qwen3.6", "HuggingFaceTB/SmolLM2-135M-Instruct"]
 
 DIGEST_SIZE = 8
 ASPECTS = ["ids", "offsets", "decoded"]
@@ -133,8 +134,7 @@ class Reference:
 
 @functools.lru_cache(maxsize=1)
 def reference_of(name):
-    # Its class contradicts its file, and AutoTokenizer then loses every space.
-    if name == "deepseek-v3":
+    if name in CONTRADICTED_BY_THEIR_CLASS:
         return Reference.of_file(folder_of(name) / "tokenizer.json")
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder_of(name))
     return Reference(tokenizer.backend_tokenizer, tokenizer.decode)

@@ -146,7 +146,21 @@ def tokenizer():
             "special_tokens_map.json": {"mask_token": {"content": "[M]"}},
             "vocab.txt": "[PAD]\n[UNK]\n[CLS]\n[SEP]\nthe\ncat\n##s\n",
         },
-        "ranks": {"own.tiktoken": rank_file({token: rank for rank, token in enumerate(ranks)})},
+        "ranks": {
+            "own.tiktoken": rank_file({token: rank for rank, token in enumerate(ranks)}),
+            "tokenizer_config.json": {"pretokenize_regex": r"\p{L}{1,3}+|\s+$|[^$]"},
+        },
+        "tekken": {
+            "tekken.json": {
+                "config": {
+                    "pattern": r"\S+",
+                    "default_vocab_size": 261,
+                    "default_num_special_tokens": 3,
+                },
+                "vocab": [{"token_bytes": base64.b64encode(token).decode()} for token in ranks],
+                "special_tokens": [{"rank": 0, "token_str": "<s>"}],
+            }
+        },
     }
     return {name: bundle(files) for name, files in folders.items()}
 

@@ -303,5 +303,5 @@ def test_max_length_of_the_model_is_followed():
 
 def test_another_models_tokenizer_is_refused():
     tok = tokenmill.Tokenizer.from_pretrained("bytes")
-    with pytest.raises(ValueError, match="has 258 tokens and the model has 2000"):
-        tokenmill.generate(tiny("gpt2", vocab_size=2000), tok, "a")
+    with pytest.raises(ValueError, match="has 258 tokens and the model has 5000"):
+        tokenmill.generate(tiny("gpt2", vocab_size=5000), tok, "a")

@@ -89,7 +89,7 @@ def _check_sizes(backend: Backend, tokenizer: Tokenizer) -> None:
         backend.is_encoder_decoder and sizes[0] > sizes[1]
     ):
         return
-    if min(sizes) + 1024 < max(sizes) and min(sizes) < 0.8 * max(sizes):
+    if min(sizes) + 4096 < max(sizes) and min(sizes) < 0.8 * max(sizes):
         raise ValueError(
             f"the tokenizer has {sizes[0]} tokens and the model has {sizes[1]}; use the model's own"
             " tokenizer"

@@ -48,12 +48,12 @@ tkm_status tkm_load_rank_stages(tkm_loader *loader, const char *pattern) {
     tkm_blueprint *blueprint = loader->blueprint;
     tkm_error *error = loader->error;
     TKM_TRY(check_bytes(&blueprint->model.vocab, error));
+    TKM_TRY(tkm_derive_merges(&blueprint->model, TKM_MERGES_BY_RANK, error));
     if (!pattern) return tkm_load_ask_for_pattern(loader, "it is no known rank file");
     /* A class lends its roles, and the stages stay those of the file. */
     loader->keeps_stages = true;
     blueprint->model.ignore_merges = true;
     TKM_TRY(tkm_load_use_pattern(loader, pattern));
-    TKM_TRY(tkm_derive_merges(&blueprint->model, TKM_MERGES_BY_RANK, error));
     TKM_TRY(tkm_value_replace(&blueprint->post_processor, tkm_stage_byte_level(true, false, true),
                               error));
     return tkm_value_replace(&blueprint->decoder, tkm_stage_byte_level(true, true, true), error);

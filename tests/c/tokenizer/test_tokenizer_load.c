@@ -30,7 +30,7 @@
                                  "'model_max_length':1e30,'extra_special_tokens':{'own_token':'<"  \
                                  "x>'},'pad_token':{'__type':'AddedToken'," TOKEN("<pad>") "}}"
 #define LISTED                                                                                     \
-    "{'added_tokens_decoder':{'5':{" TOKEN("<y>") "},'258':{" TOKEN(                               \
+    "{'pretokenize_regex':'llama3','added_tokens_decoder':{'5':{" TOKEN("<y>") "},'258':{" TOKEN(  \
         "<z>") "}},'additional_special_tokens':['<x>']}"
 /* Five pieces, with scores or types; the trainer's settings (BPE); and the normalizer's. */
 #define PIECES                                                                                     \
@@ -46,7 +46,7 @@ static const sample samples[] = {
     {{{"tokenizer.json", BPE}, {"tokenizer_config.json", CONFIG("LlamaTokenizer")}}},
     {{{"tokenizer.json", UNIGRAM}, {"tokenizer_config.json", CONFIG("T5Tokenizer")}}},
     {{{"tokenizer.json", WORDPIECE}, {"config.json", "{'model_type':'bert'}"}}},
-    {{{"vocab.json", VOCAB},
+    {{{"vocab.json", "{'<s>':0,'a':1,'b':2,'ab':3,'\\u0120':4}"},
       {"merges.txt", "#version: 0.2\na b\n"},
       {"added_tokens.json", "{'<x>':9}"},
       {"special_tokens_map.json", "{'eos_token':{" TOKEN("<x>") "}}"}}},
@@ -59,6 +59,7 @@ static const sample samples[] = {
       {"tokenizer_config.json", CONFIG("XLMRobertaTokenizer")}}},
     {{{"tiktoken.model"}, {"tokenizer_config.json", LISTED}}},
     {{{"model.gguf"}}},
+    {{{"tekken.json"}}},
 };
 
 typedef struct files {
@@ -71,13 +72,19 @@ static void append(tkm_buffer *out, const void *data, size_t size) {
     require(tkm_buffer_append(out, data, size, NULL) == TKM_OK, "out of memory");
 }
 
-static void append_ranks(tkm_buffer *out) {
+static void append_ranks(tkm_buffer *out, bool as_tekken) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    if (as_tekken) append(out, "{\"vocab\":[", 10);
     for (int byte = 0; byte < 256; byte++)
-        require(tkm_buffer_printf(out, NULL, "%c%c== %d\n", digits[byte >> 2],
-                                  digits[(byte & 3) << 4], byte) == TKM_OK,
+        require(tkm_buffer_printf(out, NULL,
+                                  as_tekken ? "{\"token_bytes\":\"%c%c==\",\"rank\":%d},"
+                                            : "%c%c== %d\n",
+                                  digits[byte >> 2], digits[(byte & 3) << 4], byte) == TKM_OK,
                 "out of memory");
-    append(out, "YWI= 256\n", 9);
+    const char *end = as_tekken ? "{\"token_bytes\":\"YWI=\"}],\"config\":{\"pattern\":\"[ab]+\","
+                                  "\"default_vocab_size\":260,\"default_num_special_tokens\":3}}"
+                                : "YWI= 256\n";
+    append(out, end, strlen(end));
 }
 
 static void append_gguf_string(tkm_buffer *out, const char *text) {
@@ -105,7 +112,10 @@ static void make_files(const sample *from, files *out) {
         const char *name = from->files[out->count][0], *text = from->files[out->count][1];
         tkm_buffer *content = &out->contents[out->count];
         out->list[out->count].name = name;
-        if (!text) (strstr(name, ".gguf") ? append_gguf : append_ranks)(content);
+        if (!text && strstr(name, ".gguf"))
+            append_gguf(content);
+        else if (!text)
+            append_ranks(content, strstr(name, ".json"));
         for (; text && *text; text++) append(content, *text == '\'' ? "\"" : text, 1);
     }
 }
