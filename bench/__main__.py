@@ -23,6 +23,11 @@ def parse_arguments() -> argparse.Namespace:
         default=Path(os.environ.get("TOKENMILL_SHARED", "../shared")) / "data",
         help="a folder with corpus/NAME.jsonl[.xz] and tokenizers/NAME[.tar.xz]",
     )
+    parser.add_argument(
+        "--baseline",
+        default="4308a93",
+        help="a commit to build and compare with, or a built command",
+    )
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--repeats", type=int, default=5, help="runs of each quick program")
     parser.add_argument("--scratch", type=Path, help="where to write (default: a temporary folder)")
@@ -36,7 +41,12 @@ def main() -> None:
     print(describe_machine(arguments.threads))
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as scratch:
         setting = Setting(
-            Path(scratch), arguments.data, arguments.corpus, arguments.threads, arguments.repeats
+            Path(scratch),
+            arguments.data,
+            arguments.corpus,
+            arguments.threads,
+            arguments.repeats,
+            arguments.baseline,
         )
         for name in arguments.suite:
             suite = importlib.import_module(f"bench.suites.{name}")

@@ -20,5 +20,5 @@ def measure_inside(setting: Setting, command: Command) -> dict[str, Any]:
     return sorted(reports, key=lambda report: report["seconds"])[(len(reports) - 1) // 2]
 
 
-def times(slower: float, faster: float) -> str:
-    return f"{slower / faster:.1f}\N{MULTIPLICATION SIGN}"
+def times(slower: float, faster: float, digits: int = 1) -> str:
+    return f"{slower / faster:.{digits}f}\N{MULTIPLICATION SIGN}"

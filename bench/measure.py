@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -20,9 +21,14 @@ PATIENCE_SECONDS = 8
 @dataclass(frozen=True)
 class Measurement:
     seconds: float
-    cpu_seconds: float
+    user_seconds: float
+    system_seconds: float
     peak_mib: float
     stdout: str
+
+    @property
+    def cpu_seconds(self) -> float:
+        return self.user_seconds + self.system_seconds
 
 
 def run_once(command: Command, threads: int, environment: dict[str, str]) -> Measurement:
@@ -30,14 +36,17 @@ def run_once(command: Command, threads: int, environment: dict[str, str]) -> Mea
     environment = {**os.environ, **dict.fromkeys(pools, str(threads)), **environment}
     with tempfile.NamedTemporaryFile("r") as usage:
         # A direct child would be charged with this process's own peak memory.
-        timed = ["time", "-o", usage.name, "-f", "%U %S %M", *map(str, command)]
+        timed = ["time", "-o", usage.name, "-f", "%M", *map(str, command)]
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
         start = time.perf_counter()
         done = subprocess.run(timed, env=environment, cwd=ROOT, capture_output=True, text=True)
         seconds = time.perf_counter() - start
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
         if done.returncode != 0:
             raise RuntimeError(f"{' '.join(timed[5:])} failed:\n{done.stderr}")
-        user, system, peak_kib = map(float, usage.read().split())
-    return Measurement(seconds, user + system, peak_kib / 1024, done.stdout)
+        peak_kib = float(usage.read())
+    user, system = after.ru_utime - before.ru_utime, after.ru_stime - before.ru_stime
+    return Measurement(seconds, user, system, peak_kib / 1024, done.stdout)
 
 
 def measure(

@@ -7,8 +7,13 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench import kernel
+from bench.baseline import build_commit
+
 ROOT = Path(__file__).resolve().parent.parent
 TOKENMILL = Path(os.environ.get("TOKENMILL_BUILD", ROOT / "build")) / "tokenmill"
+# What takes minutes to make is kept from run to run.
+KEPT = ROOT / "build" / "bench"
 
 HUB_NAMES = {
     "gpt2": "openai-community/gpt2",
@@ -27,6 +32,15 @@ def peer_command(name: str, *arguments: str | Path | int) -> Command:
     return [sys.executable, "-m", f"bench.peers.{name}", *arguments]
 
 
+def kernel_corpus() -> Path:
+    corpus = KEPT / "kernel.jsonl"
+    if not corpus.exists():
+        if not kernel.ARCHIVE.exists():
+            raise UnavailableError(f"there is no {kernel.ARCHIVE}; apt install linux-source-6.1")
+        kernel.write_corpus(kernel.ARCHIVE, corpus)
+    return corpus
+
+
 @dataclass(frozen=True)
 class Setting:
     scratch: Path
@@ -34,6 +48,7 @@ class Setting:
     english: Path | None
     threads: int
     repeats: int
+    baseline: str
 
     def corpus(self, name: str) -> Path:
         if name == "english" and self.english:
@@ -42,6 +57,8 @@ class Setting:
         packed, unpacked = plain.with_suffix(".jsonl.xz"), self.scratch / plain.name
         if plain.exists():
             return plain
+        if name == "kernel":
+            return kernel_corpus()
         if not packed.exists():
             raise UnavailableError(f"there is no {plain}; give CORPUS, or --data in BENCH")
         if not unpacked.exists():
@@ -80,3 +97,9 @@ class Setting:
     ) -> Command:
         folder = self.tokenizer(tokenizer)
         return [TOKENMILL, "pack", corpus, "-t", folder, "-o", output, "-j", self.threads, *more]
+
+    def with_baseline(self, command: Command) -> Command:
+        """The same arguments, given to the baseline's build."""
+        given = Path(self.baseline)
+        built = given.resolve() if given.is_file() else build_commit(ROOT, self.baseline, KEPT)
+        return [built if word == TOKENMILL else word for word in command]
