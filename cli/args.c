@@ -11,7 +11,7 @@ static tkm_status out_of_memory(tkm_error *error) {
 /* Counts the declared flags, and lists them in `values` unless it is NULL. */
 static size_t list_flags(const cli_command *command, cli_value *values) {
     size_t count = 0;
-    for (const cli_flag_group *const *group = command->groups; group && *group; group++)
+    for (const cli_flag_group *const *group = cli_groups_of(command); *group; group++)
         for (const cli_flag *flag = (*group)->flags; flag->name; flag++, count++)
             if (values) values[count].flag = flag;
     return count;
@@ -58,12 +58,14 @@ static cli_value *match_flag(const cli_args *args, const char *word, const char 
     return find_short(args, word[1]);
 }
 
-static tkm_status record(cli_value *value, const char *text, tkm_error *error) {
+static tkm_status record(cli_args *args, cli_value *value, const char *text, tkm_error *error) {
     const char **texts = realloc(value->texts, (value->times + 1) * sizeof *texts);
     if (!texts) return out_of_memory(error);
     value->texts = texts;
     texts[value->times++] = text;
-    return cli_value_parse(value, text, error);
+    tkm_status status =
+        value->flag->option ? cli_library_flag_set(args->options, value->flag, text, error) : TKM_OK;
+    return status == TKM_OK ? cli_value_parse(value, text, error) : status;
 }
 
 /* Leaves `*word` at the last word that the flag used. */
@@ -74,7 +76,7 @@ static tkm_status take_flag(cli_args *args, char ***word, tkm_error *error) {
     const cli_flag *flag = value->flag;
     if (flag->kind == CLI_BOOL) {
         if (text) return cli_error(error, TKM_ERR_ARGUMENT, "--%s takes no value", flag->name);
-        return record(value, "", error);
+        return record(args, value, "", error);
     }
     if (!text) {
         text = *++*word;
@@ -87,7 +89,7 @@ static tkm_status take_flag(cli_args *args, char ***word, tkm_error *error) {
                              flag->name, placeholder);
         }
     }
-    return record(value, text, error);
+    return record(args, value, text, error);
 }
 
 static tkm_status check_complete(const cli_args *args, tkm_error *error) {
@@ -115,7 +117,8 @@ tkm_status cli_args_parse(cli_args *args, const cli_command *command, char **wor
     *args = (cli_args){command};
     args->values = calloc(list_flags(command, NULL) + 1, sizeof *args->values);
     args->operands = calloc(word_count + 1, sizeof *args->operands);
-    if (!args->values || !args->operands) return out_of_memory(error);
+    if (!args->values || !args->operands ||
+        tkm_option_values_new(command->job, &args->options, error) != TKM_OK) return out_of_memory(error);
     args->value_count = list_flags(command, args->values);
 
     bool flags_ended = false;
@@ -139,6 +142,7 @@ void cli_args_free(cli_args *args) {
     for (size_t i = 0; i < args->value_count; i++) free(args->values[i].texts);
     free(args->values);
     free(args->operands);
+    tkm_option_values_free(args->options);
 }
 
 static const cli_value *declared(const cli_args *args, const char *name) {
@@ -152,6 +156,10 @@ static const cli_value *declared(const cli_args *args, const char *name) {
 
 cli_list cli_operands(const cli_args *args) {
     return (cli_list){args->operands, args->operand_count};
+}
+
+const tkm_option_values *cli_option_values(const cli_args *args) {
+    return args->options;
 }
 
 bool cli_given(const cli_args *args, const char *name) {

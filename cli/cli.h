@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-#include "tokenmill/base.h"
+#include "tokenmill/option.h"
 
 #define CLI_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
@@ -34,6 +34,7 @@ typedef struct cli_flag {
     const char *const *choices; /* For CLI_CHOICE; see CLI_CHOICES. */
     uint64_t min, max;          /* For CLI_COUNT. A `max` of 0 means no limit. */
     bool required;
+    const tkm_option *option; /* For a flag that is made from the library's table. */
 } cli_flag;
 
 #define CLI_CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -42,6 +43,10 @@ typedef struct cli_flag_group {
     const char *title;
     const cli_flag *flags;
 } cli_flag_group;
+
+/* Stands for the library's options, in their own groups. Those whose group has the title of one
+ * that the command lists join that one. */
+extern const cli_flag_group cli_library_flags;
 
 #define CLI_GROUPS(...) ((const cli_flag_group *const[]){__VA_ARGS__, NULL})
 
@@ -63,6 +68,7 @@ typedef struct cli_command {
     const cli_flag_group *const *groups; /* See CLI_GROUPS. May be NULL. */
     const cli_example *examples;
     int (*run)(const cli_args *args); /* Returns the exit status. */
+    uint32_t job;                     /* A TKM_FOR_* bit, if it takes cli_library_flags. */
 } cli_command;
 
 /* Every command, in order of name, then NULL. */
@@ -84,6 +90,9 @@ cli_list cli_strings(const cli_args *args, const char *name);
 uint64_t cli_count(const cli_args *args, const char *name, uint64_t fallback);
 double cli_number(const cli_args *args, const char *name, double fallback); /* Fractions too. */
 int cli_choice(const cli_args *args, const char *name, int fallback);       /* Its index. */
+
+/* What cli_library_flags were given. */
+const tkm_option_values *cli_option_values(const cli_args *args);
 
 /* Messages, each one line on stderr. Those that return a value return the exit status. */
 

@@ -23,8 +23,17 @@ struct cli_args {
     size_t value_count;
     const char **operands;
     size_t operand_count;
+    tkm_option_values *options;
     bool wants_help;
 };
+
+/* The command's groups, with cli_library_flags spelled out; NULL ends them. They live until the
+ * next call for another command. A switch's --no- form follows it, and has no help. */
+const cli_flag_group *const *cli_groups_of(const cli_command *command);
+
+/* Gives the library the text of a flag that is made from its table. */
+tkm_status cli_library_flag_set(tkm_option_values *options, const cli_flag *flag, const char *text,
+                                tkm_error *error);
 
 /* `words` follow the command's name and end in NULL. Release `args` on failure too. */
 tkm_status cli_args_parse(cli_args *args, const cli_command *command, char **words,

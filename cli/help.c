@@ -28,8 +28,9 @@ static void print_wrapped(const char *text, int indent) {
 void cli_flag_synopsis(const cli_flag *flag, char *out, size_t capacity) {
     char placeholder[256], short_form[] = {'-', flag->short_name, ',', ' ', '\0'};
     cli_flag_placeholder(flag, placeholder, sizeof placeholder);
+    bool has_no_form = flag->option && flag->kind == CLI_BOOL;
     snprintf(out, capacity, "%s--%s%s%s", flag->short_name ? short_form : "", flag->name,
-             *placeholder ? " " : "", placeholder);
+             has_no_form ? ", --no-" : *placeholder ? " " : "", has_no_form ? flag->name : placeholder);
 }
 
 static void print_flag(const cli_flag *flag) {
@@ -52,9 +53,10 @@ void cli_print_help(const cli_command *command) {
         putchar('\n');
         print_wrapped(command->description, 0);
     }
-    for (const cli_flag_group *const *group = command->groups; group && *group; group++) {
+    for (const cli_flag_group *const *group = cli_groups_of(command); *group; group++) {
         print_heading(stdout, (*group)->title);
-        for (const cli_flag *flag = (*group)->flags; flag->name; flag++) print_flag(flag);
+        for (const cli_flag *flag = (*group)->flags; flag->name; flag++)
+ if (flag->help) print_flag(flag);
     }
     print_heading(stdout, "Examples");
     for (const cli_example *example = command->examples; example->purpose; example++)

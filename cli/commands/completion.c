@@ -49,7 +49,7 @@ static const cli_command *command_named(const char *name) {
 static const cli_flag *flag_of(const cli_command *command, const char *word) {
     size_t size = strcspn(word, "=");
     if (word[0] != '-' || size < 2) return NULL;
-    for (const cli_flag_group *const *group = command->groups; group && *group; group++)
+    for (const cli_flag_group *const *group = cli_groups_of(command); *group; group++)
         for (const cli_flag *flag = (*group)->flags; flag->name; flag++)
             if (word[1] == '-'
                     ? strlen(flag->name) == size - 2 && strncmp(flag->name, word + 2, size - 2) == 0
@@ -64,7 +64,7 @@ static void offer_choices(const cli_flag *flag, const char *typed, const char *l
 }
 
 static void offer_flags(const cli_command *command, const char *typed) {
-    for (const cli_flag_group *const *group = command->groups; group && *group; group++)
+    for (const cli_flag_group *const *group = cli_groups_of(command); *group; group++)
         for (const cli_flag *flag = (*group)->flags; flag->name; flag++)
             offer(typed, "--", flag->name, flag->help);
     offer(typed, "--", "help", "show the options and examples");

@@ -94,6 +94,7 @@ static void print_code_line(const markup *style, const char *lead, const char *t
 static void print_flags(const markup *style, const cli_flag_group *group) {
     print_delimited(style, style->subsection, group->title);
     for (const cli_flag *flag = group->flags; flag->name; flag++) {
+        if (!flag->help) continue;
         char term[320];
         cli_flag_synopsis(flag, term, sizeof term);
         print_item(style, term, flag->help);
@@ -111,7 +112,7 @@ static void print_command(const markup *style, const cli_command *command) {
     print_code_line(style, line, command->usage);
     fputs(style->block.after, stdout);
     if (command->description) print_delimited(style, style->paragraph, command->description);
-    for (const cli_flag_group *const *group = command->groups; group && *group; group++)
+    for (const cli_flag_group *const *group = cli_groups_of(command); *group; group++)
         print_flags(style, *group);
     print_delimited(style, style->subsection, "Examples");
     fputs(style->block.before, stdout);

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "flags/tokenizer.h"
-
 static const cli_flag flags[] = {
     {"recipe", 0, CLI_STRING, "FILE",
      "a YAML file that describes the pack, or one of lm1b, openwebtext, nanogpt and llmc-fineweb; "
@@ -35,15 +33,15 @@ static tkm_status give_named_input(tkm_recipe *recipe, const char *text, tkm_err
     return status;
 }
 
-tkm_status cli_load_recipe(const cli_args *args, tkm_recipe **out, tkm_error *error) {
-    if (cli_tokenizer_rules_given(args) && !cli_given(args, "tokenizer"))
-        return cli_error(error, TKM_ERR_ARGUMENT,
-                         "--as-written and the renames apply to -t; give it too, or put them "
-                         "under `tokenizer:` in the recipe");
-    tkm_status status = tkm_recipe_load(cli_string(args, "recipe"), out, error);
+tkm_status cli_load_recipe(const cli_args *args, cli_list held_out, tkm_recipe **out, tkm_error *error) {
+    const char *name = cli_string(args, "recipe");
+    if (!name && cli_given(args, "source"))
+        return cli_error(error, TKM_ERR_ARGUMENT, "--source does nothing without --recipe");
+    if (!name && cli_operands(args).size == 0)
+        return cli_error(error, TKM_ERR_ARGUMENT, "too few arguments; give an INPUT, or --recipe");
+    tkm_status status = name ? tkm_recipe_load(name, out, error) : tkm_recipe_new(out, error);
     if (status == TKM_OK) status = give_inputs(*out, NULL, cli_operands(args), error);
-    if (status == TKM_OK)
-        status = give_inputs(*out, "validation", cli_strings(args, "validation-input"), error);
+    if (status == TKM_OK) status = give_inputs(*out, "validation", held_out, error);
     cli_list named = cli_strings(args, "source");
     for (size_t i = 0; status == TKM_OK && i < named.size; i++)
         status = give_named_input(*out, named.data[i], error);

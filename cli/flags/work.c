@@ -4,18 +4,6 @@
 #include <malloc.h>
 #endif
 
-static const cli_flag flags[] = {
-    {"special-text", 0, CLI_CHOICE, NULL,
-     "what a special token's spelling inside a document becomes (default token)",
-     CLI_CHOICES("token", "plain")},
-    {"on-error", 0, CLI_CHOICE, NULL, "at a bad record: stop, or count it and go on (default fail)",
-     CLI_CHOICES("fail", "skip")},
-    {"threads", 'j', CLI_COUNT, "N", "how many threads work (default: one for each CPU)", .min = 1},
-    {0},
-};
-
-const cli_flag_group cli_work_flags = {"Encoding", flags};
-
 bool cli_on_work_progress(void *context, const tkm_pack_progress *progress) {
     (void)context;
     char label[64];

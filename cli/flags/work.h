@@ -1,12 +1,9 @@
-/* The flags and the progress bar of every command that encodes a corpus. */
+/* The progress bar and the memory of every command that encodes a corpus. */
 #ifndef TKM_CLI_FLAGS_WORK_H
 #define TKM_CLI_FLAGS_WORK_H
 
 #include "cli.h"
 #include "tokenmill/pack.h"
-
-/* --special-text, --on-error and --threads. */
-extern const cli_flag_group cli_work_flags;
 
 /* A tkm_pack_progress_fn that draws the bar, and stops the work at Ctrl-C. */
 bool cli_on_work_progress(void *context, const tkm_pack_progress *progress);

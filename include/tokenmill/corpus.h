@@ -3,6 +3,7 @@
 #define TOKENMILL_CORPUS_H
 
 #include "tokenmill/base.h"
+#include "tokenmill/option.h"
 #include "tokenmill/store.h"
 
 /** Gives the next document, or sets `*found` to false after the last. The text must stay valid
@@ -51,6 +52,8 @@ typedef struct tkm_input_options {
     const tkm_store_options *hub;
     tkm_warning_fn warn; /**< Called only by tkm_corpus_open(). */
     void *context;
+    /** Options by name, or NULL. Those for reading count where the field above is NULL. */
+    const tkm_option_values *values;
 } tkm_input_options;
 #define TKM_INPUT_OPTIONS_INIT                                                                     \
     { sizeof(tkm_input_options) }

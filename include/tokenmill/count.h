@@ -35,4 +35,8 @@ TKM_API tkm_status tkm_count(const tkm_corpus *corpus, const tkm_tokenizer *toke
                              const tkm_count_options *options, tkm_count_result **out,
                              tkm_error *error);
 
+/** Counts each source of a job whose values were made with TKM_FOR_COUNT, after its stages. The job
+ *  needs no splits. Appends the JSON object that `tokenmill count --json` prints. */
+TKM_API tkm_status tkm_pack_count(tkm_pack *job, tkm_buffer *json, tkm_error *error);
+
 #endif

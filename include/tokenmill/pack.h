@@ -85,6 +85,10 @@ typedef struct tkm_pack_options {
     /** Bytes that the whole process may hold; it changes nothing that is written. Fewer threads
      *  work if not all fit, and a run that still passes it stops with TKM_ERR_MEMORY. */
     uint64_t memory;
+
+    /** Options by name, or NULL; newer ones have no field here. A field that is not 0 or NULL wins.
+     *  Give the same set to tkm_corpus_open(), which takes the options for reading. */
+    const tkm_option_values *values;
 } tkm_pack_options;
 #define TKM_PACK_OPTIONS_INIT                                                                      \
     { sizeof(tkm_pack_options) }
@@ -122,6 +126,9 @@ typedef struct tkm_pack_source {
      *  This takes 4 bytes of memory for each document; `shuffle` takes none. */
     uint64_t permute;
     uint64_t permutation_seed;
+
+    /** Options with TKM_OPTION_IN_SOURCE, which win over the job's for this source. May be NULL. */
+    const tkm_option_values *values;
 } tkm_pack_source;
 
 TKM_API tkm_status tkm_pack_add_source(tkm_pack *job, const tkm_pack_source *source,

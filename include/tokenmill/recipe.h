@@ -19,6 +19,9 @@ TKM_API tkm_status tkm_recipe_load(const char *name, tkm_recipe **out, tkm_error
 TKM_API tkm_status tkm_recipe_parse(const char *label, tkm_bytes text, tkm_recipe **out,
                                     tkm_error *error);
 
+/** A recipe that says nothing, for a caller that gives the inputs, tokenizer and options itself. */
+TKM_API tkm_status tkm_recipe_new(tkm_recipe **out, tkm_error *error);
+
 /** Free its job first. Accepts NULL. */
 TKM_API void tkm_recipe_free(tkm_recipe *recipe);
 
@@ -28,7 +31,7 @@ TKM_API tkm_status tkm_recipe_give_input(tkm_recipe *recipe, const char *source,
                                          const tkm_input *input, tkm_error *error);
 
 /** What the caller adds to a recipe. Any pointer may be NULL. Here and in the structs pointed to,
- *  a field that is not 0 or NULL wins over the recipe. */
+ *  a field that is not 0 or NULL wins over the recipe, and so does whatever is set in `values`. */
 typedef struct tkm_recipe_options {
     size_t struct_size;
     /** In place of the recipe's tokenizer and its changes. It must outlive the job. */

@@ -1,56 +1,16 @@
-/* Making a pack job from keyword arguments, and running it. */
+/* Making a job from keyword arguments, and running it. */
 #include "pack.h"
 
-typedef struct keywords {
-    tkm_pack_options pack;
-    tkm_input_options input;
-    tkm_pack_inputs held_out;
-    tkm_store_options store;
-} keywords;
+#include "tokenmill/count.h"
+#include "tokenmill/dataset.h"
 
-#define PACK(member, kind) PY_FIELD_AS(#member, keywords, pack.member, kind)
-#define INPUT(member, kind) PY_FIELD_AS(#member, keywords, input.member, kind)
-
-/* PackOptions in _pack.py has their types. */
-static const py_field keyword_fields[] = {
-    PACK(packing, PY_TEXT),
-    PACK(length, PY_UNSIGNED),
-    PACK(overlong, PY_TEXT),
-    PACK(no_labels, PY_UNSIGNED),
-    PACK(chat, PY_UNSIGNED),
-    PACK(train_on, PY_TEXT),
-    PACK(chat_template, PY_TEXT),
-    PACK(chat_template_name, PY_TEXT),
-    PACK(chat_vars, PY_TEXT),
-    PACK(chat_date, PY_TEXT),
-    PACK(format, PY_TEXT),
-    PACK(dtype, PY_TEXT),
-    PACK(document_tokens, PY_TEXT),
-    PACK(bos, PY_TEXT),
-    PACK(eos, PY_TEXT),
-    PACK(pad, PY_TEXT),
-    PACK(special_text, PY_TEXT),
-    PACK(on_error, PY_TEXT),
-    PACK(checksum, PY_TEXT),
-    PACK(shard_tokens, PY_UNSIGNED),
-    PACK(seed, PY_UNSIGNED),
-    PACK(shuffle, PY_UNSIGNED),
-    PACK(attention_mask, PY_UNSIGNED),
-    PACK(tokenizer_name, PY_PATH),
-    PACK(tokenizer_revision, PY_TEXT),
-    PACK(tokenizer_subfolder, PY_TEXT),
-    PACK(threads, PY_UNSIGNED),
-    PACK(memory, PY_UNSIGNED),
-    PACK(overwrite, PY_UNSIGNED),
-    PY_FIELD_AS("input_format", keywords, input.format, PY_TEXT),
-    INPUT(field, PY_TEXT),
-    INPUT(text_unit, PY_TEXT),
-    INPUT(separator, PY_TEXT),
-    INPUT(delimiter, PY_TEXT),
-    INPUT(quoting, PY_TEXT),
-    INPUT(encoding, PY_TEXT),
-    PY_FIELD_AS("validation", keywords, held_out.validation_documents, PY_UNSIGNED),
-    PY_FIELD_AS("validation_fraction", keywords, held_out.validation_fraction, PY_REAL),
+/* What a job takes beside the table of options. */
+static const py_field note_fields[] = {
+    PY_FIELD(tkm_pack_options, tokenizer_name, PY_PATH),
+    PY_FIELD(tkm_pack_options, tokenizer_revision, PY_TEXT),
+    PY_FIELD(tkm_pack_options, tokenizer_subfolder, PY_TEXT),
+    PY_FIELD(tkm_pack_options, chat_template, PY_TEXT),
+    PY_FIELD(tkm_pack_options, chat_template_name, PY_TEXT),
     {0},
 };
 
@@ -64,8 +24,7 @@ static void release(void *pointer) {
     py_pack *self = pointer;
     tkm_pack_free(self->job);
     tkm_recipe_free(self->recipe);
-    tkm_corpus_free(self->corpus);
-    tkm_corpus_free(self->validation_corpus);
+    tkm_option_values_free(self->values);
     py_feeds_free(self->feeds);
     if (self->tokenizer) self->tokenizer->users--;
     PyMem_Free(self);
@@ -80,8 +39,9 @@ bool py_pack_report(void *call, const tkm_pack_progress *progress) {
 
 static bool open_recipe(py_pack *self, PyObject *given) {
     const char *name, *text;
-    if (!PyArg_ParseTuple(given, "yz", &name, &text)) return false;
     tkm_error *error = &self->call.error;
+    if (given == Py_None) return py_check(tkm_recipe_new(&self->recipe, error), error);
+    if (!PyArg_ParseTuple(given, "yz", &name, &text)) return false;
     py_call_begin(&self->call);
     tkm_status status =
         text ? tkm_recipe_parse(name, (tkm_bytes){text, strlen(text)}, &self->recipe, error)
@@ -89,66 +49,60 @@ static bool open_recipe(py_pack *self, PyObject *given) {
     return py_call_end(&self->call, status);
 }
 
-/* Without a recipe, the only source that has a name is the held-out one. */
-static bool add_source(py_pack *self, PyObject *source, const keywords *given) {
+static bool add_source(py_pack *self, PyObject *source) {
     const char *name;
     PyObject *tuple;
     size_t count;
     if (!PyArg_ParseTuple(source, "zO!", &name, &PyTuple_Type, &tuple)) return false;
     tkm_input *inputs = py_read_inputs(tuple, &self->feeds, &count);
     if (!inputs) return false;
-    tkm_error *error = &self->call.error;
     tkm_status status = TKM_OK;
-    py_call_begin(&self->call);
-    if (!self->recipe)
-        status = tkm_corpus_open(inputs, count, &given->input,
-                                 name ? &self->validation_corpus : &self->corpus, error);
-    for (size_t i = 0; self->recipe && status == TKM_OK && i < count; i++)
-        status = tkm_recipe_give_input(self->recipe, name, &inputs[i], error);
-    bool ok = py_call_end(&self->call, status);
+    for (size_t i = 0; status == TKM_OK && i < count; i++)
+        status = tkm_recipe_give_input(self->recipe, name, &inputs[i], &self->call.error);
     PyMem_Free(inputs);
-    return ok;
+    return py_check(status, &self->call.error);
 }
 
-static tkm_status make_job(py_pack *self, keywords *given, tkm_error *error) {
-    const tkm_tokenizer *tokenizer = self->tokenizer ? self->tokenizer->tokenizer : NULL;
-    tkm_pack_inputs *inputs = &given->held_out;
-    if (self->recipe) {
-        tkm_recipe_options options = {sizeof options,
-                                      tokenizer,
-                                      &given->store,
-                                      &given->pack,
-                                      &given->input,
-                                      inputs->validation_documents,
-                                      inputs->validation_fraction};
-        return tkm_recipe_make_job(self->recipe, &options, &self->job, error);
+/* `pairs` holds each option's name and text. */
+static bool set_values(py_pack *self, uint32_t command, PyObject *pairs) {
+    tkm_error *error = &self->call.error;
+    if (!py_check(tkm_option_values_new(command, &self->values, error), error)) return false;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(pairs); i++) {
+        const char *name, *text = NULL;
+        PyObject *value;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, i), "sO", &name, &value) ||
+            (value != Py_None && !PyArg_Parse(value, "y", &text)) ||
+            !py_check(tkm_option_set(self->values, name, text, error), error))
+            return false;
     }
-    inputs->corpus = self->corpus;
-    inputs->validation_corpus = self->validation_corpus;
-    tkm_status status = tkm_pack_new(tokenizer, &given->pack, &self->job, error);
-    return status == TKM_OK ? tkm_pack_add_inputs(self->job, inputs, error) : status;
+    return true;
 }
 
 static bool fill(py_pack *self, PyObject *args) {
     py_call *call = &self->call;
-    keywords given = {
-        .pack = {sizeof given.pack, .progress = py_pack_report, .warn = py_call_warn,
-                 .context = call},
-        .input = {sizeof given.input, .hub = &given.store, .warn = py_call_warn, .context = call},
-        .held_out = {sizeof given.held_out}};
-    PyObject *tokenizer, *recipe, *sources, *place, *options;
-    if (!PyArg_ParseTuple(args, "OOO!O!O!O", &tokenizer, &recipe, &PyTuple_Type, &sources,
-                          &PyDict_Type, &place, &PyDict_Type, &options, &call->progress) ||
-        !py_read_options(options, keyword_fields, &given) ||
-        !py_read_store_options(place, call, &given.store) ||
+    tkm_store_options store;
+    tkm_pack_options packing = {sizeof packing, .progress = py_pack_report, .warn = py_call_warn,
+                                .context = call};
+    tkm_input_options reading = {sizeof reading, .hub = &store, .warn = py_call_warn,
+                                 .context = call};
+    unsigned command;
+    PyObject *tokenizer, *recipe, *sources, *place, *pairs, *notes;
+    if (!PyArg_ParseTuple(args, "IOOO!O!O!O!O", &command, &tokenizer, &recipe, &PyTuple_Type,
+                          &sources, &PyDict_Type, &place, &PyTuple_Type, &pairs, &PyDict_Type,
+                          &notes, &call->progress) ||
+        !set_values(self, command, pairs) || !py_read_options(notes, note_fields, &packing) ||
+        !py_read_store_options(place, call, &store) ||
         (tokenizer != Py_None && !py_as_tokenizer(tokenizer, &self->tokenizer)))
         return false;
     if (self->tokenizer) self->tokenizer->users++;
-    if (recipe != Py_None && !open_recipe(self, recipe)) return false;
+    if (!open_recipe(self, recipe)) return false;
     for (Py_ssize_t i = 0; i < PyTuple_Size(sources); i++)
-        if (!add_source(self, PyTuple_GetItem(sources, i), &given)) return false;
+        if (!add_source(self, PyTuple_GetItem(sources, i))) return false;
+    packing.values = self->values;
+    tkm_recipe_options added = {sizeof added, self->tokenizer ? self->tokenizer->tokenizer : NULL,
+                                &store, &packing, &reading};
     py_call_begin(call);
-    return py_call_end(call, make_job(self, &given, &call->error));
+    return py_call_end(call, tkm_recipe_make_job(self->recipe, &added, &self->job, &call->error));
 }
 
 static PyObject *pack_new(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -177,8 +131,46 @@ static PyObject *pack_run(PyObject *Py_UNUSED(module), PyObject *args) {
     return py_pack_result(result);
 }
 
+static PyObject *pack_count(PyObject *Py_UNUSED(module), PyObject *handle) {
+    py_pack *self;
+    if (!py_as_pack(handle, (void *)&self)) return NULL;
+    tkm_buffer json = {0};
+    py_call_begin(&self->call);
+    bool ok = py_call_end(&self->call, tkm_pack_count(self->job, &json, &self->call.error));
+    return py_take_text(&json, ok);
+}
+
+static PyObject *option_row(PyObject *Py_UNUSED(module), PyObject *args) {
+    Py_ssize_t index;
+    if (!PyArg_ParseTuple(args, "n", &index)) return NULL;
+    const tkm_option *option = tkm_option_at((size_t)index);
+    if (!option) Py_RETURN_NONE;
+    size_t choices = 0;
+    while (option->choices && option->choices[choices]) choices++;
+    return Py_BuildValue("(siIIzN)", option->name, option->kind, option->commands, option->traits,
+                         option->value_name, py_name_list(option->choices, choices));
+}
+
+static bool report_checking(void *call, uint64_t done, uint64_t total) {
+    return py_pack_report(call, &(tkm_pack_progress){"checking", "", done, total});
+}
+
+static PyObject *pack_verify(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *path;
+    Py_ssize_t threads;
+    py_call call = {0};
+    if (!PyArg_ParseTuple(args, "ynO", &path, &threads, &call.progress)) return NULL;
+    tkm_verify_options options = {sizeof options, (size_t)threads, report_checking, &call};
+    py_call_begin(&call);
+    if (!py_call_end(&call, tkm_dataset_verify(path, &options, &call.error))) return NULL;
+    Py_RETURN_NONE;
+}
+
 PyMethodDef py_pack_functions[] = {
+    {"option_row", option_row, METH_VARARGS},
     {"pack_new", pack_new, METH_VARARGS},
     {"pack_run", pack_run, METH_VARARGS},
+    {"pack_count", pack_count, METH_O},
+    {"pack_verify", pack_verify, METH_VARARGS},
     {0},
 };

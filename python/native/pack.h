@@ -13,7 +13,7 @@ typedef struct py_pack {
     py_call call; /**< The context of the job's callbacks: run the job under it. */
     py_tokenizer *tokenizer;
     tkm_recipe *recipe;
-    tkm_corpus *corpus, *validation_corpus;
+    tkm_option_values *values;
     py_feed *feeds;
 } py_pack;
 

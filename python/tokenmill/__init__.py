@@ -34,8 +34,13 @@ if TYPE_CHECKING:
     from tokenmill.models._model import open_model as open_model
     from tokenmill.models._snapshots import renamed_snapshot as renamed_snapshot
     from tokenmill.models._snapshots import resolve_snapshot as resolve_snapshot
+    from tokenmill.packing._count import CountResult as CountResult
+    from tokenmill.packing._count import count as count
+    from tokenmill.packing._options import CountOptions as CountOptions
+    from tokenmill.packing._options import PackOptions as PackOptions
     from tokenmill.packing._pack import PackResult as PackResult
     from tokenmill.packing._pack import pack as pack
+    from tokenmill.packing._pack import verify as verify
     from tokenmill.packing._progress import Progress as Progress
     from tokenmill.tokenizer._added_token import AddedToken as AddedToken
     from tokenmill.tokenizer._encoding import BatchEncoding as BatchEncoding
@@ -53,12 +58,15 @@ _HOMES = {
     "BatchSampler": "data._batches",
     "Batches": "data._batches",
     "Collator": "data._collator",
+    "CountOptions": "packing._options",
+    "CountResult": "packing._count",
     "Dataset": "data._dataset",
     "Embeddings": "generation._backend",
     "EncodedBatch": "tokenizer._flat",
     "GenerateOptions": "generation._generate",
     "Generation": "generation._results",
     "Model": "models._model",
+    "PackOptions": "packing._options",
     "PackResult": "packing._pack",
     "Passages": "generation._results",
     "Progress": "packing._progress",
@@ -70,6 +78,7 @@ _HOMES = {
     "Tokenizer": "tokenizer._tokenizer",
     "TokenmillWarning": "_callbacks",
     "TorchBackend": "generation._torch_backend",
+    "count": "packing._count",
     "generate": "generation._generate",
     "open_dataset": "data._dataset",
     "open_model": "models._model",
@@ -78,6 +87,7 @@ _HOMES = {
     "resolve_snapshot": "models._snapshots",
     "score": "generation._generate",
     "stream": "generation._generate",
+    "verify": "packing._pack",
 }
 __all__ = ["__version__"]
 __all__ += _HOMES

@@ -17,9 +17,7 @@ void tkm_respell_on_thread(tkm_respell_fn respell, const void *context) {
 
 const char *tkm_respell(const char *text, char *out, size_t capacity) {
     tkm_respell_fn hook = thread_hook ? thread_hook : process_hook;
-    if (!hook || !strstr(text, "--")) return text;
-    hook(thread_context, text, out, capacity);
-    return out;
+    return hook && strstr(text, "--") && hook(thread_context, text, out, capacity) ? out : text;
 }
 
 tkm_spelled tkm_spell(const char *text) {

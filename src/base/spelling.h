@@ -8,8 +8,9 @@
 
 #include "base/common.h"
 
-/* Copies `text` with its flags respelled, and its printf conversions in their order. */
-typedef void (*tkm_respell_fn)(const void *context, const char *text, char *out, size_t capacity);
+/* Copies `text` with its flags respelled, and its printf conversions in their order. False if
+ * that does not fit. */
+typedef bool (*tkm_respell_fn)(const void *context, const char *text, char *out, size_t capacity);
 
 /* The process's hook, and one that wins over it on this thread. Either may be NULL. */
 void tkm_respell_in_process(tkm_respell_fn respell);

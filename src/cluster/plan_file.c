@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cluster/plan.h"
+#include "job/given.h"
 
 /* Raise it when this file, a receipt, or the layout of the tasks' files changes. */
 enum { PLAN_VERSION = 1 };
@@ -15,44 +16,6 @@ static tkm_status transfer_version(tkm_transfer *self, tkm_plan *plan) {
     return tkm_fail(self->error, TKM_ERR_MISMATCH,
                     "%s: was planned by tokenmill %s, and this is %s; use one version throughout",
                     plan->paths.output, version ? version : "", tkm_version());
-}
-
-/* An option that is missing here is caught by tkm_pack_plan(), which compares the contracts. */
-static tkm_status transfer_options(tkm_transfer *self, tkm_pack *job) {
-    tkm_pack_options *options = &job->options;
-    const char **strings[] = {
-        &options->packing,
-        &options->format,
-        &options->dtype,
-        &options->document_tokens,
-        &options->special_text,
-        &options->on_error,
-        &options->checksum,
-        &options->tokenizer_name,
-        &options->tokenizer_revision,
-        &options->tokenizer_subfolder,
-        &options->overlong,
-        &options->train_on,
-        &options->chat_template,
-        &options->chat_template_name,
-        &options->chat_vars,
-        &options->chat_date,
-    };
-    for (size_t i = 0; i < TKM_COUNT(strings); i++)
-        TKM_TRY(tkm_transfer_string(self, strings[i], &job->strings));
-    TKM_TRANSFER(self, options->struct_size);
-    TKM_TRANSFER(self, options->length);
-    TKM_TRANSFER(self, options->shard_tokens);
-    TKM_TRANSFER(self, options->seed);
-    TKM_TRANSFER(self, options->shuffle);
-    TKM_TRANSFER(self, options->attention_mask);
-    TKM_TRANSFER(self, options->no_labels);
-    TKM_TRANSFER(self, options->chat);
-    TKM_TRANSFER(self, options->threads);
-    TKM_TRANSFER(self, options->memory);
-    TKM_TRANSFER(self, options->overwrite);
-    TKM_TRANSFER(self, options->checkpoint_bytes);
-    return TKM_OK;
 }
 
 static tkm_status transfer_rule(tkm_transfer *self, tkm_text_rule *rule, tkm_arena *strings) {
@@ -95,13 +58,15 @@ static tkm_status transfer_split(tkm_transfer *self, tkm_split *split, tkm_arena
     } while (0)
 
 static tkm_status transfer_job(tkm_transfer *self, tkm_pack *job) {
-    TKM_TRY(transfer_options(self, job));
+    TKM_TRY(tkm_given_transfer(self, job));
     TKM_TRANSFER(self, job->encoding.chunk_bytes);
     TKM_TRANSFER(self, job->shape);
     TKM_TRANSFER(self, job->layout);
     TKM_TRANSFER(self, job->width);
     TRANSFER_EACH(self, &job->rules, transfer_rule, &job->strings);
     TRANSFER_EACH(self, &job->sources, transfer_source, &job->strings);
+    for (size_t i = 0; i < job->sources.size; i++)
+        TKM_TRY(tkm_given_transfer_source(self, job, &job->sources.data[i]));
     TRANSFER_EACH(self, &job->splits, transfer_split, &job->strings);
     return TKM_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "corpus/list/list.h"
+#include "option/fields.h"
 
 static void warn_of_idle_options(const tkm_corpus *corpus, const tkm_input_options *options) {
     bool has_text = false, has_csv = false;
@@ -35,6 +36,7 @@ tkm_status tkm_corpus_open(const tkm_input *inputs, size_t input_count,
     *out = NULL;
     tkm_input_options ours;
     TKM_TRY(tkm_options_copy(&ours, sizeof ours, options, error));
+    tkm_option_put_fields(ours.values, tkm_input_fields, &ours);
     if (input_count == 0) return tkm_fail(error, TKM_ERR_ARGUMENT, "a corpus needs an input");
     tkm_corpus *corpus = calloc(1, sizeof *corpus);
     if (!corpus) return tkm_fail_memory(error);

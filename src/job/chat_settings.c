@@ -1,32 +1,23 @@
 #include "job/chat_settings.h"
 
+#include <strings.h>
+
 #include "job/settings.h"
 
-static tkm_status refuse_without_chat(const tkm_pack_options *options, tkm_error *error) {
-    const char *idle = options->train_on             ? "--train-on"
-                       : options->chat_template      ? "--chat-template"
-                       : options->chat_template_name ? "--chat-template-name"
-                       : options->chat_vars          ? "--chat-var"
-                       : options->chat_date          ? "--chat-date"
-                                                     : NULL;
-    return idle ? tkm_fail(error, TKM_ERR_ARGUMENT, "%s does nothing without --chat", idle)
-                : TKM_OK;
-}
-
 tkm_status tkm_chat_settings_check(tkm_pack_options *options, tkm_error *error) {
-    if (!options->chat) return refuse_without_chat(options, error);
-    if (options->document_tokens && strcmp(options->document_tokens, "none") != 0)
+    if (!options->chat) return TKM_OK;
+    if (options->document_tokens && strcasecmp(options->document_tokens, "none") != 0)
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "with --chat the template writes every special token; leave "
                         "--document-tokens out");
     options->document_tokens = "none";
-    if (options->packing && strcmp(options->packing, "framed") == 0)
+    if (options->packing && strcasecmp(options->packing, "framed") == 0)
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "--packing framed would cut conversations and add tokens to them; use "
                         "best-fit");
     if (options->length == 0) return TKM_OK;
     if (!options->packing) options->packing = "best-fit";
-    if (!options->overlong && strcmp(options->packing, "concat") != 0) options->overlong = "fail";
+    if (!options->overlong && strcasecmp(options->packing, "concat") != 0) options->overlong = "fail";
     return TKM_OK;
 }
 
@@ -47,9 +38,7 @@ static tkm_bytes bytes_or_none(const char *string) {
 tkm_status tkm_chat_settings_open(tkm_pack *job, tkm_error *error) {
     tkm_pack_options *options = &job->options;
     if (!options->chat) return TKM_OK;
-    size_t train_on = 0;
-    TKM_TRY(tkm_choose("--train-on", &options->train_on, TKM_CHOICES("assistant", "last", "all"),
-                       &train_on, error));
+    size_t train_on = tkm_choose("train_on", &options->train_on);
     if (options->chat_vars && strcmp(options->chat_vars, "{}") == 0) options->chat_vars = NULL;
     tkm_chat_options chat = {.struct_size = sizeof chat,
                              .source = bytes_or_none(options->chat_template),

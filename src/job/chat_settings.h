@@ -4,7 +4,7 @@
 
 #include "job/job.h"
 
-/* Refuses options that do not go with `chat`, or that need it, and fills in its defaults. */
+/* Refuses options that do not go with `chat`, and fills in its defaults. */
 tkm_status tkm_chat_settings_check(tkm_pack_options *options, tkm_error *error);
 
 /* Gives a job whose other options are settled its template. */

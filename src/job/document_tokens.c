@@ -64,9 +64,7 @@ tkm_status tkm_document_tokens_settle(tkm_pack *job, tkm_error *error) {
     tkm_pack_options *options = &job->options;
     const tkm_tokenizer *tokenizer = job->encoding.tokenizer;
     const role eos = {"--eos", "eos_token", "sep_token"}, bos = {"--bos", "bos_token", "cls_token"};
-    size_t choice = 0;
-    TKM_TRY(tkm_choose("--document-tokens", &options->document_tokens,
-                       TKM_CHOICES("eos", "bos", "both", "none"), &choice, error));
+    size_t choice = tkm_choose("document_tokens", &options->document_tokens);
     bool before = choice == BOS || choice == BOTH, after = choice == EOS || choice == BOTH;
     bool framed = job->shape.packing == TKM_PACK_FRAMED;
     TKM_TRY(find_role(tokenizer, eos, options->eos, after || framed, &job->shape.eos, error));

@@ -6,6 +6,7 @@
 
 #include "base/options.h"
 #include "corpus/inventory.h"
+#include "job/given.h"
 #include "unicode/utf8.h"
 
 tkm_status tkm_job_keep(tkm_pack *job, const char **string, tkm_error *error) {
@@ -21,6 +22,9 @@ void tkm_pack_free(tkm_pack *job) {
     if (!job) return;
     for (size_t i = 0; i < job->splits.size; i++) free(job->splits.data[i].parts.data);
     free(job->splits.data);
+    for (size_t i = 0; i < job->sources.size; i++)
+        tkm_option_values_free((tkm_option_values *)job->sources.data[i].values);
+    tkm_option_values_free(job->values);
     free(job->sources.data);
     for (size_t i = 0; i < job->own_corpora.size; i++) tkm_corpus_free(job->own_corpora.data[i]);
     free(job->own_corpora.data);
@@ -72,7 +76,12 @@ tkm_status tkm_pack_add_source(tkm_pack *job, const tkm_pack_source *source, tkm
     if (find_source(job, ours.name) < job->sources.size)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "two sources are named \"%s\"", ours.name);
     TKM_TRY(tkm_job_keep(job, &ours.name, error));
-    return TKM_PUSH(&job->sources, error, ours);
+    tkm_option_values *values = NULL;
+    tkm_status status = tkm_given_for_source(job, ours.values, &values, error);
+    ours.values = values;
+    if (status == TKM_OK) status = TKM_PUSH(&job->sources, error, ours);
+    if (status != TKM_OK) tkm_option_values_free(values);
+    return status;
 }
 
 tkm_status tkm_pack_add_split(tkm_pack *job, const tkm_pack_split *split, tkm_error *error) {
@@ -136,6 +145,10 @@ tkm_status tkm_pack_add_inputs(tkm_pack *job, const tkm_pack_inputs *inputs, tkm
     tkm_pack_inputs given;
     TKM_TRY(tkm_options_copy(&given, sizeof given, inputs, error));
     if (!given.corpus) return tkm_fail(error, TKM_ERR_ARGUMENT, "there is no corpus to pack");
+    if (given.validation_documents == 0 && given.validation_fraction == 0) {
+        given.validation_documents = tkm_option_count(job->values, "validation");
+        given.validation_fraction = tkm_option_number(job->values, "validation_fraction");
+    }
     if (!(given.validation_fraction >= 0 && given.validation_fraction < 1))
         return tkm_fail(error, TKM_ERR_ARGUMENT, "--validation-fraction must be from 0 to below 1");
     bool by_count = given.validation_documents > 0, by_fraction = given.validation_fraction > 0;
@@ -164,6 +177,8 @@ static size_t count_uses(const tkm_pack *job, size_t source) {
 }
 
 tkm_status tkm_job_check(tkm_pack *job, tkm_error *error) {
+    if (job->values->command == TKM_FOR_COUNT)
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "the job was made with TKM_FOR_COUNT");
     if (job->splits.size == 0) return tkm_fail(error, TKM_ERR_ARGUMENT, "the job has no splits");
     for (size_t i = 0; i < job->splits.size; i++) {
         const tkm_split *split = &job->splits.data[i];

@@ -8,6 +8,7 @@
 #include "job/encoding.h"
 #include "job/row_shape.h"
 #include "job/slice.h"
+#include "option/option.h"
 
 typedef struct tkm_part {
     size_t source;
@@ -22,7 +23,9 @@ typedef struct tkm_split {
 
 struct tkm_pack {
     tkm_arena strings;
-    tkm_pack_options options; /* Its choices are spelled out; `bos`, `eos` and `pad` are NULL. */
+    tkm_option_values *values; /* The options as they were given. */
+    /* Those that have a field, with the defaults filled in. `bos`, `eos` and `pad` are NULL. */
+    tkm_pack_options options;
     tkm_encoding_settings encoding;
     tkm_row_shape shape;
     tkm_dataset_layout layout;
@@ -32,6 +35,7 @@ struct tkm_pack {
 
     TKM_ARRAY(tkm_text_rule) rules;
     tkm_rules *compiled_rules;
+    /* A source's `values` are the job's own copy. Their parent is the job's `values`. */
     TKM_ARRAY(tkm_pack_source) sources;
     TKM_ARRAY(tkm_split) splits;
     TKM_ARRAY(tkm_corpus *) own_corpora; /* Those of sources that had files held out. */

@@ -7,7 +7,9 @@
 #include "base/thread.h"
 #include "job/chat_settings.h"
 #include "job/document_tokens.h"
+#include "job/given.h"
 #include "job/memory.h"
+#include "option/fields.h"
 #include "store/json_tree.h"
 #include "unicode/utf8.h"
 
@@ -18,17 +20,13 @@ enum { MAX_THREADS = 4096 };
 /* A checkpoint is written while the next stretch is encoded, so a crash can lose two. */
 #define DEFAULT_CHECKPOINT_BYTES (112 * TKM_MIB)
 
-tkm_status tkm_choose(const char *flag, const char **given, const char *const *choices,
-                      size_t *index, tkm_error *error) {
-    for (*index = 0; choices[*index]; ++*index) {
-        if (*given && strcmp(*given, choices[*index]) != 0) continue;
-        *given = choices[*index];
-        return TKM_OK;
-    }
-    tkm_error_format(error, "%s cannot be \"%.100s\"; use %s", flag, *given, choices[0]);
-    for (size_t i = 1; choices[i]; i++)
-        tkm_error_append(error, "%s %s", choices[i + 1] ? "," : " or", choices[i]);
-    return TKM_ERR_ARGUMENT;
+size_t tkm_choose(const char *name, const char **given) {
+    const tkm_option *option = tkm_option_find(tkm_option_at, name, &(bool){false});
+    if (!*given) *given = option->fallback ? option->fallback : option->choices[0];
+    tkm_option_value value;
+    (void)tkm_option_parse(option, *given, &value, NULL); /* It was checked when it was set. */
+    *given = value.text;
+    return value.count;
 }
 
 /* `*size` is kept unless it is 0. */
@@ -49,27 +47,22 @@ tkm_status tkm_threads_settle(size_t given, size_t *threads, tkm_error *error) {
     return TKM_OK;
 }
 
-tkm_status tkm_encoding_settle(const tkm_tokenizer *tokenizer, tkm_encoding_options options,
-                               tkm_encoding_settings *out, tkm_error *error) {
-    size_t plain = 0, skips = 0;
-    uint64_t chunk_bytes = options.chunk_bytes;
-    if (!tokenizer) return tkm_fail(error, TKM_ERR_ARGUMENT, "there is no tokenizer");
-    TKM_TRY(tkm_threads_settle(options.threads, &options.threads, error));
-    TKM_TRY(tkm_choose("--special-text", &options.special_text, TKM_CHOICES("token", "plain"),
-                       &plain, error));
-    TKM_TRY(
-        tkm_choose("--on-error", &options.on_error, TKM_CHOICES("fail", "skip"), &skips, error));
+static tkm_status settle_encoding(tkm_pack *job, const tkm_tokenizer *tokenizer, tkm_error *error) {
+    tkm_pack_options *options = &job->options;
+    uint64_t chunk_bytes = options->chunk_bytes;
     TKM_TRY(settle_size("TOKENMILL_CHUNK_BYTES", DEFAULT_CHUNK_BYTES, &chunk_bytes, error));
-    *out = (tkm_encoding_settings){
+    TKM_TRY(settle_size("TOKENMILL_CHECKPOINT_BYTES", DEFAULT_CHECKPOINT_BYTES,
+                        &options->checkpoint_bytes, error));
+    job->encoding = (tkm_encoding_settings){
         .tokenizer = tokenizer,
         .before = TKM_NO_ID,
         .after = TKM_NO_ID,
-        .special_as_text = plain,
-        .skips_errors = skips,
-        .threads = options.threads,
+        .special_as_text = tkm_choose("special_text", &options->special_text) == 1,
+        .skips_errors = tkm_choose("on_error", &options->on_error) == 1,
+        .wants_digests = job->values->command != TKM_FOR_COUNT,
         .chunk_bytes = chunk_bytes,
     };
-    return TKM_OK;
+    return tkm_threads_settle(options->threads, &job->encoding.threads, error);
 }
 
 void tkm_encoding_warn(const tkm_encoding_settings *settings, const tkm_tally *tally,
@@ -99,9 +92,7 @@ static tkm_status settle_rows(tkm_pack *job, tkm_error *error) {
                         "Megatron cuts its own samples from whole documents; leave --length out, "
                         "or say --packing concat or framed if you do want rows");
     if (options->length > 0 && !options->packing) options->packing = "concat";
-    size_t packing = 0;
-    TKM_TRY(tkm_choose("--packing", &options->packing,
-                       TKM_CHOICES("documents", "concat", "framed", "best-fit"), &packing, error));
+    size_t packing = tkm_choose("packing", &options->packing);
     bool is_whole = packing == TKM_PACK_DOCUMENTS;
     job->shape = (tkm_row_shape){(tkm_packing)packing, is_whole ? 0 : options->length};
     uint64_t shortest = packing == TKM_PACK_FRAMED ? 3 : 1;
@@ -121,9 +112,7 @@ static tkm_status settle_overlong(tkm_pack *job, tkm_error *error) {
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "--overlong needs a --length, and --packing best-fit or documents");
     }
-    size_t overlong = 0;
-    TKM_TRY(tkm_choose("--overlong", &options->overlong,
-                       TKM_CHOICES("split", "truncate", "drop", "fail"), &overlong, error));
+    size_t overlong = tkm_choose("overlong", &options->overlong);
     if (is_whole && overlong == TKM_OVERLONG_SPLIT)
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "--packing documents keeps each document whole; leave --length out, use "
@@ -157,13 +146,10 @@ static tkm_status settle_columns(tkm_pack *job, tkm_error *error) {
 static tkm_status settle_layout(tkm_pack *job, tkm_error *error) {
     tkm_pack_options *options = &job->options;
     tkm_dataset_layout *layout = &job->layout;
-    size_t sha256 = 0;
-    TKM_TRY(tkm_choose("--checksum", &options->checksum, TKM_CHOICES("xxh3", "sha256"), &sha256,
-                       error));
     if (options->dtype) TKM_TRY(tkm_id_type_parse(options->dtype, &layout->id_type, error));
     layout->vocab_size = tkm_tokenizer_max_id(job->encoding.tokenizer) + 1;
     layout->shard_tokens = options->shard_tokens;
-    layout->sha256 = sha256;
+    layout->sha256 = tkm_choose("checksum", &options->checksum) == 1;
     TKM_TRY(tkm_dataset_layout_settle(layout, error));
     options->format = tkm_dataset_format_name(layout->format);
     options->dtype = tkm_id_type_name(layout->id_type);
@@ -188,32 +174,38 @@ static tkm_status check_vocabulary(const tkm_pack *job, tkm_error *error) {
                     size, job->options.expected_vocabulary);
 }
 
-static tkm_status settle(tkm_pack *job, const tkm_tokenizer *tokenizer, tkm_error *error) {
+static tkm_status keep_tokenizer_notes(tkm_pack *job, tkm_error *error) {
     tkm_pack_options *options = &job->options;
-    tkm_encoding_options shared = {options->special_text, options->on_error, options->threads,
-                                   options->chunk_bytes};
-    TKM_TRY(tkm_encoding_settle(tokenizer, shared, &job->encoding, error));
-    job->encoding.wants_digests = true;
-    options->special_text = job->encoding.special_as_text ? "plain" : "token";
-    options->on_error = job->encoding.skips_errors ? "skip" : "fail";
-    if (options->seed != 0 && !options->shuffle)
-        return tkm_fail(error, TKM_ERR_ARGUMENT, "--seed does nothing without --shuffle");
-    TKM_TRY(settle_size("TOKENMILL_CHECKPOINT_BYTES", DEFAULT_CHECKPOINT_BYTES,
-                        &options->checkpoint_bytes, error));
     /* A path need not be UTF-8. The name is only a note, so one that JSON cannot hold is left out.
      */
     tkm_bytes name = tkm_bytes_of(options->tokenizer_name ? options->tokenizer_name : "");
     if (tkm_utf8_valid_prefix(TKM_ISA_SCALAR, name) < name.size) options->tokenizer_name = NULL;
     TKM_TRY(tkm_job_keep(job, &options->tokenizer_name, error));
     TKM_TRY(tkm_job_keep(job, &options->tokenizer_revision, error));
-    TKM_TRY(tkm_job_keep(job, &options->tokenizer_subfolder, error));
+    return tkm_job_keep(job, &options->tokenizer_subfolder, error);
+}
+
+static tkm_status settle_output(tkm_pack *job, tkm_error *error) {
+    tkm_pack_options *options = &job->options;
+    TKM_TRY(keep_tokenizer_notes(job, error));
     TKM_TRY(tkm_chat_settings_check(options, error));
     TKM_TRY(settle_rows(job, error));
     TKM_TRY(settle_overlong(job, error));
     TKM_TRY(settle_columns(job, error));
     TKM_TRY(settle_layout(job, error));
+    return tkm_document_tokens_settle(job, error);
+}
+
+static tkm_status settle(tkm_pack *job, const tkm_tokenizer *tokenizer, tkm_error *error) {
+    TKM_TRY(tkm_given_gather(&job->options, &job->values, error));
+    TKM_TRY(tkm_given_check_needs(job->values, error));
+    job->options.values = job->values;
+    tkm_option_put_fields(job->values, tkm_pack_fields, &job->options);
+    if (!tokenizer && job->values->command != TKM_FOR_CURATE)
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "there is no tokenizer");
+    TKM_TRY(settle_encoding(job, tokenizer, error));
     TKM_TRY(check_vocabulary(job, error));
-    TKM_TRY(tkm_document_tokens_settle(job, error));
+    if (job->values->command == TKM_FOR_PACK) TKM_TRY(settle_output(job, error));
     TKM_TRY(tkm_chat_settings_open(job, error));
     return tkm_memory_fit(job, error);
 }

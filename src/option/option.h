@@ -54,7 +54,10 @@ const char *tkm_option_item(const tkm_option_values *values, const char *name, s
 tkm_status tkm_option_values_create(tkm_option_table table, uint32_t command,
                                     tkm_option_values **out, tkm_error *error);
 
-/* The row that `name` means, in any letter case and with "-" or "_"; NULL if there is none.
+/* Whether `typed` is `name` in any letter case, and with "-" or "_". */
+bool tkm_option_spells(const char *typed, const char *name);
+
+/* The row that `name` spells; NULL if there is none.
  * `*is_negated` says whether the name is a switch's with "no_" before it. */
 const tkm_option *tkm_option_find(tkm_option_table table, const char *name, bool *is_negated);
 
@@ -64,6 +67,9 @@ tkm_status tkm_option_parse(const tkm_option *option, const char *text, tkm_opti
 
 /* The value in force; for a list, its first item. */
 tkm_option_value tkm_option_get(const tkm_option_values *values, const char *name);
+
+/* Whether it was set in this set itself. */
+bool tkm_option_given_here(const tkm_option_values *values, const tkm_option *option);
 
 /* Whether a switch is on, a number is above 0, or there is a text. */
 bool tkm_option_is_on(const tkm_option_values *values, const char *name);

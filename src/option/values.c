@@ -22,7 +22,7 @@ void tkm_option_values_free(tkm_option_values *values) {
     free(values);
 }
 
-static bool spells(const char *typed, const char *name) {
+bool tkm_option_spells(const char *typed, const char *name) {
     for (; *typed; typed++, name++)
         if ((*typed == '-' ? '_' : tolower((unsigned char)*typed)) != *name) return false;
     return !*name;
@@ -32,8 +32,8 @@ const tkm_option *tkm_option_find(tkm_option_table table, const char *name, bool
     bool has_no = strncasecmp(name, "no_", 3) == 0 || strncasecmp(name, "no-", 3) == 0;
     const tkm_option *option = NULL;
     for (size_t i = 0; (option = table(i)); i++) {
-        *is_negated = has_no && option->kind == TKM_OPTION_SWITCH && spells(name + 3, option->name);
-        if (*is_negated || spells(name, option->name)) break;
+        *is_negated = has_no && option->kind == TKM_OPTION_SWITCH && tkm_option_spells(name + 3, option->name);
+        if (*is_negated || tkm_option_spells(name, option->name)) break;
     }
     return option;
 }
@@ -50,6 +50,10 @@ static const tkm_option_value *own_item(const tkm_option_values *values, const t
     for (size_t i = 0; i < values->given.size; i++)
         if (values->given.data[i].option == option && index-- == 0) return &values->given.data[i];
     return NULL;
+}
+
+bool tkm_option_given_here(const tkm_option_values *values, const tkm_option *option) {
+    return own_item(values, option, 0) != NULL;
 }
 
 static const tkm_option_values *find_holder(const tkm_option_values *values,

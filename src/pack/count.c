@@ -2,13 +2,16 @@
 
 #include <stdlib.h>
 
+#include "base/json_out.h"
 #include "base/options.h"
 #include "corpus/inventory.h"
+#include "job/json_chain.h"
 #include "job/settings.h"
 #include "pack/corpus_feed.h"
 
 typedef struct counter {
-    tkm_count_options options;
+    const tkm_pack *job;
+    const tkm_pack_source *source;
     tkm_count_result *result;
     uint64_t total_bytes;
     uint64_t open_tokens; /* Of a document that the next batch continues. */
@@ -34,61 +37,137 @@ static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
 
 static bool watch(void *context, const tkm_flow *flow) {
     const counter *self = context;
-    tkm_pack_progress progress = {
-        "encoding",        "", flow->end.progress, self->total_bytes, flow->tally.documents,
-        flow->tally.tokens};
-    return !self->options.progress || self->options.progress(self->options.context, &progress);
+    const tkm_pack_options *options = &self->job->options;
+    tkm_pack_progress progress = {"encoding",
+                                  self->job->sources.size > 1 ? self->source->name : "",
+                                  flow->end.progress,
+                                  self->total_bytes,
+                                  flow->tally.documents,
+                                  flow->tally.tokens};
+    return !options->progress || options->progress(options->context, &progress);
 }
 
-static tkm_status count(counter *self, const tkm_encoding_settings *settings,
-                        tkm_corpus_feed *source, const tkm_corpus *corpus, tkm_error *error) {
+static tkm_status count_source(counter *self, tkm_corpus_feed *reader, tkm_error *error) {
     static const tkm_sink_ops ops = {.place = place};
+    const tkm_pack *job = self->job;
     tkm_feed feed;
     tkm_pipeline *pipeline = NULL;
-    TKM_TRY(tkm_corpus_feed_open(source, corpus, (tkm_feed_position){0}, &feed, error));
-    /* The ids are never read, so the narrowest width will do. */
-    TKM_TRY(tkm_pipeline_new(feed, (tkm_sink){&ops, self}, settings->threads, sizeof(uint16_t),
-                             &pipeline, error));
+    TKM_TRY(
+        tkm_corpus_feed_open(reader, self->source->corpus, (tkm_feed_position){0}, &feed, error));
+    /* The ids are never read, so the narrowest width will do, unless they bear labels. */
+    TKM_TRY(tkm_pipeline_new(feed, (tkm_sink){&ops, self}, job->encoding.threads,
+                             job->options.chat ? sizeof(uint32_t) : sizeof(uint16_t), &pipeline,
+                             error));
     tkm_flow flow = {0};
     tkm_interval interval = {.budget = UINT64_MAX, .flow = &flow, .watch = watch, .context = self};
+    tkm_count_result *result = self->result;
+    *result = (tkm_count_result){.shortest = UINT64_MAX};
     tkm_status status = tkm_pipeline_run(pipeline, &interval, error);
     tkm_pipeline_free(pipeline);
     TKM_TRY(status);
     if (interval.is_cancelled) return tkm_fail(error, TKM_ERR_CANCELLED, "interrupted");
-    TKM_TRY(tkm_corpus_check_unchanged(corpus, error));
+    TKM_TRY(tkm_corpus_check_unchanged(self->source->corpus, error));
 
-    tkm_count_result *result = self->result;
     result->documents = flow.tally.documents;
     result->tokens = flow.tally.tokens;
     result->text_bytes = flow.tally.text_bytes;
     result->skipped_documents = flow.tally.skipped;
     result->special_spellings = flow.tally.special_texts;
     if (result->documents == 0) result->shortest = 0;
-    tkm_encoding_warn(settings, &flow.tally, tkm_pass_first_skip(tkm_corpus_feed_pass(source)),
-                      self->options.warn, self->options.context);
+    tkm_encoding_warn(&job->encoding, &flow.tally,
+                      tkm_pass_first_skip(tkm_corpus_feed_pass(reader)), job->options.warn,
+                      job->options.context);
     return TKM_OK;
+}
+
+/* `*out` has a result for each source, and is for free(). */
+static tkm_status count_sources(const tkm_pack *job, tkm_count_result **out, tkm_error *error) {
+    for (size_t i = 0; i < job->sources.size; i++)
+        TKM_TRY(tkm_corpus_check_folders(job->sources.data[i].corpus, error));
+    tkm_count_result *results = calloc(job->sources.size + 1, sizeof *results);
+    if (!results) return tkm_fail_memory(error);
+    tkm_corpus_feed *reader = NULL;
+    tkm_status status = tkm_corpus_feed_new(&job->encoding, &reader, error);
+    for (size_t i = 0; status == TKM_OK && i < job->sources.size; i++) {
+        const tkm_pack_source *source = &job->sources.data[i];
+        counter self = {job, source, &results[i], tkm_corpus_size(source->corpus)};
+        status = count_source(&self, reader, error);
+    }
+    tkm_corpus_feed_free(reader);
+    if (status == TKM_OK)
+        *out = results;
+    else
+        free(results);
+    return status;
+}
+
+static void add_to_total(tkm_count_result *total, const tkm_count_result *more) {
+    if (more->documents > 0 && (total->documents == 0 || more->shortest < total->shortest))
+        total->shortest = more->shortest;
+    total->longest = TKM_MAX(total->longest, more->longest);
+    total->documents += more->documents;
+    total->tokens += more->tokens;
+    total->text_bytes += more->text_bytes;
+    total->skipped_documents += more->skipped_documents;
+    total->special_spellings += more->special_spellings;
+    for (size_t bin = 0; bin < TKM_LENGTH_BINS; bin++) total->histogram[bin] += more->histogram[bin];
+}
+
+static json_t *result_json(const tkm_count_result *result) {
+    json_t *bins = json_array();
+    for (size_t bin = 0; result->documents > 0 && bin < TKM_LENGTH_BINS; bin++) {
+        uint64_t low = bin == 0 ? 0 : UINT64_C(1) << (bin - 1), high = bin == 0 ? 0 : 2 * low - 1;
+        if (high >= result->shortest && low <= result->longest)
+            bins = appended(bins, json_pack("{so so so}", "min", count_json(low), "max",
+                                            count_json(high), "documents",
+                                            count_json(result->histogram[bin])));
+    }
+    double ratio = result->tokens > 0 ? (double)result->text_bytes / (double)result->tokens : 0;
+    json_t *counts = with(json_object(), "documents", count_json(result->documents));
+    counts = with(counts, "tokens", count_json(result->tokens));
+    counts = with(counts, "bytes", count_json(result->text_bytes));
+    counts = with(counts, "bytes_per_token", json_real(ratio));
+    counts = with(counts, "skipped_documents", count_json(result->skipped_documents));
+    counts = with(counts, "special_spellings", count_json(result->special_spellings));
+    counts = with(counts, "shortest", count_json(result->shortest));
+    counts = with(counts, "longest", count_json(result->longest));
+    return with(counts, "histogram", bins);
+}
+
+tkm_status tkm_pack_count(tkm_pack *job, tkm_buffer *json, tkm_error *error) {
+    if (job->values->command != TKM_FOR_COUNT)
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "make the job's values with TKM_FOR_COUNT");
+    tkm_count_result *results = NULL, total = {0};
+    TKM_TRY(count_sources(job, &results, error));
+    json_t *sources = json_object();
+    for (size_t i = 0; i < job->sources.size; i++) {
+        add_to_total(&total, &results[i]);
+        sources = with(sources, job->sources.data[i].name, result_json(&results[i]));
+    }
+    free(results);
+    json_t *all = with(result_json(&total), "sources", sources);
+    return tkm_json_emit(all ? TKM_OK : tkm_fail_memory(error), all, json, error);
 }
 
 tkm_status tkm_count(const tkm_corpus *corpus, const tkm_tokenizer *tokenizer,
                      const tkm_count_options *options, tkm_count_result **out, tkm_error *error) {
     *out = NULL;
-    TKM_TRY(tkm_corpus_check_folders(corpus, error));
-    counter self = {.total_bytes = tkm_corpus_size(corpus)};
-    TKM_TRY(tkm_options_copy(&self.options, sizeof self.options, options, error));
-    tkm_encoding_options shared = {self.options.special_text, self.options.on_error,
-                                   self.options.threads, self.options.chunk_bytes};
-    tkm_encoding_settings settings;
-    TKM_TRY(tkm_encoding_settle(tokenizer, shared, &settings, error));
-    self.result = malloc(sizeof *self.result);
-    if (!self.result) return tkm_fail_memory(error);
-    *self.result = (tkm_count_result){.shortest = UINT64_MAX};
-    tkm_corpus_feed *source = NULL;
-    tkm_status status = tkm_corpus_feed_new(&settings, &source, error);
-    if (status == TKM_OK) status = count(&self, &settings, source, corpus, error);
-    tkm_corpus_feed_free(source);
-    if (status == TKM_OK)
-        *out = self.result;
-    else
-        free(self.result);
+    tkm_count_options given;
+    TKM_TRY(tkm_options_copy(&given, sizeof given, options, error));
+    tkm_pack_options counting = {.struct_size = sizeof counting,
+                                 .special_text = given.special_text,
+                                 .on_error = given.on_error,
+                                 .threads = given.threads,
+                                 .chunk_bytes = given.chunk_bytes,
+                                 .progress = given.progress,
+                                 .warn = given.warn,
+                                 .context = given.context,
+                                 .values = &(tkm_option_values){tkm_option_at, TKM_FOR_COUNT}};
+    tkm_pack *job = NULL;
+    TKM_TRY(tkm_pack_new(tokenizer, &counting, &job, error));
+    tkm_status status =
+        tkm_pack_add_source(job, &(tkm_pack_source){sizeof(tkm_pack_source), "train", corpus}, error);
+    if (status == TKM_OK) status = count_sources(job, out, error);
+    tkm_pack_free(job);
     return status;
 }

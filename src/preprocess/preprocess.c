@@ -29,6 +29,7 @@ static tkm_status make_job(run *self, const tkm_preprocess_options *options, tkm
     TKM_TRY(tkm_tokenizer_load(project->tokenizer_folder, &loading, &self->tokenizer, error));
     tkm_pack_options packing = {
         .struct_size = sizeof packing,
+        .length = project->length,
         .checksum = "sha256",
         .tokenizer_name = project->tokenizer,
         .tokenizer_revision = project->tokenizer_revision,

@@ -269,9 +269,8 @@ tkm_status tkm_project_adapt(tkm_project *project, tkm_recipe *recipe, tkm_error
     TKM_TRY(give_cache_files(project, json_object_get(files, "test"), recipe, error));
     TKM_TRY(find_download(project, json_object_get(model, "snapshot_path"), TKM_PATH_FOLDER,
                           "tokenizer snapshot", &project->tokenizer_folder, error));
-    recipe->packing.length = project->length;
     if (project->dataset->holds_out_tail) {
-        recipe->reading.format = "arrow";
+        TKM_TRY(tkm_option_set(recipe->values, "input_format", "arrow", error));
         tkm_recipe_find_source(recipe, "train")->given.expected_documents =
             project->train_documents + project->validation_documents;
         return TKM_OK;

@@ -9,7 +9,7 @@
 static tkm_status read_template(tkm_recipe *self, const tkm_node *node, tkm_error *error) {
     const char *path = NULL;
     TKM_TRY(tkm_node_text(node, &path, error));
-    if (self->packing.chat_template_name)
+    if (tkm_option_given(self->values, "chat_template_name"))
         return tkm_node_fail(node, error, "give chat_template or chat_template_name, not both");
     self->chat_template_path = tkm_recipe_path(self, path);
     return self->chat_template_path ? TKM_OK : tkm_fail_memory(error);
@@ -40,9 +40,10 @@ static tkm_status read_variables(tkm_recipe *self, const tkm_node *map, tkm_erro
         if (status == TKM_OK) status = add_variable(variables, entry, error);
     tkm_buffer text = {0};
     status = tkm_json_emit(status, variables, &text, error);
-    self->packing.chat_vars = tkm_arena_copy(&self->arena, tkm_buffer_bytes(&text));
+    if (status == TKM_OK) status = tkm_buffer_append(&text, "", 1, error);
+    if (status == TKM_OK) status = tkm_option_set(self->values, "chat_vars", text.data, error);
     tkm_buffer_free(&text);
-    return status != TKM_OK || self->packing.chat_vars ? status : tkm_fail_memory(error);
+    return status;
 }
 
 tkm_status tkm_recipe_read_chat(tkm_recipe *recipe, const tkm_node *template,
@@ -51,10 +52,8 @@ tkm_status tkm_recipe_read_chat(tkm_recipe *recipe, const tkm_node *template,
     return variables ? read_variables(recipe, variables, error) : TKM_OK;
 }
 
-tkm_status tkm_recipe_fill_chat(tkm_recipe *recipe, tkm_pack_options *options, tkm_error *error) {
-    if (!options->chat_vars) options->chat_vars = recipe->packing.chat_vars;
-    if (!recipe->chat_template_path || options->chat_template || options->chat_template_name)
-        return TKM_OK;
+tkm_status tkm_recipe_load_template(tkm_recipe *recipe, tkm_pack_options *options, tkm_error *error) {
+    if (!recipe->chat_template_path) return TKM_OK;
     tkm_bytes file, mark = tkm_bytes_of("\xEF\xBB\xBF");
     TKM_TRY(tkm_file_map(recipe->chat_template_path, &file, error));
     size_t lead = tkm_bytes_starts_with(file, mark) ? mark.size : 0;

@@ -3,12 +3,26 @@
 
 #include "base/folder.h"
 #include "base/options.h"
+#include "job/given.h"
+#include "job/naming.h"
+#include "option/fields.h"
 #include "recipe/recipe.h"
+
+typedef struct making {
+    tkm_recipe *recipe;
+    tkm_recipe_options added;
+    tkm_pack_options packing;
+    tkm_input_options reading;
+    tkm_option_values *callers; /* Every option that the caller gave, in whichever struct. */
+    tkm_option_values *merged;  /* Those, and the recipe's that they leave in force. */
+    bool callers_hold_out;      /* The caller says how data is held out, if at all. */
+    tkm_pack *job;
+} making;
 
 /* A name that is no path beside the recipe is a hub name, or "bytes". */
 static tkm_status load_tokenizer(tkm_recipe *self, const tkm_store_options *given,
                                  tkm_pack_options *packing, tkm_error *error) {
-    const char *name = self->packing.tokenizer_name;
+    const char *name = self->tokenizer_name;
     if (!name)
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "%s: names no tokenizer; add `tokenizer: NAME`, or give --tokenizer",
@@ -19,8 +33,8 @@ static tkm_status load_tokenizer(tkm_recipe *self, const tkm_store_options *give
                    (tkm_path_kind_of(path) != TKM_PATH_ABSENT && strcmp(name, "bytes") != 0);
     tkm_store_options store;
     TKM_TRY(tkm_options_copy(&store, sizeof store, given, error));
-    if (!store.revision) store.revision = self->packing.tokenizer_revision;
-    if (!store.subfolder) store.subfolder = self->packing.tokenizer_subfolder;
+    if (!store.revision) store.revision = self->tokenizer_revision;
+    if (!store.subfolder) store.subfolder = self->tokenizer_subfolder;
     packing->tokenizer_name = name;
     packing->tokenizer_revision = store.revision;
     packing->tokenizer_subfolder = store.subfolder;
@@ -36,87 +50,136 @@ static tkm_status load_tokenizer(tkm_recipe *self, const tkm_store_options *give
     return tkm_node_blame(self->tokenizer_node, status, error);
 }
 
-static tkm_status open_source(const tkm_recipe *self, tkm_recipe_source *source,
-                              const tkm_input_options *given, tkm_error *error) {
+static tkm_status gather_callers(making *self, tkm_error *error) {
+    TKM_TRY(tkm_options_copy(&self->packing, sizeof self->packing, self->added.pack, error));
+    TKM_TRY(tkm_options_copy(&self->reading, sizeof self->reading, self->added.input, error));
+    TKM_TRY(tkm_given_gather(&self->packing, &self->callers, error));
+    TKM_TRY(tkm_option_take_fields(self->callers, tkm_input_fields, &self->reading, error));
+    TKM_TRY(tkm_option_fill(self->callers, self->reading.values, error));
+    const tkm_recipe_source *validation = tkm_recipe_find_source(self->recipe, "validation");
+    self->callers_hold_out =
+        self->added.validation_documents > 0 || self->added.validation_fraction != 0 ||
+        tkm_option_given(self->callers, "validation") ||
+        tkm_option_given(self->callers, "validation_fraction") ||
+        (self->recipe->splits.size == 0 && validation->has_callers_inputs);
+    return TKM_OK;
+}
+
+static bool turns_off(const tkm_option_values *callers, const char *name) {
+    return name && tkm_option_given(callers, name) && !tkm_option_is_on(callers, name);
+}
+
+/* Takes out of a set of the recipe's what the caller gives, and what needs an option that the
+ * caller turns off: --no-shuffle leaves no seed behind. */
+static void yield_to_callers(tkm_option_values *values, const tkm_option_values *callers) {
+    const tkm_option *option = NULL;
+    for (size_t i = 0; (option = tkm_option_at(i)); i++)
+        if (tkm_option_given_here(callers, option) || turns_off(callers, option->needs))
+            tkm_option_unset(values, option->name);
+}
+
+/* There are two ways to choose a template, and three to hold data out. The caller's way replaces
+ * the recipe's, whichever each is. */
+static tkm_status merge(making *self, tkm_error *error) {
+    tkm_recipe *recipe = self->recipe;
+    yield_to_callers(recipe->values, self->callers);
+    if (self->callers_hold_out) {
+        tkm_option_unset(recipe->values, "validation");
+        tkm_option_unset(recipe->values, "validation_fraction");
+    }
+    if (tkm_option_given(self->callers, "chat_template") ||
+        tkm_option_given(self->callers, "chat_template_name") || turns_off(self->callers, "chat"))
+        tkm_option_unset(recipe->values, "chat_template_name");
+    else if (self->callers->command != TKM_FOR_CURATE)
+        TKM_TRY(tkm_recipe_load_template(recipe, &self->packing, error));
+    TKM_TRY(tkm_option_values_new(self->callers->command, &self->merged, error));
+    TKM_TRY(tkm_option_fill(self->merged, self->callers, error));
+    self->packing.values = self->merged;
+    return tkm_option_fill(self->merged, recipe->values, error);
+}
+
+static tkm_status open_source(making *self, tkm_recipe_source *source, tkm_error *error) {
+    if (source->inputs.size == 0 && self->recipe->is_blank)
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "there are no inputs");
     if (source->inputs.size == 0)
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "%s: source \"%.100s\" has no inputs; list them in the recipe, or give "
                         "--source %.100s=INPUT",
-                        self->root->file, source->given.name, source->given.name);
-    tkm_input_options reading;
-    TKM_TRY(tkm_options_copy(&reading, sizeof reading, given, error));
-    tkm_keys_fill(tkm_recipe_input_keys, &reading, &source->reading);
-    tkm_keys_fill(tkm_recipe_input_keys, &reading, &self->reading);
-    tkm_status status =
-        tkm_corpus_open(source->inputs.data, source->inputs.size, &reading, &source->corpus, error);
+                        self->recipe->root->file, source->given.name, source->given.name);
+    yield_to_callers(source->values, self->callers);
+    source->values->parent = self->job->values;
+    self->reading.values = source->given.values = source->values;
+    tkm_status status = tkm_corpus_open(source->inputs.data, source->inputs.size, &self->reading,
+                                        &source->corpus, error);
     source->given.corpus = source->corpus;
     return source->has_callers_inputs ? status : tkm_node_blame(source->node, status, error);
 }
 
-static bool holds_out(uint64_t documents, double fraction) {
-    return documents > 0 || fraction != 0;
+static tkm_status add_plain_splits(making *self, tkm_error *error) {
+    tkm_recipe_source *train = &self->recipe->sources.data[0], *validation = train + 1;
+    TKM_TRY(open_source(self, train, error));
+    if (validation->has_callers_inputs || (validation->inputs.size > 0 && !self->callers_hold_out))
+        TKM_TRY(open_source(self, validation, error));
+    tkm_pack_inputs inputs = {sizeof inputs, train->corpus, validation->corpus,
+                              self->added.validation_documents, self->added.validation_fraction};
+    return tkm_pack_add_inputs(self->job, &inputs, error);
 }
 
-/* The caller's way to hold data out replaces the recipe's, whichever each is. */
-static tkm_status add_plain_splits(tkm_recipe *self, const tkm_recipe_options *options,
-                                   tkm_pack *job, tkm_error *error) {
-    tkm_recipe_source *train = &self->sources.data[0], *validation = &self->sources.data[1];
-    bool has_callers_tail = holds_out(options->validation_documents, options->validation_fraction);
-    tkm_pack_inputs inputs = self->held_out;
-    if (has_callers_tail || validation->has_callers_inputs)
-        inputs = (tkm_pack_inputs){.validation_documents = options->validation_documents,
-                                   .validation_fraction = options->validation_fraction};
-    TKM_TRY(open_source(self, train, options->input, error));
-    if (validation->has_callers_inputs || (validation->inputs.size > 0 && !has_callers_tail))
-        TKM_TRY(open_source(self, validation, options->input, error));
-    inputs.struct_size = sizeof inputs;
-    inputs.corpus = train->corpus;
-    inputs.validation_corpus = validation->corpus;
-    return tkm_pack_add_inputs(job, &inputs, error);
-}
-
-static tkm_status add_splits(tkm_recipe *self, const tkm_recipe_options *options, tkm_pack *job,
-                             tkm_error *error) {
-    if (holds_out(options->validation_documents, options->validation_fraction) ||
-        holds_out(self->held_out.validation_documents, self->held_out.validation_fraction))
+static tkm_status check_held_out(const making *self, tkm_error *error) {
+    const char *file = self->recipe->root->file;
+    if (self->added.validation_documents > 0 || self->added.validation_fraction != 0 ||
+        tkm_option_is_on(self->merged, "validation") ||
+        tkm_option_is_on(self->merged, "validation_fraction"))
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "%s: has its own sources or splits; hold documents out with a slice there, "
                         "as in `validation: train[-1000:]`",
-                        self->root->file);
-    for (size_t i = 0; i < self->splits.size; i++) {
-        const tkm_recipe_split *split = &self->splits.data[i];
+                        file);
+    if (!self->callers_hold_out || !tkm_recipe_find_split(self->recipe, "validation")) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_ARGUMENT,
+                    "%s: has its own split \"validation\"; to hold nothing out, remove it there",
+                    file);
+}
+
+static tkm_status add_splits(making *self, tkm_error *error) {
+    tkm_recipe *recipe = self->recipe;
+    tkm_pack *job = self->job;
+    TKM_TRY(check_held_out(self, error));
+    for (size_t i = 0; i < recipe->splits.size; i++) {
+        const tkm_recipe_split *split = &recipe->splits.data[i];
         TKM_TRY(tkm_node_blame(split->node, tkm_pack_add_split(job, &split->given, error), error));
     }
-    for (size_t i = 0; i < self->sources.size; i++) {
-        tkm_recipe_source *source = &self->sources.data[i];
-        TKM_TRY(open_source(self, source, options->input, error));
-        TKM_TRY(tkm_pack_add_source(job, &source->given, error));
+    for (size_t i = 0; i < recipe->sources.size; i++) {
+        tkm_recipe_source *source = &recipe->sources.data[i];
+        TKM_TRY(open_source(self, source, error));
+        TKM_TRY(
+            tkm_node_blame(source->node, tkm_pack_add_source(job, &source->given, error), error));
     }
-    for (size_t i = 0; i < self->parts.size; i++) {
-        const tkm_recipe_part *part = &self->parts.data[i];
+    for (size_t i = 0; i < recipe->parts.size; i++) {
+        const tkm_recipe_part *part = &recipe->parts.data[i];
         TKM_TRY(tkm_node_blame(part->node, tkm_pack_add_part(job, &part->given, error), error));
     }
-    if (tkm_job_check(job, error) == TKM_OK) return TKM_OK;
-    tkm_error_prefix(error, "%s", self->root->file);
+    if (job->values->command == TKM_FOR_COUNT || tkm_job_check(job, error) == TKM_OK) return TKM_OK;
+    tkm_error_prefix(error, "%s", recipe->root->file);
     return TKM_ERR_FORMAT;
 }
 
-static tkm_status make_job(tkm_recipe *self, const tkm_recipe_options *options, tkm_pack **job,
-                           tkm_error *error) {
-    tkm_pack_options packing;
-    TKM_TRY(tkm_options_copy(&packing, sizeof packing, options->pack, error));
-    TKM_TRY(tkm_recipe_fill_chat(self, &packing, error));
-    tkm_keys_fill(tkm_recipe_pack_keys, &packing, &self->packing);
-    self->tokenizer = options->tokenizer;
-    if (!self->tokenizer) TKM_TRY(load_tokenizer(self, options->store, &packing, error));
-    tkm_status status = tkm_pack_new(self->tokenizer, &packing, job, error);
-    if (status != TKM_OK) tkm_error_prefix(error, "%s", self->root->file);
+static tkm_status make_job(making *self, tkm_error *error) {
+    tkm_recipe *recipe = self->recipe;
+    TKM_TRY(gather_callers(self, error));
+    TKM_TRY(merge(self, error));
+    recipe->tokenizer = self->added.tokenizer;
+    if (!recipe->tokenizer && !recipe->is_blank && self->merged->command != TKM_FOR_CURATE)
+        TKM_TRY(load_tokenizer(recipe, self->added.store, &self->packing, error));
+    if (!recipe->is_blank) tkm_name_options_as_keys(self->callers);
+    tkm_status status = tkm_pack_new(recipe->tokenizer, &self->packing, &self->job, error);
+    if (status != TKM_OK && !recipe->is_blank) tkm_error_prefix(error, "%s", recipe->root->file);
     TKM_TRY(status);
-    for (size_t i = 0; i < self->rules.size; i++) {
-        const tkm_recipe_rule *rule = &self->rules.data[i];
-        TKM_TRY(tkm_node_blame(rule->node, tkm_pack_add_rule(*job, &rule->given, error), error));
+    for (size_t i = 0; i < recipe->rules.size; i++) {
+        const tkm_recipe_rule *rule = &recipe->rules.data[i];
+        TKM_TRY(
+            tkm_node_blame(rule->node, tkm_pack_add_rule(self->job, &rule->given, error), error));
     }
-    return (self->splits.size > 0 ? add_splits : add_plain_splits)(self, options, *job, error);
+    return (recipe->splits.size > 0 ? add_splits : add_plain_splits)(self, error);
 }
 
 tkm_status tkm_recipe_make_job(tkm_recipe *recipe, const tkm_recipe_options *options,
@@ -124,12 +187,16 @@ tkm_status tkm_recipe_make_job(tkm_recipe *recipe, const tkm_recipe_options *opt
     *out = NULL;
     if (recipe->has_made_job)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "a recipe makes one job; load it again");
-    tkm_recipe_options ours;
-    TKM_TRY(tkm_options_copy(&ours, sizeof ours, options, error));
+    making self = {recipe};
+    TKM_TRY(tkm_options_copy(&self.added, sizeof self.added, options, error));
     recipe->has_made_job = true;
-    tkm_status status = make_job(recipe, &ours, out, error);
-    if (status == TKM_OK) return TKM_OK;
-    tkm_pack_free(*out);
-    *out = NULL;
+    tkm_status status = make_job(&self, error);
+    tkm_name_options_as_usual();
+    tkm_option_values_free(self.callers);
+    tkm_option_values_free(self.merged);
+    if (status == TKM_OK)
+        *out = self.job;
+    else
+        tkm_pack_free(self.job);
     return status;
 }

@@ -1,47 +1,9 @@
-/* What each key of a recipe means. An option of `pack` is one line of the first two tables. */
+/* What each key of a recipe means. The keys of options come from their own table. */
 #include "job/slice.h"
 #include "recipe/recipe.h"
 
 /* Names are looked up one by one, here and in the job. */
 enum { MAX_NAMES = 4096 };
-
-const tkm_key tkm_recipe_pack_keys[] = {
-    TKM_KEY_CHOICE(tkm_pack_options, format, "hf", "megatron", "npy", "raw", "llmc"),
-    TKM_KEY_CHOICE(tkm_pack_options, dtype, "uint16", "uint32", "int32", "int64"),
-    TKM_KEY(tkm_pack_options, shard_tokens, POSITIVE),
-    TKM_KEY(tkm_pack_options, attention_mask, SWITCH),
-    TKM_KEY_CHOICE(tkm_pack_options, checksum, "xxh3", "sha256"),
-    TKM_KEY(tkm_pack_options, length, POSITIVE),
-    TKM_KEY_CHOICE(tkm_pack_options, packing, "documents", "concat", "framed", "best-fit"),
-    TKM_KEY_CHOICE(tkm_pack_options, overlong, "split", "truncate", "drop", "fail"),
-    TKM_KEY(tkm_pack_options, no_labels, SWITCH),
-    TKM_KEY(tkm_pack_options, chat, SWITCH),
-    TKM_KEY_CHOICE(tkm_pack_options, train_on, "assistant", "last", "all"),
-    TKM_KEY(tkm_pack_options, chat_template_name, TEXT),
-    TKM_KEY(tkm_pack_options, chat_date, TEXT),
-    TKM_KEY_CHOICE(tkm_pack_options, document_tokens, "eos", "bos", "both", "none"),
-    TKM_KEY(tkm_pack_options, bos, TEXT),
-    TKM_KEY(tkm_pack_options, eos, TEXT),
-    TKM_KEY(tkm_pack_options, pad, TEXT),
-    TKM_KEY(tkm_pack_options, shuffle, SWITCH),
-    TKM_KEY(tkm_pack_options, seed, COUNT),
-    TKM_KEY_CHOICE(tkm_pack_options, special_text, "token", "plain"),
-    TKM_KEY_CHOICE(tkm_pack_options, on_error, "fail", "skip"),
-    TKM_KEY(tkm_pack_options, expected_vocabulary, POSITIVE),
-    {0},
-};
-
-const tkm_key tkm_recipe_input_keys[] = {
-    TKM_KEY(tkm_input_options, field, TEXT),
-    TKM_KEY_AS("input_format", tkm_input_options, format, TEXT,
-               TKM_KEY_CHOICES("jsonl", "json", "csv", "tsv", "text", "parquet", "arrow")),
-    TKM_KEY_CHOICE(tkm_input_options, text_unit, "file", "line", "paragraph"),
-    TKM_KEY(tkm_input_options, separator, TEXT),
-    TKM_KEY(tkm_input_options, delimiter, TEXT),
-    TKM_KEY_CHOICE(tkm_input_options, quoting, "double", "none"),
-    TKM_KEY(tkm_input_options, encoding, TEXT),
-    {0},
-};
 
 /* The values that take more than a table to read. */
 typedef struct sections {
@@ -61,22 +23,16 @@ static const tkm_key top_keys[] = {
     {0},
 };
 
-static const tkm_key held_out_keys[] = {
-    TKM_KEY_AS("validation", tkm_pack_inputs, validation_documents, COUNT, NULL),
-    TKM_KEY(tkm_pack_inputs, validation_fraction, FRACTION),
-    {0},
-};
-
 static const tkm_key tokenizer_name_keys[] = {
-    TKM_KEY_AS("name", tkm_pack_options, tokenizer_name, TEXT, NULL),
-    TKM_KEY_AS("revision", tkm_pack_options, tokenizer_revision, TEXT, NULL),
-    TKM_KEY_AS("subfolder", tkm_pack_options, tokenizer_subfolder, TEXT, NULL),
+    TKM_KEY_AS("name", tkm_recipe, tokenizer_name, TEXT),
+    TKM_KEY_AS("revision", tkm_recipe, tokenizer_revision, TEXT),
+    TKM_KEY_AS("subfolder", tkm_recipe, tokenizer_subfolder, TEXT),
     {0},
 };
 
 _Static_assert(TKM_LOAD_AS_WRITTEN == 1, "as_written is read as a switch");
 static const tkm_key loading_keys[] = {
-    TKM_KEY_AS("as_written", tkm_load_options, flags, SWITCH, NULL),
+    TKM_KEY_AS("as_written", tkm_load_options, flags, SWITCH),
     TKM_KEY(tkm_load_options, rename_preset, TEXT),
     {0},
 };
@@ -110,15 +66,9 @@ static const tkm_key split_sections[] = {
     {0},
 };
 
+#define TARGETS(...) ((const tkm_key_target[]){__VA_ARGS__, {0}})
 #define READ_KEYS(map, error, ...)                                                                 \
-    tkm_keys_read(map, (const tkm_key_target[]){__VA_ARGS__, {0}}, error)
-
-/* Where a list is expected, one value is a list of one. */
-static const tkm_node *next_item(const tkm_node *list, const tkm_node *item) {
-    if (!list || list->kind == TKM_NODE_NULL) return NULL;
-    if (list->kind != TKM_NODE_LIST) return item ? NULL : list;
-    return item ? item->next : list->first;
-}
+    tkm_keys_read(map, TARGETS(__VA_ARGS__), (tkm_option_keys){0}, error)
 
 static tkm_status count_names(const tkm_node *map, const char *form, size_t *count,
                               tkm_error *error) {
@@ -148,17 +98,17 @@ static tkm_status read_renames(tkm_recipe *self, const tkm_node *map, tkm_error 
 static tkm_status read_tokenizer(tkm_recipe *self, const tkm_node *node, tkm_error *error) {
     self->tokenizer_node = node;
     if (node->kind != TKM_NODE_MAP)
-        return tkm_node_text(node, &self->packing.tokenizer_name, error);
+        return tkm_node_text(node, &self->tokenizer_name, error);
     sections found = {0};
-    TKM_TRY(READ_KEYS(node, error, {tokenizer_name_keys, &self->packing},
+    TKM_TRY(READ_KEYS(node, error, {tokenizer_name_keys, self},
                       {loading_keys, &self->loading}, {tokenizer_sections, &found}));
-    if (!self->packing.tokenizer_name)
+    if (!self->tokenizer_name)
         return tkm_node_fail(node, error, "the tokenizer needs a name, as in `name: gpt2`");
     return read_renames(self, found.rename_tokens, error);
 }
 
 static tkm_status read_rules(tkm_recipe *self, const tkm_node *list, tkm_error *error) {
-    for (const tkm_node *item = NULL; (item = next_item(list, item));) {
+    for (const tkm_node *item = NULL; (item = tkm_node_next_item(list, item));) {
         tkm_recipe_rule rule = {item, {sizeof rule.given}};
         TKM_TRY(READ_KEYS(item, error, {rule_keys, &rule.given}));
         if (!rule.given.replacement)
@@ -180,13 +130,15 @@ static tkm_status read_source(tkm_recipe *self, const char *name, const tkm_node
                      (tkm_recipe_source){place, {sizeof(tkm_pack_source), name}}));
     tkm_recipe_source *source = &self->sources.data[self->sources.size - 1];
     sections found = {.inputs = has_keys ? NULL : node};
+    TKM_TRY(tkm_option_values_new(TKM_FOR_ALL, &source->values, error));
     if (has_keys)
-        TKM_TRY(READ_KEYS(place, error, {source_sections, &found}, {source_keys, &source->given},
-                          {tkm_recipe_input_keys, &source->reading}));
+        TKM_TRY(tkm_keys_read(place,
+                              TARGETS({source_sections, &found}, {source_keys, &source->given}),
+                              (tkm_option_keys){self, source->values, TKM_OPTION_IN_SOURCE}, error));
     source->given.permute = found.permutation_seed != NULL;
     if (found.permutation_seed)
         TKM_TRY(tkm_node_count(found.permutation_seed, &source->given.permutation_seed, error));
-    for (const tkm_node *item = NULL; (item = next_item(found.inputs, item));) {
+    for (const tkm_node *item = NULL; (item = tkm_node_next_item(found.inputs, item));) {
         const char *path = NULL;
         TKM_TRY(tkm_node_text(item, &path, error));
         tkm_input input = {tkm_recipe_path(self, path)};
@@ -232,7 +184,7 @@ static tkm_status read_split(tkm_recipe *self, const tkm_node *node, tkm_error *
     tkm_pack_split *split = &self->splits.data[self->splits.size - 1].given;
     sections found = {.from = node->kind == TKM_NODE_MAP ? NULL : node};
     if (!found.from) TKM_TRY(READ_KEYS(node, error, {split_sections, &found}, {split_keys, split}));
-    if (!!found.inputs + !!next_item(found.from, NULL) + !!found.blend != 1)
+    if (!!found.inputs + !!tkm_node_next_item(found.from, NULL) + !!found.blend != 1)
         return tkm_node_fail(node, error, "split \"%.100s\" needs one of inputs, from and blend",
                              node->key);
     if (split->first_shard > 0 && !split->shard_prefix)
@@ -242,7 +194,7 @@ static tkm_status read_split(tkm_recipe *self, const tkm_node *node, tkm_error *
         TKM_TRY(read_source(self, node->key, found.inputs, false, error));
         return read_part(self, node, node->key, 0, error);
     }
-    for (const tkm_node *item = NULL; (item = next_item(found.from, item));) {
+    for (const tkm_node *item = NULL; (item = tkm_node_next_item(found.from, item));) {
         const char *text = NULL;
         TKM_TRY(tkm_node_text(item, &text, error));
         TKM_TRY(read_part(self, item, text, 0, error));
@@ -283,9 +235,9 @@ static tkm_status read_structure(tkm_recipe *self, const sections *top, tkm_erro
 
 tkm_status tkm_recipe_read(tkm_recipe *recipe, tkm_error *error) {
     sections top = {0};
-    TKM_TRY(READ_KEYS(recipe->root, error, {top_keys, &top}, {held_out_keys, &recipe->held_out},
-                      {tkm_recipe_pack_keys, &recipe->packing},
-                      {tkm_recipe_input_keys, &recipe->reading}));
+    TKM_TRY(tkm_option_values_new(TKM_FOR_ALL, &recipe->values, error));
+    TKM_TRY(tkm_keys_read(recipe->root, TARGETS({top_keys, &top}),
+                          (tkm_option_keys){recipe, recipe->values}, error));
     if (top.tokenizer) TKM_TRY(read_tokenizer(recipe, top.tokenizer, error));
     TKM_TRY(tkm_recipe_read_chat(recipe, top.chat_template, top.chat_vars, error));
     TKM_TRY(read_rules(recipe, top.rules, error));

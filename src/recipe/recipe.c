@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/folder.h"
+#include "job/naming.h"
 
 /* From the file `name` unless there is a `text`. */
 static tkm_status read_from(tkm_recipe *self, const char *name, const tkm_bytes *text,
@@ -13,7 +14,10 @@ static tkm_status read_from(tkm_recipe *self, const char *name, const tkm_bytes 
     if (!self->folder) return tkm_fail_memory(error);
     TKM_TRY(text ? tkm_tree_parse(name, *text, &self->arena, &self->root, error)
                  : tkm_tree_load(name, &self->arena, &self->root, error));
-    return tkm_recipe_read(self, error);
+    tkm_name_options_as_keys(NULL);
+    tkm_status status = tkm_recipe_read(self, error);
+    tkm_name_options_as_usual();
+    return status;
 }
 
 static tkm_status make(const char *name, const tkm_bytes *text, tkm_recipe **out,
@@ -31,6 +35,12 @@ static tkm_status make(const char *name, const tkm_bytes *text, tkm_recipe **out
 
 tkm_status tkm_recipe_parse(const char *label, tkm_bytes text, tkm_recipe **out, tkm_error *error) {
     return make(label ? label : "<recipe>", &text, out, error);
+}
+
+tkm_status tkm_recipe_new(tkm_recipe **out, tkm_error *error) {
+    TKM_TRY(tkm_recipe_parse(NULL, tkm_bytes_of("{}"), out, error));
+    (*out)->is_blank = true;
+    return TKM_OK;
 }
 
 tkm_status tkm_recipe_load_built_in(const char *name, tkm_recipe **out, tkm_error *error) {
@@ -58,7 +68,9 @@ void tkm_recipe_free(tkm_recipe *recipe) {
     for (size_t i = 0; i < recipe->sources.size; i++) {
         tkm_corpus_free(recipe->sources.data[i].corpus);
         free(recipe->sources.data[i].inputs.data);
+        tkm_option_values_free(recipe->sources.data[i].values);
     }
+    tkm_option_values_free(recipe->values);
     free(recipe->sources.data);
     free(recipe->splits.data);
     free(recipe->parts.data);

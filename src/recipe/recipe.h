@@ -12,7 +12,7 @@
 typedef struct tkm_recipe_source {
     const tkm_node *node;
     tkm_pack_source given;
-    tkm_input_options reading;
+    tkm_option_values *values;
     TKM_ARRAY(tkm_input) inputs;
     bool has_callers_inputs;
     tkm_corpus *corpus;
@@ -38,26 +38,23 @@ struct tkm_recipe {
     const tkm_node *root;
     const char *folder; /* Where relative paths start: "" or a path that ends in a slash. */
 
-    tkm_pack_options packing;
+    bool is_blank; /* It was made by tkm_recipe_new(), so messages do not speak of it. */
+
+    tkm_option_values *values;
     const char *chat_template_path;
-    tkm_input_options reading; /* For what a source does not say. */
+    const char *tokenizer_name, *tokenizer_revision, *tokenizer_subfolder;
     const tkm_node *tokenizer_node;
     tkm_load_options loading;
     TKM_ARRAY(tkm_recipe_rule) rules;
+    /* With no splits, the sources are "train" and "validation", as the flags make them. */
     TKM_ARRAY(tkm_recipe_source) sources;
     TKM_ARRAY(tkm_recipe_split) splits;
     TKM_ARRAY(tkm_recipe_part) parts;
-
-    /* With no splits, the sources are "train" and perhaps "validation", as the flags make them. */
-    tkm_pack_inputs held_out;
 
     bool has_made_job;
     tkm_tokenizer *own_tokenizer;
     const tkm_tokenizer *tokenizer;
 };
-
-/* The keys of tkm_pack_options and of tkm_input_options. */
-extern const tkm_key tkm_recipe_pack_keys[], tkm_recipe_input_keys[];
 
 /* Fills the recipe from its `root`. */
 tkm_status tkm_recipe_read(tkm_recipe *recipe, tkm_error *error);
@@ -66,8 +63,8 @@ tkm_status tkm_recipe_read(tkm_recipe *recipe, tkm_error *error);
 tkm_status tkm_recipe_read_chat(tkm_recipe *recipe, const tkm_node *template,
                                 const tkm_node *variables, tkm_error *error);
 
-/* Gives `options` those two, where it has none of its own. */
-tkm_status tkm_recipe_fill_chat(tkm_recipe *recipe, tkm_pack_options *options, tkm_error *error);
+/* Gives `options` the text and the path of the recipe's template, if it has one. */
+tkm_status tkm_recipe_load_template(tkm_recipe *recipe, tkm_pack_options *options, tkm_error *error);
 
 /* Both are NULL if there is none of that name. */
 tkm_recipe_source *tkm_recipe_find_source(const tkm_recipe *recipe, const char *name);

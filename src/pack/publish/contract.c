@@ -1,126 +1,12 @@
 #include "pack/publish/contract.h"
 
-#include <inttypes.h>
-
 #include "corpus/inventory.h"
-#include "tokenmill/tokenizer_load.h"
+#include "job/json_chain.h"
+#include "job/terms.h"
 #include "unicode/utf8.h"
 
-/* These take both arguments over, and give NULL if either is NULL, as json_pack() does with "o".
- * So a failed allocation is seen once, at the end. */
-static json_t *appended(json_t *array, json_t *item) {
-    if (json_array_append_new(array, item) == 0) return array;
-    json_decref(array);
-    return NULL;
-}
-
-static json_t *with(json_t *object, const char *key, json_t *value) {
-    if (json_object_set_new(object, key, value) == 0) return object;
-    json_decref(object);
-    return NULL;
-}
-
-static json_t *count_json(uint64_t count) {
-    return json_integer((json_int_t)count);
-}
-
-static json_t *id_json(uint32_t id) {
-    return id == TKM_NO_ID ? json_null() : json_integer(id);
-}
-
-/* JSON's integers end at 2^63, and seeds do not. */
-static json_t *seed_json(bool is_used, uint64_t seed) {
-    if (!is_used) return json_null();
-    return seed <= INT64_MAX ? count_json(seed) : json_sprintf("%" PRIu64, seed);
-}
-
-static json_t *bound_json(const tkm_bound *bound) {
-    static const char *const units[] = {NULL, "documents", "percent", "fraction", "tokens"};
-    if (bound->unit == TKM_BOUND_OPEN) return json_null();
-    bool is_share = bound->unit == TKM_BOUND_PERCENT || bound->unit == TKM_BOUND_FRACTION;
-    return json_pack("{so sb}", units[bound->unit],
-                     is_share ? json_real(bound->share) : count_json(bound->count), "from_end",
-                     bound->from_end);
-}
-
-static json_t *split_terms(const tkm_pack *job, const tkm_split *split) {
-    json_t *parts = json_array();
-    for (const tkm_part *part = split->parts.data; part < split->parts.data + split->parts.size;
-         part++)
-        parts = appended(parts,
-                         json_pack("{ss so so so}", "source", job->sources.data[part->source].name,
-                                   "start", bound_json(&part->slice.start), "stop",
-                                   bound_json(&part->slice.stop), "weight",
-                                   part->weight > 0 ? json_real(part->weight) : json_null()));
-    json_t *terms = json_pack("{ss so}", "name", split->given.name, "parts", parts);
-    if (split->given.blend_tokens > 0)
-        terms = with(terms, "blend_tokens", count_json(split->given.blend_tokens));
-    if (!split->given.shard_prefix) return terms;
-    terms = with(terms, "shard_prefix", json_string(split->given.shard_prefix));
-    return with(terms, "first_shard", count_json(split->given.first_shard));
-}
-
-static json_t *with_structure(json_t *terms, const tkm_pack *job) {
-    json_t *rules = json_array(), *sources = json_array(), *splits = json_array();
-    for (size_t i = 0; i < job->rules.size; i++) {
-        const tkm_text_rule *rule = &job->rules.data[i];
-        rules = appended(rules, json_pack("{ss ss}", rule->regex ? "regex" : "literal",
-                                          rule->regex ? rule->regex : rule->literal, "replacement",
-                                          rule->replacement));
-    }
-    for (size_t i = 0; i < job->sources.size; i++) {
-        const tkm_pack_source *source = &job->sources.data[i];
-        sources =
-            appended(sources, json_pack("{ss so so}", "name", source->name, "options",
-                                        tkm_corpus_contract(source->corpus, job->options.chat),
-                                        "permutation_seed",
-                                        seed_json(source->permute, source->permutation_seed)));
-    }
-    for (size_t i = 0; i < job->splits.size; i++)
-        splits = appended(splits, split_terms(job, &job->splits.data[i]));
-    return with(with(with(terms, "rules", rules), "sources", sources), "splits", splits);
-}
-
-/* The tokenizer's own templates are part of its digest. */
-static json_t *with_chat(json_t *terms, const tkm_pack_options *options) {
-    json_t *template = json_null();
-    if (options->chat_template)
-        template = json_string(
-            tkm_digest_hex(tkm_digest_bytes(tkm_bytes_of(options->chat_template))).text);
-    terms = with(terms, "chat", json_true());
-    terms = with(terms, "train_on", json_string(options->train_on));
-    terms = with(terms, "chat_template", template);
-    terms = with(terms, "chat_template_name", json_pack("s?", options->chat_template_name));
-    terms = with(terms, "chat_vars", json_pack("s?", options->chat_vars));
-    return with(terms, "chat_date", json_pack("s?", options->chat_date));
-}
-
 tkm_status tkm_contract_terms(tkm_session *session, tkm_error *error) {
-    if (session->terms) return TKM_OK;
-    const tkm_pack *job = session->job;
-    const tkm_pack_options *options = &job->options;
-    char digest[TKM_TOKENIZER_DIGEST_SIZE];
-    TKM_TRY(tkm_tokenizer_digest(job->encoding.tokenizer, digest, error));
-    json_t *terms = json_pack("{ss}", "tokenizer", digest);
-    if (options->chat) terms = with_chat(terms, options);
-    terms = with(terms, "packing", json_string(options->packing));
-    terms = with(terms, "length", options->length > 0 ? count_json(options->length) : json_null());
-    terms = with(terms, "format", json_string(options->format));
-    terms = with(terms, "dtype", json_string(options->dtype));
-    terms = with(terms, "document_tokens", json_string(options->document_tokens));
-    terms = with(terms, "bos", id_json(job->shape.bos));
-    terms = with(terms, "eos", id_json(job->shape.eos));
-    terms = with(terms, "pad", id_json(job->pad));
-    terms = with(terms, "special_text", json_string(options->special_text));
-    terms = with(terms, "on_error", json_string(options->on_error));
-    terms = with(terms, "checksum", json_string(options->checksum));
-    terms = with(terms, "shard_tokens", count_json(TKM_MIN(job->layout.shard_tokens, INT64_MAX)));
-    terms = with(terms, "attention_mask", json_boolean(job->layout.attention_mask));
-    terms = with(terms, "shuffle_seed", seed_json(options->shuffle, options->seed));
-    if (options->overlong) terms = with(terms, "overlong", json_string(options->overlong));
-    if (job->layout.seq_lengths) terms = with(terms, "labels", json_boolean(job->layout.labels));
-    session->terms = with_structure(terms, job);
-    return session->terms ? TKM_OK : tkm_fail_memory(error);
+    return session->terms ? TKM_OK : tkm_job_terms(session->job, &session->terms, error);
 }
 
 /* A file's name need not be UTF-8. */

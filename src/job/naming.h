@@ -1,0 +1,12 @@
+/* The names that messages give to options: flags, Python's keywords, or a recipe's keys. */
+#ifndef TKM_JOB_NAMING_H
+#define TKM_JOB_NAMING_H
+
+#include "option/option.h"
+
+/* Until the second call, this thread's messages name the keys of a recipe, except for the options
+ * in `callers`, which came as flags or keywords. `callers` may be NULL. */
+void tkm_name_options_as_keys(const tkm_option_values *callers);
+void tkm_name_options_as_usual(void);
+
+#endif
