@@ -63,8 +63,9 @@ static tkm_status record(cli_args *args, cli_value *value, const char *text, tkm
     if (!texts) return out_of_memory(error);
     value->texts = texts;
     texts[value->times++] = text;
-    tkm_status status =
-        value->flag->option ? cli_library_flag_set(args->options, value->flag, text, error) : TKM_OK;
+    tkm_status status = value->flag->option
+                            ? cli_library_flag_set(args->options, value->flag, text, error)
+                            : TKM_OK;
     return status == TKM_OK ? cli_value_parse(value, text, error) : status;
 }
 
@@ -118,7 +119,8 @@ tkm_status cli_args_parse(cli_args *args, const cli_command *command, char **wor
     args->values = calloc(list_flags(command, NULL) + 1, sizeof *args->values);
     args->operands = calloc(word_count + 1, sizeof *args->operands);
     if (!args->values || !args->operands ||
-        tkm_option_values_new(command->job, &args->options, error) != TKM_OK) return out_of_memory(error);
+        tkm_option_values_new(command->job, &args->options, error) != TKM_OK)
+        return out_of_memory(error);
     args->value_count = list_flags(command, args->values);
 
     bool flags_ended = false;

@@ -30,7 +30,10 @@ void cli_flag_synopsis(const cli_flag *flag, char *out, size_t capacity) {
     cli_flag_placeholder(flag, placeholder, sizeof placeholder);
     bool has_no_form = flag->option && flag->kind == CLI_BOOL;
     snprintf(out, capacity, "%s--%s%s%s", flag->short_name ? short_form : "", flag->name,
-             has_no_form ? ", --no-" : *placeholder ? " " : "", has_no_form ? flag->name : placeholder);
+             has_no_form    ? ", --no-"
+             : *placeholder ? " "
+                            : "",
+             has_no_form ? flag->name : placeholder);
 }
 
 static void print_flag(const cli_flag *flag) {
@@ -56,7 +59,7 @@ void cli_print_help(const cli_command *command) {
     for (const cli_flag_group *const *group = cli_groups_of(command); *group; group++) {
         print_heading(stdout, (*group)->title);
         for (const cli_flag *flag = (*group)->flags; flag->name; flag++)
- if (flag->help) print_flag(flag);
+            if (flag->help) print_flag(flag);
     }
     print_heading(stdout, "Examples");
     for (const cli_example *example = command->examples; example->purpose; example++)

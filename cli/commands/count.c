@@ -91,7 +91,7 @@ const cli_command cli_command_count = {
     .summary = "count the documents and tokens of a corpus",
     .description = "Reads the same inputs as pack, and writes no files. Tokens are those of the "
                    "texts alone: pack adds one EOS to each document. With a recipe, each source is "
-"counted whole, after its stages; splits and blends are left aside.",
+                   "counted whole, after its stages; splits and blends are left aside.",
     .max_operands = CLI_UNLIMITED,
     .groups = CLI_GROUPS(&group, CLI_JOB_GROUPS),
     .examples = examples,

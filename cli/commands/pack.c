@@ -21,7 +21,8 @@ static int run(const cli_args *args) {
     cli_pack_job pack = {0};
     const tkm_pack_result *result = NULL;
     tkm_error error;
-    tkm_status status = cli_pack_job_open(args, cli_strings(args, "validation-input"), &pack, &error);
+    tkm_status status =
+        cli_pack_job_open(args, cli_strings(args, "validation-input"), &pack, &error);
     cli_catch_signals();
     if (status == TKM_OK) status = tkm_pack_run(pack.job, output, &result, &error);
     if (status == TKM_OK) cli_pack_summary(output, result, pack.tokenizer, cli_seconds() - started);

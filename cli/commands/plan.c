@@ -67,7 +67,8 @@ static int run(const cli_args *args) {
     cli_pack_job pack = {0};
     tkm_plan_options options = {sizeof options, cli_count(args, "tasks", 0)};
     tkm_error error;
-    tkm_status status = cli_pack_job_open(args, cli_strings(args, "validation-input"), &pack, &error);
+    tkm_status status =
+        cli_pack_job_open(args, cli_strings(args, "validation-input"), &pack, &error);
     if (status == TKM_OK) status = tkm_pack_plan(pack.job, output, &options, &error);
     cli_pack_job_close(&pack);
     if (status == TKM_OK) status = report(args, output, &error);

@@ -33,7 +33,8 @@ static tkm_status give_named_input(tkm_recipe *recipe, const char *text, tkm_err
     return status;
 }
 
-tkm_status cli_load_recipe(const cli_args *args, cli_list held_out, tkm_recipe **out, tkm_error *error) {
+tkm_status cli_load_recipe(const cli_args *args, cli_list held_out, tkm_recipe **out,
+                           tkm_error *error) {
     const char *name = cli_string(args, "recipe");
     if (!name && cli_given(args, "source"))
         return cli_error(error, TKM_ERR_ARGUMENT, "--source does nothing without --recipe");

@@ -9,6 +9,7 @@ extern const cli_flag_group cli_recipe_flags;
 
 /* Loads what --recipe names, or else a blank recipe, and gives it the operands, --source and the
  * inputs that are `held_out`. Free it after a failure too. */
-tkm_status cli_load_recipe(const cli_args *args, cli_list held_out, tkm_recipe **out, tkm_error *error);
+tkm_status cli_load_recipe(const cli_args *args, cli_list held_out, tkm_recipe **out,
+                           tkm_error *error);
 
 #endif

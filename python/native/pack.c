@@ -167,10 +167,7 @@ static PyObject *pack_verify(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 PyMethodDef py_pack_functions[] = {
-    {"option_row", option_row, METH_VARARGS},
-    {"pack_new", pack_new, METH_VARARGS},
-    {"pack_run", pack_run, METH_VARARGS},
-    {"pack_count", pack_count, METH_O},
-    {"pack_verify", pack_verify, METH_VARARGS},
-    {0},
+    {"option_row", option_row, METH_VARARGS},   {"pack_new", pack_new, METH_VARARGS},
+    {"pack_run", pack_run, METH_VARARGS},       {"pack_count", pack_count, METH_O},
+    {"pack_verify", pack_verify, METH_VARARGS}, {0},
 };

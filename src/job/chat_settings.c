@@ -17,7 +17,8 @@ tkm_status tkm_chat_settings_check(tkm_pack_options *options, tkm_error *error) 
                         "best-fit");
     if (options->length == 0) return TKM_OK;
     if (!options->packing) options->packing = "best-fit";
-    if (!options->overlong && strcasecmp(options->packing, "concat") != 0) options->overlong = "fail";
+    if (!options->overlong && strcasecmp(options->packing, "concat") != 0)
+        options->overlong = "fail";
     return TKM_OK;
 }
 

@@ -32,7 +32,8 @@ const tkm_option *tkm_option_find(tkm_option_table table, const char *name, bool
     bool has_no = strncasecmp(name, "no_", 3) == 0 || strncasecmp(name, "no-", 3) == 0;
     const tkm_option *option = NULL;
     for (size_t i = 0; (option = table(i)); i++) {
-        *is_negated = has_no && option->kind == TKM_OPTION_SWITCH && tkm_option_spells(name + 3, option->name);
+        *is_negated = has_no && option->kind == TKM_OPTION_SWITCH &&
+                      tkm_option_spells(name + 3, option->name);
         if (*is_negated || tkm_option_spells(name, option->name)) break;
     }
     return option;

@@ -5,6 +5,7 @@
 #include "base/json_out.h"
 #include "base/options.h"
 #include "corpus/inventory.h"
+#include "job/job.h"
 #include "job/json_chain.h"
 #include "job/settings.h"
 #include "pack/corpus_feed.h"
@@ -81,9 +82,8 @@ static tkm_status count_source(counter *self, tkm_corpus_feed *reader, tkm_error
 }
 
 /* `*out` has a result for each source, and is for free(). */
-static tkm_status count_sources(const tkm_pack *job, tkm_count_result **out, tkm_error *error) {
-    for (size_t i = 0; i < job->sources.size; i++)
-        TKM_TRY(tkm_corpus_check_folders(job->sources.data[i].corpus, error));
+static tkm_status count_sources(tkm_pack *job, tkm_count_result **out, tkm_error *error) {
+    TKM_TRY(tkm_job_hold_out_files(job, error));
     tkm_count_result *results = calloc(job->sources.size + 1, sizeof *results);
     if (!results) return tkm_fail_memory(error);
     tkm_corpus_feed *reader = NULL;
@@ -110,7 +110,8 @@ static void add_to_total(tkm_count_result *total, const tkm_count_result *more) 
     total->text_bytes += more->text_bytes;
     total->skipped_documents += more->skipped_documents;
     total->special_spellings += more->special_spellings;
-    for (size_t bin = 0; bin < TKM_LENGTH_BINS; bin++) total->histogram[bin] += more->histogram[bin];
+    for (size_t bin = 0; bin < TKM_LENGTH_BINS; bin++)
+        total->histogram[bin] += more->histogram[bin];
 }
 
 static json_t *result_json(const tkm_count_result *result) {
@@ -118,9 +119,9 @@ static json_t *result_json(const tkm_count_result *result) {
     for (size_t bin = 0; result->documents > 0 && bin < TKM_LENGTH_BINS; bin++) {
         uint64_t low = bin == 0 ? 0 : UINT64_C(1) << (bin - 1), high = bin == 0 ? 0 : 2 * low - 1;
         if (high >= result->shortest && low <= result->longest)
-            bins = appended(bins, json_pack("{so so so}", "min", count_json(low), "max",
-                                            count_json(high), "documents",
-                                            count_json(result->histogram[bin])));
+            bins = appended(bins,
+                            json_pack("{so so so}", "min", count_json(low), "max", count_json(high),
+                                      "documents", count_json(result->histogram[bin])));
     }
     double ratio = result->tokens > 0 ? (double)result->text_bytes / (double)result->tokens : 0;
     json_t *counts = with(json_object(), "documents", count_json(result->documents));
@@ -165,8 +166,8 @@ tkm_status tkm_count(const tkm_corpus *corpus, const tkm_tokenizer *tokenizer,
                                  .values = &(tkm_option_values){tkm_option_at, TKM_FOR_COUNT}};
     tkm_pack *job = NULL;
     TKM_TRY(tkm_pack_new(tokenizer, &counting, &job, error));
-    tkm_status status =
-        tkm_pack_add_source(job, &(tkm_pack_source){sizeof(tkm_pack_source), "train", corpus}, error);
+    tkm_status status = tkm_pack_add_source(
+        job, &(tkm_pack_source){sizeof(tkm_pack_source), "train", corpus}, error);
     if (status == TKM_OK) status = count_sources(job, out, error);
     tkm_pack_free(job);
     return status;

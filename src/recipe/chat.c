@@ -52,7 +52,8 @@ tkm_status tkm_recipe_read_chat(tkm_recipe *recipe, const tkm_node *template,
     return variables ? read_variables(recipe, variables, error) : TKM_OK;
 }
 
-tkm_status tkm_recipe_load_template(tkm_recipe *recipe, tkm_pack_options *options, tkm_error *error) {
+tkm_status tkm_recipe_load_template(tkm_recipe *recipe, tkm_pack_options *options,
+                                    tkm_error *error) {
     if (!recipe->chat_template_path) return TKM_OK;
     tkm_bytes file, mark = tkm_bytes_of("\xEF\xBB\xBF");
     TKM_TRY(tkm_file_map(recipe->chat_template_path, &file, error));

@@ -57,11 +57,11 @@ static tkm_status gather_callers(making *self, tkm_error *error) {
     TKM_TRY(tkm_option_take_fields(self->callers, tkm_input_fields, &self->reading, error));
     TKM_TRY(tkm_option_fill(self->callers, self->reading.values, error));
     const tkm_recipe_source *validation = tkm_recipe_find_source(self->recipe, "validation");
-    self->callers_hold_out =
-        self->added.validation_documents > 0 || self->added.validation_fraction != 0 ||
-        tkm_option_given(self->callers, "validation") ||
-        tkm_option_given(self->callers, "validation_fraction") ||
-        (self->recipe->splits.size == 0 && validation->has_callers_inputs);
+    self->callers_hold_out = self->added.validation_documents > 0 ||
+                             self->added.validation_fraction != 0 ||
+                             tkm_option_given(self->callers, "validation") ||
+                             tkm_option_given(self->callers, "validation_fraction") ||
+                             (self->recipe->splits.size == 0 && validation->has_callers_inputs);
     return TKM_OK;
 }
 
@@ -134,7 +134,8 @@ static tkm_status check_held_out(const making *self, tkm_error *error) {
                         "%s: has its own sources or splits; hold documents out with a slice there, "
                         "as in `validation: train[-1000:]`",
                         file);
-    if (!self->callers_hold_out || !tkm_recipe_find_split(self->recipe, "validation")) return TKM_OK;
+    if (!self->callers_hold_out || !tkm_recipe_find_split(self->recipe, "validation"))
+        return TKM_OK;
     return tkm_fail(error, TKM_ERR_ARGUMENT,
                     "%s: has its own split \"validation\"; to hold nothing out, remove it there",
                     file);

@@ -97,11 +97,10 @@ static tkm_status read_renames(tkm_recipe *self, const tkm_node *map, tkm_error 
 
 static tkm_status read_tokenizer(tkm_recipe *self, const tkm_node *node, tkm_error *error) {
     self->tokenizer_node = node;
-    if (node->kind != TKM_NODE_MAP)
-        return tkm_node_text(node, &self->tokenizer_name, error);
+    if (node->kind != TKM_NODE_MAP) return tkm_node_text(node, &self->tokenizer_name, error);
     sections found = {0};
-    TKM_TRY(READ_KEYS(node, error, {tokenizer_name_keys, self},
-                      {loading_keys, &self->loading}, {tokenizer_sections, &found}));
+    TKM_TRY(READ_KEYS(node, error, {tokenizer_name_keys, self}, {loading_keys, &self->loading},
+                      {tokenizer_sections, &found}));
     if (!self->tokenizer_name)
         return tkm_node_fail(node, error, "the tokenizer needs a name, as in `name: gpt2`");
     return read_renames(self, found.rename_tokens, error);
@@ -132,9 +131,9 @@ static tkm_status read_source(tkm_recipe *self, const char *name, const tkm_node
     sections found = {.inputs = has_keys ? NULL : node};
     TKM_TRY(tkm_option_values_new(TKM_FOR_ALL, &source->values, error));
     if (has_keys)
-        TKM_TRY(tkm_keys_read(place,
-                              TARGETS({source_sections, &found}, {source_keys, &source->given}),
-                              (tkm_option_keys){self, source->values, TKM_OPTION_IN_SOURCE}, error));
+        TKM_TRY(
+            tkm_keys_read(place, TARGETS({source_sections, &found}, {source_keys, &source->given}),
+                          (tkm_option_keys){self, source->values, TKM_OPTION_IN_SOURCE}, error));
     source->given.permute = found.permutation_seed != NULL;
     if (found.permutation_seed)
         TKM_TRY(tkm_node_count(found.permutation_seed, &source->given.permutation_seed, error));

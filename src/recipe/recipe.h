@@ -64,7 +64,8 @@ tkm_status tkm_recipe_read_chat(tkm_recipe *recipe, const tkm_node *template,
                                 const tkm_node *variables, tkm_error *error);
 
 /* Gives `options` the text and the path of the recipe's template, if it has one. */
-tkm_status tkm_recipe_load_template(tkm_recipe *recipe, tkm_pack_options *options, tkm_error *error);
+tkm_status tkm_recipe_load_template(tkm_recipe *recipe, tkm_pack_options *options,
+                                    tkm_error *error);
 
 /* Both are NULL if there is none of that name. */
 tkm_recipe_source *tkm_recipe_find_source(const tkm_recipe *recipe, const char *name);

@@ -142,7 +142,7 @@ def test_bad_documents_stop_it_or_are_counted(tmp_path):
         ([1, 2], {}, TypeError, "a document must be a str"),
         (None, {}, TypeError, "needs inputs"),
         (TEXTS, {"lenght": 8}, TypeError, "lenght"),
-        (TEXTS, {"length": 0}, ValueError, "length must be at least 1"),
+        (TEXTS, {"length": 0}, ValueError, "length= must be at least 1"),
         (TEXTS, {"length": "8"}, TypeError, "length must be an integer"),
         (TEXTS, {"seed": -1, "shuffle": True}, ValueError, "seed"),
         (TEXTS, {"format": "zip"}, ValueError, "zip"),

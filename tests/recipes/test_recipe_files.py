@@ -172,7 +172,7 @@ MISTAKES = [
     ("inputs: b.jsonl", 3, "is in line 2 too"),
     ("on_error: skip\non-error: fail", 4, "is in line 3 too"),
     ("length: 1,024", 3, "a whole number"),
-    ("length: 0", 3, "from 1"),
+    ("length: 0", 3, "at least 1"),
     ("shuffle: maybe", 3, "true or false"),
     ("format: hdf5", 3, "takes hf, megatron"),
     ("eos: [SEP]", 3, "in quotes"),
