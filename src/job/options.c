@@ -3,6 +3,7 @@
  * A row becomes a flag, a recipe's key, a Python keyword, a term of the contract and a part of the
  * plan. CONTRIBUTING.md says how to add one. */
 #include "option/option.h"
+#include "stages/stage.h"
 
 #define SWITCH TKM_OPTION_SWITCH
 #define COUNT TKM_OPTION_COUNT
@@ -115,11 +116,15 @@ static const tkm_option rows[] = {
     {"memory", COUNT, PACK | TKM_FOR_CURATE, "Resources", "BYTES",
      "the most that the process may hold, such as 2GiB; fewer threads work if not all fit",
      .min = 1, .traits = OF_THE_RUN},
-    {0},
 };
 
 const tkm_option *tkm_option_at(size_t index) {
-    return index < TKM_COUNT(rows) - 1 ? &rows[index] : NULL;
+    if (index < TKM_COUNT(rows)) return &rows[index];
+    index -= TKM_COUNT(rows);
+    for (const tkm_stage_ops *const *stage = tkm_stages; *stage; stage++)
+        for (const tkm_option *option = (*stage)->options; option && option->name; option++)
+            if (index-- == 0) return option;
+    return NULL;
 }
 
 tkm_status tkm_option_values_new(uint32_t command, tkm_option_values **out, tkm_error *error) {

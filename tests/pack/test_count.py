@@ -17,7 +17,9 @@ def test_counts_and_histogram(tmp_path, chunk):
     )
     lengths = [len(text.encode()) for text in texts]
     bins = Counter(length.bit_length() for length in lengths)
-    assert json.loads(result.stdout) == {
+    counts = json.loads(result.stdout)
+    assert counts.pop("sources") == {"train": counts}
+    assert counts == {
         "documents": 502,
         "tokens": sum(lengths),
         "bytes": sum(lengths),
