@@ -7,6 +7,7 @@
 #include "dataset/manifest.h"
 #include "pack/order/assemble.h"
 #include "pack/phases/encode.h"
+#include "pack/publish/input_list.h"
 #include "pack/run/checkpoint.h"
 #include "pack/run/run.h"
 
@@ -105,10 +106,8 @@ static tkm_status describe_finished(tkm_plan *plan, tkm_error *error) {
     tkm_buffer_free(&plan->manifest);
     TKM_TRY(tkm_manifest_read(plan->paths.output, &manifest, &plan->manifest, error));
     plan->result = (tkm_pack_result){plan->manifest.data, .already_complete = true};
-    const json_t *inputs = json_object_get(json_object_get(manifest, "contract"), "inputs");
-    for (size_t i = 0; i < json_array_size(inputs); i++)
-        plan->result.input_bytes +=
-            (uint64_t)json_integer_value(json_object_get(json_array_get(inputs, i), "size"));
+    plan->result.input_bytes =
+        tkm_input_list_bytes(json_object_get(json_object_get(manifest, "contract"), "inputs"));
     json_decref(manifest);
     return TKM_OK;
 }

@@ -16,9 +16,8 @@ typedef struct finishing {
     tkm_writer *writer;
     size_t threads;
     tkm_split_summary *splits;
-    uint64_t trained_tokens; /* Of the split in hand. */
+    uint64_t trained_tokens; /* Of the current split. */
     TKM_ARRAY(listed_file) files;
-    TKM_ARRAY(tkm_output *) small_files; /* Open until they are synced, to learn of any error. */
 } finishing;
 
 /* The object under `key`, which is made if absent; NULL when memory runs out. */
@@ -35,22 +34,22 @@ static tkm_status list_file(finishing *job, char *name, const tkm_file_facts *fa
     return tkm_fail_memory(error);
 }
 
-static tkm_status write_small_file(finishing *job, const char *name, tkm_bytes content,
-                                   tkm_output **out, tkm_error *error) {
-    TKM_TRY(TKM_RESERVE(&job->small_files, 1, error));
-    TKM_TRY(tkm_output_open(job->writer->folder, name, out, error));
-    job->small_files.data[job->small_files.size++] = *out;
-    TKM_TRY(tkm_output_write(*out, 0, content.data, content.size, error));
-    return tkm_output_end(*out, content.size, error);
+static tkm_status add_file(void *context, const char *name, tkm_bytes content, tkm_error *error) {
+    tkm_output *output;
+    TKM_TRY(tkm_writer_add_file(((finishing *)context)->writer, name, &output, error));
+    TKM_TRY(tkm_output_write(output, 0, content.data, content.size, error));
+    return tkm_output_end(output, content.size, error);
 }
 
-static tkm_status add_file(void *context, const char *name, tkm_bytes content, tkm_error *error) {
-    finishing *job = context;
-    tkm_output *output;
-    tkm_file_facts facts;
-    TKM_TRY(write_small_file(job, name, content, &output, error));
-    TKM_TRY(tkm_output_facts(output, job->writer->layout.sha256, 1, &facts, error));
-    return list_file(job, strdup(name), &facts, error);
+static tkm_status list_added_files(finishing *job, tkm_error *error) {
+    const tkm_writer *writer = job->writer;
+    for (size_t i = 0; i < writer->added_files.size; i++) {
+        tkm_output *output = writer->added_files.data[i];
+        tkm_file_facts facts;
+        TKM_TRY(tkm_output_facts(output, writer->layout.sha256, 1, &facts, error));
+        TKM_TRY(list_file(job, strdup(tkm_output_name(output)), &facts, error));
+    }
+    return TKM_OK;
 }
 
 static tkm_status list_shard(finishing *job, size_t split, uint64_t number,
@@ -184,8 +183,8 @@ static tkm_status remove_leftovers(const char *folder, const json_t *manifest, t
 static tkm_status sync_all(finishing *job, tkm_error *error) {
     tkm_strings paths = {0};
     tkm_status status = TKM_OK;
-    for (size_t i = 0; i < job->small_files.size && status == TKM_OK; i++)
-        status = tkm_strings_take(&paths, strdup(tkm_output_file(job->small_files.data[i])->path),
+    for (size_t i = 0; i < job->writer->added_files.size && status == TKM_OK; i++)
+        status = tkm_strings_take(&paths, strdup(tkm_output_file(job->writer->added_files.data[i])->path),
                                   error);
     if (status == TKM_OK) status = tkm_writer_sync_with(job->writer, false, &paths, error);
     tkm_strings_free(&paths);
@@ -206,11 +205,11 @@ static tkm_status finish(finishing *job, const tkm_write_cursor *ends, json_t *m
                                    contract.text,   add_file,    job};
     if (format->describe) TKM_TRY(format->describe(&summary, error));
     if (writer->layout.trace) TKM_TRY(add_input_names(job, manifest, error));
+    TKM_TRY(list_added_files(job, error));
     TKM_TRY(put_files(job, manifest, error));
     if (writer->found_files) TKM_TRY(remove_leftovers(writer->folder, manifest, error));
     TKM_TRY(tkm_manifest_print(manifest, text, error));
-    tkm_output *output;
-    TKM_TRY(write_small_file(job, TKM_MANIFEST_NAME, tkm_buffer_bytes(text), &output, error));
+    TKM_TRY(add_file(job, TKM_MANIFEST_NAME, tkm_buffer_bytes(text), error));
     return sync_all(job, error);
 }
 
@@ -221,9 +220,7 @@ tkm_status tkm_writer_finish(tkm_writer *writer, const tkm_write_cursor *ends, j
     tkm_status status = finish(&job, ends, manifest, text, error);
     for (size_t i = 0; i < writer->split_count; i++) tkm_strings_free(&job.splits[i].data_files);
     for (size_t i = 0; i < job.files.size; i++) free(job.files.data[i].name);
-    for (size_t i = 0; i < job.small_files.size; i++) tkm_output_free(job.small_files.data[i]);
     free(job.splits);
     free(job.files.data);
-    free(job.small_files.data);
     return status;
 }

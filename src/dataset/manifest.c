@@ -91,7 +91,26 @@ static tkm_status parse(const char *path, tkm_bytes text, json_t **out, tkm_erro
     return TKM_OK;
 }
 
+static bool exists_beside(const char *folder, const char *suffix) {
+    size_t size = strlen(folder);
+    while (size > 1 && folder[size - 1] == '/') size--;
+    char *path = tkm_format("%.*s%s", (int)size, folder, suffix);
+    bool exists = path && tkm_path_kind_of(path) != TKM_PATH_ABSENT;
+    free(path);
+    return exists;
+}
+
 static tkm_status fail_no_manifest(const char *folder, tkm_error *error) {
+    if (exists_beside(folder, TKM_PLAN_SUFFIX))
+        return tkm_fail(error, TKM_ERR_NOT_FOUND,
+                        "%s: is planned, and not finished yet; `tokenmill inspect` shows the tasks "
+                        "that are left, and `tokenmill finish` publishes it",
+                        folder);
+    if (exists_beside(folder, TKM_STAGING_SUFFIX))
+        return tkm_fail(error, TKM_ERR_NOT_FOUND,
+                        "%s: is not finished yet; wait for the pack that writes it, or run that "
+                        "again if it was interrupted",
+                        folder);
     if (tkm_path_kind_of(folder) == TKM_PATH_ABSENT)
         return tkm_fail(error, TKM_ERR_NOT_FOUND, "%s: there is no such folder", folder);
     return tkm_fail(error, TKM_ERR_NOT_FOUND,

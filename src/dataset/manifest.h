@@ -8,6 +8,9 @@
 #include "base/folder.h"
 
 #define TKM_MANIFEST_NAME "tokenmill.json"
+/* Beside a dataset that is being written: its staging folder, and in that any plan's file. */
+#define TKM_STAGING_SUFFIX ".staging"
+#define TKM_PLAN_SUFFIX TKM_STAGING_SUFFIX "/plan/job"
 enum { TKM_MANIFEST_VERSION = 1 };
 
 /* The digest of the contract's compact JSON with sorted keys: "contract_digest". */

@@ -27,6 +27,7 @@ struct tkm_writer {
     bool found_files; /* An earlier run has written to the folder. */
     pthread_mutex_t lock;
     tkm_open_shard *open_shards;
+    TKM_ARRAY(tkm_output *) added_files;
     tkm_input_names input_names;
 };
 

@@ -61,6 +61,9 @@ tkm_status tkm_writer_open(const char *folder, const char *scratch,
 void tkm_writer_free(tkm_writer *writer) {
     if (!writer) return;
     while (writer->open_shards) tkm_shard_release(writer, writer->open_shards);
+    for (size_t i = 0; i < writer->added_files.size; i++)
+        tkm_output_free(writer->added_files.data[i]);
+    free((void *)writer->added_files.data);
     pthread_mutex_destroy(&writer->lock);
     tkm_input_names_free(&writer->input_names);
     tkm_arena_free(&writer->arena);
@@ -70,6 +73,15 @@ void tkm_writer_free(tkm_writer *writer) {
 tkm_status tkm_writer_name_input(tkm_writer *writer, const char *source, const char *file,
                                  tkm_error *error) {
     return tkm_input_names_add(&writer->input_names, source, file, error);
+}
+
+/* It stays open until it is synced, to learn of any error. */
+tkm_status tkm_writer_add_file(tkm_writer *writer, const char *name, tkm_output **out,
+                               tkm_error *error) {
+    TKM_TRY(TKM_RESERVE(&writer->added_files, 1, error));
+    TKM_TRY(tkm_output_open(writer->folder, name, out, error));
+    writer->added_files.data[writer->added_files.size++] = *out;
+    return TKM_OK;
 }
 
 void tkm_writer_advance(const tkm_writer *writer, tkm_write_cursor *cursor,

@@ -11,6 +11,7 @@
 #include <jansson.h>
 
 #include "dataset/layout.h"
+#include "dataset/output.h"
 
 /* Where a document's ids begin, and where the document came from. */
 typedef struct tkm_stored_span {
@@ -82,6 +83,11 @@ tkm_status tkm_writer_sync(tkm_writer *writer, tkm_error *error);
 /* For a trace: names the next input. Call it for each of them before tkm_writer_finish(). */
 tkm_status tkm_writer_name_input(tkm_writer *writer, const char *source, const char *file,
                                  tkm_error *error);
+
+/* Opens one more file of the dataset, which the caller writes and ends before tkm_writer_finish()
+ * lists and syncs it. It stays the writer's. */
+tkm_status tkm_writer_add_file(tkm_writer *writer, const char *name, tkm_output **out,
+                               tkm_error *error);
 
 /* Ends each split at its cursor in `ends`, which is at a row's end, writes the manifest, and syncs
  * all of `folder`. After a crash it can be run again.

@@ -11,7 +11,7 @@ from support import BUILD, corpus_file, run_tokenmill, tokenizer_folder
 # A child starts with its parent's peak, so the parent must be a small, fresh process.
 MEASURE = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 

@@ -273,3 +273,14 @@ def test_no_text_or_name_can_drive_the_terminal(tmp_path, out):
     assert json.loads(facts)["samples"][0]["text"].startswith(text)
     missing = run_tokenmill("verify", os.fsdecode(b"a\x9b\xe2\x80"), status=1)
     assert "a\\x9b\\xe2\\x80" in missing.stderr
+
+
+def test_an_unfinished_output_is_named_as_such(ends_badly, tmp_path, out):
+    import tokenmill
+
+    run_tokenmill("plan", ends_badly, "-t", "bytes", "-o", out, "--tasks", 2)
+    assert "is planned, and not finished" in run_tokenmill("verify", f"{out}/", status=1).stderr
+    with pytest.raises(FileNotFoundError, match="tokenmill finish"):
+        tokenmill.open_dataset(out)
+    pack(ends_badly, tmp_path / "stopped", "-j", 1, env=OFTEN, status=1)
+    assert "is not finished" in run_tokenmill("verify", tmp_path / "stopped", status=1).stderr

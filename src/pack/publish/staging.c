@@ -7,6 +7,7 @@
 #include "base/address.h"
 #include "base/folder.h"
 #include "base/publish.h"
+#include "dataset/manifest.h"
 
 /* Takes `path` over. NULL stays NULL, so a failed allocation is seen once, at the end. */
 static const char *keep(tkm_staging *self, char *path) {
@@ -42,13 +43,13 @@ tkm_status tkm_staging_name(tkm_staging *staging, const char *output, tkm_error 
     size_t parent_size = (size_t)(tkm_path_name(out) - out);
     staging->parent = keep(staging, parent_size > 0 ? strndup(out, parent_size) : strdup("."));
     staging->old = keep(staging, tkm_format("%s.old", out));
-    staging->folder = keep(staging, tkm_format("%s.staging", out));
+    staging->folder = keep(staging, tkm_format("%s" TKM_STAGING_SUFFIX, out));
     staging->dataset = keep(staging, tkm_format("%s.staging/dataset", out));
     staging->scratch = keep(staging, tkm_format("%s.staging/scratch", out));
     staging->checkpoint = keep(staging, tkm_format("%s.staging/checkpoint", out));
     staging->replacing = keep(staging, tkm_format("%s.staging/replacing", out));
     staging->plan = keep(staging, tkm_format("%s.staging/plan", out));
-    staging->plan_file = keep(staging, tkm_format("%s.staging/plan/job", out));
+    staging->plan_file = keep(staging, tkm_format("%s" TKM_PLAN_SUFFIX, out));
     staging->plan_tokenizer = keep(staging, tkm_format("%s.staging/plan/tokenizer", out));
     bool named = staging->parent && staging->old && staging->folder && staging->dataset &&
                  staging->scratch && staging->checkpoint && staging->replacing && staging->plan &&
