@@ -184,8 +184,8 @@ static tkm_status sync_all(finishing *job, tkm_error *error) {
     tkm_strings paths = {0};
     tkm_status status = TKM_OK;
     for (size_t i = 0; i < job->writer->added_files.size && status == TKM_OK; i++)
-        status = tkm_strings_take(&paths, strdup(tkm_output_file(job->writer->added_files.data[i])->path),
-                                  error);
+        status = tkm_strings_take(
+            &paths, strdup(tkm_output_file(job->writer->added_files.data[i])->path), error);
     if (status == TKM_OK) status = tkm_writer_sync_with(job->writer, false, &paths, error);
     tkm_strings_free(&paths);
     return status;

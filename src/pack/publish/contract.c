@@ -3,36 +3,10 @@
 #include "corpus/inventory.h"
 #include "job/json_chain.h"
 #include "job/terms.h"
-#include "unicode/utf8.h"
+#include "pack/publish/input_list.h"
 
 tkm_status tkm_contract_terms(tkm_session *session, tkm_error *error) {
     return session->terms ? TKM_OK : tkm_job_terms(session->job, &session->terms, error);
-}
-
-/* A file's name need not be UTF-8. */
-static json_t *name_json(const char *name) {
-    tkm_buffer text = {0};
-    json_t *repaired = NULL;
-    if (tkm_utf8_repair(TKM_ISA_SCALAR, tkm_bytes_of(name), &text, NULL) == TKM_OK)
-        repaired = json_stringn(tkm_buffer_bytes(&text).data, text.size);
-    tkm_buffer_free(&text);
-    return repaired;
-}
-
-static json_t *inputs_json(const tkm_session *session) {
-    json_t *inputs = json_array();
-    for (size_t source = 0; source < session->job->sources.size; source++) {
-        const tkm_pack_source *given = &session->job->sources.data[source];
-        for (size_t i = 0; i < tkm_corpus_file_count(given->corpus); i++) {
-            const tkm_corpus_file *file = tkm_corpus_file_at(given->corpus, i);
-            const tkm_input_digest *input = &session->sources[source].inputs[i];
-            inputs = appended(inputs, json_pack("{ss so ss so ss}", "source", given->name, "name",
-                                                name_json(file->name), "format", file->format,
-                                                "size", count_json(input->size), "digest",
-                                                tkm_digest_hex(input->digest).text));
-        }
-    }
-    return inputs;
 }
 
 tkm_status tkm_contract_compare(tkm_session *session, const json_t *manifest, tkm_error *error) {
@@ -50,10 +24,8 @@ tkm_status tkm_contract_compare(tkm_session *session, const json_t *manifest, tk
     if (json_object_size(contract) != json_object_size(session->terms) + 1)
         return tkm_fail(error, TKM_ERR_MISMATCH, "holds a dataset made with other options");
     TKM_TRY(tkm_session_digest_inputs(session, error));
-    json_t *inputs = inputs_json(session);
-    if (!inputs) return tkm_fail_memory(error);
-    bool is_same = json_equal(inputs, json_object_get(contract, "inputs"));
-    json_decref(inputs);
+    bool is_same = false;
+    TKM_TRY(tkm_input_list_equals(session, json_object_get(contract, "inputs"), &is_same, error));
     return is_same ? TKM_OK
                    : tkm_fail(error, TKM_ERR_MISMATCH, "holds a dataset made from other inputs");
 }
@@ -113,8 +85,8 @@ static json_t *with_left_out(json_t *source, const tkm_corpus *corpus) {
     if (total == 0) return source;
     json_t *names = json_array();
     for (size_t i = 0; i < listed; i++)
-        names = appended(names, json_pack("{so ss}", "name", name_json(files[i].name), "reason",
-                                          files[i].reason));
+        names = appended(names, json_pack("{so ss}", "name", tkm_file_name_json(files[i].name),
+                                          "reason", files[i].reason));
     return with(with(source, "left_out_files", count_json(total)), "left_out", names);
 }
 
@@ -146,6 +118,8 @@ tkm_status tkm_contract_manifest(tkm_session *session, json_t **out, tkm_error *
     *out = NULL;
     TKM_TRY(tkm_job_check_inputs(job, error));
     TKM_TRY(tkm_contract_terms(session, error));
+    json_t *inputs = NULL;
+    TKM_TRY(tkm_input_list_write(session, &inputs, error));
     json_t *contract = json_object(), *sources = json_object(), *splits = json_object();
     const char *key = NULL;
     json_t *value = NULL;
@@ -157,8 +131,8 @@ tkm_status tkm_contract_manifest(tkm_session *session, json_t **out, tkm_error *
             with_left_out(source_counts(&session->sources[i].tally), job->sources.data[i].corpus));
     for (size_t i = 0; i < job->splits.size; i++)
         splits = with(splits, job->splits.data[i].given.name, split_counts(session, i));
-    *out = json_pack("{so so so so so}", "contract", with(contract, "inputs", inputs_json(session)),
-                     "tokenizer", tokenizer_json(session), "vocabulary", vocabulary_json(session),
-                     "sources", sources, "splits", splits);
+    *out = json_pack("{so so so so so}", "contract", with(contract, "inputs", inputs), "tokenizer",
+                     tokenizer_json(session), "vocabulary", vocabulary_json(session), "sources",
+                     sources, "splits", splits);
     return *out ? TKM_OK : tkm_fail_memory(error);
 }

@@ -85,10 +85,10 @@ static tkm_status summarize(const tkm_session *session, tkm_output *output, json
     if (status == TKM_OK) status = flush(&file, error);
     if (status == TKM_OK && output) status = tkm_output_end(output, file.size, error);
     if (status == TKM_OK)
-        *out = json_pack("{ss sI sI ss}", "path", LIST_NAME, "count",
-                         (json_int_t)input_count(session->job), "bytes",
-                         (json_int_t)file.input_bytes, "digest",
-                         tkm_digest_hex(tkm_digester_finish(file.digester)).text);
+        *out =
+            json_pack("{ss sI sI ss}", "path", LIST_NAME, "count",
+                      (json_int_t)input_count(session->job), "bytes", (json_int_t)file.input_bytes,
+                      "digest", tkm_digest_hex(tkm_digester_finish(file.digester)).text);
     tkm_digester_free(file.digester);
     tkm_buffer_free(&file.lines);
     return status == TKM_OK && !*out ? tkm_fail_memory(error) : status;
