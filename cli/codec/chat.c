@@ -104,6 +104,7 @@ static tkm_status open_chat(chat_job *job, const cli_args *args, tkm_error *erro
     tkm_chat_options options;
     tkm_status status = cli_read_chat_options(args, &options, error);
     options.train_on = (tkm_train_on)cli_choice(args, "train-on", TKM_TRAIN_ON_ASSISTANT);
+    options.flags |= TKM_CHAT_FOR_TRAINING;
     if (cli_given(args, "add-generation-prompt")) options.flags |= TKM_CHAT_GENERATION_PROMPT;
     if (cli_choice(args, "special-text", 0) == 1) options.flags |= TKM_CHAT_SPECIAL_AS_TEXT;
     if (cli_given(args, "continue-final-message")) options.continue_field = "content";

@@ -11,7 +11,14 @@ enum {
     /** Ends with the header of the assistant's next turn: `add_generation_prompt=True`. */
     TKM_CHAT_GENERATION_PROMPT = 1,
     /** A special token's spelling inside a conversation stays text; the template's own do not. */
-    TKM_CHAT_SPECIAL_AS_TEXT = 2
+    TKM_CHAT_SPECIAL_AS_TEXT = 2,
+    /** Reads a record as pack does: in any usual form, fitted to the template, and refused if the
+     *  template loses a part of it. A mask implies this. */
+    TKM_CHAT_FOR_TRAINING = 4,
+    /** Where the template has no place for reasoning, it goes between <think> tags in the reply. */
+    TKM_CHAT_INLINE_REASONING = 8,
+    /** Leaves all reasoning out. */
+    TKM_CHAT_DROP_REASONING = 16
 };
 
 /** Which tokens a mask marks. */
@@ -38,6 +45,9 @@ typedef struct tkm_chat_options {
     const char *continue_field;
     uint32_t flags; /**< TKM_CHAT_* bits. */
     tkm_train_on train_on;
+    /** A JSON object that names a record's fields, as in {"prompt": "question", "completion":
+     *  "answer"}. "" ignores a field. May be empty. */
+    tkm_bytes columns;
 } tkm_chat_options;
 #define TKM_CHAT_OPTIONS_INIT                                                                      \
     { sizeof(tkm_chat_options) }
@@ -70,8 +80,8 @@ typedef struct tkm_chat_spans {
  * "conversations", or "prompt" and "completion". A record may also have "tools", "documents" and
  * "chat_template_kwargs", which override the options' variables.
  *
- * A conversation that is malformed, or on which the template fails, is TKM_ERR_FORMAT. On failure
- * the outputs keep their sizes. */
+ * A conversation that is malformed, or on which the template fails, is TKM_ERR_FORMAT. One of which
+ * the template loses a part is TKM_ERR_UNSUPPORTED. On failure the outputs keep their sizes. */
 
 /** Appends the text and, unless `generated` is NULL, the places in it of {% generation %} blocks,
  *  counted from the start of this text. */

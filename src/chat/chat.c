@@ -10,7 +10,6 @@
 typedef struct making {
     tkm_chat *chat;
     const tkm_chat_options *options;
-    jinja_value variables;
 } making;
 
 static const char *keep(jinja_run *run, tkm_bytes text) {
@@ -52,19 +51,49 @@ static void read_date(jinja_run *run, const char *text, struct tm *date) {
                           text);
 }
 
-static void read_variables(jinja_run *run, void *context) {
-    making *self = context;
-    tkm_bytes json = self->options->variables;
-    if (json.size == 0) return;
+static jinja_value read_object(jinja_run *run, tkm_bytes json, tkm_isa isa) {
+    if (json.size == 0) return (jinja_value){0};
     if (json.size > CHAT_MAX_RECORD)
         tkm_jinja_fail_as(run, TKM_ERR_LIMIT, "they are limited to %zu MiB",
                           CHAT_MAX_RECORD / TKM_MIB);
-    if (tkm_utf8_valid_prefix(self->chat->isa, json) < json.size)
-        jinja_fail(run, "they are not valid UTF-8");
-    self->variables =
-        tkm_jinja_read_json(run, (tkm_bytes){keep(run, json), json.size}, self->chat->isa);
-    if (self->variables.kind != JINJA_DICT) jinja_fail(run, "they must be a JSON object");
-    self->chat->has_tools = jinja_is_given(jinja_get(run, self->variables, jinja_word("tools")));
+    if (tkm_utf8_valid_prefix(isa, json) < json.size) jinja_fail(run, "they are not valid UTF-8");
+    jinja_value object = tkm_jinja_read_json(run, (tkm_bytes){keep(run, json), json.size}, isa);
+    if (object.kind != JINJA_DICT) jinja_fail(run, "they must be a JSON object");
+    return object;
+}
+
+static void read_variables(jinja_run *run, void *context) {
+    const making *self = context;
+    tkm_chat *chat = self->chat;
+    chat->variables = read_object(run, self->options->variables, chat->isa);
+    tkm_chat_check_variables(run, chat->variables);
+    chat->has_tools = chat_member(run, chat->variables, "tools").kind != JINJA_ABSENT;
+}
+
+bool tkm_chat_sets_variable(const tkm_chat *chat, const char *name) {
+    for (size_t i = 0; i < chat->variables.size; i++)
+        if (jinja_is_word(chat->variables.items[2 * i], name)) return true;
+    return false;
+}
+
+static void read_columns(jinja_run *run, void *context) {
+    const making *self = context;
+    jinja_value columns = read_object(run, self->options->columns, self->chat->isa);
+    for (size_t i = 0; i < columns.size; i++) {
+        jinja_value name = columns.items[2 * i], field = columns.items[2 * i + 1];
+        size_t column = 0;
+        while (column < CHAT_COLUMN_COUNT && !chat_is_among(name, tkm_chat_usual_fields[column]))
+            column++;
+        if (column == CHAT_COLUMN_COUNT) {
+            tkm_error_format(run->error, "there is no \"%.*s\"; choose from",
+                             TKM_SHOW(jinja_bytes(name)));
+            for (column = 0; column < CHAT_COLUMN_COUNT; column++)
+                tkm_error_append(run->error, " %s", tkm_chat_usual_fields[column][0]);
+            tkm_jinja_abort(run, TKM_ERR_ARGUMENT);
+        }
+        if (field.kind == JINJA_NONE) field = jinja_word("");
+        self->chat->fields[column] = keep(run, jinja_bytes(tkm_jinja_to_string(run, field)));
+    }
 }
 
 static void define_variables(const making *self, jinja_template *template) {
@@ -80,8 +109,8 @@ static void define_variables(const making *self, jinja_template *template) {
             template, globals, tkm_bytes_of(role),
             jinja_string((tkm_bytes){json_string_value(spelling), json_string_length(spelling)}));
     }
-    const jinja_value *entries = self->variables.items;
-    for (size_t i = 0; i < self->variables.size; i++)
+    const jinja_value *entries = self->chat->variables.items;
+    for (size_t i = 0; i < self->chat->variables.size; i++)
         tkm_jinja_define(template, globals, jinja_bytes(entries[2 * i]), entries[2 * i + 1]);
 }
 
@@ -95,6 +124,26 @@ static void add_template(jinja_run *run, const making *self, chat_template **pla
     tkm_jinja_parse(run, source, &template->jinja);
     template->source = (tkm_bytes){keep(run, source), source.size};
     define_variables(self, &template->jinja);
+}
+
+static void add_builtin(jinja_run *run, const making *self, const chat_builtin *builtin) {
+    jinja_output_start opened = tkm_jinja_open(run);
+    for (const char *const *line = builtin->lines; *line; line++) jinja_write_word(run, *line, 0);
+    add_template(run, self, &self->chat->usual, jinja_bytes(tkm_jinja_close(run, opened)),
+                 "the built-in chat template");
+}
+
+static void add_plain_text(jinja_run *run, const making *self) {
+    tkm_chat *chat = self->chat;
+    chat->is_base_model = true;
+    add_builtin(run, self, &tkm_chat_plain_text);
+    size_t count;
+    const uint32_t *ids = tkm_tokenizer_prefix_ids(chat->tokenizer, &count);
+    jinja_output_start opened = tkm_jinja_open(run);
+    for (size_t i = 0; i < count; i++)
+        tkm_jinja_write_bytes(run, tkm_tokenizer_id_to_token(chat->tokenizer, ids[i]), 0);
+    jinja_template *jinja = &chat->usual->jinja;
+    tkm_jinja_define(jinja, jinja->globals, tkm_bytes_of("prefix"), tkm_jinja_close(run, opened));
 }
 
 _Noreturn static void fail_without_template(jinja_run *run, const tkm_tokenizer *tokenizer,
@@ -130,14 +179,22 @@ static void add_templates(jinja_run *run, void *context) {
         add_template(run, self, &chat->usual,
                      tkm_tokenizer_chat_template(chat->tokenizer, options->name),
                      "the chat template");
-        if (!chat->usual && !chat->with_tools)
-            fail_without_template(run, chat->tokenizer, options->name);
     }
+    if (chat->usual || chat->with_tools) return;
+    bool has_none = json_object_size(tkm_tokenizer_blueprint(chat->tokenizer)->chat_templates) == 0;
+    const chat_builtin *builtin = tkm_chat_builtin(chat->tokenizer, options->name);
+    if (builtin && (has_none || options->name))
+        add_builtin(run, self, builtin);
+    else if (has_none && !options->name && chat->flags & TKM_CHAT_FOR_TRAINING &&
+             tkm_tokenizer_role_id(chat->tokenizer, "eos_token") != TKM_NO_ID)
+        add_plain_text(run, self);
+    else
+        fail_without_template(run, chat->tokenizer, options->name);
 }
 
 static tkm_status check_options(const tkm_tokenizer *tokenizer, const tkm_chat_options *options,
                                 tkm_error *error) {
-    if (options->flags & ~(uint32_t)(TKM_CHAT_GENERATION_PROMPT | TKM_CHAT_SPECIAL_AS_TEXT) ||
+    if (options->flags >= 2 * TKM_CHAT_DROP_REASONING ||
         (unsigned)options->train_on > TKM_TRAIN_ON_ALL)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "a chat option is unknown to libtokenmill %s",
                         tkm_version());
@@ -155,8 +212,10 @@ static tkm_status build(tkm_chat *chat, const tkm_chat_options *options, tkm_err
     tkm_jinja_reset(&chat->memory, TKM_MIN(options->variables.size, CHAT_MAX_RECORD));
     making self = {chat, options};
     tkm_status status = tkm_jinja_guard(&chat->memory, read_variables, &self, error);
+    const char *subject = status == TKM_OK ? "the names of the columns" : "the template's variables";
+    if (status == TKM_OK) status = tkm_jinja_guard(&chat->memory, read_columns, &self, error);
     if (status == TKM_OK) return tkm_jinja_guard(&chat->memory, add_templates, &self, error);
-    tkm_error_prefix(error, "the template's variables");
+    tkm_error_prefix(error, "%s", subject);
     return status == TKM_ERR_FORMAT ? TKM_ERR_ARGUMENT : status;
 }
 
@@ -183,7 +242,7 @@ tkm_status tkm_chat_create(const tkm_tokenizer *tokenizer, const tkm_chat_option
 static void free_template(chat_template *template) {
     if (!template) return;
     tkm_jinja_template_free(&template->jinja);
-    tkm_chat_framing_free(atomic_load(&template->framing));
+    tkm_chat_profile_free(atomic_load(&template->profile));
 }
 
 void tkm_chat_free(tkm_chat *chat) {
@@ -210,9 +269,8 @@ bool tkm_chat_has_generation_tags(const tkm_chat *chat) {
 
 tkm_status tkm_chat_check_masks(const tkm_chat *chat, tkm_error *error) {
     if (chat->train_on == TKM_TRAIN_ON_ALL) return TKM_OK;
-    const chat_framing *framing;
-    TKM_TRY(tkm_chat_framing(chat, main_template(chat), &framing, error));
-    return framing->refusal.message[0]
-               ? tkm_fail(error, TKM_ERR_UNSUPPORTED, "%s", framing->refusal.message)
-               : TKM_OK;
+    const chat_profile *profile;
+    TKM_TRY(tkm_chat_profile(chat, main_template(chat), &profile, error));
+    const char *refusal = profile->framing.refusal.message;
+    return refusal[0] ? tkm_fail(error, TKM_ERR_UNSUPPORTED, "%s", refusal) : TKM_OK;
 }

@@ -42,7 +42,7 @@ static jinja_value tag_last_message(jinja_run *run, const chat_template *templat
     jinja_value original = *text;
     jinja_output_start opened = tkm_jinja_open(run);
     tkm_jinja_write(run, original);
-    jinja_write_word(run, CONTINUE_TAG " ", original.origin);
+    jinja_write_word(run, CONTINUE_TAG " ", original.is_mixed ? 0 : original.origin);
     *text = tkm_jinja_close(run, opened);
     return original;
 }
@@ -68,21 +68,126 @@ static void cut_at_tag(jinja_run *run, jinja_value original) {
         *block = (jinja_block){TKM_MIN(block->begin, end), TKM_MIN(block->end, end)};
 }
 
-chat_template *tkm_chat_render_in(jinja_run *run, const tkm_chat *chat,
-                                  chat_conversation *conversation) {
-    bool has_tools = chat->has_tools ||
-                     jinja_is_given(jinja_get(run, conversation->variables, jinja_word("tools")));
+/* The first rendering of a record has no limits. Those that look for the cause of its failure do. */
+typedef struct render_attempt {
+    chat_rendering *rendering;
+    size_t most_messages;
+    bool omits_tools;
+    size_t message_count; /* The record's. */
+    bool has_added_system;
+} render_attempt;
+
+static chat_template *choose_template(jinja_run *run, const tkm_chat *chat,
+                                      const chat_record *record, bool is_fitted) {
+    if (chat->is_base_model && !record->is_text_pair)
+        jinja_unfit(run, "the tokenizer has no chat template, and without one a record must be the "
+                         "texts \"prompt\" and \"completion\"; use the tokenizer of an instruct "
+                         "model, or give --chat-template FILE");
+    bool has_tools = chat->has_tools || chat_member(run, record->variables, "tools").kind ||
+                     (is_fitted ? record->tools.size > 0 : record->tools.kind != JINJA_ABSENT);
     chat_template *template = has_tools && chat->with_tools ? chat->with_tools : chat->usual;
     if (!template)
         jinja_fail(run, "the tokenizer has no default chat template; name one, or give tools");
+    return template;
+}
+
+/* No template could take ShareGPT's turns as they are written. */
+static bool has_sharegpt_turns(jinja_run *run, const chat_record *record) {
+    for (size_t i = 0; i < record->messages.size; i++)
+        if (chat_member(run, record->messages.items[i], "role").kind == JINJA_ABSENT &&
+            chat_member(run, record->messages.items[i], "from").kind != JINJA_ABSENT)
+            return true;
+    return false;
+}
+
+/* Without it, a model that stops at the next message's marker would never learn to stop. */
+static void close_last_reply(jinja_run *run, const chat_rendering *self) {
+    const chat_messages *read = &self->conversation.read;
+    const chat_message *last = &read->items[read->count - 1];
+    const char *closer = self->profile->framing.added_closers[last->call_count > 0];
+    if (closer && last->role == CHAT_ASSISTANT) jinja_write_word(run, closer, 0);
+}
+
+static void render_attempted(jinja_run *run, void *context) {
+    render_attempt *attempt = context;
+    chat_rendering *self = attempt->rendering;
+    const tkm_chat *chat = self->chat;
+    chat_record record = tkm_chat_record_read(run, &self->request);
+    attempt->message_count = record.messages.size;
+    attempt->has_added_system = record.has_added_system;
+    record.messages.size = (uint32_t)TKM_MIN(record.messages.size, attempt->most_messages);
+    if (attempt->omits_tools) record.tools = (jinja_value){0};
+
+    bool is_fitted = self->request.is_for_training || has_sharegpt_turns(run, &record);
+    chat_template *template = choose_template(run, chat, &record, is_fitted);
+    uint32_t flags = chat->flags | (self->request.side == CHAT_PROMPT ? TKM_CHAT_GENERATION_PROMPT : 0);
+    chat_fitting fitting = {NULL, template->source, flags, self->forces_thinking, chat->isa};
+    if (is_fitted) {
+        jinja_check(run, tkm_chat_profile(chat, template, &self->profile, run->error));
+        fitting.conventions = &self->profile->conventions;
+    }
+    chat_conversation *conversation = &self->conversation;
+    *conversation = is_fitted ? tkm_chat_fit(run, &fitting, &record) : tkm_chat_as_written(run, &record);
+
     jinja_value continued =
         chat->continue_field
             ? tag_last_message(run, template, conversation->messages, chat->continue_field)
             : (jinja_value){0};
-    tkm_chat_run_template(run, chat, template, conversation,
-                          chat->flags & TKM_CHAT_GENERATION_PROMPT);
+    tkm_chat_run_template(run, chat, template, conversation, flags & TKM_CHAT_GENERATION_PROMPT);
+    tkm_chat_reveal_think_tags(run, conversation);
+    if (self->request.is_for_training) {
+        const chat_part *lost = tkm_chat_audit(run, &fitting, conversation, &self->omissions);
+        if (lost) tkm_chat_fail_lost(run, conversation, lost);
+        if (!chat->continue_field && !(flags & TKM_CHAT_GENERATION_PROMPT)) close_last_reply(run, self);
+    }
     if (chat->continue_field) cut_at_tag(run, continued);
-    return template;
+}
+
+static tkm_status attempt_rendering(jinja_run *run, render_attempt *attempt, tkm_error *error) {
+    const chat_rendering *self = attempt->rendering;
+    tkm_jinja_reset(run, self->request.json.size + self->chat->variables_size);
+    return tkm_jinja_guard(run, render_attempted, attempt, error);
+}
+
+static bool fails_at(jinja_run *run, render_attempt attempt, unsigned line) {
+    tkm_error ignored;
+    return attempt_rendering(run, &attempt, &ignored) != TKM_OK && run->line == line;
+}
+
+/* A template's error names only its own line. The message to blame is the first with which the
+ * template fails there. */
+static void blame_message(jinja_run *run, render_attempt attempt, tkm_error *error) {
+    unsigned line = run->line;
+    size_t low = 1, high = attempt.message_count;
+    while (low < high) {
+        attempt.most_messages = (low + high) / 2;
+        if (fails_at(run, attempt, line))
+            high = attempt.most_messages;
+        else
+            low = attempt.most_messages + 1;
+    }
+    attempt.most_messages = low;
+    attempt.omits_tools = true;
+    if (low == 1 && !fails_at(run, attempt, line))
+        tkm_error_prefix(error, "the template fails on the record's tools");
+    else
+        tkm_error_prefix(error, "the template fails on %s",
+                         tkm_chat_place(&(chat_message){.number = low - attempt.has_added_system}).text);
+}
+
+chat_rendering tkm_chat_rendering_of(const tkm_chat *chat, tkm_bytes record, bool is_for_training) {
+    chat_rendering self = {chat, {record, .isa = chat->isa}};
+    self.request.is_for_training = is_for_training || chat->flags & TKM_CHAT_FOR_TRAINING;
+    memcpy((void *)self.request.fields, (const void *)chat->fields, sizeof chat->fields);
+    return self;
+}
+
+tkm_status tkm_chat_render_record(jinja_run *run, chat_rendering *rendering, tkm_error *error) {
+    render_attempt attempt = {rendering, SIZE_MAX};
+    tkm_status status = attempt_rendering(run, &attempt, error);
+    if (status == TKM_ERR_FORMAT && run->line > 0 && rendering->request.is_for_training)
+        blame_message(run, attempt, error);
+    return status;
 }
 
 void tkm_chat_check_generated(jinja_run *run) {
@@ -92,18 +197,13 @@ void tkm_chat_check_generated(jinja_run *run) {
                           "a mask from {%% generation %%} inside a macro, filter or set block");
 }
 
-typedef struct rendering {
-    const tkm_chat *chat;
-    tkm_bytes record;
+typedef struct render_outputs {
     tkm_buffer *text;
     tkm_chat_spans *generated;
-} rendering;
+} render_outputs;
 
-static void render(jinja_run *run, void *context) {
-    const rendering *self = context;
-    chat_conversation conversation =
-        tkm_conversation_read(run, self->record, self->chat->isa, false);
-    tkm_chat_render_in(run, self->chat, &conversation);
+static void hand_over(jinja_run *run, void *context) {
+    const render_outputs *self = context;
     tkm_chat_spans *spans = self->generated;
     if (spans) tkm_chat_check_generated(run);
     if (spans) jinja_check(run, TKM_RESERVE(spans, run->generated.size, run->error));
@@ -116,9 +216,10 @@ static void render(jinja_run *run, void *context) {
 tkm_status tkm_chat_render(const tkm_chat *chat, tkm_bytes conversation, tkm_buffer *text,
                            tkm_chat_spans *generated, tkm_error *error) {
     jinja_run run = {0};
-    tkm_jinja_reset(&run, conversation.size + chat->variables_size);
-    tkm_status status =
-        tkm_jinja_guard(&run, render, &(rendering){chat, conversation, text, generated}, error);
+    chat_rendering rendering = tkm_chat_rendering_of(chat, conversation, false);
+    tkm_status status = tkm_chat_render_record(&run, &rendering, error);
+    if (status == TKM_OK)
+        status = tkm_jinja_guard(&run, hand_over, &(render_outputs){text, generated}, error);
     tkm_jinja_run_free(&run);
     return status;
 }

@@ -14,7 +14,7 @@ struct tkm_chat_worker {
     tkm_encode_watch watch;
     tkm_origins origins;
 
-    tkm_bytes record;
+    chat_rendering rendering;
     tkm_ids *ids;
     tkm_buffer *mask;
 };
@@ -182,16 +182,11 @@ static void mark_by_origin(const jinja_run *run, const tkm_origins *origins, cha
 static void encode_record(jinja_run *run, void *context) {
     tkm_chat_worker *worker = context;
     const tkm_chat *chat = worker->chat;
-    chat_conversation conversation =
-        tkm_conversation_read(run, worker->record, chat->isa, worker->mask);
-    chat_template *template = tkm_chat_render_in(run, chat, &conversation);
     bool marks_turns = worker->mask && chat->train_on != TKM_TRAIN_ON_ALL;
     if (marks_turns) {
-        const chat_framing *framing;
-        jinja_check(run, tkm_chat_framing(chat, template, &framing, run->error));
-        if (framing->refusal.message[0])
-            tkm_jinja_fail_as(run, TKM_ERR_UNSUPPORTED, "%s", framing->refusal.message);
-        tkm_chat_find_turns(run, chat, &conversation, framing);
+        const chat_framing *framing = &worker->rendering.profile->framing;
+        if (framing->refusal.message[0]) jinja_unfit(run, "%s", framing->refusal.message);
+        tkm_chat_find_turns(run, chat, &worker->rendering.conversation, framing);
     }
 
     tkm_encode_watch *watch = &worker->watch;
@@ -219,11 +214,11 @@ static void encode_record(jinja_run *run, void *context) {
 
 tkm_status tkm_chat_worker_encode(tkm_chat_worker *worker, tkm_bytes record, tkm_ids *ids,
                                   tkm_buffer *mask, tkm_error *error) {
-    worker->record = record;
+    worker->rendering = tkm_chat_rendering_of(worker->chat, record, mask != NULL);
     worker->ids = ids;
     worker->mask = mask;
     size_t old_size = ids->size;
-    tkm_jinja_reset(&worker->run, record.size + worker->chat->variables_size);
+    TKM_TRY(tkm_chat_render_record(&worker->run, &worker->rendering, error));
     tkm_status status = tkm_jinja_guard(&worker->run, encode_record, worker, error);
     if (status != TKM_OK) ids->size = old_size;
     return status;

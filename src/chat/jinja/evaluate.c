@@ -23,11 +23,25 @@ static jinja_args evaluate_arguments(jinja_run *run, jinja_scope *scope, const j
     size_t base = run->stack.size;
     const jinja_node *keyword = push_items(run, scope, items);
     jinja_value values = tkm_jinja_collect(run, JINJA_TUPLE, base);
+    jinja_value unpacked = {0};
     for (; keyword; keyword = keyword->next) {
+        jinja_value value = tkm_jinja_evaluate(run, scope, keyword->subject);
+        if (keyword->value.kind == JINJA_ABSENT) {
+            if (value.kind != JINJA_DICT) tkm_jinja_refuse(run, "** needs a dict, not", value);
+            unpacked = value;
+            continue;
+        }
         tkm_jinja_push(run, keyword->value);
-        tkm_jinja_push(run, tkm_jinja_evaluate(run, scope, keyword->subject));
+        tkm_jinja_push(run, value);
     }
-    return (jinja_args){values.items, values.size, tkm_jinja_collect_dict(run, base)};
+    for (size_t i = 0; i < unpacked.size; i++) {
+        tkm_jinja_push(run, tkm_jinja_need_string(run, unpacked.items[2 * i]));
+        tkm_jinja_push(run, unpacked.items[2 * i + 1]);
+    }
+    size_t count = (run->stack.size - base) / 2;
+    jinja_value named = tkm_jinja_collect_dict(run, base);
+    if (unpacked.size > 0 && named.size < count) jinja_fail(run, "an argument is repeated");
+    return (jinja_args){values.items, values.size, named};
 }
 
 /* The first `count` parameters were given by position, so their names are free for `kwargs`. */

@@ -17,7 +17,7 @@ typedef enum jinja_node_kind {
     JINJA_NODE_CALL,      /* subject, items: the arguments */
     JINJA_NODE_BUILTIN, /* A filter or test: as a call, with builtin, or NULL and value for its name
                          */
-    JINJA_NODE_KEYWORD, /* An argument with a name: value, subject */
+    JINJA_NODE_KEYWORD, /* An argument with a name: value, subject. For `**subject`, no value */
     JINJA_NODE_NOT,     /* subject */
     JINJA_NODE_MINUS,   /* subject */
     JINJA_NODE_PLUS,    /* subject */

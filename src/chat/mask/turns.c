@@ -5,14 +5,14 @@
  */
 typedef struct cluster {
     size_t message, first, end;
-    size_t last_said; /* The last piece that is no label; SIZE_MAX if all are. */
+    size_t last_said; /* The last piece that is no name or id; SIZE_MAX if all are. */
 } cluster;
 
 /* It also ends with the token at which a model stops, as some templates make two turns of one
  * message. */
-static cluster cluster_at(jinja_run *run, const chat_framing *framing, size_t first) {
+static cluster cluster_at(jinja_run *run, const chat_conversation *conversation, const chat_framing *framing, size_t first) {
     tkm_bytes stop = tkm_bytes_of(framing->closers.data[0]);
-    cluster found = {chat_message_of(run->pieces.data[first].origin), first, first, SIZE_MAX};
+    cluster found = {chat_message_of(conversation, run->pieces.data[first].origin), first, first, SIZE_MAX};
     for (; found.end < run->pieces.size; found.end++) {
         uint32_t origin = run->pieces.data[found.end].origin;
         if (origin == 0 &&
@@ -21,15 +21,16 @@ static cluster cluster_at(jinja_run *run, const chat_framing *framing, size_t fi
             break;
         }
         if (origin == 0) continue;
-        if (chat_message_of(origin) != found.message) break;
-        if (chat_field_of(origin) != CHAT_LABEL) found.last_said = found.end;
+        if (chat_message_of(conversation, origin) != found.message) break;
+        chat_part_kind kind = conversation->parts[origin].kind;
+        if (kind != CHAT_PART_REFERENCE && kind != CHAT_PART_CALL_NAME) found.last_said = found.end;
     }
     return found;
 }
 
 /* After the opener that ends last in the template's text before the message. What follows it, such
  * as the tag that opens a tool call or reasoning, is for the model to write. */
-static size_t find_begin(jinja_run *run, const chat_framing *framing, cluster turn,
+static size_t find_begin(jinja_run *run, const chat_conversation *conversation, const chat_framing *framing, cluster turn,
                          size_t previous_end) {
     jinja_piece first = run->pieces.data[turn.first];
     if (turn.first == 0 || run->pieces.data[turn.first - 1].origin != 0) return first.begin;
@@ -42,12 +43,12 @@ static size_t find_begin(jinja_run *run, const chat_framing *framing, cluster tu
             end = TKM_MAX(end, at + opener.size);
     }
     if (end > 0) return TKM_MAX(gap_begin + end, previous_end);
-    if (chat_field_of(first.origin) == CHAT_CONTENT) return first.begin;
+    if (conversation->parts[first.origin].kind == CHAT_PART_CONTENT) return first.begin;
     if (previous_end > gap_begin) return previous_end;
     tkm_jinja_fail_as(run, TKM_ERR_UNSUPPORTED,
                       "%s opens message %zu in an unknown way, so it cannot be masked safely; mark "
                       "the replies with {%% generation %%}, or train on all tokens",
-                      run->name, turn.message + 1);
+                      run->name, conversation->read.items[turn.message].number);
 }
 
 /* After the first end-of-turn token that the template writes past the message; 0 if it has none. */
@@ -70,15 +71,15 @@ static size_t end_without_token(jinja_run *run, const tkm_chat *chat,
                                 const chat_conversation *conversation, cluster turn) {
     if (turn.end == run->pieces.size && chat->continue_field) return run->text.size;
     if (turn.end < run->pieces.size &&
-        tkm_conversation_is_reply(run, conversation,
-                                  chat_message_of(run->pieces.data[turn.end].origin))) {
+        chat_is_reply(conversation,
+                                  chat_message_of(conversation, run->pieces.data[turn.end].origin))) {
         size_t last = turn.end - 1 - (run->pieces.data[turn.end - 1].origin == 0);
         return run->pieces.data[last].begin + chat_piece_text(run, last).size;
     }
     tkm_jinja_fail_as(run, TKM_ERR_UNSUPPORTED,
                       "%s puts no end-of-turn token after message %zu, so it cannot be masked "
                       "safely; mark the replies with {%% generation %%}, or train on all tokens",
-                      run->name, turn.message + 1);
+                      run->name, conversation->read.items[turn.message].number);
 }
 
 static bool is_blank(const jinja_run *run, cluster turn) {
@@ -91,69 +92,68 @@ static void trace_turns(jinja_run *run, const tkm_chat *chat, const chat_convers
                         const chat_framing *framing, size_t first_message) {
     size_t latest = SIZE_MAX, previous_end = 0;
     for (size_t i = 0; i < run->pieces.size;) {
-        size_t message = chat_message_of(run->pieces.data[i].origin);
-        if (message < first_message || !tkm_conversation_is_reply(run, conversation, message)) {
+        size_t message = chat_message_of(conversation, run->pieces.data[i].origin);
+        if (message < first_message || !chat_is_reply(conversation, message)) {
             i++;
             continue;
         }
-        cluster turn = cluster_at(run, framing, i);
+        cluster turn = cluster_at(run, conversation, framing, i);
         i = turn.end;
         /* A tool's result may repeat the name or id of its call. */
         bool is_repeat = latest != SIZE_MAX && turn.message <= latest;
         if (is_repeat && (turn.last_said == SIZE_MAX || is_blank(run, turn))) continue;
         if (!is_repeat) latest = turn.message;
-        size_t begin = find_begin(run, framing, turn, previous_end);
+        size_t begin = find_begin(run, conversation, framing, turn, previous_end);
         previous_end = find_end(run, framing, turn);
         if (previous_end == 0) previous_end = end_without_token(run, chat, conversation, turn);
-        if (tkm_conversation_is_muted(run, conversation, turn.message)) continue;
+        if (conversation->read.items[turn.message].is_muted) continue;
         jinja_check(run, TKM_PUSH(&run->generated, run->error, (jinja_block){begin, previous_end}));
     }
 }
 
-static bool is_trained(jinja_run *run, const chat_conversation *conversation, size_t message) {
-    return tkm_conversation_is_reply(run, conversation, message) &&
-           !tkm_conversation_is_muted(run, conversation, message);
+static bool is_trained(const chat_conversation *conversation, size_t message) {
+    return chat_is_reply(conversation, message) && !conversation->read.items[message].is_muted;
 }
 
-/* A template that knows no tools prints such a turn as empty, or as "None". */
-static void check_calls_printed(jinja_run *run, const chat_conversation *conversation,
-                                size_t first_message) {
-    size_t count = conversation->messages.size;
-    bool *shows_more_than_content = tkm_jinja_alloc(run, count, sizeof(bool));
-    memset(shows_more_than_content, 0, count * sizeof(bool));
-    for (size_t i = 0; i < run->pieces.size; i++) {
-        uint32_t origin = run->pieces.data[i].origin;
-        if (chat_message_of(origin) < count && chat_field_of(origin) != CHAT_CONTENT)
-            shows_more_than_content[chat_message_of(origin)] = true;
+/* The tags know nothing of weights, so the blocks around a reply of weight 0 are taken out. */
+static void drop_muted_blocks(jinja_run *run, const chat_conversation *conversation) {
+    size_t muted = 0;
+    while (muted < conversation->read.count &&
+           (!chat_is_reply(conversation, muted) || is_trained(conversation, muted)))
+        muted++;
+    if (muted == conversation->read.count) return;
+    size_t kept = 0, piece = 0;
+    bool is_in_muted = false;
+    for (size_t i = 0; i < run->generated.size; i++) {
+        jinja_block block = run->generated.data[i];
+        bool holds_muted = false, holds_trained = false;
+        for (; piece < run->pieces.size && run->pieces.data[piece].begin <= block.end; piece++) {
+            size_t message = chat_message_of(conversation, run->pieces.data[piece].origin);
+            if (run->pieces.data[piece].begin < block.begin || !chat_is_reply(conversation, message))
+                continue;
+            *(is_trained(conversation, message) ? &holds_trained : &holds_muted) = true;
+        }
+        if (holds_muted && holds_trained)
+            jinja_unfit(run,
+                        "message %zu has the weight 0, but one {%% generation %%} block of the "
+                        "template also holds another reply; remove the tags, or the weight",
+                        conversation->read.items[muted].number);
+        /* A block with no byte of a message, such as an end-of-turn token, goes with the last. */
+        if (holds_muted || holds_trained) is_in_muted = holds_muted;
+        if (!is_in_muted) run->generated.data[kept++] = block;
     }
-    for (size_t i = first_message; i < count; i++)
-        if (!shows_more_than_content[i] && tkm_conversation_calls_tools(run, conversation, i) &&
-            is_trained(run, conversation, i))
-            jinja_fail(run,
-                       "the template does not print the tool calls of message %zu, so a model "
-                       "would not learn them; use a template that does, or remove them",
-                       i + 1);
-}
-
-static void refuse_muted(jinja_run *run, const chat_conversation *conversation,
-                         size_t first_message) {
-    for (size_t i = first_message; i < conversation->messages.size; i++)
-        if (tkm_conversation_is_muted(run, conversation, i) &&
-            tkm_conversation_is_reply(run, conversation, i))
-            jinja_fail(run,
-                       "message %zu has the weight 0, but the template's {%% generation %%} tags "
-                       "choose the labels; remove the tags, or the weight",
-                       i + 1);
+    run->generated.size = kept;
 }
 
 /* Keeps the blocks that begin after every message before `first_message` has begun. */
-static void select_generated(jinja_run *run, size_t first_message) {
+static void select_generated(jinja_run *run, const chat_conversation *conversation, size_t first_message) {
     tkm_chat_check_generated(run);
     size_t floor = 0, latest = 0;
     for (size_t i = 0; i < run->pieces.size; i++) {
         jinja_piece piece = run->pieces.data[i];
-        if (chat_message_of(piece.origin) >= first_message || piece.origin >> 2 <= latest) continue;
-        latest = piece.origin >> 2;
+        size_t message = chat_message_of(conversation, piece.origin);
+        if (message >= first_message || message < latest) continue;
+        latest = message + 1;
         floor = piece.begin;
     }
     size_t kept = 0;
@@ -172,15 +172,15 @@ static void select_generated(jinja_run *run, size_t first_message) {
 
 void tkm_chat_find_turns(jinja_run *run, const tkm_chat *chat,
                          const chat_conversation *conversation, const chat_framing *framing) {
-    size_t first_message = conversation->first_trained;
-    for (size_t i = first_message;
-         chat->train_on == TKM_TRAIN_ON_LAST && i < conversation->messages.size; i++)
-        if (is_trained(run, conversation, i)) first_message = i;
+    size_t first_message = 0;
+    for (size_t i = 0; i < conversation->read.count; i++) {
+        if (conversation->read.items[i].is_prompt) first_message = i + 1;
+        if (chat->train_on == TKM_TRAIN_ON_LAST && is_trained(conversation, i)) first_message = i;
+    }
     if (framing->closers.size == 0) {
-        refuse_muted(run, conversation, first_message);
-        select_generated(run, first_message);
+        select_generated(run, conversation, first_message);
+        drop_muted_blocks(run, conversation);
     } else {
-        check_calls_printed(run, conversation, first_message);
         trace_turns(run, chat, conversation, framing, first_message);
     }
 }
