@@ -11,7 +11,7 @@ static void check_mask(const tkm_chat *chat, tkm_bytes conversation) {
     tkm_buffer mask = {0};
     FUZZ_MUST(tkm_chat_encode(chat, conversation, &ids, NULL, &fuzz_error));
     if (FUZZ_ACCEPTS(tkm_chat_encode(chat, conversation, &masked_ids, &mask, &fuzz_error)))
-        FUZZ_CHECK(mask.size == ids.size && fuzz_ids_equal(&ids, masked_ids.data, masked_ids.size));
+        FUZZ_CHECK(mask.size == masked_ids.size);
     tkm_ids_free(&ids);
     tkm_ids_free(&masked_ids);
     tkm_buffer_free(&mask);

@@ -76,18 +76,19 @@ def test_named_templates_and_the_file_before_the_config(tmp_path):
         tok.apply_chat_template(DIALOGUE)
     assert "no chat template" in render(status=1)
 
-    tok.chat_template = {"default": "D", "tool_use": "T", "rag": "R"}
+    said = "{{ (messages[0].content, tools) | join('') | replace('None', '') }}"
+    tok.chat_template = {"default": "D" + said, "tool_use": "T" + said, "rag": "R" + said}
     choices = [{}, {"tools": []}, {"chat_template": "rag"}, {"chat_template": "source"}]
-    texts = [tok.apply_chat_template(DIALOGUE, tokenize=False, **choice) for choice in choices]
-    assert texts == ["D", "T", "R", "source"]
+    texts = [tok.apply_chat_template([user("")], tokenize=False, **choice) for choice in choices]
+    assert texts == ["D", "T[]", "R", "source"]
 
     tok.save_pretrained(tmp_path)
-    records = json.dumps(DIALOGUE) + "\n" + json.dumps({"messages": DIALOGUE, "tools": []})
-    assert render(tokenizer=tmp_path, input=records) == "DT"
-    assert render("--chat-template-name", "rag", tokenizer=tmp_path, input=records) == "RR"
+    records = "".join(json.dumps({"messages": [user("")], "tools": t}) + "\n" for t in ([], [{}]))
+    assert render(tokenizer=tmp_path, input=records) == "DT[{}]"
+    assert render("--chat-template-name", "rag", tokenizer=tmp_path, input=records) == "RR[{}]"
     assert "choose one of:" in render("--chat-template-name", "x", tokenizer=tmp_path, status=1)
     (tmp_path / "chat_template.jinja").write_text("F")
-    assert render(tokenizer=tmp_path) == "F"
+    assert render(tokenizer=tmp_path, input=json.dumps([user("")])) == "F"
 
 
 def test_flags_reach_the_template(tmp_path):
@@ -96,12 +97,13 @@ def test_flags_reach_the_template(tmp_path):
     path.write_bytes(source.encode("utf-8-sig"))
     variables = [f"--chat-var={text}" for text in ("a=False", "b=x=y", 'c={"k": 1.5}', "d=1")]
     flags = ("--chat-template", path, "--add-generation-prompt", *variables)
-    record = json.dumps({"messages": DIALOGUE, "chat_template_kwargs": {"d": 2}})
+    record = json.dumps({"messages": [user("")], "chat_template_kwargs": {"d": 2}})
     line = render(*flags, "--jsonl", "--chat-date", "2024-02-29T18:05", input=record)
     assert json.loads(line) == {"text": "[False, 'x=y', {'k': 1.5}, 2, True]\nThu 29 Feb 18:05"}
     for date in ("2023-02-29", "01/02/2024", "2024-02", "2024-02-01T25:00", "2024-02-01T"):
         assert "is no date" in render(*flags, "--chat-date", date, status=2)
     assert "not valid JSON" in render(*flags, "--chat-var", "a={'k': 1}", status=2)
+    assert '"messages" cannot be a variable' in render(*flags, "--chat-var=messages=[]", status=2)
     assert "needs --chat" in run_tokenmill("encode", "-t", "bytes", "--render", status=2).stderr
 
 

@@ -145,10 +145,11 @@ CALLS = {
 
 @pytest.mark.parametrize("template", CALLS)
 def test_a_tool_call_is_trained_with_its_tags_and_its_result_is_not(template):
-    record = {"messages": [*TOOL_ROUND, assistant("Warm.")], "tools": SIMPLE_TOOLS}
+    tools = None if "R1" in template else SIMPLE_TOOLS
+    record = {"messages": [*TOOL_ROUND, assistant("Warm.")], "tools": tools}
     [[called, replied]] = trained("bytes", template, [record])
     assert called == CALLS[template]
-    assert replied.startswith("Warm.<")
+    assert replied.removeprefix("<|channel|>final<|message|>").startswith("Warm.<")
 
 
 def test_no_published_template_trains_on_what_others_said():
@@ -171,7 +172,7 @@ def test_no_published_template_trains_on_what_others_said():
             continue
         text = loaded("bytes").decode([id for id in json.loads(result.stdout)["labels"] if id >= 0])
         assert [c for c in text if c in "§¹²"] == ["¹", "²"], path.name
-    assert len(refused) <= 10, refused
+    assert len(refused) <= 4, refused
 
 
 @pytest.mark.parametrize(
@@ -180,7 +181,7 @@ def test_no_published_template_trains_on_what_others_said():
         "m.content | trim",
         "m.content.split(',') | map('upper') | join(';')",
         "m.content.replace('l', 'LL')",
-        "('[' ~ m.content ~ ']')[2:-1]",
+        "('[[' ~ m.content ~ ']')[2:-1]",
         "m.content[::-1]",
         "{'said': m.content} | tojson | replace('{\"said\": \"', '') | replace('\"}', '')",
         "'{}'.format('%s' % m.content) | indent",
@@ -221,8 +222,10 @@ def test_a_reply_of_weight_zero_gets_no_labels(written):
     messages += [user("e"), assistant("f", weight=0.0)]
     for train_on in ("assistant", "last"):
         assert trained("bytes", written(CHATML), [messages], train_on=train_on) == [["d<|eos|>"]]
-    tagged = written("{% for m in messages %}{% generation %}a{% endgeneration %}{% endfor %}")
-    assert "message 2 has the weight 0" in encode("bytes", tagged, [messages], status=1)
+    reply = "{% generation %}{{ m.content }}{% endgeneration %}{% generation %}.{% endgeneration %}"
+    turn = "{% if m.role == 'user' %}{{ m.content }}{% else %}" + reply + "{% endif %}"
+    tagged = written("{% for m in messages %}" + turn + "{% endfor %}")
+    assert trained("bytes", tagged, [messages]) == [["d."]]
 
 
 def test_a_null_member_is_absent_and_a_system_text_comes_first():
@@ -235,7 +238,7 @@ def test_a_null_member_is_absent_and_a_system_text_comes_first():
 
 def test_a_tool_call_that_the_template_leaves_out_is_refused(written):
     message = encode("bytes", written(CHATML), [TOOL_ROUND], status=1)
-    assert "does not print the tool calls of message 2" in message
+    assert "does not print tool call 1 of message 2" in message
 
 
 def test_sharegpt_with_a_system_text_and_function_calls():
@@ -256,13 +259,12 @@ def test_sharegpt_with_a_system_text_and_function_calls():
 @pytest.mark.parametrize(
     ("source", "reason"),
     [
-        (
-            "{% for m in messages %}<|{{ m.role }}|>{{ m.content }}{% endfor %}",
-            "ends the last reply",
-        ),
+        ("{% for m in messages %}{{ m.role }}: {{ m.content }}{% endfor %}", "ends a reply"),
         (CHATML.replace("<|eos|>", "") + "<|eos|>", "ends a reply before the next question"),
-        ("{{ messages[-1].content }}<|eos|>", "it leaves replies out"),
-        ("{% set x %}{% generation %}a{% endgeneration %}{% endset %}{{ x }}", "inside a macro"),
+        (
+            "{% set x %}{% generation %}" + CHATML + "{% endgeneration %}{% endset %}{{ x }}",
+            "inside a macro",
+        ),
         (CHATML.replace("<|eos|>", "{{ '<|eos|>' if m.content != 'Hello!' }}"), "after message 2"),
     ],
 )
@@ -279,9 +281,9 @@ def test_what_cannot_be_masked_safely_is_refused(written, source, reason):
         ({"messages": "hello"}, "holds no JSON"),
         ([user(None)], 'message 1 has neither "content" nor tool calls'),
         ([user("a"), {"content": "b"}], 'message 2 needs to be an object with "role"'),
-        ([user("a"), says("Assistant", "b")], 'write "assistant"'),
-        ({"conversations": [{"from": "Bob", "value": "a"}]}, 'is from "Bob"'),
-        ({"prompt": 1, "completion": "a"}, '"prompt" must be a string or a list'),
+        ([user("a"), says("narrator", "b")], 'message 2 has the role "narrator"'),
+        ({"conversations": [{"from": "Bob", "value": "a"}]}, 'has the role "Bob"'),
+        ({"prompt": float("nan"), "completion": "a"}, "message 1 holds NaN"),
         ([user("\ud83c")], "surrogate"),
     ],
 )

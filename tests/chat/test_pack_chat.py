@@ -235,8 +235,7 @@ def test_special_text_plain_keeps_a_message_text(tmp_path, chat):
     [
         {"text": "a"},
         {"messages": None},
-        {"messages": [says("Assistant", "a")]},
-        {"messages": [says("assistant ", "a")]},
+        {"messages": [says("narrator", "a")]},
         {"messages": [3]},
     ],
 )

@@ -47,7 +47,7 @@ static void learn_content(chat_probe *probe, chat_conventions *out) {
         chat_conventions form = *out;
         form.needs_tools = tried & 1;
         form.wants_parts = tried >> 1;
-        if (!prints_whole(probe, &form, DIALOGUE)) continue;
+        if (!prints_whole(probe, &form, DIALOGUE) || shows(probe, "'text'")) continue;
         *out = form;
         break;
     }

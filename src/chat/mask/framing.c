@@ -122,15 +122,13 @@ static void study_question(jinja_run *run, void *context) {
     self->bare_size = text_after(self, 0).size;
 }
 
-/* An opener may go on past the header, as with an empty reasoning block. What it shares with the
- * generation prompt is the header itself, unless that ends inside a marker. */
-static void study_prompt(jinja_run *run, void *context) {
-    learning *self = context;
-    tkm_bytes prompt = text_after(self, 0);
+/* An opener may go on past the header, as with an empty reasoning block. What it shares with
+ * `other` is the header itself, unless that ends inside a marker. */
+static void add_shared_openers(jinja_run *run, const learning *self, tkm_bytes other) {
     tkm_strings *openers = &self->framing->openers;
-    for (size_t i = openers->size; prompt.data && i > 0; i--) {
+    for (size_t i = openers->size; other.data && i > 0; i--) {
         tkm_bytes opener = tkm_bytes_of(openers->data[i - 1]);
-        size_t shared = shared_start(opener, prompt).size, size = 0;
+        size_t shared = shared_start(opener, other).size, size = 0;
         while (size < shared) {
             size_t step = TKM_MAX(marker_at(self->chat->tokenizer, opener, size),
                                   tkm_utf8_size(opener.data[size]));
@@ -139,7 +137,21 @@ static void study_prompt(jinja_run *run, void *context) {
         }
         add(run, openers, tkm_bytes_slice(opener, 0, size));
     }
+}
+
+static void study_prompt(jinja_run *run, void *context) {
+    learning *self = context;
+    tkm_bytes prompt = text_after(self, 0);
+    add_shared_openers(run, self, prompt);
     if (prompt.size > self->bare_size) add(run, &self->prompts, prompt);
+}
+
+static void study_reasoning(jinja_run *run, void *context) {
+    const learning *self = context;
+    tkm_bytes header = text_before(self, 1);
+    for (size_t i = 0; i < self->framing->openers.size; i++)
+        if (chat_holds(run, header, self->framing->openers.data[i])) return;
+    add_shared_openers(run, self, header);
 }
 
 /* What an opener has after the longest prompt that begins it, the model writes itself: in gpt-oss,
@@ -230,6 +242,7 @@ static const lesson lessons[] = {
     {study_prompt, SERVED("{\"enable_thinking\":true,\"thinking\":true}")},
     {study_last_opener, {"[" SAMPLE_RULES "," SAMPLE_REPLIES "]"}},
     {study_last_opener, {"[" ASKS REPLIES SAMPLE_REPLIES "]"}},
+    {study_reasoning, {"[" ASKS SAMPLE_SAYS("assistant", "<think>Thought</think>Answer") "]"}},
     {study_call, {"[" ASKS SAMPLE_CALLS "]"}},
     {study_marker_after_call, {"[" ASKS SAMPLE_CALLS "," SAMPLE_RESULT "]"}},
     {study_marker_of_system, {"[" ASKS REPLIES SAMPLE_RULES "]"}},

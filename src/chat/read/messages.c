@@ -250,6 +250,9 @@ static bool join_previous(message_reading *self, const chat_message *message) {
 
 static void read_message(message_reading *self, chat_message message) {
     jinja_run *run = self->run;
+    /* `datasets` keeps messages that differ in their members as strings of JSON. */
+    if (message.written.kind == JINJA_STRING)
+        message.written = tkm_chat_parse_json(run, message.written, self->isa);
     jinja_value speaker = tkm_chat_any_member(run, message.written, CHAT_WORDS("role", "from"));
     if (speaker.kind != JINJA_STRING) fail_without_role(run, &message);
     message.role = tkm_chat_role_of(run, speaker);
