@@ -6,13 +6,13 @@
     "{%- set thinks = enable_thinking | default(thinking | default(false)) %}"                     \
     "{%- set last = namespace(question=-1) %}"                                                     \
     "{%- macro invoke(function) %}"                                                                \
-    "{{- '<｜DSML｜invoke name=\"' + function.name + '\">\\n' }}"                                   \
+    "{{- '<｜DSML｜invoke name=\"' + function.name + '\">\\n' }}"                                \
     "{%- for key, value in function.arguments.items() %}"                                          \
-    "{{- ('' if loop.first else '\\n') + '<｜DSML｜parameter name=\"' + key + '\" string=\"' }}"    \
+    "{{- ('' if loop.first else '\\n') + '<｜DSML｜parameter name=\"' + key + '\" string=\"' }}" \
     "{{- 'true\">' + value if value is string else 'false\">' + value | tojson }}"                 \
-    "{{- '</｜DSML｜parameter>' }}"                                                                 \
+    "{{- '</｜DSML｜parameter>' }}"                                                              \
     "{%- endfor %}"                                                                                \
-    "{{- '\\n</｜DSML｜invoke>\\n' }}"                                                              \
+    "{{- '\\n</｜DSML｜invoke>\\n' }}"                                                           \
     "{%- endmacro %}"
 
 static const char *const deepseek_v4[] = {
@@ -68,12 +68,14 @@ static const char *const deepseek_v3_2[] = {
     SETTINGS,
     "{%- macro offer() %}{{ '\\n\\n' }}## Tools\n\n"
     "You have access to a set of tools you can use to answer the user's question.\n"
-    "You can invoke functions by writing a \"<｜DSML｜function_calls>\" block like the following as "
+    "You can invoke functions by writing a \"<｜DSML｜function_calls>\" block like the following "
+    "as "
     "part of your reply to the user:\n"
     "<｜DSML｜function_calls>\n<｜DSML｜invoke name=\"$FUNCTION_NAME\">\n"
     "<｜DSML｜parameter name=\"$PARAMETER_NAME\" string=\"true|false\">$PARAMETER_VALUE"
     "</｜DSML｜parameter>\n...\n</｜DSML｜invoke>\n"
-    "<｜DSML｜invoke name=\"$FUNCTION_NAME2\">\n...\n</｜DSML｜invoke>\n</｜DSML｜function_calls>\n\n"
+    "<｜DSML｜invoke "
+    "name=\"$FUNCTION_NAME2\">\n...\n</｜DSML｜invoke>\n</｜DSML｜function_calls>\n\n"
     "String and scalar parameters should be specified as is without any escaping or quotes, while "
     "lists and objects should use JSON format. The \"string\" attribute should be set to \"true\" "
     "for string type parameters and \"false\" for other types (numbers, booleans, arrays, "
@@ -114,7 +116,8 @@ static const char *const deepseek_v3_2[] = {
     "{{- lead[messages[-1].role] + ('<think>' if thinks else '</think>') }}{% endif %}",
     NULL};
 
-static const chat_builtin builtins[] = {{"deepseek-v3.2", deepseek_v3_2}, {"deepseek-v4", deepseek_v4}};
+static const chat_builtin builtins[] = {{"deepseek-v3.2", deepseek_v3_2},
+                                        {"deepseek-v4", deepseek_v4}};
 
 const chat_builtin tkm_chat_plain_text = {
     "plain text",
@@ -130,6 +133,7 @@ const chat_builtin *tkm_chat_builtin(const tkm_tokenizer *tokenizer, const char 
     for (size_t i = 0; name && i < TKM_COUNT(builtins); i++)
         if (strcmp(name, builtins[i].name) == 0) return &builtins[i];
     /* Each version added tokens. V4.1, with a token for the system, has another format. */
-    if (name || !has_token(tokenizer, "｜DSML｜") || has_token(tokenizer, "<｜System｜>")) return NULL;
+    if (name || !has_token(tokenizer, "｜DSML｜") || has_token(tokenizer, "<｜System｜>"))
+        return NULL;
     return &builtins[has_token(tokenizer, "<｜latest_reminder｜>")];
 }

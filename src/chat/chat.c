@@ -212,7 +212,8 @@ static tkm_status build(tkm_chat *chat, const tkm_chat_options *options, tkm_err
     tkm_jinja_reset(&chat->memory, TKM_MIN(options->variables.size, CHAT_MAX_RECORD));
     making self = {chat, options};
     tkm_status status = tkm_jinja_guard(&chat->memory, read_variables, &self, error);
-    const char *subject = status == TKM_OK ? "the names of the columns" : "the template's variables";
+    const char *subject =
+        status == TKM_OK ? "the names of the columns" : "the template's variables";
     if (status == TKM_OK) status = tkm_jinja_guard(&chat->memory, read_columns, &self, error);
     if (status == TKM_OK) return tkm_jinja_guard(&chat->memory, add_templates, &self, error);
     tkm_error_prefix(error, "%s", subject);

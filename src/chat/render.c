@@ -68,7 +68,8 @@ static void cut_at_tag(jinja_run *run, jinja_value original) {
         *block = (jinja_block){TKM_MIN(block->begin, end), TKM_MIN(block->end, end)};
 }
 
-/* The first rendering of a record has no limits. Those that look for the cause of its failure do. */
+/* The first rendering of a record has no limits. Those that look for the cause of its failure do.
+ */
 typedef struct render_attempt {
     chat_rendering *rendering;
     size_t most_messages;
@@ -120,14 +121,16 @@ static void render_attempted(jinja_run *run, void *context) {
 
     bool is_fitted = self->request.is_for_training || has_sharegpt_turns(run, &record);
     chat_template *template = choose_template(run, chat, &record, is_fitted);
-    uint32_t flags = chat->flags | (self->request.side == CHAT_PROMPT ? TKM_CHAT_GENERATION_PROMPT : 0);
+    uint32_t flags =
+        chat->flags | (self->request.side == CHAT_PROMPT ? TKM_CHAT_GENERATION_PROMPT : 0);
     chat_fitting fitting = {NULL, template->source, flags, self->forces_thinking, chat->isa};
     if (is_fitted) {
         jinja_check(run, tkm_chat_profile(chat, template, &self->profile, run->error));
         fitting.conventions = &self->profile->conventions;
     }
     chat_conversation *conversation = &self->conversation;
-    *conversation = is_fitted ? tkm_chat_fit(run, &fitting, &record) : tkm_chat_as_written(run, &record);
+    *conversation =
+        is_fitted ? tkm_chat_fit(run, &fitting, &record) : tkm_chat_as_written(run, &record);
 
     jinja_value continued =
         chat->continue_field
@@ -138,7 +141,8 @@ static void render_attempted(jinja_run *run, void *context) {
     if (self->request.is_for_training) {
         const chat_part *lost = tkm_chat_audit(run, &fitting, conversation, &self->omissions);
         if (lost) tkm_chat_fail_lost(run, conversation, lost);
-        if (!chat->continue_field && !(flags & TKM_CHAT_GENERATION_PROMPT)) close_last_reply(run, self);
+        if (!chat->continue_field && !(flags & TKM_CHAT_GENERATION_PROMPT))
+            close_last_reply(run, self);
     }
     if (chat->continue_field) cut_at_tag(run, continued);
 }
@@ -171,8 +175,9 @@ static void blame_message(jinja_run *run, render_attempt attempt, tkm_error *err
     if (low == 1 && !fails_at(run, attempt, line))
         tkm_error_prefix(error, "the template fails on the record's tools");
     else
-        tkm_error_prefix(error, "the template fails on %s",
-                         tkm_chat_place(&(chat_message){.number = low - attempt.has_added_system}).text);
+        tkm_error_prefix(
+            error, "the template fails on %s",
+            tkm_chat_place(&(chat_message){.number = low - attempt.has_added_system}).text);
 }
 
 chat_rendering tkm_chat_rendering_of(const tkm_chat *chat, tkm_bytes record, bool is_for_training) {
@@ -202,7 +207,7 @@ typedef struct render_outputs {
     tkm_chat_spans *generated;
 } render_outputs;
 
-static void hand_over(jinja_run *run, void *context) {
+static void copy_outputs(jinja_run *run, void *context) {
     const render_outputs *self = context;
     tkm_chat_spans *spans = self->generated;
     if (spans) tkm_chat_check_generated(run);
@@ -219,7 +224,7 @@ tkm_status tkm_chat_render(const tkm_chat *chat, tkm_bytes conversation, tkm_buf
     chat_rendering rendering = tkm_chat_rendering_of(chat, conversation, false);
     tkm_status status = tkm_chat_render_record(&run, &rendering, error);
     if (status == TKM_OK)
-        status = tkm_jinja_guard(&run, hand_over, &(render_outputs){text, generated}, error);
+        status = tkm_jinja_guard(&run, copy_outputs, &(render_outputs){text, generated}, error);
     tkm_jinja_run_free(&run);
     return status;
 }

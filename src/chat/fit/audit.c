@@ -17,8 +17,8 @@ static size_t size_of_control_words(jinja_run *run, tkm_bytes source, tkm_bytes 
     for (size_t at = 0; at < text.size; at++) {
         if (text.data[at] != '<' && text.data[at] != '/') continue;
         size_t end = at + 1;
-        while (end < text.size && (isalpha((unsigned char)text.data[end]) ||
-                                   memchr("/_|", text.data[end], 3)))
+        while (end < text.size &&
+               (isalpha((unsigned char)text.data[end]) || memchr("/_|", text.data[end], 3)))
             end++;
         end += end < text.size && text.data[end] == '>';
         if (end - at > 3 && tkm_chat_template_quotes(run, source, tkm_bytes_slice(text, at, end)))
@@ -37,7 +37,8 @@ static size_t *count_without_spaces(jinja_run *run, const chat_conversation *con
     return sizes;
 }
 
-/* Nearly always the sizes decide at once. `*exact` is worked out for the first part that needs it. */
+/* Nearly always the sizes decide at once. `*exact` is worked out for the first part that needs it.
+ */
 static bool is_printed(jinja_run *run, tkm_bytes source, const chat_conversation *conversation,
                        size_t origin, const size_t **exact) {
     const chat_part *part = &conversation->parts[origin];
@@ -69,9 +70,11 @@ const chat_part *tkm_chat_audit(jinja_run *run, const chat_fitting *fitting,
     const size_t *exact = NULL;
     for (size_t origin = CHAT_FIRST_PART; origin < conversation->part_count; origin++) {
         const chat_part *part = &conversation->parts[origin];
-        if (part->kind < CHAT_PART_DETAIL || is_printed(run, fitting->source, conversation, origin, &exact))
+        if (part->kind < CHAT_PART_DETAIL ||
+            is_printed(run, fitting->source, conversation, origin, &exact))
             continue;
-        /* gpt-oss takes the text beside a call for reasoning, and so drops it from earlier turns. */
+        /* gpt-oss takes the text beside a call for reasoning, and so drops it from earlier turns.
+         */
         bool has_expired = part->kind == CHAT_PART_CONTENT && part->message != last &&
                            part->printed == 0 && fitting->conventions->prints_call_text &&
                            conversation->read.items[part->message].call_count > 0;
@@ -87,7 +90,8 @@ const chat_part *tkm_chat_audit(jinja_run *run, const chat_fitting *fitting,
     return NULL;
 }
 
-void tkm_chat_fail_lost(jinja_run *run, const chat_conversation *conversation, const chat_part *part) {
+void tkm_chat_fail_lost(jinja_run *run, const chat_conversation *conversation,
+                        const chat_part *part) {
     if (part->message == CHAT_NO_MESSAGE) {
         const char *what = part->kind == CHAT_PART_DOCUMENT ? "document" : "tool";
         jinja_unfit(run,
@@ -104,18 +108,25 @@ void tkm_chat_fail_lost(jinja_run *run, const chat_conversation *conversation, c
                     "choose --reasoning inline or drop",
                     run->name, verb, place.text);
     if (part->kind == CHAT_PART_CALL_NAME || part->kind == CHAT_PART_ARGUMENT)
-        jinja_unfit(run, "%s %s %stool call %zu of %s, so a model would not learn it; use a template that does",
-                    run->name, verb, part->kind == CHAT_PART_ARGUMENT ? "an argument in " : "",
-                    part->number, place.text);
+        jinja_unfit(
+            run,
+            "%s %s %stool call %zu of %s, so a model would not learn it; use a template that does",
+            run->name, verb, part->kind == CHAT_PART_ARGUMENT ? "an argument in " : "",
+            part->number, place.text);
     if (part->kind == CHAT_PART_MEMBER)
         jinja_unfit(run,
                     "%s %s the tools, calls or results that are members of %s; give them as the "
                     "record's \"tools\", a reply's \"tool_calls\", and messages of the role tool",
                     run->name, verb, place.text);
     if (message->call_count > 0)
-        jinja_unfit(run, "%s %s the text beside the calls in %s; use a template that does, or remove the text",
-                    run->name, verb, place.text);
+        jinja_unfit(
+            run,
+            "%s %s the text beside the calls in %s; use a template that does, or remove the text",
+            run->name, verb, place.text);
     jinja_value role = tkm_chat_any_member(run, message->written, CHAT_WORDS("role", "from"));
-    jinja_unfit(run, "%s %s %s (%.*s), so the model would not see it; use a template that does, or change the record",
-                run->name, verb, place.text, TKM_SHOW(jinja_bytes(jinja_or(role, jinja_word("tool")))));
+    jinja_unfit(run,
+                "%s %s %s (%.*s), so the model would not see it; use a template that does, or "
+                "change the record",
+                run->name, verb, place.text,
+                TKM_SHOW(jinja_bytes(jinja_or(role, jinja_word("tool")))));
 }

@@ -8,8 +8,8 @@
 #define DIALOGUE "[" SAMPLE_ASKS "," SAMPLE_REPLIES "]"
 #define ROUND(calls) "[" SAMPLE_ASKS "," SAMPLE_CALLING("", calls, "") "," SAMPLE_RESULT "]"
 #define TWO_CALLS                                                                                  \
-    "[" SAMPLE_ASKS "," SAMPLE_CALLING("", SAMPLE_CALL("") "," SAMPLE_CALL(""), "") "," SAMPLE_RESULT \
-    "," SAMPLE_RESULT "]"
+    "[" SAMPLE_ASKS "," SAMPLE_CALLING("", SAMPLE_CALL("") "," SAMPLE_CALL(""),                    \
+                                       "") "," SAMPLE_RESULT "," SAMPLE_RESULT "]"
 #define THOUGHT "\"reasoning\":\"Thought\","
 
 static bool prints_whole(chat_probe *probe, const chat_conventions *conventions,
@@ -63,7 +63,7 @@ static void learn_content(chat_probe *probe, chat_conventions *out) {
 static void learn_system(chat_probe *probe, chat_conventions *out) {
     if (prints_whole(probe, out, "[" SAMPLE_RULES "," SAMPLE_ASKS "," SAMPLE_REPLIES "]")) return;
     chat_sample served = {"[" SAMPLE_RULES "," SAMPLE_SAYS("user", "Earlier") "," SAMPLE_REPLIES
-                          "," SAMPLE_ASKS "]",
+                                                                              "," SAMPLE_ASKS "]",
                           .adds_generation_prompt = true};
     out->system_joins_question =
         tkm_chat_probe(probe, out, served) && probe->is_complete &&
@@ -129,10 +129,11 @@ static void learn_calls(chat_probe *probe, chat_conventions *out) {
     form.ids = CHAT_IDS_AS_GIVEN;
     if (out->ids == CHAT_IDS_FILLED && !is_needed(probe, out, &form)) out->ids = CHAT_IDS_AS_GIVEN;
     out->quotes_results =
-        prints_whole(probe, out, "[" SAMPLE_ASKS "," SAMPLE_CALLS "," SAMPLE_SAYS("tool", "A\\\"B") "]") &&
+        prints_whole(probe, out,
+                     "[" SAMPLE_ASKS "," SAMPLE_CALLS "," SAMPLE_SAYS("tool", "A\\\"B") "]") &&
         shows(probe, "\"A\\\"B\"");
-    out->prints_call_text =
-        prints_whole(probe, out, "[" SAMPLE_ASKS "," SAMPLE_CALLING("Answer", SAMPLE_CALL(""), "") "]");
+    out->prints_call_text = prints_whole(
+        probe, out, "[" SAMPLE_ASKS "," SAMPLE_CALLING("Answer", SAMPLE_CALL(""), "") "]");
 }
 
 /* A think block in the content must not follow one that the template writes itself. */
@@ -153,8 +154,9 @@ static chat_reasoning_form find_reasoning(chat_probe *probe, chat_conventions fo
                                                 {CHAT_REASONING_INLINE},
                                                 {CHAT_REASONING_HIDDEN}};
     static const char *const switches[] = {NULL, "enable_thinking", "thinking"};
-    const char *sample = calls ? "[" SAMPLE_ASKS "," SAMPLE_CALLING("", SAMPLE_CALL(""), THOUGHT) "]"
-                               : "[" SAMPLE_ASKS ",{" THOUGHT "\"role\":\"assistant\",\"content\":\"Answer\"}]";
+    const char *sample =
+        calls ? "[" SAMPLE_ASKS "," SAMPLE_CALLING("", SAMPLE_CALL(""), THOUGHT) "]"
+              : "[" SAMPLE_ASKS ",{" THOUGHT "\"role\":\"assistant\",\"content\":\"Answer\"}]";
     form.knows_think_tags = true;
     for (size_t i = 0; i < TKM_COUNT(forms) * TKM_COUNT(switches); i++) {
         chat_reasoning_form *tried = &form.reasoning[calls];
@@ -181,6 +183,8 @@ void tkm_chat_learn_conventions(chat_probe *probe, chat_conventions *out) {
     out->reasoning[0] = find_reasoning(probe, *out, false);
     out->reasoning[1] = find_reasoning(probe, *out, true);
     out->knows_think_tags =
-        find(probe->template->source, CHAT_THINK) || find(probe->template->source, CHAT_END_THINK) ||
-        (tokenizer && tkm_tokenizer_token_to_id(tokenizer, tkm_bytes_of(CHAT_END_THINK)) != TKM_NO_ID);
+        find(probe->template->source, CHAT_THINK) ||
+        find(probe->template->source, CHAT_END_THINK) ||
+        (tokenizer &&
+         tkm_tokenizer_token_to_id(tokenizer, tkm_bytes_of(CHAT_END_THINK)) != TKM_NO_ID);
 }

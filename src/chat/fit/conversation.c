@@ -13,7 +13,9 @@ uint32_t tkm_chat_add_part(jinja_run *run, chat_conversation *conversation, chat
 }
 
 static size_t item_count(jinja_value value) {
-    return value.kind == JINJA_DICT ? 2 * (size_t)value.size : value.kind == JINJA_LIST ? value.size : 0;
+    return value.kind == JINJA_DICT   ? 2 * (size_t)value.size
+           : value.kind == JINJA_LIST ? value.size
+                                      : 0;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): reading the JSON bounded the depth. */
@@ -27,7 +29,8 @@ void tkm_chat_stamp_leaves(jinja_run *run, chat_conversation *conversation, jinj
                            chat_part leaf, uint32_t syntax) {
     bool is_leaf = value->kind > JINJA_NONE && value->kind <= JINJA_STRING;
     if (value->kind == JINJA_STRING) leaf.text = jinja_bytes(*value);
-    *value = jinja_with_origin(*value, is_leaf ? tkm_chat_add_part(run, conversation, leaf) : syntax);
+    *value =
+        jinja_with_origin(*value, is_leaf ? tkm_chat_add_part(run, conversation, leaf) : syntax);
     for (size_t i = 0; i < item_count(*value); i++) {
         if (value->kind == JINJA_DICT && i % 2 == 0)
             tkm_chat_stamp(&value->items[i], syntax);
@@ -47,7 +50,8 @@ static void stamp_schema(jinja_run *run, chat_conversation *conversation, jinja_
         jinja_value *entry = &schema.items[2 * i];
         if (holds_properties)
             tkm_chat_stamp_leaves(run, conversation, &entry[0], detail, CHAT_ANY_ORIGIN);
-        if (!holds_properties && chat_is_among(entry[0], CHAT_WORDS("description", "enum", "default")))
+        if (!holds_properties &&
+            chat_is_among(entry[0], CHAT_WORDS("description", "enum", "default")))
             tkm_chat_stamp_leaves(run, conversation, &entry[1], detail, CHAT_ANY_ORIGIN);
         else
             stamp_schema(run, conversation, entry[1],
@@ -59,8 +63,9 @@ static void stamp_tool(jinja_run *run, chat_conversation *conversation, jinja_va
                        size_t number) {
     chat_part part = {CHAT_PART_TOOL_NAME, CHAT_NO_MESSAGE, number};
     jinja_value function = chat_member(run, *tool, "function");
-    jinja_value *name =
-        function.kind == JINJA_DICT ? tkm_jinja_find_entry(run, function, jinja_word("name")) : NULL;
+    jinja_value *name = function.kind == JINJA_DICT
+                            ? tkm_jinja_find_entry(run, function, jinja_word("name"))
+                            : NULL;
     tkm_chat_stamp(tool, name ? CHAT_ANY_ORIGIN : tkm_chat_add_part(run, conversation, part));
     if (!name) return;
     stamp_schema(run, conversation, function, false);
@@ -123,7 +128,8 @@ chat_conversation tkm_chat_as_written(jinja_run *run, const chat_record *record)
     size_t base = run->stack.size;
     push_variables(run, record->variables);
     if (record->tools.kind != JINJA_ABSENT) chat_push_member(run, "tools", record->tools);
-    if (record->documents.kind != JINJA_ABSENT) chat_push_member(run, "documents", record->documents);
+    if (record->documents.kind != JINJA_ABSENT)
+        chat_push_member(run, "documents", record->documents);
     conversation.variables = tkm_jinja_collect_dict(run, base);
     tkm_chat_stamp(&conversation.variables, CHAT_ANY_ORIGIN);
     return conversation;

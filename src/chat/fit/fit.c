@@ -18,7 +18,8 @@ typedef struct message_fitting {
 } message_fitting;
 
 bool tkm_chat_template_quotes(jinja_run *run, tkm_bytes source, tkm_bytes word) {
-    for (size_t at = 0; word.size > 0 && (at = tkm_jinja_find(run, source, word, at)) != SIZE_MAX; at++) {
+    for (size_t at = 0; word.size > 0 && (at = tkm_jinja_find(run, source, word, at)) != SIZE_MAX;
+         at++) {
         size_t end = at + word.size;
         if (at > 0 && end < source.size && source.data[at - 1] == source.data[end] &&
             (source.data[end] == '"' || source.data[end] == '\''))
@@ -29,7 +30,8 @@ bool tkm_chat_template_quotes(jinja_run *run, tkm_bytes source, tkm_bytes word) 
 
 static uint32_t new_part(const message_fitting *self, chat_part_kind kind, jinja_value text,
                          size_t number) {
-    chat_part part = {kind, self->index, number, text.kind == JINJA_STRING ? jinja_bytes(text) : (tkm_bytes){0}};
+    chat_part part = {kind, self->index, number,
+                      text.kind == JINJA_STRING ? jinja_bytes(text) : (tkm_bytes){0}};
     return tkm_chat_add_part(self->run, self->conversation, part);
 }
 
@@ -84,7 +86,8 @@ static jinja_value fit_call(const message_fitting *self, const chat_call *call, 
 
     if (call->id.kind != JINJA_ABSENT)
         push(self, "id",
-             jinja_with_origin(call->id, conventions->ids == CHAT_IDS_NAMED ? name : self->reference),
+             jinja_with_origin(call->id,
+                               conventions->ids == CHAT_IDS_NAMED ? name : self->reference),
              syntax);
     push(self, "type", jinja_with_origin(jinja_word("function"), self->reference), syntax);
     push(self, "function", function, syntax);
@@ -127,17 +130,20 @@ static jinja_value fit_reasoning(message_fitting *self, jinja_value content) {
     const chat_conventions *conventions = self->fitting->conventions;
     chat_reasoning_form form = conventions->reasoning[message->call_count > 0];
     bool has_reasoning = message->reasoning.size > 0, is_inline = message->think_block.size > 0;
-    uint32_t origin = !has_reasoning && !is_inline ? 0
-                      : new_part(self, has_reasoning ? CHAT_PART_REASONING : CHAT_PART_SYNTAX,
-                                 message->reasoning, 0);
+    uint32_t origin = !has_reasoning && !is_inline
+                          ? 0
+                          : new_part(self, has_reasoning ? CHAT_PART_REASONING : CHAT_PART_SYNTAX,
+                                     message->reasoning, 0);
     if (origin == 0 || self->fitting->flags & TKM_CHAT_DROP_REASONING) {
         /* Without the member, many templates take any closing tag for the end of reasoning. */
-        if (form.place == CHAT_REASONING_MEMBER && chat_holds(run, jinja_bytes(content), CHAT_END_THINK))
+        if (form.place == CHAT_REASONING_MEMBER &&
+            chat_holds(run, jinja_bytes(content), CHAT_END_THINK))
             push_reference(self, form.member, jinja_word(""));
         return content;
     }
     bool is_latest = self->index + 1 > self->last_question + 1;
-    if (has_reasoning && is_latest && form.thinking_switch) self->thinking_switch = form.thinking_switch;
+    if (has_reasoning && is_latest && form.thinking_switch)
+        self->thinking_switch = form.thinking_switch;
     jinja_value reasoning = jinja_with_origin(message->reasoning, origin);
     if (form.place == CHAT_REASONING_MEMBER) {
         if (has_reasoning) push(self, form.member, reasoning, self->reference);
@@ -145,14 +151,16 @@ static jinja_value fit_reasoning(message_fitting *self, jinja_value content) {
     }
     if (form.place == CHAT_REASONING_PART) {
         if (!has_reasoning) return content;
-        jinja_value parts[] = {typed_part(run, "thinking", reasoning), typed_part(run, "text", content)};
+        jinja_value parts[] = {typed_part(run, "thinking", reasoning),
+                               typed_part(run, "text", content)};
         return tkm_jinja_copy_items(run, JINJA_LIST, parts, 2);
     }
     if (form.place == CHAT_REASONING_HIDDEN && is_latest && has_reasoning) {
         self->conversation->hides_think_tag = true;
         return after_think_block(self, reasoning, HIDDEN_END_THINK, content);
     }
-    if (is_inline) return tkm_chat_join(run, jinja_with_origin(message->think_block, origin), "", content);
+    if (is_inline)
+        return tkm_chat_join(run, jinja_with_origin(message->think_block, origin), "", content);
     bool may_inline = (form.place == CHAT_REASONING_INLINE && conventions->knows_think_tags) ||
                       self->fitting->flags & TKM_CHAT_INLINE_REASONING;
     return may_inline ? after_think_block(self, reasoning, CHAT_END_THINK, content) : content;
@@ -176,8 +184,10 @@ static void push_content(message_fitting *self, jinja_value joined_system) {
         push_reference(self, "from", speaker);
         push(self, "value", content, self->reference);
     }
-    if (content.size == 0 && message->call_count > 0 && conventions->empty_text != CHAT_EMPTY_STRING) {
-        if (conventions->empty_text == CHAT_EMPTY_NULL) push_reference(self, "content", jinja_none());
+    if (content.size == 0 && message->call_count > 0 &&
+        conventions->empty_text != CHAT_EMPTY_STRING) {
+        if (conventions->empty_text == CHAT_EMPTY_NULL)
+            push_reference(self, "content", jinja_none());
         return;
     }
     if (conventions->wants_parts && content.kind == JINJA_STRING) {
@@ -246,7 +256,8 @@ chat_conversation tkm_chat_fit(jinja_run *run, const chat_fitting *fitting,
     size_t base = run->stack.size;
     for (; self.index < read.count; self.index++) {
         self.message = &read.items[self.index];
-        tkm_jinja_push(run, fit_message(&self, self.index == self.last_question ? system : jinja_none()));
+        tkm_jinja_push(
+            run, fit_message(&self, self.index == self.last_question ? system : jinja_none()));
     }
     conversation.messages = tkm_jinja_collect(run, JINJA_LIST, base);
     conversation.turns_thinking_on = self.thinking_switch != NULL;

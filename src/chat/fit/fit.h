@@ -28,7 +28,11 @@ typedef enum chat_id_form {
     CHAT_IDS_NAMED   /* "functions.NAME:N", which is printed in place of the name. */
 } chat_id_form;
 
-typedef enum chat_empty_text { CHAT_EMPTY_STRING, CHAT_EMPTY_NULL, CHAT_EMPTY_ABSENT } chat_empty_text;
+typedef enum chat_empty_text {
+    CHAT_EMPTY_STRING,
+    CHAT_EMPTY_NULL,
+    CHAT_EMPTY_ABSENT
+} chat_empty_text;
 
 /* What a template expects, where templates disagree. fit/conventions.c finds it out. */
 typedef struct chat_conventions {
@@ -43,9 +47,9 @@ typedef struct chat_conventions {
     chat_empty_text empty_text; /* The content of a reply that only calls. */
     chat_id_form ids;
     bool wants_result_names;
-    bool quotes_results;     /* So an object must not be made a string first. */
-    bool takes_one_call;     /* In a reply. */
-    bool prints_call_text;   /* The text beside a call, at least until a later reply. */
+    bool quotes_results;              /* So an object must not be made a string first. */
+    bool takes_one_call;              /* In a reply. */
+    bool prints_call_text;            /* The text beside a call, at least until a later reply. */
     chat_reasoning_form reasoning[2]; /* For a reply without calls, and with them. */
     bool knows_think_tags;            /* So reasoning may be put between them. */
 } chat_conventions;

@@ -7,7 +7,8 @@ static jinja_value new_id(jinja_run *run, chat_id_form form, const chat_call *ca
     bool is_kept = call->id.size > 0;
     if (form == CHAT_IDS_NINE) is_kept = call->id.size == 9;
     if (form == CHAT_IDS_NAMED && is_kept)
-        is_kept = tkm_jinja_find(run, jinja_bytes(call->id), jinja_bytes(call->name), 0) != SIZE_MAX;
+        is_kept =
+            tkm_jinja_find(run, jinja_bytes(call->id), jinja_bytes(call->name), 0) != SIZE_MAX;
     if (is_kept || form == CHAT_IDS_AS_GIVEN) return call->id;
     char digits[32];
     (void)snprintf(digits, sizeof digits, form == CHAT_IDS_NAMED ? ":%zu" : "call%05zu", number);

@@ -2,7 +2,8 @@
 
 #define TOOLS                                                                                      \
     "[{\"name\":\"lookup\",\"description\":\"d\",\"parameters\":{\"type\":\"object\","             \
-    "\"properties\":{\"key\":{\"type\":\"string\",\"description\":\"d\"}},\"required\":[\"key\"]}}]"
+    "\"properties\":{\"key\":{\"type\":\"string\",\"description\":\"d\"}},\"required\":[\"key\"]}" \
+    "}]"
 
 static void render_sample(jinja_run *run, void *context) {
     chat_probe *probe = context;

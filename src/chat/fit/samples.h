@@ -9,7 +9,8 @@
 #define SAMPLE_ASKS SAMPLE_SAYS("user", "Question")
 #define SAMPLE_REPLIES SAMPLE_SAYS("assistant", "Answer")
 
-#define SAMPLE_CALL(more) "{" more "\"function\":{\"name\":\"lookup\",\"arguments\":{\"key\":\"Value\"}}}"
+#define SAMPLE_CALL(more)                                                                          \
+    "{" more "\"function\":{\"name\":\"lookup\",\"arguments\":{\"key\":\"Value\"}}}"
 #define SAMPLE_CALLING(text, calls, more)                                                          \
     "{\"role\":\"assistant\",\"content\":\"" text "\"," more "\"tool_calls\":[" calls "]}"
 #define SAMPLE_CALLS SAMPLE_CALLING("", SAMPLE_CALL(""), "")

@@ -11,8 +11,8 @@ typedef struct learning {
     const tkm_chat *chat;
     chat_probe *probe;
     chat_framing *framing;
-    tkm_strings prompts;  /* What follows a question when the model is served, in each mode. */
-    size_t bare_size;     /* Of what follows it with no generation prompt, or after a last call. */
+    tkm_strings prompts; /* What follows a question when the model is served, in each mode. */
+    size_t bare_size;    /* Of what follows it with no generation prompt, or after a last call. */
 } learning;
 
 static tkm_bytes text_before(const learning *self, size_t message) {
@@ -231,7 +231,8 @@ typedef struct lesson {
 #define ASKS SAMPLE_ASKS ","
 #define REPLIES SAMPLE_REPLIES ","
 #define USES_TOOL SAMPLE_CALLS "," SAMPLE_RESULT ","
-#define SERVED(variables) {"[" SAMPLE_ASKS "]", false, true, variables}
+#define SERVED(variables)                                                                          \
+    { "[" SAMPLE_ASKS "]", false, true, variables }
 
 // clang-format off
 static const lesson lessons[] = {

@@ -10,9 +10,11 @@ typedef struct cluster {
 
 /* It also ends with the token at which a model stops, as some templates make two turns of one
  * message. */
-static cluster cluster_at(jinja_run *run, const chat_conversation *conversation, const chat_framing *framing, size_t first) {
+static cluster cluster_at(jinja_run *run, const chat_conversation *conversation,
+                          const chat_framing *framing, size_t first) {
     tkm_bytes stop = tkm_bytes_of(framing->closers.data[0]);
-    cluster found = {chat_message_of(conversation, run->pieces.data[first].origin), first, first, SIZE_MAX};
+    cluster found = {chat_message_of(conversation, run->pieces.data[first].origin), first, first,
+                     SIZE_MAX};
     for (; found.end < run->pieces.size; found.end++) {
         uint32_t origin = run->pieces.data[found.end].origin;
         if (origin == 0 &&
@@ -30,8 +32,8 @@ static cluster cluster_at(jinja_run *run, const chat_conversation *conversation,
 
 /* After the opener that ends last in the template's text before the message. What follows it, such
  * as the tag that opens a tool call or reasoning, is for the model to write. */
-static size_t find_begin(jinja_run *run, const chat_conversation *conversation, const chat_framing *framing, cluster turn,
-                         size_t previous_end) {
+static size_t find_begin(jinja_run *run, const chat_conversation *conversation,
+                         const chat_framing *framing, cluster turn, size_t previous_end) {
     jinja_piece first = run->pieces.data[turn.first];
     if (turn.first == 0 || run->pieces.data[turn.first - 1].origin != 0) return first.begin;
     tkm_bytes gap = chat_piece_text(run, turn.first - 1);
@@ -72,7 +74,7 @@ static size_t end_without_token(jinja_run *run, const tkm_chat *chat,
     if (turn.end == run->pieces.size && chat->continue_field) return run->text.size;
     if (turn.end < run->pieces.size &&
         chat_is_reply(conversation,
-                                  chat_message_of(conversation, run->pieces.data[turn.end].origin))) {
+                      chat_message_of(conversation, run->pieces.data[turn.end].origin))) {
         size_t last = turn.end - 1 - (run->pieces.data[turn.end - 1].origin == 0);
         return run->pieces.data[last].begin + chat_piece_text(run, last).size;
     }
@@ -129,7 +131,8 @@ static void drop_muted_blocks(jinja_run *run, const chat_conversation *conversat
         bool holds_muted = false, holds_trained = false;
         for (; piece < run->pieces.size && run->pieces.data[piece].begin <= block.end; piece++) {
             size_t message = chat_message_of(conversation, run->pieces.data[piece].origin);
-            if (run->pieces.data[piece].begin < block.begin || !chat_is_reply(conversation, message))
+            if (run->pieces.data[piece].begin < block.begin ||
+                !chat_is_reply(conversation, message))
                 continue;
             *(is_trained(conversation, message) ? &holds_trained : &holds_muted) = true;
         }
@@ -146,7 +149,8 @@ static void drop_muted_blocks(jinja_run *run, const chat_conversation *conversat
 }
 
 /* Keeps the blocks that begin after every message before `first_message` has begun. */
-static void select_generated(jinja_run *run, const chat_conversation *conversation, size_t first_message) {
+static void select_generated(jinja_run *run, const chat_conversation *conversation,
+                             size_t first_message) {
     tkm_chat_check_generated(run);
     size_t floor = 0, latest = 0;
     for (size_t i = 0; i < run->pieces.size; i++) {

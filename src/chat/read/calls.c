@@ -83,7 +83,8 @@ jinja_value tkm_chat_take_calls(jinja_run *run, chat_message *message, jinja_val
     write_beside_calls(run, tkm_jinja_substring(run, text, taken, text.size), opened);
     jinja_value beside = tkm_jinja_close(run, opened);
     /* What is left of a call with broken JSON must not pass for text. */
-    if (message->call_count == calls_before || chat_holds(run, jinja_bytes(beside), "\"arguments\""))
+    if (message->call_count == calls_before ||
+        chat_holds(run, jinja_bytes(beside), "\"arguments\""))
         jinja_fail(run, "%s is a tool call, and needs valid JSON with \"name\" and \"arguments\"",
                    tkm_chat_place(message).text);
     return beside;
@@ -94,7 +95,8 @@ static jinja_value clean_function(jinja_run *run, jinja_value function, tkm_isa 
     size_t base = run->stack.size;
     for (size_t i = 0; i < function.size; i++) {
         jinja_value key = function.items[2 * i], value = function.items[2 * i + 1];
-        if (value.kind == JINJA_NONE || (jinja_is_word(key, "type") && jinja_is_word(value, "function")))
+        if (value.kind == JINJA_NONE ||
+            (jinja_is_word(key, "type") && jinja_is_word(value, "function")))
             continue;
         if (jinja_is_word(key, "input_schema")) key = jinja_word("parameters");
         if (jinja_is_word(key, "parameters") && value.kind == JINJA_STRING)

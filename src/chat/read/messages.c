@@ -4,14 +4,14 @@
 
 static const char *const reasoning_members[] = {"reasoning_content", "reasoning", "thinking",
                                                 "thought",           "tool_plan", NULL};
-static const char *const weight_members[] = {"weight", "loss", "loss_weight", "loss_scale", "train",
-                                             NULL};
+static const char *const weight_members[] = {"weight",     "loss",  "loss_weight",
+                                             "loss_scale", "train", NULL};
 static const char *const call_speakers[] = {"function_call", "tool_call", "tool_calls", NULL};
 static const char *const text_types[] = {"text", "input_text", "output_text", "refusal", NULL};
 static const char *const reasoning_types[] = {"reasoning", "thinking", "reasoning_text", NULL};
 static const char *const call_types[] = {"tool_call", "function_call", "tool_use", NULL};
 
-const char *const tkm_chat_essential_members[] = {"tools", "functions", "function_calls",
+const char *const tkm_chat_essential_members[] = {"tools",      "functions",      "function_calls",
                                                   "tool_calls", "tool_responses", NULL};
 
 typedef struct message_reading {
@@ -66,7 +66,8 @@ static void append(message_reading *self, const chat_message *message) {
 
 static jinja_value text_of(jinja_run *run, const chat_message *message, jinja_value value) {
     if (tkm_chat_has_nan(value))
-        jinja_fail(run, "%s holds NaN where text belongs; fill the missing value in, or drop the record",
+        jinja_fail(run,
+                   "%s holds NaN where text belongs; fill the missing value in, or drop the record",
                    tkm_chat_place(message).text);
     return value.kind == JINJA_STRING || value.kind == JINJA_ABSENT ? value
                                                                     : tkm_chat_to_json(run, value);
@@ -93,7 +94,8 @@ static void take_think_block(jinja_run *run, chat_message *message) {
     jinja_value opened = tkm_jinja_strip(run, inside, jinja_none(), JINJA_LEFT);
     if (tkm_bytes_starts_with(jinja_bytes(opened), tkm_bytes_of(CHAT_THINK)))
         inside = tkm_jinja_substring(run, opened, strlen(CHAT_THINK), opened.size);
-    else if (end == 0 || text.text[end - 1] != '\n' || chat_holds(run, jinja_bytes(inside), CHAT_THINK))
+    else if (end == 0 || text.text[end - 1] != '\n' ||
+             chat_holds(run, jinja_bytes(inside), CHAT_THINK))
         return;
     jinja_value rest = tkm_jinja_substring(run, text, end + strlen(CHAT_END_THINK), text.size);
     message->content = tkm_jinja_strip(run, rest, newline, JINJA_LEFT);
@@ -120,7 +122,8 @@ static void read_content(message_reading *self, chat_message *message, jinja_val
 /* NOLINTNEXTLINE(misc-no-recursion): reading the JSON bounded the depth. */
 static void read_result_part(message_reading *self, const chat_message *outer, jinja_value part) {
     jinja_run *run = self->run;
-    chat_message result = {.number = outer->number, .role = CHAT_TOOL, .is_prompt = outer->is_prompt};
+    chat_message result = {
+        .number = outer->number, .role = CHAT_TOOL, .is_prompt = outer->is_prompt};
     result.call_id = text_of(run, outer, chat_member(run, part, "tool_use_id"));
     read_content(self, &result, tkm_chat_any_member(run, part, CHAT_WORDS("content", "value")));
     result.content = jinja_or(result.content, jinja_word(""));
@@ -136,8 +139,8 @@ static bool read_part(message_reading *self, chat_message *message, jinja_value 
     jinja_value value = part.kind == JINJA_STRING
                             ? part
                             : tkm_chat_any_member(run, part,
-                                                  CHAT_WORDS("text", "value", "thinking", "reasoning",
-                                                             "refusal", "tool_call"));
+                                                  CHAT_WORDS("text", "value", "thinking",
+                                                             "reasoning", "refusal", "tool_call"));
     bool is_reply = message->role == CHAT_ASSISTANT, has_value = value.kind != JINJA_ABSENT;
     if (part.kind == JINJA_STRING || (has_value && chat_is_among(type, text_types))) {
         value = text_of(run, message, value);
@@ -208,12 +211,14 @@ static bool read_members(message_reading *self, chat_message *message) {
         else if (is_reply && chat_is_among(key, CHAT_WORDS("tool_calls", "function_call")))
             tkm_chat_add_calls(run, message, value, self->isa);
         else if (is_reply && jinja_is_word(key, "refusal"))
-            message->content = tkm_chat_join(run, message->content, "\n", text_of(run, message, value));
+            message->content =
+                tkm_chat_join(run, message->content, "\n", text_of(run, message, value));
         else if (message->role == CHAT_TOOL && jinja_is_word(key, "tool_call_id"))
             message->call_id = text_of(run, message, value);
         else if (message->role == CHAT_TOOL && jinja_is_word(key, "name"))
             message->tool_name = text_of(run, message, value);
-        else if (chat_is_among(key, tkm_chat_usual_fields[CHAT_COLUMN_MEDIA]) && jinja_is_true(value))
+        else if (chat_is_among(key, tkm_chat_usual_fields[CHAT_COLUMN_MEDIA]) &&
+                 jinja_is_true(value))
             jinja_fail(run, "%s has \"%.*s\", and a row holds only text",
                        tkm_chat_place(message).text, TKM_SHOW(jinja_bytes(key)));
         else
@@ -227,9 +232,9 @@ _Noreturn static void fail_without_role(jinja_run *run, const chat_message *mess
     for (; *fields; fields++)
         if (chat_member(run, message->written, *fields).kind != JINJA_ABSENT)
             jinja_unfit(run,
-                              "%s has \"%s\" and no role, so it is a whole conversation; give each "
-                              "its own line, or pack an array of them with --input-format json",
-                              tkm_chat_place(message).text, *fields);
+                        "%s has \"%s\" and no role, so it is a whole conversation; give each "
+                        "its own line, or pack an array of them with --input-format json",
+                        tkm_chat_place(message).text, *fields);
     jinja_fail(run, "%s needs to be an object with \"role\" and \"content\"",
                tkm_chat_place(message).text);
 }
@@ -267,7 +272,8 @@ static void read_message(message_reading *self, chat_message message) {
     if (message.content.kind == JINJA_ABSENT) {
         if (self->out.count > count_before) return;
         if (message.call_count == 0 && message.reasoning.size == 0 && !has_more)
-            jinja_fail(run, "%s has neither \"content\" nor tool calls", tkm_chat_place(&message).text);
+            jinja_fail(run, "%s has neither \"content\" nor tool calls",
+                       tkm_chat_place(&message).text);
         message.content = jinja_word("");
     }
     if (message.role == CHAT_ASSISTANT) take_think_block(run, &message);

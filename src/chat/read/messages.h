@@ -26,7 +26,7 @@ typedef struct chat_message {
     size_t number;       /* In the record, from 1. The column "system" has 0. */
     chat_role role;
     jinja_value content; /* A string, without the reasoning. */
-    jinja_value data;    /* The object or list of which a tool's `content` is the JSON; or absent. */
+    jinja_value data; /* The object or list of which a tool's `content` is the JSON; or absent. */
     jinja_value reasoning;   /* A string that is not blank, or absent. */
     jinja_value think_block; /* If the reasoning opened the content: that part, with its tags. */
     chat_call *calls;

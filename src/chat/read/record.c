@@ -155,8 +155,9 @@ static size_t push_prompt(record_reading *self) {
             jinja_fail(run, "\"%s\" holds NaN; write null or \"\"", self->names[CHAT_COLUMN_INPUT]);
         if (input.kind != JINJA_STRING) input = tkm_chat_to_json(run, input);
         /* Some sets have the input again in a ready-made prompt. */
-        bool is_repeat = strcmp(self->names[CHAT_COLUMN_PROMPT], "prompt") == 0 && prompt.size &&
-                         tkm_jinja_find(run, jinja_bytes(prompt), jinja_bytes(input), 0) != SIZE_MAX;
+        bool is_repeat =
+            strcmp(self->names[CHAT_COLUMN_PROMPT], "prompt") == 0 && prompt.size &&
+            tkm_jinja_find(run, jinja_bytes(prompt), jinja_bytes(input), 0) != SIZE_MAX;
         if (!is_repeat) prompt = tkm_chat_join(run, prompt, "\n", input);
     }
     push_history(self);
@@ -178,7 +179,8 @@ _Noreturn static void fail_without_messages(const record_reading *self, jinja_va
     tkm_error *error = self->run->error;
     const char *const *named = self->request->fields;
     for (size_t i = 0; i < CHAT_COLUMN_COUNT; i++)
-        if (named[i] && *named[i] && !has(self, i) && i != CHAT_COLUMN_INPUT && i < CHAT_COLUMN_SYSTEM)
+        if (named[i] && *named[i] && !has(self, i) && i != CHAT_COLUMN_INPUT &&
+            i < CHAT_COLUMN_SYSTEM)
             jinja_fail(self->run, "the record has nothing in the field \"%.120s\"", named[i]);
     tkm_error_format(error, "the record has no \"messages\", no \"conversations\", no \"prompt\" "
                             "with \"completion\", and no \"instruction\" with \"output\"");
@@ -193,13 +195,13 @@ _Noreturn static void fail_without_messages(const record_reading *self, jinja_va
 /* Pushes the prompt of a pair, or of the replies in a field that the user named. False if the
  * record has none. */
 static bool push_shared_prompt(record_reading *self, jinja_value record) {
-    jinja_value list = has(self, CHAT_COLUMN_MESSAGES) && self->request->side != CHAT_WHOLE
-                           ? self->values[CHAT_COLUMN_MESSAGES]
-                       : has_prompt(self) || is_named_by_user(self->request, "conversations") ||
-                               is_named_by_user(self->request, "messages")
-                           ? (jinja_value){0}
-                           : tkm_chat_any_member(self->run, record,
-                                                 tkm_chat_usual_fields[CHAT_COLUMN_MESSAGES]);
+    jinja_value list =
+        has(self, CHAT_COLUMN_MESSAGES) && self->request->side != CHAT_WHOLE
+            ? self->values[CHAT_COLUMN_MESSAGES]
+        : has_prompt(self) || is_named_by_user(self->request, "conversations") ||
+                is_named_by_user(self->request, "messages")
+            ? (jinja_value){0}
+            : tkm_chat_any_member(self->run, record, tkm_chat_usual_fields[CHAT_COLUMN_MESSAGES]);
     if (list.kind != JINJA_ABSENT)
         push_all(self->run, messages_in(self, list, "user"));
     else if (has_prompt(self))
@@ -216,9 +218,9 @@ static void push_pair(record_reading *self, jinja_value record) {
     if (chosen.kind == JINJA_ABSENT) chosen = self->values[CHAT_COLUMN_COMPLETION];
     if (chosen.kind == JINJA_ABSENT || !has(self, CHAT_COLUMN_REJECTED))
         jinja_unfit(run,
-                          "the record has no \"%s\" with \"%s\", which --preference needs; name "
-                          "the fields, as in --chat-column chosen=good --chat-column rejected=bad",
-                          self->names[CHAT_COLUMN_CHOSEN], self->names[CHAT_COLUMN_REJECTED]);
+                    "the record has no \"%s\" with \"%s\", which --preference needs; name "
+                    "the fields, as in --chat-column chosen=good --chat-column rejected=bad",
+                    self->names[CHAT_COLUMN_CHOSEN], self->names[CHAT_COLUMN_REJECTED]);
     jinja_value sides[] = {messages_in(self, chosen, "assistant"),
                            messages_in(self, self->values[CHAT_COLUMN_REJECTED], "assistant")};
     size_t skipped[2] = {0};
@@ -237,11 +239,14 @@ static void push_pair(record_reading *self, jinja_value record) {
         skipped[1] = are_whole ? size : 0;
     }
     for (size_t i = 0; i < 2; i++) {
-        sides[i] = jinja_sequence(JINJA_LIST, sides[i].items + skipped[i], sides[i].size - skipped[i]);
+        sides[i] =
+            jinja_sequence(JINJA_LIST, sides[i].items + skipped[i], sides[i].size - skipped[i]);
         if (self->out.prompt_size == 0 || !begins_with_reply(run, sides[i]))
-            jinja_fail(run, "the two sides of the pair must share a prompt, and go on with a reply");
+            jinja_fail(run,
+                       "the two sides of the pair must share a prompt, and go on with a reply");
     }
-    if (self->request->side != CHAT_PROMPT) push_all(run, sides[self->request->side == CHAT_REJECTED]);
+    if (self->request->side != CHAT_PROMPT)
+        push_all(run, sides[self->request->side == CHAT_REJECTED]);
 }
 
 /* Trained on as they are, these files would teach the bad answers, or nothing. */
@@ -249,18 +254,18 @@ static void refuse_preferences(const record_reading *self) {
     const char *const *named = self->request->fields;
     if (has(self, CHAT_COLUMN_REJECTED) && !named[CHAT_COLUMN_MESSAGES] &&
         !named[CHAT_COLUMN_COMPLETION])
-        jinja_unfit(self->run,
-                          "the record is a preference pair; pack pairs for DPO with --preference, "
-                          "or train on the better answers alone with --field %s",
-                          self->names[has(self, CHAT_COLUMN_CHOSEN) ? CHAT_COLUMN_CHOSEN
-                                                                    : CHAT_COLUMN_MESSAGES]);
+        jinja_unfit(
+            self->run,
+            "the record is a preference pair; pack pairs for DPO with --preference, "
+            "or train on the better answers alone with --field %s",
+            self->names[has(self, CHAT_COLUMN_CHOSEN) ? CHAT_COLUMN_CHOSEN : CHAT_COLUMN_MESSAGES]);
     jinja_value label = self->values[CHAT_COLUMN_LABEL];
     const char *name = self->names[CHAT_COLUMN_LABEL];
     if ((jinja_is_whole(label) && label.integer == 0) || chat_spells(label, "false"))
         jinja_unfit(self->run,
-                          "\"%s\" is false, so this is a bad answer of a KTO file; keep the good "
-                          "ones with --where %s, or ignore the field with --chat-column label=",
-                          name, name);
+                    "\"%s\" is false, so this is a bad answer of a KTO file; keep the good "
+                    "ones with --where %s, or ignore the field with --chat-column label=",
+                    name, name);
 }
 
 static void push_conversation(record_reading *self, jinja_value record) {
@@ -275,7 +280,8 @@ static void push_conversation(record_reading *self, jinja_value record) {
         push_all(run, list);
     } else if (has(self, CHAT_COLUMN_MESSAGES) && !wants_pair) {
         push_all(run, nested(self, CHAT_COLUMN_MESSAGES, JINJA_LIST));
-    } else if (has_prompt(self) && has(self, CHAT_COLUMN_COMPLETION) && !named[CHAT_COLUMN_MESSAGES]) {
+    } else if (has_prompt(self) && has(self, CHAT_COLUMN_COMPLETION) &&
+               !named[CHAT_COLUMN_MESSAGES]) {
         self->out.prompt_size = push_prompt(self);
         push_all(run, messages_in(self, self->values[CHAT_COLUMN_COMPLETION], "assistant"));
     } else {
@@ -288,7 +294,8 @@ static void add_system(record_reading *self) {
     jinja_value system = self->values[CHAT_COLUMN_SYSTEM], messages = self->out.messages;
     if (!jinja_is_true(system) || messages.size == 0) return;
     if (tkm_chat_role_of(run, speaker_of(run, messages.items[0])) <= CHAT_DEVELOPER) {
-        jinja_value own = tkm_chat_any_member(run, messages.items[0], CHAT_WORDS("content", "value"));
+        jinja_value own =
+            tkm_chat_any_member(run, messages.items[0], CHAT_WORDS("content", "value"));
         bool is_repeat = own.kind == JINJA_STRING && system.kind == JINJA_STRING &&
                          tkm_jinja_find(run, jinja_bytes(own),
                                         jinja_bytes(chat_trimmed(run, system)), 0) != SIZE_MAX;
@@ -308,9 +315,11 @@ static void add_system(record_reading *self) {
 
 void tkm_chat_check_variables(jinja_run *run, jinja_value variables) {
     if (chat_member(run, variables, "messages").kind != JINJA_ABSENT)
-        jinja_fail(run, "\"messages\" cannot be a variable, since each conversation brings its own");
+        jinja_fail(run,
+                   "\"messages\" cannot be a variable, since each conversation brings its own");
     if (jinja_is_true(chat_member(run, variables, "add_generation_prompt")))
-        jinja_fail(run, "\"add_generation_prompt\" cannot be a variable; use the option of that name");
+        jinja_fail(run,
+                   "\"add_generation_prompt\" cannot be a variable; use the option of that name");
 }
 
 static void read_fields(record_reading *self, jinja_value record) {
