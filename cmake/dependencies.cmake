@@ -1,6 +1,6 @@
 # Defines tokenmill::dependencies. Installed with the package, for users of the static library.
 set(tokenmill_pkg_modules jansson libpcre2-8 libxxhash libcrypto yaml-0.1 libzstd libisal liblzma
-                          liblz4 libbrotlidec)
+                          liblz4 libbrotlidec libarchive)
 # These lack a pkg-config file in Debian or in conda-forge.
 set(tokenmill_plain_libraries snappy)
 if(TOKENMILL_CSV)

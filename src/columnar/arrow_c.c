@@ -215,18 +215,25 @@ tkm_status tkm_arrow_c_records(const tkm_record_shape *shape, const struct Arrow
 
 tkm_status tkm_arrow_c_cells(const struct ArrowSchema *schema, const struct ArrowArray *array,
                              const char *field, size_t first, size_t count, tkm_cell_list *cells,
-                             tkm_error *error) {
+                             tkm_buffer *room, tkm_error *error) {
     tkm_field_path path;
     TKM_TRY(name_data(find_text(schema, field, &path, error), error));
-    return count ? explain(read_rows(schema, array, &path, first, count, cells, error), error)
-                 : TKM_OK;
+    const struct ArrowSchema *leaf = schema;
+    for (size_t i = 0; i < path.count; i++) leaf = leaf->children[path.fields[i]];
+    bool holds_json = is_json(leaf->metadata);
+    if (holds_json && !room)
+        return tkm_fail(error, TKM_ERR_UNSUPPORTED,
+                        "the Arrow data: holds JSON, not text; decode its strings first");
+    if (count == 0) return TKM_OK;
+    TKM_TRY(explain(read_rows(schema, array, &path, first, count, cells, error), error));
+    return holds_json ? tkm_cells_decode_json(cells, room, error) : TKM_OK;
 }
 
 tkm_status tkm_arrow_texts(const struct ArrowSchema *schema, const struct ArrowArray *array,
                            const char *field, tkm_bytes *texts, tkm_error *error) {
     tkm_cell_list cells = {0};
     tkm_status status = tkm_arrow_c_cells(schema, array, field ? field : "text", 0,
-                                          (size_t)array->length, &cells, error);
+                                          (size_t)array->length, &cells, NULL, error);
     if (status == TKM_OK && cells.size > 0) memcpy(texts, cells.data, cells.size * sizeof *texts);
     free(cells.data);
     return status;

@@ -7,10 +7,11 @@
 
 /* Appends rows `first` to `first + count - 1`, which point into `array`. That is an array of
  * strings (`field` is then unused), or a struct, as a record batch is, with one at the dotted path
- * `field`. With a `count` of 0 only the schema is checked, and `array` may be NULL. */
+ * `field`. With a `count` of 0 only the schema is checked, and `array` may be NULL. JSON is
+ * decoded into `room`, given empty `cells`, and refused where `room` is NULL. */
 tkm_status tkm_arrow_c_cells(const struct ArrowSchema *schema, const struct ArrowArray *array,
                              const char *field, size_t first, size_t count, tkm_cell_list *cells,
-                             tkm_error *error);
+                             tkm_buffer *room, tkm_error *error);
 
 /* Fills the empty `out` for a table, or for an array whose values are lists of messages. `field` is
  * as for tkm_record_shape_choose(). Release `out` after a failure too. */

@@ -3,7 +3,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "base/folder.h"
 #include "columnar/reader.h"
 
 static tkm_status name_file(const tkm_column *column, tkm_status status, tkm_error *error) {
@@ -11,51 +10,45 @@ static tkm_status name_file(const tkm_column *column, tkm_status status, tkm_err
     return status;
 }
 
-static tkm_status open_column(tkm_column *column, const char *path, const char *field,
-                              tkm_error *error) {
-    if (tkm_path_kind_of(path) == TKM_PATH_OTHER)
-        return tkm_fail(error, TKM_ERR_UNSUPPORTED,
-                        "%s: Parquet and Arrow cannot be read from a pipe; save it to a file",
-                        path);
-    TKM_TRY(tkm_file_open(&column->file, path, TKM_FILE_READ, error));
+static tkm_status open_column(tkm_column *column, const char *field, tkm_error *error) {
     TKM_TRY(tkm_file_size(&column->file, &column->file_size, error));
     column->state = calloc(1, column->reader->state_size);
     if (!column->state) return tkm_fail_memory(error);
     return name_file(column, column->reader->open(column, field, error), error);
 }
 
-static tkm_status new_column(const char *path, tkm_column_format format, const char *field,
+static tkm_status new_column(const tkm_file *file, tkm_column_format format, const char *field,
                              const tkm_row_request *request, tkm_column **out, tkm_error *error) {
     static atomic_uint_least64_t opened;
     tkm_column *column = *out = malloc(sizeof *column);
     if (!column) return tkm_fail_memory(error);
     const tkm_column_reader *parquet = request ? &tkm_parquet_record_reader : &tkm_parquet_reader;
     *column =
-        (tkm_column){format == TKM_COLUMN_PARQUET ? parquet : &tkm_arrow_reader,
+        (tkm_column){format == TKM_COLUMN_PARQUET ? parquet : &tkm_arrow_reader, *file,
                      .serial = atomic_fetch_add(&opened, 1) + 1, .gives_records = request != NULL};
     if (request) column->request = *request;
-    tkm_status status = open_column(column, path, field, error);
+    tkm_status status = open_column(column, field, error);
     if (status == TKM_OK) return TKM_OK;
     tkm_column_free(column);
     *out = NULL;
     return status;
 }
 
-tkm_status tkm_column_open(const char *path, tkm_column_format format, const char *field,
+tkm_status tkm_column_open(const tkm_file *file, tkm_column_format format, const char *field,
                            tkm_column **out, tkm_error *error) {
-    return new_column(path, format, field, NULL, out, error);
+    return new_column(file, format, field, NULL, out, error);
 }
 
-tkm_status tkm_column_open_records(const char *path, tkm_column_format format, const char *field,
-                                   tkm_row_request request, tkm_column **out, tkm_error *error) {
-    return new_column(path, format, field, &request, out, error);
+tkm_status tkm_column_open_records(const tkm_file *file, tkm_column_format format,
+                                   const char *field, tkm_row_request request, tkm_column **out,
+                                   tkm_error *error) {
+    return new_column(file, format, field, &request, out, error);
 }
 
 void tkm_column_free(tkm_column *column) {
     if (!column) return;
     if (column->state) column->reader->close(column->state);
     free(column->state);
-    tkm_file_close(&column->file);
     free(column);
 }
 
@@ -72,16 +65,11 @@ tkm_status tkm_column_next(tkm_column *column, size_t target_bytes, tkm_column_p
     return TKM_OK;
 }
 
-static void release_part(tkm_cell_memory *memory) {
-    tkm_arena_free(&memory->arena);
-    tkm_file_unmap(&memory->mapped);
-}
-
 tkm_status tkm_cells_clear(tkm_cells *cells, tkm_error *error) {
     cells->rows.size = 0;
     if (!cells->memory) cells->memory = calloc(1, sizeof *cells->memory);
     if (!cells->memory) return tkm_fail_memory(error);
-    release_part(cells->memory);
+    tkm_arena_free(&cells->memory->arena);
     return TKM_OK;
 }
 
@@ -89,13 +77,16 @@ tkm_status tkm_column_decode(const tkm_column *column, const tkm_column_part *pa
                              tkm_cells *cells, tkm_error *error) {
     TKM_TRY(tkm_cells_clear(cells, error));
     if (part->rows == 0) return TKM_OK;
-    return name_file(column, column->reader->decode(column, part, cells, error), error);
+    tkm_status status = column->reader->decode(column, part, cells, error);
+    if (status == TKM_OK && column->holds_json)
+        status = tkm_cells_decode_json(&cells->rows, &cells->memory->records, error);
+    return name_file(column, status, error);
 }
 
 void tkm_cells_free(tkm_cells *cells) {
     tkm_cell_memory *memory = cells->memory;
     if (memory) {
-        release_part(memory);
+        tkm_arena_free(&memory->arena);
         tkm_buffer_free(&memory->stored);
         tkm_buffer_free(&memory->plain);
         tkm_codec_state_free(&memory->codecs);

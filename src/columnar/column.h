@@ -5,6 +5,7 @@
 #define TKM_COLUMNAR_COLUMN_H
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "record/fields.h"
 
 typedef enum tkm_column_format { TKM_COLUMN_PARQUET, TKM_COLUMN_ARROW } tkm_column_format;
@@ -19,8 +20,14 @@ typedef struct tkm_column_part {
     bool is_in_turn; /* If it is decoded at all, then by the walker, before the next part. */
 } tkm_column_part;
 
-/* One per row; `data` is NULL for a null. The bytes are not checked to be UTF-8. */
+/* One per row. The bytes are not checked to be UTF-8. A cell without text has NULL `data`, and a
+ * `size` of 0 for a null or else TKM_CELL_NOT_A_STRING. */
 typedef TKM_ARRAY(tkm_bytes) tkm_cell_list;
+
+enum { TKM_CELL_NOT_A_STRING = 1 };
+
+/* Replaces each JSON value with the string that it holds, which then lies in `room`. */
+tkm_status tkm_cells_decode_json(tkm_cell_list *cells, tkm_buffer *room, tkm_error *error);
 
 /* A worker's decoded part and the memory behind it. Start from {0}; it serves any column. */
 typedef struct tkm_cells {
@@ -29,8 +36,8 @@ typedef struct tkm_cells {
 } tkm_cells;
 
 /* `field` is a column's name, or a dotted path into structs. A missing one is reported with those
- * that are there. `path` must be a regular file. */
-tkm_status tkm_column_open(const char *path, tkm_column_format format, const char *field,
+ * that are there. `file` must be a regular file, and stay open while the column is. */
+tkm_status tkm_column_open(const tkm_file *file, tkm_column_format format, const char *field,
                            tkm_column **out, tkm_error *error);
 
 /* What the rows of a table are read for. {0} asks for conversations alone. */
@@ -41,8 +48,9 @@ typedef struct tkm_row_request {
 
 /* The same, but each cell is a row as a JSON object, of the columns that records.h chooses. For
  * conversations, `field` may be NULL. */
-tkm_status tkm_column_open_records(const char *path, tkm_column_format format, const char *field,
-                                   tkm_row_request request, tkm_column **out, tkm_error *error);
+tkm_status tkm_column_open_records(const tkm_file *file, tkm_column_format format,
+                                   const char *field, tkm_row_request request, tkm_column **out,
+                                   tkm_error *error);
 void tkm_column_free(tkm_column *column);
 
 /* The next part, of about `target_bytes` of text where the file can be cut so; a page or a

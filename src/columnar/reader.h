@@ -15,7 +15,6 @@ typedef TKM_ARRAY(uint32_t) tkm_numbers;
 typedef struct tkm_cell_memory {
     tkm_buffer stored, plain; /* A part as it is in the file, and decompressed. */
     tkm_arena arena;          /* Emptied before each part. */
-    tkm_bytes mapped;         /* Unmapped before each part. */
     tkm_codec_state codecs;
     tkm_buffer records;
     tkm_numbers levels, repetitions, numbers, prefixes;
@@ -28,13 +27,14 @@ typedef struct tkm_cell_memory {
 
 struct tkm_column {
     const struct tkm_column_reader *reader;
-    tkm_file file;
+    tkm_file file; /* Borrowed. */
     uint64_t file_size;
     uint64_t serial; /* Unlike its address, never that of an earlier column. */
     uint64_t next_row, bytes_passed;
     void *state; /* The reader's. */
     bool gives_records;
     tkm_row_request request;
+    bool holds_json; /* The reader sets it for a text column of that type. */
 };
 
 typedef struct tkm_column_reader {

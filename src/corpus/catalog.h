@@ -2,6 +2,7 @@
 #ifndef TKM_CORPUS_CATALOG_H
 #define TKM_CORPUS_CATALOG_H
 
+#include <limits.h>
 #include <stdatomic.h>
 #include <time.h>
 
@@ -17,10 +18,11 @@ typedef enum tkm_input_format {
     TKM_FORMAT_TEXT,
     TKM_FORMAT_PARQUET,
     TKM_FORMAT_ARROW,
+    TKM_FORMAT_WET,
     TKM_FORMAT_CALLBACK
 } tkm_input_format;
 
-typedef enum tkm_compression { TKM_PLAIN, TKM_GZIP, TKM_ZSTD, TKM_XZ } tkm_compression;
+typedef enum tkm_compression { TKM_PLAIN, TKM_GZIP, TKM_ZSTD, TKM_XZ, TKM_BZIP2 } tkm_compression;
 
 typedef enum tkm_text_unit {
     TKM_UNIT_FILE,
@@ -50,13 +52,27 @@ typedef struct tkm_entry {
     const tkm_input *origin; /* For stdin, a callback or an Arrow stream; else NULL. */
     atomic_bool is_spent;    /* A pass has begun to read this one-shot input. */
     bool is_cached;          /* It lies in the hub's cache. */
+
+    /* In an archive. The stamp, the inode and the time above are then the archive's. */
+    bool is_of_whole_archive;  /* No glob chose among its members. */
+    uint32_t member_name_size; /* The path is the archive's, a slash and this name. */
+    uint64_t member;           /* From 1; 0 for a file of its own. */
+    uint64_t archive_size;
 } tkm_entry;
 
-/* A folder or a glob, kept so that it can be listed again without the files that are held out. */
+/* Fills in what the file system says of `path`. */
+tkm_status tkm_entry_examine(tkm_entry *entry, const char *path, tkm_error *error);
+
+/* The path of the entry's file, or of the archive that holds it. */
+const char *tkm_entry_disk_path(const tkm_entry *entry, char room[PATH_MAX]);
+
+/* A folder, an archive or a glob, kept so that it can be listed again without the files that are
+ * held out. */
 typedef struct tkm_search {
     const char *label, *root;
     const char *pattern; /* Below the root; NULL for a folder. */
-    bool is_cached;
+    bool is_cached, is_archive;
+    size_t name_size;  /* Of an archive: how much of `root` is in the names of its entries. */
     size_t first, end; /* The entries that it gave. */
 } tkm_search;
 

@@ -1,5 +1,6 @@
 #include "corpus/collector.h"
 
+#include "columnar/column.h"
 #include "corpus/text/json_record.h"
 #include "unicode/utf8.h"
 
@@ -20,6 +21,9 @@ tkm_status tkm_collector_reject(tkm_collector *collector, tkm_place place, tkm_s
 }
 
 static tkm_status check_cell(tkm_isa isa, tkm_bytes cell, tkm_error *error) {
+    if (!cell.data && cell.size == TKM_CELL_NOT_A_STRING)
+        return tkm_fail(error, TKM_ERR_FORMAT,
+                        "the column holds JSON, and this value is not a string");
     if (!cell.data) return tkm_fail(error, TKM_ERR_FORMAT, "the text is null");
     if (cell.size > TKM_MAX_RECORD_BYTES)
         return tkm_fail(error, TKM_ERR_LIMIT, "the text is larger than the limit of 1 GiB");

@@ -55,9 +55,14 @@ typedef struct tkm_pass_settings {
 
 typedef struct tkm_pass tkm_pass;
 
+/* It fails as tkm_corpus_check_folders() does. */
 tkm_status tkm_pass_new(const tkm_corpus *corpus, const tkm_pass_settings *settings, tkm_pass **out,
                         tkm_error *error);
 void tkm_pass_free(tkm_pass *pass); /* After its readers. */
+
+/* Says, before reading, where temporary files go (a folder that outlives the pass) and whether
+ * memory is scarce. Otherwise they go to the system's folder, and it is not. */
+void tkm_pass_set_room(tkm_pass *pass, const char *scratch, bool saves_memory);
 
 /* The digest and size of a file's stored bytes, while no reader is at work. It reads only the
  * blocks that the readers have not hashed, so it works before reading too, except for a one-shot

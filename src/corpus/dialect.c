@@ -7,8 +7,8 @@
 #include "corpus/text/lines.h"
 #include "unicode/utf8.h"
 
-static const char *const format_names[] = {"unknown", "jsonl",   "json",  "csv",     "tsv",
-                                           "text",    "parquet", "arrow", "callback"};
+static const char *const format_names[] = {"unknown", "jsonl",   "json",  "csv", "tsv",
+                                           "text",    "parquet", "arrow", "wet", "callback"};
 static const char *const unit_names[] = {"file", "line", "paragraph", "separated"};
 static const char *const quoting_names[] = {"double", "none"};
 
@@ -33,7 +33,7 @@ static tkm_status set_choices(tkm_dialect *dialect, const tkm_input_options *opt
                               tkm_error *error) {
     size_t format, unit, quoting;
     TKM_TRY(choose("--input-format", options->format, format_names, TKM_FORMAT_JSONL,
-                   TKM_FORMAT_ARROW, &format, error));
+                   TKM_FORMAT_WET, &format, error));
     TKM_TRY(choose("--text-unit", options->text_unit, unit_names, TKM_UNIT_FILE, TKM_UNIT_PARAGRAPH,
                    &unit, error));
     TKM_TRY(choose("--quoting", options->quoting, quoting_names, 0, 1, &quoting, error));

@@ -40,7 +40,7 @@ void tkm_divider_free(tkm_divider *divider) {
 static bool can_divide(const tkm_reading *reading, const tkm_entry *entry) {
     bool is_document =
         entry->format == TKM_FORMAT_TEXT && reading->corpus->dialect.unit == TKM_UNIT_FILE;
-    return entry->compression == TKM_PLAIN &&
+    return entry->compression == TKM_PLAIN && !entry->member &&
            (!is_document || (reading->settings.find_cut && !reading->settings.skips_errors));
 }
 

@@ -3,23 +3,19 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "corpus/source/source.h"
+#include "corpus/lookahead.h"
+#include "corpus/source/stream.h"
 
 #define DEFAULT_CHUNK_SIZE TKM_MIB
 
-enum {
-    MAX_FILES_AHEAD = 7,
-    CHUNKS_AHEAD_PER_THREAD = 4,
-    MAX_CHUNKS_AHEAD = 64,
-    MAX_IDLE_CHUNKS = 4 /* A buffer that one huge record grew past this is released. */
-};
+/* What may be decoded ahead, for each thread. The second fits in a thread's share of --memory. */
+#define USUAL_AHEAD_BYTES (32 * TKM_MIB)
+#define SCARCE_AHEAD_BYTES (8 * TKM_MIB)
 
-/* A later compressed file, which readers decode while they wait for their turn. */
-typedef struct ahead {
-    size_t file; /* 0 while the slot is unused: the first file is never a later one. */
-    tkm_source *source;
-    bool is_busy, is_full;
-} ahead;
+enum {
+    MAX_STEPS_AHEAD = 64, /* In one call, so that every caller comes back soon. */
+    MAX_IDLE_CHUNKS = 4   /* A buffer that one huge record grew past this is released. */
+};
 
 typedef struct earliest_fault {
     tkm_status status; /* TKM_OK while there is none. */
@@ -39,7 +35,8 @@ struct tkm_pass {
     tkm_corpus_position next;
     uint64_t stored_before; /* The size of the files before `next`. */
     tkm_source *source;     /* The one at `next`, if it is open. */
-    ahead ahead[MAX_FILES_AHEAD + 1];
+    tkm_archive *archive;
+    tkm_lookahead ahead;
     earliest_fault failure, first_skip;
 };
 
@@ -55,6 +52,7 @@ tkm_status tkm_pass_new(const tkm_corpus *corpus, const tkm_pass_settings *setti
     *out = NULL;
     tkm_isa isa;
     TKM_TRY(tkm_isa_select(&isa, error));
+    TKM_TRY(tkm_corpus_check_folders(corpus, error));
     tkm_pass *pass = malloc(sizeof *pass);
     tkm_file_sum *sums = calloc(corpus->entries.size + 1, sizeof *sums);
     if (!pass || !sums) {
@@ -64,7 +62,7 @@ tkm_status tkm_pass_new(const tkm_corpus *corpus, const tkm_pass_settings *setti
     }
     *pass = (tkm_pass){PTHREAD_MUTEX_INITIALIZER,
                        PTHREAD_COND_INITIALIZER,
-                       {corpus, *settings, sums},
+                       {corpus, *settings, sums, NULL, &pass->archive},
                        isa,
                        .next = settings->start};
     pass->reading.settings.threads = TKM_MAX(settings->threads, 1);
@@ -74,8 +72,16 @@ tkm_status tkm_pass_new(const tkm_corpus *corpus, const tkm_pass_settings *setti
         pass->reading.settings.end.file = corpus->entries.size;
     for (size_t i = 0; i < TKM_MIN(settings->start.file, corpus->entries.size); i++)
         pass->stored_before += corpus->entries.data[i].file.size;
+    tkm_pass_set_room(pass, NULL, false);
     *out = pass;
     return TKM_OK;
+}
+
+void tkm_pass_set_room(tkm_pass *pass, const char *scratch, bool saves_memory) {
+    const tkm_pass_settings *settings = &pass->reading.settings;
+    uint64_t each = (saves_memory ? SCARCE_AHEAD_BYTES : USUAL_AHEAD_BYTES);
+    pass->reading.scratch = scratch;
+    pass->ahead.budget.most_memory = each * settings->threads;
 }
 
 static void release(tkm_source **source) {
@@ -86,7 +92,9 @@ static void release(tkm_source **source) {
 void tkm_pass_free(tkm_pass *pass) {
     if (!pass) return;
     release(&pass->source);
-    for (size_t i = 0; i < TKM_COUNT(pass->ahead); i++) tkm_source_free(pass->ahead[i].source);
+    for (size_t i = 0; i < TKM_COUNT(pass->ahead.slots); i++)
+        tkm_source_free(pass->ahead.slots[i].source);
+    tkm_archive_free(pass->archive);
     pthread_cond_destroy(&pass->changed);
     pthread_mutex_destroy(&pass->lock);
     free(pass->reading.sums);
@@ -99,9 +107,14 @@ tkm_status tkm_pass_digest(tkm_pass *pass, size_t file, tkm_digest *digest, uint
     tkm_file_sum *sum = &pass->reading.sums[file];
     if (!sum->is_known && listed->is_one_shot)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "%s: has no digest before its end", listed->path);
-    if (!sum->is_known)
+    const tkm_entry *entry = &pass->reading.corpus->entries.data[file];
+    if (!sum->is_known && entry->member) {
+        TKM_TRY(tkm_member_digest(entry, &pass->archive, &sum->digest, error));
+        sum->size = listed->size;
+    } else if (!sum->is_known) {
         TKM_TRY(tkm_digest_file(listed->path, pass->reading.settings.threads, &sum->digest,
                                 &sum->size, error));
+    }
     sum->is_known = true;
     *digest = sum->digest;
     *size = sum->size;
@@ -138,48 +151,45 @@ void tkm_chunk_reader_free(tkm_chunk_reader *reader) {
     free(reader);
 }
 
-static ahead *find_work_ahead(tkm_pass *pass) {
-    const tkm_corpus *corpus = pass->reading.corpus;
-    if (corpus->entries.data[pass->next.file].compression == TKM_PLAIN) return NULL;
-    size_t reach = TKM_MIN(pass->reading.settings.threads - 1, MAX_FILES_AHEAD);
-    size_t end = TKM_MIN(pass->next.file + reach + 1, pass->reading.settings.end.file);
-    for (size_t file = pass->next.file + 1; file < end; file++) {
-        const tkm_entry *entry = &corpus->entries.data[file];
-        if (entry->compression == TKM_PLAIN || entry->file.is_one_shot) break;
-        ahead *slot = &pass->ahead[file % TKM_COUNT(pass->ahead)];
-        if (slot->file != file) *slot = (ahead){file};
-        if (!slot->is_busy && !slot->is_full) return slot;
-    }
-    return NULL;
+static void empty(tkm_chunk_reader *reader) {
+    tkm_claim *claim = &reader->claim;
+    size_t usual = TKM_MAX(reader->pass->reading.settings.chunk_size, DEFAULT_CHUNK_SIZE);
+    if (claim->bytes.capacity > MAX_IDLE_CHUNKS * usual) tkm_buffer_free(&claim->bytes);
+    tkm_shared_part_release(&claim->shared);
+    release(&reader->source);
+    claim->begin = claim->end = claim->progress = 0;
+    claim->is_last = claim->is_spooled = false;
+    claim->bytes.size = claim->collector.documents.size = claim->collector.skipped = 0;
+    claim->collector.fault.place = (tkm_place){0};
+    claim->collector.counts_from_start = false;
+    claim->collector.end_line = 0;
+    tkm_arena_free(&claim->collector.kept);
 }
 
-/* Entered and left with the lock held. A file that does not open is left to fail in its turn. */
-static void work_ahead(tkm_pass *pass, ahead *slot) {
-    const tkm_pass_settings *settings = &pass->reading.settings;
-    size_t chunks = TKM_MIN(settings->threads * CHUNKS_AHEAD_PER_THREAD, MAX_CHUNKS_AHEAD);
+/* Entered and left with the lock held. */
+static void work_ahead(tkm_chunk_reader *reader, tkm_ahead_slot *slot) {
+    tkm_pass *pass = reader->pass;
+    uint64_t chunk = pass->next_index;
     slot->is_busy = true;
     pthread_mutex_unlock(&pass->lock);
-    tkm_corpus_position start = {slot->file, 0};
-    if (!slot->source &&
-        tkm_stream_source_open(&pass->reading, start, &slot->source, NULL) != TKM_OK) {
-        tkm_source_free(slot->source);
-        slot->source = NULL;
-    }
-    bool is_full =
-        !slot->source || tkm_stream_source_decode_ahead(slot->source, settings->chunk_size) >=
-                             chunks * settings->chunk_size;
+    tkm_lookahead_advance(&pass->ahead, &pass->reading, slot, chunk, &reader->claim);
+    empty(reader);
     pthread_mutex_lock(&pass->lock);
     slot->is_busy = false;
-    slot->is_full = is_full;
     pthread_cond_broadcast(&pass->changed);
 }
 
 /* With the lock held. False if the pass is over. */
-static bool take_turn(tkm_pass *pass, tkm_chunk *chunk) {
-    while (pass->is_turn_taken && pass->failure.status == TKM_OK) {
-        ahead *slot = find_work_ahead(pass);
+static bool take_turn(tkm_chunk_reader *reader) {
+    tkm_pass *pass = reader->pass;
+    for (size_t steps = 0; pass->is_turn_taken && pass->failure.status == TKM_OK;) {
+        tkm_ahead_slot *slot = NULL;
+        if (steps < MAX_STEPS_AHEAD)
+            slot =
+                tkm_lookahead_find(&pass->ahead, &pass->reading, pass->next.file, pass->next_index);
+        steps += slot != NULL;
         if (slot)
-            work_ahead(pass, slot);
+            work_ahead(reader, slot);
         else
             pthread_cond_wait(&pass->changed, &pass->lock);
     }
@@ -188,9 +198,9 @@ static bool take_turn(tkm_pass *pass, tkm_chunk *chunk) {
         return false;
     pass->is_turn_taken = true;
     pass->busy_readers++;
-    chunk->index = pass->next_index++;
+    reader->chunk.index = pass->next_index++;
 
-    ahead *slot = &pass->ahead[pass->next.file % TKM_COUNT(pass->ahead)];
+    tkm_ahead_slot *slot = tkm_lookahead_slot(&pass->ahead, pass->next.file);
     while (slot->is_busy) pthread_cond_wait(&pass->changed, &pass->lock);
     if (slot->source) {
         pass->source = slot->source;
@@ -234,12 +244,26 @@ static void keep_if_earliest(earliest_fault *kept, tkm_status status, uint64_t c
         *kept = (earliest_fault){status, chunk, *fault};
 }
 
+/* A file that has changed explains any other failure, and spoils a chunk that has none. */
+static tkm_status check_unchanged(tkm_chunk_reader *reader, size_t file, tkm_status status) {
+    tkm_fault fault;
+    size_t end = reader->source ? reader->source->end_file : file + 1;
+    tkm_status change =
+        tkm_corpus_check_files(reader->pass->reading.corpus, file, end, &fault.error);
+    if (change == TKM_OK) return status;
+    fault.place = (tkm_place){0};
+    reader->claim.collector.fault = fault;
+    return change;
+}
+
 /* Entered with the lock and the turn, and left with the lock. */
 static tkm_status read_in_turn(tkm_chunk_reader *reader) {
     tkm_pass *pass = reader->pass;
     tkm_collector *collector = &reader->claim.collector;
+    size_t file = pass->next.file;
     pthread_mutex_unlock(&pass->lock);
     tkm_status status = claim_next(reader);
+    if (status != TKM_OK) status = check_unchanged(reader, file, status);
     pthread_mutex_lock(&pass->lock);
     pass->is_turn_taken = false;
     if (status == TKM_OK) {
@@ -247,6 +271,7 @@ static tkm_status read_in_turn(tkm_chunk_reader *reader) {
         pthread_cond_broadcast(&pass->changed);
         pthread_mutex_unlock(&pass->lock);
         status = reader->source->ops->load(reader->source, &reader->claim);
+        status = check_unchanged(reader, file, status);
         pthread_mutex_lock(&pass->lock);
     }
     keep_if_earliest(&pass->failure, status, reader->chunk.index, &collector->fault);
@@ -281,26 +306,11 @@ tkm_status tkm_chunk_reject(tkm_chunk_reader *reader, const tkm_document *docume
     return TKM_OK;
 }
 
-static void empty(tkm_chunk_reader *reader) {
-    tkm_claim *claim = &reader->claim;
-    size_t usual = TKM_MAX(reader->pass->reading.settings.chunk_size, DEFAULT_CHUNK_SIZE);
-    if (claim->bytes.capacity > MAX_IDLE_CHUNKS * usual) tkm_buffer_free(&claim->bytes);
-    tkm_shared_part_release(&claim->shared);
-    release(&reader->source);
-    claim->begin = claim->end = claim->progress = 0;
-    claim->is_last = false;
-    claim->bytes.size = claim->collector.documents.size = claim->collector.skipped = 0;
-    claim->collector.fault.place = (tkm_place){0};
-    claim->collector.counts_from_start = false;
-    claim->collector.end_line = 0;
-    tkm_arena_free(&claim->collector.kept);
-}
-
 tkm_status tkm_chunk_read(tkm_chunk_reader *reader, const tkm_chunk **chunk, tkm_error *error) {
     tkm_pass *pass = reader->pass;
     empty(reader);
     pthread_mutex_lock(&pass->lock);
-    bool has_turn = take_turn(pass, &reader->chunk);
+    bool has_turn = take_turn(reader);
     tkm_status status = has_turn ? read_in_turn(reader) : pass->failure.status;
     if (status != TKM_OK) status = report_failure(pass, error);
     pthread_mutex_unlock(&pass->lock);

@@ -37,6 +37,9 @@ static tkm_status transfer_entry(tkm_transfer *self, tkm_entry *entry, const cha
     TKM_TRANSFER(self, entry->modified);
     TKM_TRANSFER(self, entry->format);
     TKM_TRANSFER(self, entry->compression);
+    TKM_TRANSFER(self, entry->member);
+    TKM_TRANSFER(self, entry->member_name_size);
+    TKM_TRANSFER(self, entry->archive_size);
     return TKM_OK;
 }
 

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "columnar/arrow/records.h"
-
 enum { SCHEMA_ENDIANNESS, SCHEMA_FIELDS };
 
 /* By the numbers of Schema.fbs. */
@@ -124,6 +122,10 @@ static tkm_status add_fields(schema_walk *walk, tkm_flat_vector tables, size_t p
     return TKM_OK;
 }
 
+static const tkm_schema_field *text_field(const tkm_ipc_column *column) {
+    return &column->shape.schema.data[column->path.fields[column->path.count - 1]];
+}
+
 tkm_status tkm_ipc_column_find(tkm_flat *flat, size_t table, uint64_t version, const char *field,
                                tkm_ipc_column *out, tkm_error *error) {
     if (tkm_flat_scalar(flat, table, SCHEMA_ENDIANNESS, 2) != 0)
@@ -135,7 +137,9 @@ tkm_status tkm_ipc_column_find(tkm_flat *flat, size_t table, uint64_t version, c
     if (flat->damaged || table == 0)
         return tkm_fail_damaged(error, "its %s schema cannot be read", "Arrow");
     if (out->gives_records) return tkm_record_shape_choose(&out->shape, field, error);
-    return tkm_schema_find_text(&out->shape.schema, field, &out->path, error);
+    TKM_TRY(tkm_schema_find_text(&out->shape.schema, field, &out->path, error));
+    out->holds_json = text_field(out)->value == TKM_CELL_JSON;
+    return TKM_OK;
 }
 
 /* How many data buffers a view field has in this batch. A bad count is put past all buffers. */
@@ -150,10 +154,6 @@ static uint64_t first_buffer(const tkm_schema_field *field, const tkm_arrow_mess
     for (size_t view = 0; view < field->ipc.views_before; view++)
         first += view_buffers(batch, view);
     return first;
-}
-
-static const tkm_schema_field *text_field(const tkm_ipc_column *column) {
-    return &column->shape.schema.data[column->path.fields[column->path.count - 1]];
 }
 
 static size_t data_buffers(const tkm_schema_field *field, const tkm_arrow_message *batch) {
@@ -180,41 +180,6 @@ uint64_t tkm_ipc_column_size(const tkm_ipc_column *column, const tkm_arrow_messa
     return size;
 }
 
-typedef struct body_reading {
-    const tkm_arrow_message *batch;
-    const char *body;
-    tkm_codec codec;
-    tkm_cell_memory *memory;
-    uint64_t decompressed;
-} body_reading;
-
-/* A compressed buffer begins with its plain size, or with -1 if it was stored as it is. */
-static tkm_status read_buffer(body_reading *reading, uint64_t index, tkm_bytes *out,
-                              tkm_error *error) {
-    enum { MOST_GIB = 4 };
-    tkm_arrow_buffer buffer;
-    if (!tkm_arrow_buffer_at(reading->batch, index, &buffer)) return TKM_ERR_FORMAT;
-    *out = (tkm_bytes){reading->body + buffer.offset, buffer.size};
-    if (reading->codec == TKM_CODEC_NONE || buffer.size == 0) return TKM_OK;
-    if (buffer.size < 8) return TKM_ERR_FORMAT;
-    uint64_t size = tkm_load64(out->data);
-    tkm_bytes stored = *out = tkm_bytes_slice(*out, 8, out->size);
-    if (size == UINT64_MAX) return TKM_OK;
-    if (!tkm_codec_can_expand(reading->codec, stored.size, size)) return TKM_ERR_FORMAT;
-    if (size > MOST_GIB * TKM_GIB - reading->decompressed)
-        return tkm_fail(error, TKM_ERR_LIMIT,
-                        "a compressed batch holds more than %d GiB of text; write it with smaller "
-                        "batches, or uncompressed",
-                        MOST_GIB);
-    reading->decompressed += size;
-    char *plain = tkm_arena_alloc(&reading->memory->arena, size + 1, 1);
-    if (!plain) return tkm_fail_memory(error);
-    *out = (tkm_bytes){plain, size};
-    if (size == 0) return TKM_OK;
-    return tkm_codec_decompress(&reading->memory->codecs, reading->codec, stored, plain, size,
-                                error);
-}
-
 static tkm_status choose_codec(tkm_arrow_message *batch, tkm_codec *out, tkm_error *error) {
     uint64_t codec = tkm_flat_scalar(&batch->flat, batch->compression, 0, 1);
     if (batch->flat.damaged) return TKM_ERR_FORMAT;
@@ -225,62 +190,63 @@ static tkm_status choose_codec(tkm_arrow_message *batch, tkm_codec *out, tkm_err
     return TKM_OK;
 }
 
-static tkm_status read_node(body_reading *reading, const tkm_ipc_column *column, size_t index,
-                            tkm_arrow_array *out, tkm_error *error) {
+/* Reads the rows' validity and values. `items` is the range that the field's children have. */
+static tkm_status read_array(tkm_ipc_body *body, const tkm_ipc_column *column, size_t index,
+                             tkm_row_range rows, tkm_arrow_array *out, tkm_row_range *items) {
     const tkm_schema_field *field = &column->shape.schema.data[index];
     tkm_arrow_node node;
-    if (!tkm_arrow_node_at(reading->batch, index, &node) || node.length > INT64_MAX)
+    if (!tkm_arrow_node_at(body->batch, index, &node) || node.length > INT64_MAX ||
+        rows.first > node.length || rows.count > node.length - rows.first ||
+        (field->depth == 0 && node.length != body->batch->rows))
         return TKM_ERR_FORMAT;
-    *out = (tkm_arrow_array){.length = node.length, .layout = types[field->ipc.type].layout};
-    if (node.null_count == 0 || field->value == TKM_CELL_NULL) return TKM_OK;
-    TKM_TRY(read_buffer(reading, first_buffer(field, reading->batch), &out->validity, error));
-    return out->validity.size > 0 ? TKM_OK : TKM_ERR_FORMAT;
+    *out = (tkm_arrow_array){.length = rows.count,
+                             .layout = types[field->ipc.type].layout,
+                             .data_count = data_buffers(field, body->batch)};
+    *items = rows;
+    if (rows.count == 0 || field->value == TKM_CELL_NULL) return TKM_OK;
+    uint64_t buffer = first_buffer(field, body->batch);
+    if (node.null_count > 0) TKM_TRY(tkm_ipc_read_bits(body, buffer, rows, &out->validity));
+    if (field->value == TKM_CELL_STRUCT) return TKM_OK;
+    if (field->kind == TKM_FIELD_TEXT) return tkm_ipc_read_text(body, buffer + 1, rows, out);
+    if (field->value == TKM_CELL_BOOLEAN)
+        return tkm_ipc_read_bits(body, buffer + 1, rows, &out->entries);
+    if (field->value != TKM_CELL_LIST && field->value != TKM_CELL_MAP)
+        return tkm_ipc_read_numbers(body, buffer + 1, rows, field->width, &out->entries);
+    if (field->width > 0)
+        return tkm_ipc_read_offsets(body, buffer + 1, rows, field->width, &out->entries, items);
+    bool overflows = __builtin_mul_overflow(rows.first, field->list_size, &items->first) ||
+                     __builtin_mul_overflow(rows.count, field->list_size, &items->count);
+    return overflows ? TKM_ERR_FORMAT : TKM_OK;
 }
 
-static tkm_status read_entries(body_reading *reading, const tkm_schema_field *field,
-                               tkm_arrow_array *out, tkm_error *error) {
-    if (types[field->ipc.type].buffers < 2) return TKM_OK;
-    out->data_count = data_buffers(field, reading->batch);
-    tkm_bytes *data = tkm_arena_alloc(&reading->memory->arena, out->data_count + 1, sizeof *data);
-    if (!data) return tkm_fail_memory(error);
-    out->data = data;
-    uint64_t entries = first_buffer(field, reading->batch) + 1;
-    TKM_TRY(read_buffer(reading, entries, &out->entries, error));
-    for (size_t i = 0; i < out->data_count; i++)
-        TKM_TRY(read_buffer(reading, entries + 1 + i, &data[i], error));
-    return TKM_OK;
-}
-
-static tkm_status decode_records(body_reading *reading, const tkm_ipc_column *column,
-                                 uint64_t first, size_t count, tkm_cells *cells, tkm_error *error) {
+static tkm_status decode_records(tkm_ipc_body *body, const tkm_ipc_column *column,
+                                 tkm_row_range rows, tkm_cell_list *cells) {
     const tkm_record_shape *shape = &column->shape;
-    tkm_arrow_array *arrays =
-        tkm_arena_alloc(&cells->memory->arena, shape->schema.size, sizeof *arrays);
-    if (!arrays) return tkm_fail_memory(error);
+    tkm_arena *arena = &body->memory->arena;
+    tkm_arrow_array *arrays = tkm_arena_alloc(arena, shape->schema.size, sizeof *arrays);
+    tkm_row_range *items = tkm_arena_alloc(arena, shape->schema.size, sizeof *items);
+    if (!arrays || !items) return tkm_fail_memory(body->error);
     for (size_t i = 0; i < shape->schema.size; i++) {
-        if (!shape->fields[i].is_chosen) continue;
-        TKM_TRY(read_node(reading, column, i, &arrays[i], error));
-        TKM_TRY(read_entries(reading, &shape->schema.data[i], &arrays[i], error));
+        size_t parent = shape->schema.data[i].parent;
+        if (shape->fields[i].is_chosen)
+            TKM_TRY(read_array(body, column, i, parent == TKM_SCHEMA_TOP ? rows : items[parent],
+                               &arrays[i], &items[i]));
     }
-    tkm_record_writer writer = tkm_records_begin(&cells->memory->records, &cells->rows, error);
-    return tkm_arrow_write_records(shape, arrays, first, count, &writer);
+    tkm_record_writer writer = tkm_records_begin(&body->memory->records, cells, body->error);
+    return tkm_arrow_write_records(shape, arrays, 0, rows.count, &writer);
 }
 
-tkm_status tkm_ipc_column_decode(const tkm_ipc_column *column, tkm_arrow_message *batch,
-                                 const char *body, uint64_t first, size_t count, tkm_cells *cells,
-                                 tkm_error *error) {
-    body_reading reading = {batch, body, .memory = cells->memory};
-    TKM_TRY(choose_codec(batch, &reading.codec, error));
-    if (column->gives_records) return decode_records(&reading, column, first, count, cells, error);
+tkm_status tkm_ipc_column_decode(const tkm_ipc_column *column, tkm_ipc_body *body,
+                                 tkm_row_range rows, tkm_cell_list *cells) {
+    TKM_TRY(choose_codec(body->batch, &body->codec, body->error));
+    if (column->gives_records) return decode_records(body, column, rows, cells);
     tkm_validity validities[TKM_SCHEMA_MOST_DEPTH];
     tkm_arrow_array array = {0};
     for (size_t i = 0; i < column->path.count; i++) {
-        TKM_TRY(read_node(&reading, column, column->path.fields[i], &array, error));
-        if (array.length != batch->rows) return TKM_ERR_FORMAT;
-        validities[i] = (tkm_validity){array.validity, first};
+        TKM_TRY(read_array(body, column, column->path.fields[i], rows, &array, &rows));
+        validities[i] = (tkm_validity){array.validity, 0};
     }
-    TKM_TRY(read_entries(&reading, text_field(column), &array, error));
     tkm_arrow_text text = {array.layout,  validities, column->path.count,
                            array.entries, array.data, array.data_count};
-    return tkm_arrow_text_cells(&text, first, count, &cells->rows, error);
+    return tkm_arrow_text_cells(&text, 0, rows.count, cells, body->error);
 }

@@ -3,14 +3,13 @@
 #ifndef TKM_COLUMNAR_ARROW_BATCH_H
 #define TKM_COLUMNAR_ARROW_BATCH_H
 
-#include "columnar/arrow/message.h"
-#include "columnar/reader.h"
-#include "columnar/records.h"
+#include "columnar/arrow/body.h"
 
 typedef struct tkm_ipc_column {
     bool gives_records;     /* Set it first. */
     tkm_record_shape shape; /* Its schema's fields are in the order of a batch's nodes. */
     tkm_field_path path;    /* For text. */
+    bool holds_json;
 } tkm_ipc_column;
 
 /* `table` is a Schema in `flat`. Release `out->shape`, after a failure too. */
@@ -21,8 +20,7 @@ tkm_status tkm_ipc_column_find(tkm_flat *flat, size_t table, uint64_t version, c
 uint64_t tkm_ipc_column_size(const tkm_ipc_column *column, const tkm_arrow_message *batch);
 
 /* Appends rows of a batch. TKM_ERR_FORMAT, with no message, where it is damaged. */
-tkm_status tkm_ipc_column_decode(const tkm_ipc_column *column, tkm_arrow_message *batch,
-                                 const char *body, uint64_t first, size_t count, tkm_cells *cells,
-                                 tkm_error *error);
+tkm_status tkm_ipc_column_decode(const tkm_ipc_column *column, tkm_ipc_body *body,
+                                 tkm_row_range rows, tkm_cell_list *cells);
 
 #endif

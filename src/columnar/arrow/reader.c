@@ -1,8 +1,6 @@
 /* Walks the record batches of an IPC stream in turn, and those of an IPC file by its footer. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "columnar/arrow/batch.h"
 
@@ -71,7 +69,7 @@ static tkm_status open_file(tkm_column *column, const char *field, tkm_error *er
     return tkm_ipc_column_find(&flat, schema, version, field, &state->column, error);
 }
 
-static tkm_status open_arrow(tkm_column *column, const char *field, tkm_error *error) {
+static tkm_status read_schema(tkm_column *column, const char *field, tkm_error *error) {
     arrow_state *state = column->state;
     TKM_TRY(tkm_column_read(column, 0, TKM_MIN(column->file_size, 6), &state->metadata, error));
     state->column.gives_records = column->gives_records;
@@ -87,6 +85,13 @@ static tkm_status open_arrow(tkm_column *column, const char *field, tkm_error *e
     if (schema->kind != TKM_ARROW_SCHEMA) return fail_message(0, 0, error);
     return tkm_ipc_column_find(&schema->flat, schema->header, schema->version, field,
                                &state->column, error);
+}
+
+static tkm_status open_arrow(tkm_column *column, const char *field, tkm_error *error) {
+    const arrow_state *state = column->state;
+    TKM_TRY(read_schema(column, field, error));
+    column->holds_json = state->column.holds_json;
+    return TKM_OK;
 }
 
 static void close_arrow(void *opaque) {
@@ -139,31 +144,21 @@ static tkm_status next_rows(tkm_column *column, size_t target_bytes, tkm_column_
     return TKM_OK;
 }
 
-/* Mapping the whole message costs memory only for the pages of these rows. */
-static tkm_status map_message(const tkm_column *column, const tkm_column_part *part,
-                              tkm_cell_memory *memory, tkm_bytes *out, tkm_error *error) {
-    size_t lead = part->offset % (uint64_t)sysconf(_SC_PAGESIZE), size = lead + part->size;
-    const char *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, column->file.descriptor,
-                            (off_t)(part->offset - lead));
-    if (data == MAP_FAILED) return tkm_fail_errno(error, column->file.path, "map");
-    memory->mapped = (tkm_bytes){data, size};
-    *out = tkm_bytes_slice(memory->mapped, lead, size);
-    return TKM_OK;
-}
-
 static tkm_status decode_rows(const tkm_column *column, const tkm_column_part *part,
                               tkm_cells *cells, tkm_error *error) {
     const arrow_state *state = column->state;
-    tkm_bytes message = {0};
-    TKM_TRY(map_message(column, part, cells->memory, &message, error));
-    size_t body = TKM_ARROW_PREFIX_SIZE + (size_t)tkm_load32(message.data + 4);
+    tkm_buffer *metadata = &cells->memory->plain;
+    TKM_TRY(tkm_column_read(column, part->offset, TKM_ARROW_PREFIX_SIZE, metadata, error));
+    size_t size = tkm_load32(metadata->data + 4), head = TKM_ARROW_PREFIX_SIZE + size;
+    if (head > part->size) return fail_message(part->offset, part->first_row, error);
+    TKM_TRY(tkm_column_read(column, part->offset + TKM_ARROW_PREFIX_SIZE, size, metadata, error));
     tkm_arrow_message batch;
+    tkm_ipc_body body = {&column->file, part->offset + head, &batch, cells->memory, error};
     tkm_status status = TKM_ERR_FORMAT;
-    if (body <= message.size &&
-        tkm_arrow_message_parse(tkm_bytes_slice(message, TKM_ARROW_PREFIX_SIZE, body), &batch) &&
-        batch.body_size == message.size - body)
-        status = tkm_ipc_column_decode(&state->column, &batch, message.data + body,
-                                       part->skipped_rows, part->rows, cells, error);
+    if (tkm_arrow_message_parse(tkm_buffer_bytes(metadata), &batch) &&
+        batch.body_size == part->size - head)
+        status = tkm_ipc_column_decode(
+            &state->column, &body, (tkm_row_range){part->skipped_rows, part->rows}, &cells->rows);
     return status == TKM_ERR_FORMAT ? fail_message(part->offset, part->first_row, error) : status;
 }
 

@@ -10,7 +10,7 @@
 
 enum { FILE_SCHEMA = 2, FILE_ROW_GROUPS = 4 };
 enum { ELEMENT_TYPE = 1, ELEMENT_REPETITION = 3, ELEMENT_NAME, ELEMENT_CHILDREN, ELEMENT_MEANING };
-enum { ELEMENT_LOGICAL_TYPE = 10, LOGICAL_TIME = 7, LOGICAL_TIMESTAMP = 8 };
+enum { ELEMENT_LOGICAL_TYPE = 10, LOGICAL_TIME = 7, LOGICAL_TIMESTAMP = 8, LOGICAL_JSON = 12 };
 enum { GROUP_COLUMNS = 1, GROUP_ROWS = 3 };
 enum { CHUNK_FILE = 1, CHUNK_METADATA = 3, CHUNK_CRYPTO = 8 };
 enum {
@@ -35,13 +35,14 @@ typedef struct schema_element {
     uint64_t type, repetition, children, meaning;
 } schema_element;
 
-/* Times in nanoseconds have no meaning of the older kind. */
-static bool is_time(tkm_wire *wire, tkm_thrift_field logical_type) {
-    bool found = false;
+/* Times in nanoseconds have no meaning of the older kind, and a writer may leave that out. */
+static void read_logical_type(tkm_wire *wire, tkm_thrift_field logical_type, uint64_t *meaning) {
     tkm_thrift_enter_struct(wire, logical_type);
-    for (tkm_thrift_field field = {0}; tkm_thrift_next(wire, &field); tkm_thrift_skip(wire, field))
-        found |= field.id == LOGICAL_TIME || field.id == LOGICAL_TIMESTAMP;
-    return found;
+    for (tkm_thrift_field field = {0}; tkm_thrift_next(wire, &field);
+         tkm_thrift_skip(wire, field)) {
+        if (field.id == LOGICAL_TIME || field.id == LOGICAL_TIMESTAMP) *meaning = MEANS_TIMESTAMP;
+        if (field.id == LOGICAL_JSON) *meaning = MEANS_JSON;
+    }
 }
 
 static schema_element read_element(tkm_wire *wire) {
@@ -53,9 +54,7 @@ static schema_element read_element(tkm_wire *wire) {
         case ELEMENT_NAME: element.name = tkm_thrift_binary(wire, field); break;
         case ELEMENT_CHILDREN: element.children = tkm_thrift_count(wire, field); break;
         case ELEMENT_MEANING: element.meaning = tkm_thrift_count(wire, field); break;
-        case ELEMENT_LOGICAL_TYPE:
-            if (is_time(wire, field)) element.meaning = MEANS_TIMESTAMP;
-            break;
+        case ELEMENT_LOGICAL_TYPE: read_logical_type(wire, field, &element.meaning); break;
         default: tkm_thrift_skip(wire, field);
         }
     }
@@ -169,6 +168,7 @@ static tkm_status find_leaves(schema_walk *walk, const char *name, wanted_leaves
     const tkm_schema_field *field = &fields[path.fields[path.count - 1]];
     wanted->is_wanted[field->parquet.leaf] = true;
     out->leaf = tkm_parquet_leaf_of(field);
+    out->holds_json = field->value == TKM_CELL_JSON;
     return TKM_OK;
 }
 

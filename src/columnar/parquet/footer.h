@@ -37,6 +37,7 @@ typedef struct tkm_parquet_footer {
     double rows;
     tkm_record_shape shape; /* For records. */
     TKM_ARRAY(tkm_parquet_group) groups;
+    bool holds_json; /* For text. */
 } tkm_parquet_footer;
 
 /* `out` starts as {0}. Free it after a failure too. */

@@ -20,9 +20,11 @@ enum {
     PLAIN = 0,
     PLAIN_DICTIONARY = 2,
     RLE = 3,
+    DELTA_NUMBERS = 5,
     DELTA_LENGTH = 6,
     DELTA_BYTES = 7,
-    RLE_DICTIONARY
+    RLE_DICTIONARY,
+    BYTE_STREAM_SPLIT
 };
 
 /* A dictionary's header begins with the same two fields. */
@@ -133,7 +135,7 @@ static void read_indices(tkm_wire *body, tkm_cell_memory *memory, tkm_bytes *out
 }
 
 static void read_delta_lengths(tkm_wire *body, uint32_t *lengths, tkm_bytes *out, size_t count) {
-    tkm_parquet_read_deltas(body, lengths, count);
+    tkm_parquet_read_deltas(body, lengths, sizeof *lengths, count);
     for (size_t i = 0; i < count && !body->failed; i++) out[i] = tkm_wire_take(body, lengths[i]);
 }
 
@@ -142,7 +144,7 @@ static tkm_status read_delta_bytes(tkm_wire *body, tkm_cell_memory *memory, tkm_
                                    size_t count, tkm_error *error) {
     TKM_TRY(TKM_RESERVE(&memory->prefixes, count, error));
     uint32_t *prefixes = memory->prefixes.data;
-    tkm_parquet_read_deltas(body, prefixes, count);
+    tkm_parquet_read_deltas(body, prefixes, sizeof *prefixes, count);
     read_delta_lengths(body, memory->numbers.data, out, count);
     if (body->failed) return TKM_ERR_FORMAT;
     uint64_t total = 0, previous_size = 0;
@@ -183,6 +185,26 @@ static tkm_status read_booleans(const tkm_page *page, tkm_wire *body, uint32_t *
     return TKM_OK;
 }
 
+/* BYTE_STREAM_SPLIT stores the first bytes of all numbers, then their second bytes, and so on. */
+static tkm_status read_coded_numbers(const tkm_page_reading *reading, const tkm_page *page,
+                                     tkm_wire *body, tkm_bytes *out, size_t count,
+                                     tkm_error *error) {
+    if (page->encoding != DELTA_NUMBERS && page->encoding != BYTE_STREAM_SPLIT)
+        return fail_encoding(page->encoding, "numbers", error);
+    size_t width = reading->leaf.width;
+    char *numbers = tkm_arena_alloc(&reading->memory->arena, count, width);
+    if (!numbers) return tkm_fail_memory(error);
+    if (page->encoding == DELTA_NUMBERS) {
+        tkm_parquet_read_deltas(body, numbers, width, count);
+    } else {
+        if (body->rest.size != count * width) return TKM_ERR_FORMAT;
+        for (size_t i = 0; i < count * width; i++)
+            numbers[i] = body->rest.data[i % width * count + i / width];
+    }
+    for (size_t i = 0; i < count; i++) out[i] = (tkm_bytes){numbers + i * width, width};
+    return body->failed ? TKM_ERR_FORMAT : TKM_OK;
+}
+
 static tkm_status read_values(const tkm_page_reading *reading, const tkm_page *page, tkm_wire *body,
                               tkm_bytes *out, size_t count, tkm_error *error) {
     tkm_cell_memory *memory = reading->memory;
@@ -191,7 +213,7 @@ static tkm_status read_values(const tkm_page_reading *reading, const tkm_page *p
     if (reading->leaf.is_boolean)
         return read_booleans(page, body, memory->numbers.data, out, count, error);
     if (reading->leaf.width && page->encoding != PLAIN && !tkm_page_uses_dictionary(page))
-        return fail_encoding(page->encoding, "numbers", error);
+        return read_coded_numbers(reading, page, body, out, count, error);
     switch (page->encoding) {
     case PLAIN: read_plain(body, reading->leaf.width, out, count); break;
     case PLAIN_DICTIONARY:

@@ -25,6 +25,7 @@ static tkm_status open_parquet(tkm_column *column, const char *field, tkm_error 
     TKM_TRY(tkm_parquet_footer_parse(tkm_buffer_bytes(&state->scratch), field,
                                      column->gives_records, &state->footer, error));
     tkm_buffer_free(&state->scratch);
+    column->holds_json = state->footer.holds_json;
     return TKM_OK;
 }
 

@@ -3,15 +3,11 @@
 
 #include "corpus/list/selection.h"
 
-static bool has_entry(const tkm_file_set *set, const tkm_entry *entry) {
-    return tkm_file_set_has(set, entry->device, entry->inode);
-}
-
 static tkm_status copy_named(tkm_listing *listing, const tkm_corpus *from, size_t first,
                              size_t end) {
     for (size_t i = first; i < end; i++) {
         const tkm_entry *entry = &from->entries.data[i];
-        if (has_entry(listing->held_out, entry))
+        if (tkm_file_set_has(listing->held_out, entry))
             return tkm_fail(listing->error, TKM_ERR_ARGUMENT,
                             "%s: is given for training and for validation; name it for one of them",
                             entry->file.path);
@@ -41,7 +37,7 @@ static tkm_status list_again(tkm_listing *listing, const tkm_corpus *from) {
 static size_t count_shared(const tkm_corpus *corpus, const tkm_file_set *set) {
     size_t count = 0;
     for (size_t i = 0; i < corpus->entries.size; i++)
-        count += has_entry(set, &corpus->entries.data[i]);
+        count += tkm_file_set_has(set, &corpus->entries.data[i]);
     return count;
 }
 

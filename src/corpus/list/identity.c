@@ -17,15 +17,23 @@ tkm_status tkm_file_set_add(tkm_file_set *set, const tkm_corpus *corpus, tkm_err
     for (size_t i = 0; i < corpus->entries.size; i++) {
         const tkm_entry *entry = &corpus->entries.data[i];
         if (entry->inode)
-            set->data[set->size++] = (tkm_file_identity){entry->device, entry->inode, entry};
+            set->data[set->size++] =
+                (tkm_file_identity){entry->device, entry->inode, entry->member, entry};
     }
     qsort(set->data, set->size, sizeof *set->data, compare_names);
     return TKM_OK;
 }
 
-bool tkm_file_set_has(const tkm_file_set *set, uint64_t device, uint64_t inode) {
-    tkm_file_identity wanted = {device, inode};
-    return set->size > 0 && bsearch(&wanted, set->data, set->size, sizeof wanted, compare_files);
+static int compare_inodes(const void *one, const void *other) {
+    return memcmp(one, other, offsetof(tkm_file_identity, member));
+}
+
+bool tkm_file_set_has(const tkm_file_set *set, const tkm_entry *entry) {
+    if (set->size == 0) return false;
+    tkm_file_identity wanted = {entry->device, entry->inode, entry->member};
+    const tkm_file_identity *found = bsearch(&wanted, set->data, set->size, sizeof wanted,
+                                             entry->member ? compare_files : compare_inodes);
+    return found && (found->member == entry->member || found->entry->is_of_whole_archive);
 }
 
 /* The hub's cache stores files of equal content once, so there only a path can repeat. */

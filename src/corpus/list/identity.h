@@ -5,7 +5,7 @@
 #include "corpus/catalog.h"
 
 typedef struct tkm_file_identity {
-    uint64_t device, inode;
+    uint64_t device, inode, member;
     const tkm_entry *entry;
 } tkm_file_identity;
 
@@ -13,7 +13,9 @@ typedef struct tkm_file_identity {
 typedef TKM_ARRAY(tkm_file_identity) tkm_file_set;
 
 tkm_status tkm_file_set_add(tkm_file_set *set, const tkm_corpus *corpus, tkm_error *error);
-bool tkm_file_set_has(const tkm_file_set *set, uint64_t device, uint64_t inode);
+
+/* It has an archive if it has the members of the whole of it. */
+bool tkm_file_set_has(const tkm_file_set *set, const tkm_entry *entry);
 
 /* Refuses a corpus that has one file under two names. */
 tkm_status tkm_refuse_repeats(const tkm_corpus *corpus, tkm_error *error);

@@ -17,22 +17,16 @@ static tkm_status push_entry(tkm_listing *listing, tkm_entry *entry) {
     return TKM_PUSH(&listing->corpus->entries, listing->error, *entry);
 }
 
-tkm_status tkm_list_file(tkm_listing *listing, const char *path, size_t name_size, bool is_cached) {
-    struct stat facts;
-    if (stat(path, &facts) != 0) return tkm_fail_errno(listing->error, path, "open");
+tkm_status tkm_list_entry(tkm_listing *listing, tkm_entry entry, const char *path,
+                          size_t name_size) {
     tkm_name_facts name = tkm_name_facts_of(path);
     if (name.is_unreadable)
         return tkm_fail(listing->error, TKM_ERR_UNSUPPORTED,
-                        "%s: archives, and compression other than gzip, zstd and xz, are not read; "
-                        "unpack it, or pipe its content to '-'",
+                        "%s: only gzip, zstd, xz, bzip2, tar and ZIP are read; unpack it, or pipe "
+                        "its content to '-'",
                         path);
-    tkm_entry entry = {.format = tkm_format_for(&listing->corpus->dialect, name.format),
-                       .compression = name.compression,
-                       .device = facts.st_dev,
-                       .inode = facts.st_ino,
-                       .modified = facts.st_mtim,
-                       .is_cached = is_cached};
-    entry.file.is_one_shot = !S_ISREG(facts.st_mode);
+    entry.format = tkm_format_for(&listing->corpus->dialect, name.format);
+    entry.compression = name.compression;
     if (!entry.format && entry.file.is_one_shot) entry.format = TKM_FORMAT_JSONL;
     if (!entry.format)
         return tkm_fail(listing->error, TKM_ERR_ARGUMENT,
@@ -40,11 +34,13 @@ tkm_status tkm_list_file(tkm_listing *listing, const char *path, size_t name_siz
     entry.file.path = tkm_arena_copy(&listing->corpus->arena, tkm_bytes_of(path));
     if (!entry.file.path) return tkm_fail_memory(listing->error);
     entry.file.name = entry.file.path + strlen(path) - name_size;
-    if (!entry.file.is_one_shot) {
-        entry.file.size = (uint64_t)facts.st_size;
-        entry.file.stamp = tkm_stamp_of(&facts);
-    }
     return push_entry(listing, &entry);
+}
+
+tkm_status tkm_list_file(tkm_listing *listing, const char *path, size_t name_size, bool is_cached) {
+    tkm_entry entry = {.is_cached = is_cached};
+    TKM_TRY(tkm_entry_examine(&entry, path, listing->error));
+    return tkm_list_entry(listing, entry, path, name_size);
 }
 
 static tkm_status add_one_shot(tkm_listing *listing, const tkm_input *input, const char *name,
@@ -72,6 +68,9 @@ static tkm_status add_search(tkm_listing *listing, const char *label, tkm_bytes 
     tkm_search search = {tkm_arena_copy(arena, tkm_bytes_of(label)), tkm_arena_copy(arena, root),
                          .is_cached = is_cached};
     if (!search.label || !search.root) return tkm_fail_memory(listing->error);
+    search.is_archive = tkm_path_kind_of(search.root) != TKM_PATH_FOLDER &&
+                        tkm_name_facts_of(search.root).is_archive;
+    search.name_size = strlen(tkm_path_name(search.root));
     if (pattern) search.pattern = search.label + (pattern - label);
     return tkm_list_search(listing, search);
 }
@@ -89,10 +88,27 @@ static const char *find_wildcard(const char *path, size_t literal) {
     return wildcard;
 }
 
+/* How much of a path such as "data.zip/train*" names an archive; 0 for none. */
+static size_t archive_prefix(const char *path) {
+    char prefix[PATH_MAX] = "";
+    for (size_t size = 0; path[size] && size < PATH_MAX - 1; size++) {
+        prefix[size] = path[size];
+        if ((path[size + 1] == '/' || !path[size + 1]) && tkm_name_facts_of(prefix).is_archive &&
+            tkm_path_kind_of(prefix) != TKM_PATH_FOLDER)
+            return tkm_path_kind_of(prefix) == TKM_PATH_ABSENT ? 0 : size + 1;
+    }
+    return 0;
+}
+
 tkm_status tkm_list_path(tkm_listing *listing, const char *path, size_t literal) {
     tkm_path_kind kind = tkm_path_kind_of(path);
     if (kind == TKM_PATH_FOLDER)
         return add_search(listing, path, tkm_bytes_of(path), NULL, literal > 0);
+    size_t archive = archive_prefix(path);
+    const char *inside = path + archive + strspn(path + archive, "/");
+    if (archive)
+        return add_search(listing, path, (tkm_bytes){path, archive}, *inside ? inside : NULL,
+                          literal > 0);
     const char *pattern = find_wildcard(path, literal);
     if (kind != TKM_PATH_ABSENT || !pattern)
         return tkm_list_file(listing, path, strlen(tkm_path_name(path)), literal > 0);

@@ -6,7 +6,7 @@
 #include "corpus/list/identity.h"
 
 #define TKM_HUB_PREFIX "hf://datasets/"
-#define TKM_FORMAT_CHOICES "--input-format jsonl, json, csv, tsv, text, parquet or arrow"
+#define TKM_FORMAT_CHOICES "--input-format jsonl, json, csv, tsv, text, parquet, arrow or wet"
 
 typedef struct tkm_listing {
     tkm_corpus *corpus;
@@ -26,6 +26,10 @@ tkm_status tkm_list_hub_files(tkm_listing *listing, const char *address);
 
 /* Adds one file, whose name in the manifest is the last `name_size` bytes of `path`. */
 tkm_status tkm_list_file(tkm_listing *listing, const char *path, size_t name_size, bool is_cached);
+
+/* The same for a file that has been examined. */
+tkm_status tkm_list_entry(tkm_listing *listing, tkm_entry entry, const char *path,
+                          size_t name_size);
 
 /* Narrows `names`, which are sorted and lie below `root`, to those that would be read, and makes
  * the refusals that names and a dataset card allow. The data files need not exist yet. `pattern` is

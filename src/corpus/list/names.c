@@ -22,11 +22,8 @@ tkm_name_facts tkm_name_facts_of(const char *path) {
     static const struct {
         const char *suffix;
         tkm_compression compression;
-    } compressions[] = {{".gz", TKM_GZIP},
-                        {".gzip", TKM_GZIP},
-                        {".zst", TKM_ZSTD},
-                        {".zstd", TKM_ZSTD},
-                        {".xz", TKM_XZ}};
+    } compressions[] = {{".gz", TKM_GZIP},   {".gzip", TKM_GZIP}, {".zst", TKM_ZSTD},
+                        {".zstd", TKM_ZSTD}, {".xz", TKM_XZ},     {".bz2", TKM_BZIP2}};
     static const struct {
         const char *suffix;
         tkm_input_format format;
@@ -36,8 +33,10 @@ tkm_name_facts tkm_name_facts_of(const char *path) {
                    {".text", TKM_FORMAT_TEXT},       {".md", TKM_FORMAT_TEXT},
                    {".parquet", TKM_FORMAT_PARQUET}, {".pq", TKM_FORMAT_PARQUET},
                    {".arrow", TKM_FORMAT_ARROW},     {".arrows", TKM_FORMAT_ARROW},
-                   {".feather", TKM_FORMAT_ARROW},   {".ipc", TKM_FORMAT_ARROW}};
-    static const char *const unreadable[] = {".tar", ".tgz", ".zip", ".7z", ".bz2", ".lz4", ".br"};
+                   {".feather", TKM_FORMAT_ARROW},   {".ipc", TKM_FORMAT_ARROW},
+                   {".wet", TKM_FORMAT_WET}};
+    static const char *const unreadable[] = {".7z", ".rar", ".lz4", ".br"};
+    static const char *const archives[] = {".tar", ".tgz", ".tbz2", ".txz", ".tzst", ".zip"};
 
     size_t size = strlen(path);
     tkm_name_facts facts = {.uncompressed_size = size};
@@ -62,6 +61,8 @@ tkm_name_facts tkm_name_facts_of(const char *path) {
     if (tkm_format_is_columnar(facts.format)) facts.compression = TKM_PLAIN;
     for (size_t i = 0; i < TKM_COUNT(unreadable); i++)
         facts.is_unreadable |= ends_with(path, size, unreadable[i]);
+    for (size_t i = 0; i < TKM_COUNT(archives); i++)
+        facts.is_archive |= ends_with(path, size, archives[i]);
     facts.is_prose = ends_with(path, size, ".md");
     return facts;
 }

@@ -10,7 +10,8 @@ typedef struct tkm_name_facts {
     size_t uncompressed_size; /* Of the name without the compression's suffix. */
     size_t stem_size;         /* Without the format's suffix too. */
     bool is_prose;            /* Markdown: data among text files, but notes beside a table. */
-    bool is_unreadable;       /* An archive, or a compression that we lack. */
+    bool is_unreadable;       /* A kind of archive or compression that we lack. */
+    bool is_archive;
 } tkm_name_facts;
 
 tkm_name_facts tkm_name_facts_of(const char *path);

@@ -1,7 +1,6 @@
 #include "corpus/list/selection.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "corpus/list/names.h"
@@ -24,22 +23,36 @@ static char *path_of(const tkm_selection *self, const char *name) {
     return strcmp(root, ".") == 0 ? strdup(name) : tkm_path_join(root, name);
 }
 
-static bool examine(const tkm_selection *self, size_t index, struct stat *facts) {
+/* False for what is no regular file. */
+static bool examine(const tkm_selection *self, size_t index, tkm_entry *entry) {
+    *entry = (tkm_entry){0};
+    if (self->members) {
+        const tkm_listed_member *member = tkm_members_find(self->members, name_at(self, index));
+        *entry = self->members->archive;
+        entry->member = member->number;
+        entry->file.size = member->size;
+        return member->is_file;
+    }
     char *path = path_of(self, name_at(self, index));
-    bool exists = path && stat(path, facts) == 0;
+    bool exists = path && tkm_entry_examine(entry, path, NULL) == TKM_OK;
     free(path);
-    return exists;
+    return exists && !entry->file.is_one_shot;
 }
 
 bool tkm_selection_is_held_out(const tkm_selection *selection, size_t index) {
     const tkm_file_set *held_out = selection->listing->held_out;
-    struct stat facts;
-    return held_out && examine(selection, index, &facts) &&
-           tkm_file_set_has(held_out, facts.st_dev, facts.st_ino);
+    tkm_entry entry;
+    return held_out && examine(selection, index, &entry) && tkm_file_set_has(held_out, &entry);
 }
 
 tkm_status tkm_selection_read(const tkm_selection *selection, const char *name, tkm_buffer *text) {
     tkm_error *error = selection->error;
+    text->size = 0;
+    if (selection->members) {
+        const tkm_buffer *card = &selection->members->card;
+        return tkm_buffer_append(text, card->data, strcmp(name, "README.md") ? 0 : card->size,
+                                 error);
+    }
     char *path = path_of(selection, name);
     if (!path) return tkm_fail_memory(error);
     tkm_file file = {0};
@@ -48,7 +61,6 @@ tkm_status tkm_selection_read(const tkm_selection *selection, const char *name, 
     tkm_status status = exists ? tkm_file_open(&file, path, TKM_FILE_READ, error) : TKM_OK;
     if (status == TKM_OK && exists) status = tkm_file_size(&file, &size, error);
     size = TKM_MIN(size, MOST_METADATA_BYTES);
-    text->size = 0;
     if (status == TKM_OK) status = TKM_RESERVE(text, size, error);
     if (status == TKM_OK) status = tkm_file_read(&file, text->data, size, &text->size, error);
     tkm_file_close(&file);
@@ -139,8 +151,8 @@ static tkm_status refuse_versioned_table(const tkm_selection *self) {
 
 static bool has_tables(const tkm_selection *self) {
     for (size_t i = 0; i < self->names.size; i++) {
-        tkm_input_format format = tkm_name_facts_of(name_at(self, i)).format;
-        if (format && format != TKM_FORMAT_TEXT) return true;
+        tkm_name_facts facts = tkm_name_facts_of(name_at(self, i));
+        if (facts.is_archive || (facts.format && facts.format != TKM_FORMAT_TEXT)) return true;
     }
     return false;
 }
@@ -150,15 +162,16 @@ static bool is_not_data(const tkm_selection *self, const void *context, size_t i
     const char *name = name_at(self, index);
     tkm_name_facts facts = tkm_name_facts_of(name);
     if (facts.is_prose) return !*(const bool *)context;
-    if (tkm_format_for(&self->listing->corpus->dialect, facts.format)) return false;
-    struct stat found;
+    if (facts.is_archive || tkm_format_for(&self->listing->corpus->dialect, facts.format))
+        return false;
+    tkm_entry entry;
     return tkm_name_role_of(name) != TKM_ROLE_UNKNOWN ||
-           (examine(self, index, &found) && S_ISREG(found.st_mode) && found.st_size == 0);
+           (examine(self, index, &entry) && entry.file.size == 0);
 }
 
 static uint64_t size_at(const tkm_selection *self, size_t index) {
-    struct stat facts;
-    return examine(self, index, &facts) ? (uint64_t)facts.st_size : 0;
+    tkm_entry entry;
+    return examine(self, index, &entry) ? entry.file.size : 0;
 }
 
 /* In a tree of source code or of Markdown, those files are the corpus and not its companions. */
@@ -200,6 +213,11 @@ static tkm_status drop_companions(tkm_selection *self) {
 
 static tkm_status find_names(tkm_selection *self) {
     const tkm_search *search = self->search;
+    if (self->members) {
+        TKM_TRY(tkm_members_read(self->members, search->root, self->error));
+        return tkm_members_match(self->members, search->pattern ? search->pattern : "*",
+                                 &self->names, self->error);
+    }
     tkm_strings hidden = {0};
     tkm_status status = tkm_walk(search->root, search->pattern ? search->pattern : "*",
                                  &self->names, &hidden, self->error);
@@ -227,43 +245,66 @@ static tkm_status narrow(tkm_selection *self) {
     return is_folder && !self->is_declared ? tkm_check_splits(self) : TKM_OK;
 }
 
-static tkm_status add_names(tkm_selection *self) {
-    TKM_TRY(TKM_RESERVE(&self->listing->corpus->entries, self->names.size, self->error));
+/* NOLINTBEGIN(misc-no-recursion): a folder may hold archives, but an archive holds none. */
+
+static tkm_status run_search(tkm_listing *listing, const tkm_search *search);
+
+static tkm_status add_name(const tkm_selection *self, const char *name, const char *path) {
+    bool is_cached = self->search->is_cached;
+    if (tkm_name_facts_of(name).is_archive)
+        return run_search(self->listing,
+                          &(tkm_search){path, path, NULL, is_cached, true, strlen(name)});
+    tkm_status status = tkm_list_file(self->listing, path, strlen(name), is_cached);
+    if (status != TKM_ERR_ARGUMENT && status != TKM_ERR_UNSUPPORTED) return status;
+    tkm_error_append(self->listing->error,
+                     "; to leave it out, name the others with a glob in quotes");
+    return TKM_ERR_FORMAT;
+}
+
+static tkm_status add_names(const tkm_selection *self) {
+    tkm_listing *listing = self->listing;
+    TKM_TRY(TKM_RESERVE(&listing->corpus->entries, self->names.size, listing->error));
+    if (self->members) return tkm_list_members(listing, self->search, self->members, &self->names);
     for (size_t i = 0; i < self->names.size; i++) {
         char *path = path_of(self, name_at(self, i));
-        tkm_status status = path ? tkm_list_file(self->listing, path, strlen(name_at(self, i)),
-                                                 self->search->is_cached)
-                                 : tkm_fail_memory(self->error);
+        tkm_status status =
+            path ? add_name(self, name_at(self, i), path) : tkm_fail_memory(listing->error);
         free(path);
-        if (status == TKM_ERR_ARGUMENT || status == TKM_ERR_UNSUPPORTED) {
-            tkm_error_append(self->error,
-                             "; to leave it out, name the others with a glob in quotes");
-            return TKM_ERR_FORMAT;
-        }
         TKM_TRY(status);
     }
     return TKM_OK;
 }
 
-tkm_status tkm_list_search(tkm_listing *listing, tkm_search search) {
-    tkm_corpus *corpus = listing->corpus;
-    tkm_error error;
-    tkm_selection self = {listing, &search, &error};
+static tkm_status note_doubt(tkm_corpus *corpus, const tkm_error *cause, tkm_error *error) {
+    if (!corpus->doubt)
+        corpus->doubt = tkm_arena_copy(&corpus->arena, tkm_bytes_of(cause->message));
+    return corpus->doubt ? TKM_OK : tkm_fail_memory(error);
+}
+
+static tkm_status run_search(tkm_listing *listing, const tkm_search *search) {
+    tkm_error cause;
+    tkm_members members = {0};
+    tkm_selection self = {listing, search, &cause, .members = search->is_archive ? &members : NULL};
     tkm_status status = find_names(&self);
     if (status == TKM_OK) status = narrow(&self);
-    if (status != TKM_OK && !self.is_in_doubt) {
-        status = tkm_fail(listing->error, status, "%s", error.message);
-    } else if (status != TKM_OK) {
-        if (!corpus->doubt)
-            corpus->doubt = tkm_arena_copy(&corpus->arena, tkm_bytes_of(error.message));
-        status = corpus->doubt ? TKM_OK : tkm_fail_memory(listing->error);
-    }
-    self.error = listing->error;
-    search.first = corpus->entries.size;
-    if (status == TKM_OK && !self.is_in_doubt) status = add_names(&self);
-    search.end = corpus->entries.size;
+    if (status == TKM_OK)
+        status = add_names(&self);
+    else if (self.is_in_doubt)
+        status = note_doubt(listing->corpus, &cause, listing->error);
+    else
+        tkm_error_format(listing->error, "%s", cause.message);
     tkm_strings_free(&self.names);
-    return status == TKM_OK ? TKM_PUSH(&corpus->searches, listing->error, search) : status;
+    tkm_members_free(&members);
+    return status;
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+tkm_status tkm_list_search(tkm_listing *listing, tkm_search search) {
+    search.first = listing->corpus->entries.size;
+    TKM_TRY(run_search(listing, &search));
+    search.end = listing->corpus->entries.size;
+    return TKM_PUSH(&listing->corpus->searches, listing->error, search);
 }
 
 tkm_status tkm_choose_files(const tkm_listing *listing, const char *label, const char *root,

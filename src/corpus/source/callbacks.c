@@ -4,6 +4,7 @@
 #include "corpus/source/source.h"
 
 #define NULL_LENGTH UINT64_MAX
+#define NOT_A_STRING_LENGTH (UINT64_MAX - 1)
 
 enum { ARROW_ROWS_AT_ONCE = 1024 };
 
@@ -46,7 +47,7 @@ static tkm_status refill_cells(arrow_reader *reader, tkm_error *error) {
         TKM_TRY(reader->gives_records
                     ? tkm_arrow_c_shape(&reader->schema, reader->field, &reader->shape, error)
                     : tkm_arrow_c_cells(&reader->schema, NULL, reader->field, 0, 0, &reader->cells,
-                                        error));
+                                        &reader->records, error));
     }
     while (reader->next_row == (size_t)array->length) {
         if (array->release) array->release(array);
@@ -60,7 +61,7 @@ static tkm_status refill_cells(arrow_reader *reader, tkm_error *error) {
     reader->next_row += count;
     if (!reader->gives_records)
         return tkm_arrow_c_cells(&reader->schema, array, reader->field, first, count,
-                                 &reader->cells, error);
+                                 &reader->cells, &reader->records, error);
     tkm_record_writer writer = tkm_records_begin(&reader->records, &reader->cells, error);
     return tkm_arrow_c_records(&reader->shape, &reader->schema, array, first, count, &writer);
 }
@@ -80,6 +81,7 @@ static tkm_status copy_next(callback_source *self, tkm_claim *claim, tkm_error *
     claim->is_last = !found;
     if (!found) return TKM_OK;
     uint64_t length = text.data ? text.size : NULL_LENGTH;
+    if (self->arrow.stream && !text.data && text.size) length = NOT_A_STRING_LENGTH;
     TKM_TRY(tkm_buffer_append(&claim->bytes, &length, sizeof length, error));
     TKM_TRY(tkm_buffer_append(&claim->bytes, text.data, text.data ? text.size : 0, error));
     self->base.offset++;
@@ -110,8 +112,11 @@ static tkm_status load_documents(tkm_source *source, tkm_claim *claim) {
     for (uint64_t row = claim->begin; row < claim->end; row++) {
         uint64_t length = tkm_load64(at);
         at += sizeof length;
-        tkm_bytes text = length == NULL_LENGTH ? (tkm_bytes){0} : (tkm_bytes){at, length};
-        at += text.size;
+        tkm_bytes text = {at, length};
+        if (length >= NOT_A_STRING_LENGTH)
+            text = (tkm_bytes){NULL, length == NULL_LENGTH ? 0 : TKM_CELL_NOT_A_STRING};
+        else
+            at += text.size;
         TKM_TRY(tkm_collector_add_rows(&claim->collector, &text, 1,
                                        ((callback_source *)source)->text_field, source->file, row));
     }

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "corpus/source/source.h"
-#include "corpus/source/stream.h"
+#include "corpus/source/unwrap.h"
 
 /* DuckDB writes pages of 100 MB, and a dictionary can repeat a long text in every row. One such
  * part in each reader, with its ids, would take too much memory: it is decoded in the claim. */
@@ -109,15 +109,16 @@ tkm_status tkm_column_source_open(const tkm_reading *reading, tkm_corpus_positio
     column_source *self = tkm_source_new(sizeof *self, &ops, reading, start, out);
     if (!self) return tkm_fail_memory(error);
     const tkm_entry *entry = self->base.entry;
-    TKM_TRY(tkm_entry_open(entry, &self->file, error));
+    bool is_unwrapped;
+    TKM_TRY(tkm_table_open(entry, reading->scratch, &self->file, &is_unwrapped, error));
     tkm_column_format format =
         entry->format == TKM_FORMAT_ARROW ? TKM_COLUMN_ARROW : TKM_COLUMN_PARQUET;
     const char *field = tkm_main_column(reading);
     if (tkm_reads_whole_rows(reading))
-        TKM_TRY(tkm_column_open_records(entry->file.path, format, field,
-                                        tkm_row_request_of(reading), &self->column, error));
+        TKM_TRY(tkm_column_open_records(&self->file, format, field, tkm_row_request_of(reading),
+                                        &self->column, error));
     else
-        TKM_TRY(tkm_column_open(entry->file.path, format, field, &self->column, error));
-    if (!reading->settings.wants_digests || start.offset > 0) return TKM_OK;
+        TKM_TRY(tkm_column_open(&self->file, format, field, &self->column, error));
+    if (!reading->settings.wants_digests || start.offset > 0 || is_unwrapped) return TKM_OK;
     return tkm_block_sums_new(entry->file.size, &reading->sums[start.file], &self->sums, error);
 }

@@ -24,6 +24,9 @@ tkm_compression tkm_compression_of(tkm_bytes head) {
     uint32_t magic = head.size >= 4 ? tkm_load32(head.data) : 0;
     if (tkm_bytes_starts_with(head, tkm_bytes_of("\x1F\x8B"))) return TKM_GZIP;
     if (tkm_bytes_starts_with(head, tkm_bytes_of("\3757zXZ"))) return TKM_XZ;
+    if (head.size >= TKM_MAGIC_SIZE && memcmp(head.data, "BZh", 3) == 0 &&
+        (memcmp(head.data + 4, "1AY&SY", 6) == 0 || memcmp(head.data + 4, "\027rE8P\220", 6) == 0))
+        return TKM_BZIP2;
     bool is_skippable = (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
     return magic == ZSTD_MAGICNUMBER || is_skippable ? TKM_ZSTD : TKM_PLAIN;
 }
@@ -65,6 +68,12 @@ void tkm_decompressor_free(tkm_decompressor *decompressor) {
     ZSTD_freeDCtx(decompressor->zstd);
     lzma_end(&decompressor->xz);
     free(decompressor);
+}
+
+uint64_t tkm_decompressor_memory(const tkm_decompressor *decompressor) {
+    if (decompressor->kind == TKM_ZSTD) return ZSTD_sizeof_DCtx(decompressor->zstd);
+    return decompressor->kind == TKM_XZ ? lzma_memusage(&decompressor->xz)
+                                        : sizeof *decompressor->gzip;
 }
 
 static tkm_status fail_damaged(const tkm_decompressor *self, const char *cause, tkm_error *error) {

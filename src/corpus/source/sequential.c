@@ -169,9 +169,11 @@ tkm_status tkm_stream_source_open(const tkm_reading *reading, tkm_corpus_positio
         self->sought = start.offset;
     if (reading->settings.wants_digests && self->sought == 0)
         TKM_TRY(tkm_digester_new(&self->digester, error));
-    return tkm_stream_open(self->base.entry, dialect, self->digester, &self->stream, error);
+    return tkm_stream_open(self->base.entry, dialect, self->digester, reading->archive,
+                           &self->stream, error);
 }
 
-size_t tkm_stream_source_decode_ahead(tkm_source *source, size_t size) {
-    return tkm_stream_decode_ahead(((stream_source *)source)->stream, size);
+uint64_t tkm_stream_source_memory(const tkm_source *source) {
+    const tkm_stream *stream = ((const stream_source *)source)->stream;
+    return stream ? tkm_stream_memory(stream) : 0;
 }

@@ -54,11 +54,12 @@ tkm_status tkm_source_allow_cuts(const tkm_source *source, tkm_layout *layout, t
     if (layout->syntax != &tkm_syntax_whole || !settings->find_cut) return TKM_OK;
     /* A document cannot be skipped once its first pieces are out, so it is checked beforehand. */
     if (settings->skips_errors) {
-        if (source->entry->file.is_one_shot) return TKM_OK;
+        /* A member cannot be read twice without going through its archive again. */
+        if (source->entry->file.is_one_shot || source->entry->member) return TKM_OK;
         tkm_isa isa;
         tkm_stream *stream;
         TKM_TRY(tkm_isa_select(&isa, error));
-        TKM_TRY(tkm_stream_open(source->entry, layout->dialect, NULL, &stream, error));
+        TKM_TRY(tkm_stream_open(source->entry, layout->dialect, NULL, NULL, &stream, error));
         tkm_buffer text = {0};
         bool is_valid = is_all_utf8(stream, isa, &text);
         tkm_buffer_free(&text);

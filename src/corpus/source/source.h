@@ -6,6 +6,7 @@
 #include "columnar/column.h"
 #include "corpus/catalog.h"
 #include "corpus/collector.h"
+#include "corpus/source/archive.h"
 #include "corpus/source/sums.h"
 #include "corpus/text/syntax.h"
 
@@ -13,7 +14,10 @@
 typedef struct tkm_reading {
     const tkm_corpus *corpus;
     tkm_pass_settings settings;
-    tkm_file_sum *sums; /* One for each file. */
+    tkm_file_sum *sums;  /* One for each file. */
+    const char *scratch; /* A folder for temporary files; NULL for the system's. */
+    tkm_archive *
+        *archive; /* Where the reader whose turn it is keeps the open archive; may be NULL. */
 } tkm_reading;
 
 /* A decoded part of a table that is too large for one chunk, so that several share it. */
@@ -35,6 +39,8 @@ typedef struct tkm_claim {
     tkm_column_part part;
     tkm_shared_part *shared; /* NULL unless `part` is decoded already. */
     size_t first_block, end_block;
+    bool is_spooled; /* The text was decoded early, and lies in a temporary file. */
+    uint64_t spooled_at;
 
     tkm_buffer bytes; /* Empty at first. */
     tkm_cells cells;
@@ -76,8 +82,8 @@ typedef tkm_status tkm_source_opener(const tkm_reading *reading, tkm_corpus_posi
 tkm_source_opener tkm_small_files_open, tkm_range_source_open, tkm_stream_source_open,
     tkm_column_source_open, tkm_callback_source_open;
 
-/* As tkm_stream_decode_ahead(), for a stream source that nothing has been claimed from. */
-size_t tkm_stream_source_decode_ahead(tkm_source *source, size_t size);
+/* As tkm_stream_memory(), for a stream source; 0 after its last claim. */
+uint64_t tkm_stream_source_memory(const tkm_source *source);
 
 /* Gives the layout the pass's way to cut a document, where cutting is safe. */
 tkm_status tkm_source_allow_cuts(const tkm_source *source, tkm_layout *layout, tkm_error *error);
@@ -109,8 +115,8 @@ static inline const char *tkm_text_field_of_rows(const tkm_reading *reading) {
 }
 
 static inline bool tkm_is_stored_as_text(const tkm_entry *entry, const tkm_dialect *dialect) {
-    return !entry->file.is_one_shot && entry->compression == TKM_PLAIN && !dialect->encoding &&
-           !tkm_format_is_columnar(entry->format);
+    return !entry->file.is_one_shot && entry->compression == TKM_PLAIN && !entry->member &&
+           !dialect->encoding && !tkm_format_is_columnar(entry->format);
 }
 
 #endif

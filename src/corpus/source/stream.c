@@ -14,11 +14,14 @@ enum { STAGE_SIZE = 128 * 1024, MAX_CHARACTER_BYTES = 32, MAX_IDLE_CAPACITY = 10
 
 struct tkm_stream {
     tkm_file file;
+    tkm_archive *archive, *own_archive; /* For a member, in place of `file`. */
     tkm_digester *digester;
     uint64_t stored_size;
     bool is_file_over;
 
     tkm_decompressor *decompressor;
+    tkm_archive *bzip2;
+    bool is_bzip2;
     tkm_buffer stored;
     tkm_bytes stored_rest;
 
@@ -29,7 +32,7 @@ struct tkm_stream {
 
     bool unifies_line_ends, is_after_cr;
 
-    tkm_buffer held; /* Decoded ahead, or given back. */
+    tkm_buffer held; /* Given back. */
     size_t held_at;
     bool is_over;
     tkm_status status;
@@ -47,24 +50,17 @@ static tkm_status open_stdin(tkm_file *file, const char *label, tkm_error *error
 
 tkm_status tkm_entry_open(const tkm_entry *entry, tkm_file *file, tkm_error *error) {
     if (entry->origin) return open_stdin(file, entry->file.path, error);
-    TKM_TRY(tkm_file_open(file, entry->file.path, TKM_FILE_READ, error));
-    if (entry->file.is_one_shot) return TKM_OK;
-    uint64_t size;
-    tkm_status status = tkm_file_size(file, &size, error);
-    if (status == TKM_OK && size != entry->file.size)
-        status = tkm_fail(error, TKM_ERR_IO,
-                          "%s: changed during the run; run again once it is complete", file->path);
-    if (status != TKM_OK) tkm_file_close(file);
-    return status;
+    return tkm_file_open(file, entry->file.path, TKM_FILE_READ, error);
 }
 
 static tkm_status read_file(tkm_stream *stream, tkm_buffer *out, size_t size, tkm_error *error) {
     TKM_TRY(TKM_RESERVE(out, size, error));
     if (stream->is_file_over) return TKM_OK;
     size_t got;
-    TKM_TRY(tkm_file_read(&stream->file, out->data + out->size, size, &got, error));
-    if (stream->digester)
-        tkm_digester_add(stream->digester, (tkm_bytes){out->data + out->size, got});
+    char *end = out->data + out->size;
+    TKM_TRY(stream->archive ? tkm_archive_read(stream->archive, end, size, &got, error)
+                            : tkm_file_read(&stream->file, end, size, &got, error));
+    if (stream->digester) tkm_digester_add(stream->digester, (tkm_bytes){end, got});
     stream->is_file_over = got < size;
     stream->stored_size += got;
     out->size += got;
@@ -78,8 +74,26 @@ static tkm_status refill_stored(tkm_stream *stream, size_t size, tkm_error *erro
     return TKM_OK;
 }
 
+static tkm_status pull_stored(void *context, tkm_bytes *out, tkm_error *error) {
+    tkm_stream *stream = context;
+    if (stream->stored_rest.size == 0) TKM_TRY(refill_stored(stream, STAGE_SIZE, error));
+    *out = stream->stored_rest;
+    stream->stored_rest.size = 0;
+    return TKM_OK;
+}
+
+static tkm_status read_bzip2(tkm_stream *stream, tkm_buffer *out, size_t size, tkm_error *error) {
+    if (!stream->bzip2) TKM_TRY(tkm_bzip2_open(pull_stored, stream, &stream->bzip2, error));
+    TKM_TRY(TKM_RESERVE(out, size, error));
+    size_t got = 0;
+    tkm_status status = tkm_archive_read(stream->bzip2, out->data + out->size, size, &got, error);
+    out->size += got;
+    return status;
+}
+
 static tkm_status read_decompressed(tkm_stream *stream, tkm_buffer *out, size_t size,
                                     tkm_error *error) {
+    if (stream->is_bzip2) return read_bzip2(stream, out, size, error);
     tkm_bytes *rest = &stream->stored_rest;
     if (!stream->decompressor) {
         tkm_bytes peeked = *rest;
@@ -157,10 +171,11 @@ static void decode(tkm_stream *stream, tkm_buffer *out, size_t goal) {
 static tkm_status start_stages(tkm_stream *stream, const tkm_entry *entry, tkm_error *error) {
     tkm_compression compression = entry->compression;
     if (entry->file.is_one_shot && compression == TKM_PLAIN) {
-        TKM_TRY(refill_stored(stream, sizeof(uint64_t), error));
+        TKM_TRY(refill_stored(stream, TKM_MAGIC_SIZE, error));
         compression = tkm_compression_of(stream->stored_rest);
     }
-    if (compression != TKM_PLAIN)
+    stream->is_bzip2 = compression == TKM_BZIP2;
+    if (compression != TKM_PLAIN && !stream->is_bzip2)
         TKM_TRY(tkm_decompressor_new(compression, &stream->decompressor, error));
     if (!stream->encoding) return TKM_OK;
     stream->converter = iconv_open("UTF-8", stream->encoding);
@@ -168,15 +183,26 @@ static tkm_status start_stages(tkm_stream *stream, const tkm_entry *entry, tkm_e
     return stream->recodes ? TKM_OK : tkm_fail_memory(error);
 }
 
+static tkm_status open_member(tkm_stream *stream, const tkm_entry *entry, tkm_archive **archive,
+                              tkm_error *error) {
+    if (!archive) archive = &stream->own_archive;
+    tkm_status status = tkm_archive_seek(archive, entry, error);
+    if (status != TKM_OK) tkm_error_prefix(error, "%s", entry->file.path);
+    stream->archive = *archive;
+    return status;
+}
+
 tkm_status tkm_stream_open(const tkm_entry *entry, const tkm_dialect *dialect,
-                           tkm_digester *digester, tkm_stream **out, tkm_error *error) {
+                           tkm_digester *digester, tkm_archive **archive, tkm_stream **out,
+                           tkm_error *error) {
     *out = NULL;
     tkm_stream *stream = calloc(1, sizeof *stream);
     if (!stream) return tkm_fail_memory(error);
     stream->digester = digester;
     stream->encoding = dialect->encoding;
     stream->unifies_line_ends = tkm_is_separated_text(entry, dialect);
-    tkm_status status = tkm_entry_open(entry, &stream->file, error);
+    tkm_status status = entry->member ? open_member(stream, entry, archive, error)
+                                      : tkm_entry_open(entry, &stream->file, error);
     if (status == TKM_OK) status = start_stages(stream, entry, error);
     if (status == TKM_OK)
         *out = stream;
@@ -188,6 +214,8 @@ tkm_status tkm_stream_open(const tkm_entry *entry, const tkm_dialect *dialect,
 void tkm_stream_free(tkm_stream *stream) {
     if (!stream) return;
     tkm_file_close(&stream->file);
+    tkm_archive_free(stream->own_archive);
+    tkm_archive_free(stream->bzip2);
     tkm_decompressor_free(stream->decompressor);
     if (stream->recodes) iconv_close(stream->converter);
     tkm_buffer_free(&stream->stored);
@@ -227,9 +255,26 @@ tkm_status tkm_stream_unread(tkm_stream *stream, tkm_bytes tail, tkm_error *erro
     return TKM_OK;
 }
 
-size_t tkm_stream_decode_ahead(tkm_stream *stream, size_t size) {
-    decode(stream, &stream->held, stream->held.size + size);
-    return stream->is_over ? SIZE_MAX : stream->held.size - stream->held_at;
+uint64_t tkm_stream_memory(const tkm_stream *stream) {
+    enum { BZIP2_MIB = 4, BUFFERS = 4 };
+    if (stream->is_bzip2) return BZIP2_MIB * TKM_MIB;
+    return (uint64_t)BUFFERS * STAGE_SIZE +
+           (stream->decompressor ? tkm_decompressor_memory(stream->decompressor) : 0);
+}
+
+tkm_status tkm_member_digest(const tkm_entry *entry, tkm_archive **archive, tkm_digest *out,
+                             tkm_error *error) {
+    tkm_stream stream = {0};
+    tkm_status status = tkm_digester_new(&stream.digester, error);
+    if (status == TKM_OK) status = open_member(&stream, entry, archive, error);
+    while (status == TKM_OK && !stream.is_file_over) {
+        status = refill_stored(&stream, STAGE_SIZE, error);
+        if (status != TKM_OK) tkm_error_prefix(error, "%s", entry->file.path);
+    }
+    if (status == TKM_OK) *out = tkm_digester_finish(stream.digester);
+    tkm_digester_free(stream.digester);
+    tkm_buffer_free(&stream.stored);
+    return status;
 }
 
 uint64_t tkm_stream_stored_size(const tkm_stream *stream) {

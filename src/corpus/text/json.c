@@ -39,6 +39,8 @@ static tkm_status cut_json(const tkm_layout *layout, tkm_text_window window, siz
         if (*at == '{' || *at == '[') depth++;
         if (*at == '}' || *at == ']') depth--;
         if (*at == '"') at = closing_quote(at, end);
+        /* What follows a list inside an object stays in one piece. */
+        if (depth < 0 && layout->wrappers > 0) at = end;
         if (at == end) break;
     }
     *cut = (size_t)(at - window.text.data);
@@ -52,7 +54,7 @@ static tkm_status step(const tkm_piece *piece, tkm_json *json, bool *found) {
     *found = !is_at_end;
     if (!is_array || (is_at_end && !piece->is_last && !json->just_entered)) return TKM_OK;
     TKM_TRY(tkm_json_next_item(json, found));
-    return *found ? TKM_OK : tkm_json_finish(json);
+    return *found ? TKM_OK : tkm_json_leave_wrappers(piece, json);
 }
 
 /* The line ends between `*counted` and `to`, where `*counted` then stands. */
@@ -67,7 +69,7 @@ static tkm_status parse_json(tkm_piece *piece) {
     tkm_json json = tkm_json_record_scanner(piece, tkm_piece_text(piece));
     if (piece->layout->syntax == &tkm_syntax_json_array) {
         if (tkm_piece_is_first(piece)) TKM_TRY(tkm_json_enter(&json, TKM_JSON_ARRAY));
-        json.depth = 1;
+        json.depth = 1 + piece->layout->wrappers;
     }
     const char *counted = piece->data;
     for (uint64_t line = 0;;) {

@@ -120,7 +120,8 @@ tkm_status tkm_json_record_text(tkm_collector *collector, tkm_bytes record, tkm_
     return status;
 }
 
-static tkm_status read_text(const tkm_layout *layout, record_scan *scan, tkm_bytes record) {
+static tkm_status read_text(const tkm_piece *piece, record_scan *scan, tkm_bytes record) {
+    const tkm_layout *layout = piece->layout;
     if (layout->syntax == &tkm_syntax_json_array && tkm_json_peek(&scan->json) == TKM_JSON_STRING) {
         scan->copies_fields = false;
         return take_text(scan);
@@ -130,6 +131,12 @@ static tkm_status read_text(const tkm_layout *layout, record_scan *scan, tkm_byt
     if (status != TKM_OK && opens_json && layout->syntax == &tkm_syntax_jsonl)
         tkm_error_append(scan->json.error, "; for a JSON array, or records that span lines, pass "
                                            "--input-format json");
+    bool is_only_record = record.size + 2 * strlen("\r\n") >= piece->size;
+    if (status != TKM_OK && !opens_json && !scan->text.data && is_only_record &&
+        memchr(record.data, '[', record.size))
+        tkm_error_append(
+            scan->json.error,
+            "; a list of records in a .json file is named with its field, as in --field data.text");
     return status;
 }
 
@@ -139,14 +146,16 @@ tkm_status tkm_json_record_add(tkm_piece *piece, tkm_bytes record, uint64_t line
     /* A bracket alone is no record, and read_text() says what to do about it. */
     bool is_bracket = tkm_bytes_is(record, "[") || tkm_bytes_is(record, "{");
     if (collector->keeps_records && !is_bracket) {
-        TKM_TRY(tkm_piece_add(piece, record, record, line));
+        tkm_bytes whole = record;
+        if (piece->layout->wrappers > 0) TKM_TRY(tkm_json_rewrap(piece, &whole));
+        TKM_TRY(tkm_piece_add(piece, record, whole, line));
         collector->documents.data[collector->documents.size - 1].fields = record;
         return TKM_OK;
     }
-    record_scan scan = {start_scanner(collector, record), collector, piece->layout->dialect->field,
+    record_scan scan = {start_scanner(collector, record), collector, piece->layout->field,
                         piece->out, tkm_collector_keeps_fields(collector)};
     collector->members.size = 0;
-    tkm_status status = read_text(piece->layout, &scan, record);
+    tkm_status status = read_text(piece, &scan, record);
     if (status != TKM_OK)
         return tkm_collector_reject(collector, tkm_piece_place(piece, line), status);
     piece->out += scan.text.size;

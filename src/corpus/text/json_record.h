@@ -15,4 +15,14 @@ tkm_status tkm_json_record_add(tkm_piece *piece, tkm_bytes record, uint64_t line
 tkm_status tkm_json_record_text(tkm_collector *collector, tkm_bytes record, tkm_bytes field,
                                 char *out, tkm_bytes *text);
 
+/* If the field leads through a list in the file's one object, makes that list the layout's array.
+ */
+void tkm_json_find_wrapper(tkm_layout *layout, tkm_bytes head);
+
+/* Passes what follows the array, up to the end of the file. */
+tkm_status tkm_json_leave_wrappers(const tkm_piece *piece, tkm_json *json);
+
+/* Makes a record of such a list into one in which the user's whole field can be found. */
+tkm_status tkm_json_rewrap(const tkm_piece *piece, tkm_bytes *record);
+
 #endif

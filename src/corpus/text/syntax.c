@@ -1,5 +1,6 @@
 #include "corpus/text/syntax.h"
 
+#include "corpus/text/json_record.h"
 #include "corpus/text/lines.h"
 #include "unicode/utf8.h"
 
@@ -18,7 +19,9 @@ static const char *describe_foreign(tkm_bytes head) {
         {MAGIC("\x1F\x8B"), "compressed with gzip; add .gz to its name"},
         {MAGIC("\x28\xB5\x2F\xFD"), "compressed with zstd; add .zst to its name"},
         {MAGIC("\3757zXZ"), "compressed with xz; add .xz to its name"},
-        {MAGIC("PK\3\4"), "a ZIP archive or a spreadsheet; unpack it, or save it as CSV"},
+        {MAGIC("PK\3\4"),
+         "a ZIP archive or a spreadsheet; add .zip to its name, or save it as CSV"},
+        {MAGIC("BZh91AY&SY"), "compressed with bzip2; add .bz2 to its name"},
         {MAGIC("PAR1\x15"), "Parquet; give it as a file, with --input-format parquet"},
         {MAGIC("ARROW1\0"), "Arrow; give it as a file, with --input-format arrow"},
         {MAGIC("version https://git-lfs."),
@@ -53,13 +56,17 @@ tkm_status tkm_layout_read(tkm_layout *layout, const tkm_dialect *dialect, const
     if (foreign)
         return tkm_fail(error, TKM_ERR_FORMAT, "%s:1: is not UTF-8 text: it is %s",
                         entry->file.path, foreign);
-    *layout = (tkm_layout){.syntax = &tkm_syntax_jsonl, .dialect = dialect};
+    *layout =
+        (tkm_layout){.syntax = &tkm_syntax_jsonl, .dialect = dialect, .field = dialect->field};
     if (tkm_bytes_starts_with(head, tkm_bytes_of(TKM_BOM))) layout->body = strlen(TKM_BOM);
     if (entry->format == TKM_FORMAT_CSV || entry->format == TKM_FORMAT_TSV)
         return tkm_csv_read_header(layout, entry, head, error);
     if (entry->format == TKM_FORMAT_TEXT) layout->syntax = by_unit[dialect->unit];
-    if (entry->format == TKM_FORMAT_JSON)
+    if (entry->format == TKM_FORMAT_WET) layout->syntax = &tkm_syntax_wet;
+    if (entry->format == TKM_FORMAT_JSON) {
         layout->syntax = json_syntax(tkm_bytes_slice(head, layout->body, head.size));
+        tkm_json_find_wrapper(layout, head);
+    }
     return TKM_OK;
 }
 

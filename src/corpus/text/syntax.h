@@ -18,7 +18,9 @@
 typedef struct tkm_layout {
     const struct tkm_syntax *syntax;
     const tkm_dialect *dialect;
-    size_t body; /* Where records begin: after a byte order mark and a header. */
+    tkm_bytes field;   /* The text's place in a record. */
+    unsigned wrappers; /* The JSON objects around the array of records. */
+    size_t body;       /* Where records begin: after a byte order mark and a header. */
     char delimiter;
     bool is_padded; /* Spaces around cells are not text, as in "id, text". */
     size_t column, min_cells, max_cells;
@@ -59,7 +61,8 @@ typedef struct tkm_syntax {
 } tkm_syntax;
 
 extern const tkm_syntax tkm_syntax_jsonl, tkm_syntax_json_array, tkm_syntax_json_values,
-    tkm_syntax_csv, tkm_syntax_whole, tkm_syntax_lines, tkm_syntax_paragraphs, tkm_syntax_separated;
+    tkm_syntax_csv, tkm_syntax_wet, tkm_syntax_whole, tkm_syntax_lines, tkm_syntax_paragraphs,
+    tkm_syntax_separated;
 
 /* `head` is the first TKM_HEAD_SIZE bytes of the file's text, or all of it. */
 tkm_status tkm_layout_read(tkm_layout *layout, const tkm_dialect *dialect, const tkm_entry *entry,

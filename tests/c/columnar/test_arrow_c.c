@@ -27,14 +27,16 @@ static void offsets_and_nulls_of_structs_reach_their_children(void **state) {
 
     tkm_error error;
     tkm_cell_list cells = {0};
-    assert_ok(tkm_arrow_c_cells(&table_type, &table, "meta.text", 0, 2, &cells, &error), error);
-    assert_ok(tkm_arrow_c_cells(&table_type, &table, "meta.text", 2, 3, &cells, &error), error);
+    assert_ok(tkm_arrow_c_cells(&table_type, &table, "meta.text", 0, 2, &cells, NULL, &error),
+              error);
+    assert_ok(tkm_arrow_c_cells(&table_type, &table, "meta.text", 2, 3, &cells, NULL, &error),
+              error);
     check_cells(&cells, (const char *[]){"c", NULL, NULL, "", "fg"}, 5);
-    assert_fails(tkm_arrow_c_cells(&table_type, &table, "meta.text", 3, 3, &cells, &error), error,
-                 TKM_ERR_FORMAT, "its length");
-    assert_fails(tkm_arrow_c_cells(&table_type, NULL, "text", 0, 0, &cells, &error), error,
+    assert_fails(tkm_arrow_c_cells(&table_type, &table, "meta.text", 3, 3, &cells, NULL, &error),
+                 error, TKM_ERR_FORMAT, "its length");
+    assert_fails(tkm_arrow_c_cells(&table_type, NULL, "text", 0, 0, &cells, NULL, &error), error,
                  TKM_ERR_FORMAT, "\"meta.text\"");
-    assert_fails(tkm_arrow_c_cells(&table_type, NULL, "id", 0, 0, &cells, &error), error,
+    assert_fails(tkm_arrow_c_cells(&table_type, NULL, "id", 0, 0, &cells, NULL, &error), error,
                  TKM_ERR_UNSUPPORTED, "not text");
     free(cells.data);
 }
@@ -48,10 +50,10 @@ static void views_hold_short_text_and_point_to_long_text(void **state) {
     struct ArrowArray array = {2, 0, 0, 5, 0, buffers};
     tkm_error error;
     tkm_cell_list cells = {0};
-    assert_ok(tkm_arrow_c_cells(&type, &array, "text", 0, 2, &cells, &error), error);
+    assert_ok(tkm_arrow_c_cells(&type, &array, "text", 0, 2, &cells, NULL, &error), error);
     check_cells(&cells, (const char *[]){"ok", "a longer text"}, 2);
     struct ArrowSchema indices = {"i", .dictionary = &type};
-    assert_fails(tkm_arrow_c_cells(&indices, NULL, "text", 0, 0, &cells, &error), error,
+    assert_fails(tkm_arrow_c_cells(&indices, NULL, "text", 0, 0, &cells, NULL, &error), error,
                  TKM_ERR_UNSUPPORTED, "dictionary-encoded");
     free(cells.data);
 }

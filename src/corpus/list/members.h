@@ -1,0 +1,36 @@
+/* The files in a tar or ZIP archive, which is listed as a folder is. */
+#ifndef TKM_CORPUS_LIST_MEMBERS_H
+#define TKM_CORPUS_LIST_MEMBERS_H
+
+#include "corpus/list/list.h"
+
+typedef struct tkm_listed_member {
+    const char *name;
+    uint64_t number, size;
+    bool is_file, is_chosen;
+} tkm_listed_member;
+
+/* Start from {0}. */
+typedef struct tkm_members {
+    tkm_entry archive;                    /* The file on the disk. */
+    TKM_ARRAY(tkm_listed_member) members; /* Sorted by name. */
+    tkm_buffer card;                      /* Its README.md. */
+    tkm_arena names;
+} tkm_members;
+
+/* Reads all headers, which means decompressing all of a compressed tar. */
+tkm_status tkm_members_read(tkm_members *members, const char *path, tkm_error *error);
+void tkm_members_free(tkm_members *members);
+
+/* As tkm_walk(). */
+tkm_status tkm_members_match(const tkm_members *members, const char *pattern, tkm_strings *names,
+                             tkm_error *error);
+
+/* `name` is one that tkm_members_match() gave. */
+tkm_listed_member *tkm_members_find(const tkm_members *members, const char *name);
+
+/* Adds entries for `names`, in the order of the archive, since it can be read only forwards. */
+tkm_status tkm_list_members(tkm_listing *listing, const tkm_search *search, tkm_members *members,
+                            const tkm_strings *names);
+
+#endif

@@ -1,0 +1,221 @@
+#include "corpus/source/archive.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <limits.h>
+#include <locale.h>
+#include <stdlib.h>
+
+#include "corpus/source/decompress.h"
+#include "corpus/source/stream.h"
+
+enum { BLOCK_SIZE = 128 * 1024 };
+
+struct tkm_archive {
+    struct archive *reader;
+    const char *kind;
+    locale_t utf8; /* libarchive converts names to the encoding of the thread's locale. */
+    tkm_file file;
+    uint64_t member, left; /* `left` is what the member's header still promises. */
+
+    /* A compressed tar comes from our own decoders: libarchive does not check gzip's checksum. */
+    tkm_stream *stream;
+    tkm_buffer block;
+
+    tkm_pull_fn pull;
+    void *context;
+    uint64_t pulled;
+    tkm_status status; /* Of the last pull. */
+    tkm_error error;
+};
+
+static tkm_status fail(const tkm_archive *self, tkm_error *error) {
+    if (self->status != TKM_OK) return tkm_fail(error, self->status, "%s", self->error.message);
+    if (archive_errno(self->reader) == ENOMEM) return tkm_fail_memory(error);
+    const char *cause = archive_error_string(self->reader);
+    return tkm_fail(error, TKM_ERR_FORMAT,
+                    "the %s cannot be read (%.200s); fetch the file again, or unpack it",
+                    self->kind, cause ? cause : "it is truncated or damaged");
+}
+
+static la_ssize_t give_block(struct archive *reader, void *context, const void **data) {
+    (void)reader;
+    tkm_archive *self = context;
+    tkm_bytes block = {0};
+    if (self->status == TKM_OK) self->status = self->pull(self->context, &block, &self->error);
+    *data = block.data;
+    self->pulled += block.size;
+    return self->status == TKM_OK ? (la_ssize_t)block.size : -1;
+}
+
+static tkm_status pull_decompressed(void *context, tkm_bytes *out, tkm_error *error) {
+    tkm_archive *self = context;
+    self->block.size = 0;
+    TKM_TRY(tkm_stream_read(self->stream, &self->block, BLOCK_SIZE, error));
+    *out = tkm_buffer_bytes(&self->block);
+    return TKM_OK;
+}
+
+static tkm_status new_archive(const char *kind, tkm_archive **out, tkm_error *error) {
+    *out = calloc(1, sizeof **out);
+    if (!*out) return tkm_fail_memory(error);
+    (*out)->kind = kind;
+    (*out)->reader = archive_read_new();
+    return (*out)->reader ? TKM_OK : tkm_fail_memory(error);
+}
+
+void tkm_archive_free(tkm_archive *archive) {
+    if (!archive) return;
+    archive_read_free(archive->reader);
+    if (archive->utf8) freelocale(archive->utf8);
+    tkm_stream_free(archive->stream);
+    tkm_buffer_free(&archive->block);
+    tkm_file_close(&archive->file);
+    free(archive);
+}
+
+static tkm_status open_compressed(tkm_archive *self, tkm_compression compression,
+                                  tkm_error *error) {
+    tkm_entry entry = {{.path = self->file.path}, .compression = compression};
+    TKM_TRY(tkm_stream_open(&entry, &(tkm_dialect){0}, NULL, NULL, &self->stream, error));
+    self->pull = pull_decompressed;
+    self->context = self;
+    return archive_read_open(self->reader, self, NULL, give_block, NULL) == ARCHIVE_OK
+               ? TKM_OK
+               : fail(self, error);
+}
+
+static tkm_status open_file(tkm_archive *self, const char *path, tkm_error *error) {
+    char head[TKM_MAGIC_SIZE];
+    uint64_t size;
+    TKM_TRY(tkm_file_open(&self->file, path, TKM_FILE_READ, error));
+    TKM_TRY(tkm_file_size(&self->file, &size, error));
+    size = TKM_MIN(size, sizeof head);
+    TKM_TRY(tkm_file_read_at(&self->file, 0, head, size, error));
+    self->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if (archive_read_support_format_tar(self->reader) != ARCHIVE_OK ||
+        archive_read_support_format_zip_seekable(self->reader) != ARCHIVE_OK ||
+        archive_read_set_options(self->reader, "tar:read_concatenated_archives") != ARCHIVE_OK)
+        return tkm_fail_memory(error);
+    tkm_compression compression = tkm_compression_of((tkm_bytes){head, size});
+    if (compression != TKM_PLAIN) return open_compressed(self, compression, error);
+    return archive_read_open_fd(self->reader, self->file.descriptor, BLOCK_SIZE) == ARCHIVE_OK
+               ? TKM_OK
+               : fail(self, error);
+}
+
+static tkm_status keep_if_open(tkm_status status, tkm_archive **archive) {
+    if (status == TKM_OK) return TKM_OK;
+    tkm_archive_free(*archive);
+    *archive = NULL;
+    return status;
+}
+
+tkm_status tkm_archive_open(const char *path, tkm_archive **out, tkm_error *error) {
+    tkm_status status = new_archive("archive", out, error);
+    return keep_if_open(status == TKM_OK ? open_file(*out, path, error) : status, out);
+}
+
+static tkm_status open_bzip2(tkm_archive *self, tkm_error *error) {
+    if (archive_read_support_filter_bzip2(self->reader) != ARCHIVE_OK ||
+        archive_read_support_format_raw(self->reader) != ARCHIVE_OK ||
+        archive_read_support_format_empty(self->reader) != ARCHIVE_OK ||
+        archive_read_open(self->reader, self, NULL, give_block, NULL) != ARCHIVE_OK)
+        return fail(self, error);
+    if (archive_filter_code(self->reader, 0) != ARCHIVE_FILTER_BZIP2)
+        return tkm_fail(error, TKM_ERR_FORMAT,
+                        "the bzip2 data are damaged (no bzip2 header); fetch the file again");
+    struct archive_entry *header;
+    int result = archive_read_next_header(self->reader, &header);
+    self->left = result == ARCHIVE_EOF ? 0 : UINT64_MAX;
+    return result == ARCHIVE_OK || result == ARCHIVE_EOF ? TKM_OK : fail(self, error);
+}
+
+tkm_status tkm_bzip2_open(tkm_pull_fn pull, void *context, tkm_archive **out, tkm_error *error) {
+    tkm_status status = new_archive("bzip2 data", out, error);
+    if (status != TKM_OK) return keep_if_open(status, out);
+    (*out)->pull = pull;
+    (*out)->context = context;
+    return keep_if_open(open_bzip2(*out, error), out);
+}
+
+/* libarchive takes a tar that stops between two members as whole. */
+static tkm_status check_end(const tkm_archive *self, tkm_error *error) {
+    bool is_zip = (archive_format(self->reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
+    if (is_zip ||
+        archive_filter_bytes(self->reader, 0) > archive_read_header_position(self->reader))
+        return self->status == TKM_OK ? TKM_OK : fail(self, error);
+    return tkm_fail(error, TKM_ERR_FORMAT,
+                    "the archive lacks its end marker: the file is truncated; fetch it again");
+}
+
+static tkm_status read_header(tkm_archive *self, tkm_member *member, tkm_error *error) {
+    struct archive_entry *header;
+    int result = archive_read_next_header(self->reader, &header);
+    if (result == ARCHIVE_EOF) return check_end(self, error);
+    /* A warning is about a name's encoding, or about attributes that we do not use. */
+    if (result != ARCHIVE_OK && result != ARCHIVE_WARN) return fail(self, error);
+    const char *name = archive_entry_pathname(header);
+    if (!name) return fail(self, error);
+    unsigned type = archive_entry_filetype(header);
+    self->left = (uint64_t)archive_entry_size(header);
+    *member = (tkm_member){name, ++self->member, self->left, type == AE_IFDIR,
+                           type == AE_IFREG && !archive_entry_hardlink(header)};
+    return TKM_OK;
+}
+
+tkm_status tkm_archive_next(tkm_archive *archive, tkm_member *member, tkm_error *error) {
+    *member = (tkm_member){0};
+    locale_t before = uselocale(archive->utf8);
+    tkm_status status = read_header(archive, member, error);
+    uselocale(before);
+    return status;
+}
+
+/* libarchive stops in silence at whatever does not begin another bzip2 stream. */
+static tkm_status check_bzip2_end(tkm_archive *self, tkm_error *error) {
+    const void *data;
+    if (give_block(self->reader, self, &data) < 0) return fail(self, error);
+    if ((uint64_t)archive_filter_bytes(self->reader, -1) == self->pulled) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_FORMAT,
+                    "the bzip2 data are damaged (other bytes follow them); fetch the file again");
+}
+
+tkm_status tkm_archive_read(tkm_archive *archive, void *data, size_t size, size_t *got,
+                            tkm_error *error) {
+    bool is_member = archive->member > 0;
+    for (*got = 0; *got < size && (is_member || archive->left > 0);) {
+        la_ssize_t moved = archive_read_data(archive->reader, (char *)data + *got, size - *got);
+        if (moved < 0) return fail(archive, error);
+        if (moved == 0) break;
+        if ((uint64_t)moved > archive->left)
+            return tkm_fail(error, TKM_ERR_FORMAT,
+                            "is larger than the archive says; fetch the file again");
+        archive->left -= (uint64_t)moved;
+        *got += (size_t)moved;
+    }
+    if (*got == size) return TKM_OK;
+    if (is_member) return archive->left == 0 ? TKM_OK : fail(archive, error);
+    archive->left = 0;
+    return check_bzip2_end(archive, error);
+}
+
+static tkm_status seek_member(tkm_archive **archive, const char *path, const tkm_entry *entry,
+                              tkm_error *error) {
+    if (!*archive || (*archive)->member >= entry->member ||
+        strcmp((*archive)->file.path, path) != 0) {
+        tkm_archive_free(*archive);
+        TKM_TRY(tkm_archive_open(path, archive, error));
+    }
+    tkm_member member;
+    do TKM_TRY(tkm_archive_next(*archive, &member, error));
+    while (member.name && member.number < entry->member);
+    if (member.name && member.size == entry->file.size) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_MISMATCH, "is no longer in the archive");
+}
+
+tkm_status tkm_archive_seek(tkm_archive **archive, const tkm_entry *entry, tkm_error *error) {
+    char path[PATH_MAX];
+    return keep_if_open(seek_member(archive, tkm_entry_disk_path(entry, path), entry, error),
+                        archive);
+}
