@@ -115,12 +115,12 @@ def test_configs_that_only_the_dataset_card_names(tmp_path):
 
 
 def test_links_and_names_that_lead_nowhere(tmp_path):
-    make(tmp_path, "a.jsonl", "b", "c.jsonl.bz2")
+    make(tmp_path, "a.jsonl", "b", "c.jsonl.7z")
     assert "same file" in refusal("a.jsonl", "./a.jsonl", cwd=tmp_path)
     assert "same file" in refusal("-", "-")
     assert "absent.jsonl" in refusal("absent.jsonl", cwd=tmp_path)
     assert "no data file" in refusal(tmp_path / "*.csv")
-    assert "unpack it" in refusal(tmp_path / "c.jsonl.bz2")
+    assert "unpack it" in refusal(tmp_path / "c.jsonl.7z")
     assert "--input-format" in refusal(tmp_path / "b", status=2)
     assert documents(tmp_path / "b", "--input-format", "text") == ["b"]
     (tmp_path / "d.jsonl").symlink_to("absent")

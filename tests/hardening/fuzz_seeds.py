@@ -1,6 +1,7 @@
 """Writes fuzz/seeds/, with the generators of the other tests."""
 
 import base64
+import bz2
 import collections
 import gzip
 import io
@@ -9,6 +10,7 @@ import lzma
 import random
 import shutil
 import sys
+import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
@@ -48,6 +50,19 @@ def bundle(files):
     return b"\n".join(b"==> %s <==\n%s" % (n.encode(), as_bytes(c)) for n, c in files.items())
 
 
+def archives(data):
+    card = b"---\nconfigs: [{config_name: a, data_files: [{split: b, path: '**/*.jsonl'}]}]\n---"
+    tar, zipped = b"", io.BytesIO()
+    with zipfile.ZipFile(zipped, "w") as out:
+        for name, content in {"d/a.jsonl": data, "README.md": card}.items():
+            out.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED * (content == data))
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            tar += member.tobuf() + content + bytes(-len(content) % 512)
+    tar += bytes(512)
+    return {"a.zip": zipped.getvalue(), "a.tar": tar, "a.tgz": gzip.compress(tar, mtime=0)}
+
+
 def text():
     lines = '{"id": 1.5e3, "text": "a\\n\\u00e9\\ud83c\\udf4b", "meta": {"text": "é"}}\r\n\n'
     lines = (lines + '{"l": [true, null, {"x": NaN}], "text": "two words"}\n{"text": 7}\n') * 2
@@ -66,6 +81,10 @@ def text():
         "utf16-lines.txt": prose.encode("utf-16"),
         "a.jsonl.gz": gzip.compress(packed[:50], mtime=0) + gzip.compress(packed[50:], 0, mtime=0),
         "a.jsonl.xz": lzma.compress(packed, preset=0),
+        "a.jsonl.bz2": bz2.compress(packed, 1),
+        "nested.json": json.dumps({"v": [1], "meta": [{"text": "a ]}"}] * 6, "z": [{}, 2]}),
+        "a.wet": "WARC/1.0\r\nWARC-Type: conversion\r\nContent-Length: 3\r\n\r\none\r\n\r\n" * 3,
+        **archives(packed),
         "a.csv.zst": pa.compress(table.encode(), "zstd", asbytes=True),
     }
     return {name: bundle({name: content}) for name, content in files.items()}

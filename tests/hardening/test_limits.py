@@ -1,11 +1,14 @@
 """Input past a limit of docs/limits.md is refused by name, with little memory and CPU time."""
 
 import base64
+import bz2
 import json
 import lzma
 import resource
 import struct
 import subprocess
+import tarfile
+import zipfile
 import zlib
 
 import pyarrow as pa
@@ -84,6 +87,39 @@ EXPANDS = "expands past 64 MiB and 100 times"
 @limit(PACK, "a.jsonl.zst", EXPANDS)
 def endless_zstd_record(path):
     return endless(b'{"text": "', zstd)
+
+
+@limit(PACK, "a.jsonl.bz2", EXPANDS)
+def endless_bzip2_record(path):
+    return endless(b'{"text": "', bz2.compress)
+
+
+@limit(PACK, "a.parquet.zst", EXPANDS)
+def endless_wrapped_table(path):
+    return endless(b"PAR1", zstd)
+
+
+@limit(PACK, "a.tar.zst", EXPANDS)
+def endless_tar_member(path):
+    member = tarfile.TarInfo("a.txt")
+    member.size = 2**36
+    return endless(member.tobuf(), zstd)
+
+
+@limit(PACK, "a.tar.zst", EXPANDS)
+def endless_tar_headers(path):
+    return zstd(tarfile.TarInfo("a.txt").tobuf() * 2**13) * 2**10
+
+
+@limit(PACK, "a.tar.zst", EXPANDS)
+def endless_tar_padding(path):
+    return zstd(tarfile.TarInfo("a.txt").tobuf()) + zstd(bytes(4 * MIB)) * 2**14
+
+
+@limit(PACK, "a.zip", EXPANDS)
+def swelling_zip(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as out:
+        out.writestr("a.txt", b"a" * 65 * MIB)
 
 
 @limit(PACK, "a.csv.gz", EXPANDS)

@@ -6,8 +6,8 @@
 #include "corpus/source/archive.h"
 #include "store/globs.h"
 
-/* Real text shrinks to a third or a tenth. A header counts as it does in a tar. */
-enum { UNQUESTIONED_MIB = 64, MOST_EXPANSION = 100, HEADER_SIZE = 512 };
+/* A header counts towards an archive's size as it does in a tar. */
+enum { HEADER_SIZE = 512 };
 
 #define MOST_CARD_BYTES (2 * TKM_MIB)
 
@@ -25,7 +25,7 @@ static int compare_versions(const void *one, const void *other) {
     return order ? order : compare_numbers(one, other);
 }
 
-static tkm_status add_member(tkm_members *self, tkm_archive *archive, tkm_member member,
+static tkm_status add_member(tkm_contents *self, tkm_archive *archive, tkm_member member,
                              tkm_error *error) {
     const char *name = member.name;
     while (*name == '/' || strncmp(name, "./", 2) == 0) name++;
@@ -41,25 +41,19 @@ static tkm_status add_member(tkm_members *self, tkm_archive *archive, tkm_member
     return tkm_archive_read(archive, self->card.data, size, &self->card.size, error);
 }
 
-static tkm_status read_headers(tkm_members *self, tkm_archive *archive, tkm_error *error) {
-    uint64_t room = TKM_MAX(UNQUESTIONED_MIB * TKM_MIB, MOST_EXPANSION * self->archive.file.size);
-    for (;;) {
+static tkm_status read_headers(tkm_contents *self, tkm_archive *archive, tkm_error *error) {
+    for (uint64_t size = 0;;) {
         tkm_member member;
         TKM_TRY(tkm_archive_next(archive, &member, error));
         if (!member.name) return TKM_OK;
-        uint64_t header = HEADER_SIZE + strlen(member.name);
-        if (member.size > room || header > room - member.size)
-            return tkm_fail(error, TKM_ERR_LIMIT,
-                            "expands past %d MiB and %d times its size; if it is real text, unpack "
-                            "the file first",
-                            UNQUESTIONED_MIB, MOST_EXPANSION);
-        room -= member.size + header;
+        size += HEADER_SIZE + strlen(member.name) + TKM_MIN(member.size, (uint64_t)INT64_MAX / 2);
+        TKM_TRY(tkm_check_expansion(size, self->archive.file.size, error));
         TKM_TRY(add_member(self, archive, member, error));
     }
 }
 
 /* `tar --append` adds a newer version of a file, and unpacking gives the last. */
-static void keep_last_versions(tkm_members *self) {
+static void keep_last_versions(tkm_contents *self) {
     tkm_listed_member *members = self->members.data;
     size_t count = self->members.size;
     if (count > 1) qsort(members, count, sizeof *members, compare_versions);
@@ -69,37 +63,37 @@ static void keep_last_versions(tkm_members *self) {
             members[self->members.size++] = members[i];
 }
 
-tkm_status tkm_members_read(tkm_members *members, const char *path, tkm_error *error) {
-    TKM_TRY(tkm_entry_examine(&members->archive, path, error));
-    if (members->archive.file.is_one_shot)
+tkm_status tkm_contents_read(tkm_contents *contents, const char *path, tkm_error *error) {
+    TKM_TRY(tkm_entry_examine(&contents->archive, path, error));
+    if (contents->archive.file.is_one_shot)
         return tkm_fail(error, TKM_ERR_UNSUPPORTED,
                         "%s: an archive cannot be read from a pipe; save it as a file", path);
     tkm_archive *archive = NULL;
     tkm_status status = tkm_archive_open(path, &archive, error);
-    if (status == TKM_OK) status = read_headers(members, archive, error);
+    if (status == TKM_OK) status = read_headers(contents, archive, error);
     tkm_archive_free(archive);
     if (status != TKM_OK && status != TKM_ERR_IO) tkm_error_prefix(error, "%s", path);
-    keep_last_versions(members);
+    keep_last_versions(contents);
     return status;
 }
 
-void tkm_members_free(tkm_members *members) {
-    free(members->members.data);
-    tkm_buffer_free(&members->card);
-    tkm_arena_free(&members->names);
+void tkm_contents_free(tkm_contents *contents) {
+    free(contents->members.data);
+    tkm_buffer_free(&contents->card);
+    tkm_arena_free(&contents->names);
 }
 
-tkm_status tkm_members_match(const tkm_members *members, const char *pattern, tkm_strings *names,
-                             tkm_error *error) {
-    for (size_t i = 0; i < members->members.size; i++) {
-        char *name = (char *)members->members.data[i].name;
+tkm_status tkm_contents_match(const tkm_contents *contents, const char *pattern, tkm_strings *names,
+                              tkm_error *error) {
+    for (size_t i = 0; i < contents->members.size; i++) {
+        char *name = (char *)contents->members.data[i].name;
         TKM_TRY(tkm_glob_select(tkm_bytes_of(pattern), &(tkm_strings){&name, 1}, names, error));
     }
     return TKM_OK;
 }
 
-tkm_listed_member *tkm_members_find(const tkm_members *members, const char *name) {
-    return bsearch(&(tkm_listed_member){name}, members->members.data, members->members.size,
+tkm_listed_member *tkm_contents_find(const tkm_contents *contents, const char *name) {
+    return bsearch(&(tkm_listed_member){name}, contents->members.data, contents->members.size,
                    sizeof(tkm_listed_member), compare_names);
 }
 
@@ -128,13 +122,13 @@ static tkm_status add_entry(tkm_listing *listing, const tkm_search *search, tkm_
     return status;
 }
 
-tkm_status tkm_list_members(tkm_listing *listing, const tkm_search *search, tkm_members *members,
+tkm_status tkm_list_members(tkm_listing *listing, const tkm_search *search, tkm_contents *contents,
                             const tkm_strings *names) {
     for (size_t i = 0; i < names->size; i++)
-        tkm_members_find(members, names->data[i])->is_chosen = true;
-    tkm_listed_member *all = members->members.data;
-    qsort(all, members->members.size, sizeof *all, compare_numbers);
-    for (size_t i = 0; i < members->members.size; i++)
-        if (all[i].is_chosen) TKM_TRY(add_entry(listing, search, members->archive, &all[i]));
+        tkm_contents_find(contents, names->data[i])->is_chosen = true;
+    tkm_listed_member *all = contents->members.data;
+    qsort(all, contents->members.size, sizeof *all, compare_numbers);
+    for (size_t i = 0; i < contents->members.size; i++)
+        if (all[i].is_chosen) TKM_TRY(add_entry(listing, search, contents->archive, &all[i]));
     return TKM_OK;
 }

@@ -11,26 +11,26 @@ typedef struct tkm_listed_member {
 } tkm_listed_member;
 
 /* Start from {0}. */
-typedef struct tkm_members {
+typedef struct tkm_contents {
     tkm_entry archive;                    /* The file on the disk. */
     TKM_ARRAY(tkm_listed_member) members; /* Sorted by name. */
     tkm_buffer card;                      /* Its README.md. */
     tkm_arena names;
-} tkm_members;
+} tkm_contents;
 
 /* Reads all headers, which means decompressing all of a compressed tar. */
-tkm_status tkm_members_read(tkm_members *members, const char *path, tkm_error *error);
-void tkm_members_free(tkm_members *members);
+tkm_status tkm_contents_read(tkm_contents *contents, const char *path, tkm_error *error);
+void tkm_contents_free(tkm_contents *contents);
 
 /* As tkm_walk(). */
-tkm_status tkm_members_match(const tkm_members *members, const char *pattern, tkm_strings *names,
-                             tkm_error *error);
+tkm_status tkm_contents_match(const tkm_contents *contents, const char *pattern, tkm_strings *names,
+                              tkm_error *error);
 
-/* `name` is one that tkm_members_match() gave. */
-tkm_listed_member *tkm_members_find(const tkm_members *members, const char *name);
+/* `name` is one that tkm_contents_match() gave. */
+tkm_listed_member *tkm_contents_find(const tkm_contents *contents, const char *name);
 
 /* Adds entries for `names`, in the order of the archive, since it can be read only forwards. */
-tkm_status tkm_list_members(tkm_listing *listing, const tkm_search *search, tkm_members *members,
+tkm_status tkm_list_members(tkm_listing *listing, const tkm_search *search, tkm_contents *contents,
                             const tkm_strings *names);
 
 #endif

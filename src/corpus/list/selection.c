@@ -26,9 +26,9 @@ static char *path_of(const tkm_selection *self, const char *name) {
 /* False for what is no regular file. */
 static bool examine(const tkm_selection *self, size_t index, tkm_entry *entry) {
     *entry = (tkm_entry){0};
-    if (self->members) {
-        const tkm_listed_member *member = tkm_members_find(self->members, name_at(self, index));
-        *entry = self->members->archive;
+    if (self->contents) {
+        const tkm_listed_member *member = tkm_contents_find(self->contents, name_at(self, index));
+        *entry = self->contents->archive;
         entry->member = member->number;
         entry->file.size = member->size;
         return member->is_file;
@@ -48,8 +48,8 @@ bool tkm_selection_is_held_out(const tkm_selection *selection, size_t index) {
 tkm_status tkm_selection_read(const tkm_selection *selection, const char *name, tkm_buffer *text) {
     tkm_error *error = selection->error;
     text->size = 0;
-    if (selection->members) {
-        const tkm_buffer *card = &selection->members->card;
+    if (selection->contents) {
+        const tkm_buffer *card = &selection->contents->card;
         return tkm_buffer_append(text, card->data, strcmp(name, "README.md") ? 0 : card->size,
                                  error);
     }
@@ -213,10 +213,10 @@ static tkm_status drop_companions(tkm_selection *self) {
 
 static tkm_status find_names(tkm_selection *self) {
     const tkm_search *search = self->search;
-    if (self->members) {
-        TKM_TRY(tkm_members_read(self->members, search->root, self->error));
-        return tkm_members_match(self->members, search->pattern ? search->pattern : "*",
-                                 &self->names, self->error);
+    if (self->contents) {
+        TKM_TRY(tkm_contents_read(self->contents, search->root, self->error));
+        return tkm_contents_match(self->contents, search->pattern ? search->pattern : "*",
+                                  &self->names, self->error);
     }
     tkm_strings hidden = {0};
     tkm_status status = tkm_walk(search->root, search->pattern ? search->pattern : "*",
@@ -264,7 +264,8 @@ static tkm_status add_name(const tkm_selection *self, const char *name, const ch
 static tkm_status add_names(const tkm_selection *self) {
     tkm_listing *listing = self->listing;
     TKM_TRY(TKM_RESERVE(&listing->corpus->entries, self->names.size, listing->error));
-    if (self->members) return tkm_list_members(listing, self->search, self->members, &self->names);
+    if (self->contents)
+        return tkm_list_members(listing, self->search, self->contents, &self->names);
     for (size_t i = 0; i < self->names.size; i++) {
         char *path = path_of(self, name_at(self, i));
         tkm_status status =
@@ -283,8 +284,9 @@ static tkm_status note_doubt(tkm_corpus *corpus, const tkm_error *cause, tkm_err
 
 static tkm_status run_search(tkm_listing *listing, const tkm_search *search) {
     tkm_error cause;
-    tkm_members members = {0};
-    tkm_selection self = {listing, search, &cause, .members = search->is_archive ? &members : NULL};
+    tkm_contents contents = {0};
+    tkm_selection self = {listing, search, &cause,
+                          .contents = search->is_archive ? &contents : NULL};
     tkm_status status = find_names(&self);
     if (status == TKM_OK) status = narrow(&self);
     if (status == TKM_OK)
@@ -294,7 +296,7 @@ static tkm_status run_search(tkm_listing *listing, const tkm_search *search) {
     else
         tkm_error_format(listing->error, "%s", cause.message);
     tkm_strings_free(&self.names);
-    tkm_members_free(&members);
+    tkm_contents_free(&contents);
     return status;
 }
 

@@ -10,10 +10,10 @@ typedef struct tkm_selection {
     tkm_listing *listing;
     const tkm_search *search;
     tkm_error *error;
-    tkm_strings names;    /* Below the search's root, and sorted. */
-    bool is_declared;     /* A dataset card lists these files as one split. */
-    bool is_in_doubt;     /* It failed in a way that holding files out may mend. */
-    tkm_members *members; /* NULL unless the root is an archive. */
+    tkm_strings names;      /* Below the search's root, and sorted. */
+    bool is_declared;       /* A dataset card lists these files as one split. */
+    bool is_in_doubt;       /* It failed in a way that holding files out may mend. */
+    tkm_contents *contents; /* NULL unless the root is an archive. */
 } tkm_selection;
 
 /* Lists the search's data files, and keeps the search in the corpus. */

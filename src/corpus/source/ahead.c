@@ -9,7 +9,7 @@ enum { ROOM_PER_HELD_BYTE = 4, DISK_BLOCK = 4096 };
 
 /* A claim that was made early. Its text is in `bytes`, or else in the temporary file. */
 typedef struct early_chunk {
-    uint64_t begin, end, progress, first_line, end_line;
+    uint64_t begin, end, progress, first_line;
     bool is_last;
     tkm_buffer bytes;
     uint64_t spooled_at;
@@ -85,8 +85,8 @@ tkm_ahead_result tkm_ahead_source_advance(tkm_source *source, tkm_claim *workspa
     /* A window takes memory only as it fills. */
     count_decoder(self, TKM_MIN(tkm_stream_source_memory(self->stream), workspace->end));
     early_chunk *chunk = &self->chunks.data[self->chunks.size++];
-    *chunk = (early_chunk){workspace->begin,      workspace->end,      workspace->progress,
-                           workspace->first_line, workspace->end_line, workspace->is_last};
+    *chunk = (early_chunk){workspace->begin, workspace->end, workspace->progress,
+                           workspace->first_line, workspace->is_last};
     bool fits = has_memory_for_chunk(budget) && workspace->bytes.capacity < budget->most_memory / 4;
     if (fits || !spool(self, workspace, chunk)) {
         chunk->bytes = workspace->bytes;
@@ -109,7 +109,6 @@ static tkm_status claim_chunk(tkm_source *source, tkm_claim *claim) {
     claim->end = chunk->end;
     claim->progress = chunk->progress;
     claim->first_line = chunk->first_line;
-    claim->end_line = chunk->end_line;
     claim->is_last = chunk->is_last;
     claim->spooled_at = chunk->spooled_at;
     claim->is_spooled = !chunk->bytes.data;

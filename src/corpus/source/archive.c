@@ -16,6 +16,7 @@ struct tkm_archive {
     const char *kind;
     locale_t utf8; /* libarchive converts names to the encoding of the thread's locale. */
     tkm_file file;
+    uint64_t file_size;
     uint64_t member, left; /* `left` is what the member's header still promises. */
 
     /* A compressed tar comes from our own decoders: libarchive does not check gzip's checksum. */
@@ -38,6 +39,15 @@ static tkm_status fail(const tkm_archive *self, tkm_error *error) {
                     self->kind, cause ? cause : "it is truncated or damaged");
 }
 
+tkm_status tkm_check_expansion(uint64_t size, uint64_t stored_size, tkm_error *error) {
+    enum { UNQUESTIONED_MIB = 64, MOST_EXPANSION = 100 };
+    if (size <= UNQUESTIONED_MIB * TKM_MIB || size / MOST_EXPANSION <= stored_size) return TKM_OK;
+    return tkm_fail(
+        error, TKM_ERR_LIMIT,
+        "expands past %d MiB and %d times its size; if it is real data, unpack the file first",
+        UNQUESTIONED_MIB, MOST_EXPANSION);
+}
+
 static la_ssize_t give_block(struct archive *reader, void *context, const void **data) {
     (void)reader;
     tkm_archive *self = context;
@@ -53,7 +63,7 @@ static tkm_status pull_decompressed(void *context, tkm_bytes *out, tkm_error *er
     self->block.size = 0;
     TKM_TRY(tkm_stream_read(self->stream, &self->block, BLOCK_SIZE, error));
     *out = tkm_buffer_bytes(&self->block);
-    return TKM_OK;
+    return tkm_check_expansion(self->pulled, self->file_size, error);
 }
 
 static tkm_status new_archive(const char *kind, tkm_archive **out, tkm_error *error) {
@@ -87,10 +97,9 @@ static tkm_status open_compressed(tkm_archive *self, tkm_compression compression
 
 static tkm_status open_file(tkm_archive *self, const char *path, tkm_error *error) {
     char head[TKM_MAGIC_SIZE];
-    uint64_t size;
     TKM_TRY(tkm_file_open(&self->file, path, TKM_FILE_READ, error));
-    TKM_TRY(tkm_file_size(&self->file, &size, error));
-    size = TKM_MIN(size, sizeof head);
+    TKM_TRY(tkm_file_size(&self->file, &self->file_size, error));
+    size_t size = TKM_MIN(self->file_size, sizeof head);
     TKM_TRY(tkm_file_read_at(&self->file, 0, head, size, error));
     self->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     if (archive_read_support_format_tar(self->reader) != ARCHIVE_OK ||

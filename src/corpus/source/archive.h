@@ -4,6 +4,10 @@
 
 #include "corpus/catalog.h"
 
+/* So that a small file cannot fill the memory or the disk. Real text shrinks to a third or a tenth.
+ */
+tkm_status tkm_check_expansion(uint64_t size, uint64_t stored_size, tkm_error *error);
+
 typedef struct tkm_archive tkm_archive;
 
 /* Opens a tar or ZIP file, before its first member. */

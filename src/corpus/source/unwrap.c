@@ -6,21 +6,13 @@
 #include "corpus/source/decompress.h"
 #include "corpus/source/stream.h"
 
-/* So that a small file cannot fill the disk. */
-enum { UNQUESTIONED_MIB = 64, MOST_EXPANSION = 100 };
-
-static tkm_status copy_text(tkm_stream *stream, const tkm_file *out, tkm_buffer *block,
-                            tkm_error *error) {
+static tkm_status copy_text(tkm_stream *stream, uint64_t stored_size, const tkm_file *out,
+                            tkm_buffer *block, tkm_error *error) {
     for (uint64_t size = 0;; size += block->size) {
         block->size = 0;
         TKM_TRY(tkm_stream_read(stream, block, TKM_MIB, error));
         if (block->size == 0) return TKM_OK;
-        if (size > UNQUESTIONED_MIB * TKM_MIB &&
-            size / MOST_EXPANSION > tkm_stream_stored_size(stream))
-            return tkm_fail(error, TKM_ERR_LIMIT,
-                            "expands past %d MiB and %d times its size; if it is a real table, "
-                            "unpack it first",
-                            UNQUESTIONED_MIB, MOST_EXPANSION);
+        TKM_TRY(tkm_check_expansion(size, stored_size, error));
         TKM_TRY(tkm_file_write_at(out, size, tkm_buffer_bytes(block).data, block->size, error));
     }
 }
@@ -33,7 +25,7 @@ static tkm_status unwrap(const tkm_entry *entry, tkm_compression compression, co
     tkm_status status = tkm_temporary_create(scratch, out, error);
     if (status == TKM_OK)
         status = tkm_stream_open(&wrapped, &(tkm_dialect){0}, NULL, NULL, &stream, error);
-    if (status == TKM_OK) status = copy_text(stream, out, &block, error);
+    if (status == TKM_OK) status = copy_text(stream, entry->file.size, out, &block, error);
     tkm_buffer_free(&block);
     tkm_stream_free(stream);
     if (status != TKM_OK) tkm_error_prefix(error, "%s", entry->file.path);

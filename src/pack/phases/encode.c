@@ -63,7 +63,8 @@ tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_sourc
         TKM_TRY(tkm_corpus_feed_open(session->corpus_feed, given->corpus, session->flow.end,
                                      &work.feed, error));
     }
-    tkm_pass_set_room(tkm_corpus_feed_pass(session->corpus_feed), session->staging.scratch,
+    tkm_pass_set_room(tkm_corpus_feed_pass(session->corpus_feed),
+                      session->is_task ? session->plan->folder : session->staging.scratch,
                       session->job->options.memory > 0);
     TKM_TRY(tkm_session_run_step(session, &work, error));
     const char *skip = tkm_pass_first_skip(tkm_corpus_feed_pass(session->corpus_feed));
