@@ -22,8 +22,8 @@ def test_a_json_column_is_decoded(tmp_path):
     texts = [row["text"].encode() for row in dataset if isinstance(row["text"], str)]
     dataset.to_parquet(tmp_path / "a.parquet")
     dataset.save_to_disk(tmp_path / "saved")
-    duckdb.sql(f"copy (select text::json as text from '{tmp_path}/a.parquet') to '{tmp_path}/b.pq'")
-    for path in (tmp_path / "a.parquet", tmp_path / "saved", tmp_path / "b.pq"):
+    duckdb.sql(f"copy (from '{tmp_path}/a.parquet') to '{tmp_path}/b.parquet'")
+    for path in (tmp_path / "a.parquet", tmp_path / "saved", tmp_path / "b.parquet"):
         assert pack_column(path, "text", "--on-error", "skip")[1] == (texts, 3)
         assert "row 2: the column holds JSON, and this value is not a string" in refusal(path)
     tokenmill.pack(dataset, tokenizer="bytes", output=tmp_path / "out", on_error="skip")
@@ -73,7 +73,7 @@ def test_numbers_in_the_messages_of_version_2(tmp_path):
         "{% endgeneration %}{% endfor %}"
     )
     for name in ("a.jsonl", "a.parquet"):
-        flags = ["--chat", "--chat-template", template, "--format", "npy", "--train-on", "all"]
+        flags = ["--chat", "--chat-template", template, "--train-on", "all"]
         run_tokenmill("pack", tmp_path / name, "-t", "bytes", *flags, "-o", tmp_path / name[2:])
-    one, other = (tmp_path / name / "train.npy" for name in ("jsonl", "parquet"))
+    one, other = (next((tmp_path / name).rglob("*.arrow")) for name in ("jsonl", "parquet"))
     assert one.read_bytes() == other.read_bytes()
