@@ -3,21 +3,24 @@
 #include <stdio.h>
 
 static tkm_respell_fn process_hook;
-static _Thread_local tkm_respell_fn thread_hook;
-static _Thread_local const void *thread_context;
+static _Thread_local tkm_respeller thread_hook;
 
 void tkm_respell_in_process(tkm_respell_fn respell) {
     process_hook = respell;
 }
 
-void tkm_respell_on_thread(tkm_respell_fn respell, const void *context) {
-    thread_hook = respell;
-    thread_context = context;
+void tkm_respell_on_thread(tkm_respeller respeller) {
+    thread_hook = respeller;
+}
+
+tkm_respeller tkm_thread_respeller(void) {
+    return thread_hook;
 }
 
 const char *tkm_respell(const char *text, char *out, size_t capacity) {
-    tkm_respell_fn hook = thread_hook ? thread_hook : process_hook;
-    return hook && strstr(text, "--") && hook(thread_context, text, out, capacity) ? out : text;
+    tkm_respell_fn hook = thread_hook.respell ? thread_hook.respell : process_hook;
+    return hook && strstr(text, "--") && hook(thread_hook.context, text, out, capacity) ? out
+                                                                                        : text;
 }
 
 tkm_spelled tkm_spell(const char *text) {

@@ -12,9 +12,16 @@
  * that does not fit. */
 typedef bool (*tkm_respell_fn)(const void *context, const char *text, char *out, size_t capacity);
 
-/* The process's hook, and one that wins over it on this thread. Either may be NULL. */
+typedef struct tkm_respeller {
+    tkm_respell_fn respell; /* NULL for none. */
+    const void *context;
+} tkm_respeller;
+
+/* The process's hook, and one that wins over it on this thread. tkm_parallel_for() passes the
+ * second on to the threads that it starts. */
 void tkm_respell_in_process(tkm_respell_fn respell);
-void tkm_respell_on_thread(tkm_respell_fn respell, const void *context);
+void tkm_respell_on_thread(tkm_respeller respeller);
+tkm_respeller tkm_thread_respeller(void);
 
 /* Gives `text` itself where no hook is set, and otherwise `out`. */
 const char *tkm_respell(const char *text, char *out, size_t capacity);

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/spelling.h"
+
 /* cpu.max holds "QUOTA PERIOD", or "max PERIOD" where there is no limit. */
 static size_t container_cpu_limit(void) {
     FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
@@ -33,6 +35,7 @@ typedef struct task_queue {
     tkm_task_fn run;
     void *context;
     size_t tasks;
+    tkm_respeller respeller;
     atomic_size_t next;
     atomic_bool failed;
 } task_queue;
@@ -48,6 +51,7 @@ typedef struct worker {
 static void *take_tasks(void *argument) {
     worker *self = argument;
     task_queue *queue = self->queue;
+    tkm_respell_on_thread(queue->respeller);
     while (!atomic_load(&queue->failed)) {
         self->last_task = atomic_fetch_add(&queue->next, 1);
         if (self->last_task >= queue->tasks) break;
@@ -66,7 +70,8 @@ tkm_status tkm_parallel_for(size_t threads, size_t tasks, tkm_task_fn run, void 
     }
     worker *workers = calloc(threads, sizeof *workers);
     if (!workers) return tkm_fail_memory(error);
-    task_queue queue = {.run = run, .context = context, .tasks = tasks};
+    task_queue queue = {
+        .run = run, .context = context, .tasks = tasks, .respeller = tkm_thread_respeller()};
     size_t started = 1;
     for (; started < threads; started++) {
         workers[started].queue = &queue;

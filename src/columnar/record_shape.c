@@ -1,6 +1,7 @@
 /* Which fields of a table go into its records. */
 #include <stdlib.h>
 
+#include "base/spelling.h"
 #include "columnar/records.h"
 
 static const char *const message_columns[] = {"messages", "conversations", "prompt", "completion",
@@ -121,7 +122,8 @@ static tkm_status fail_no_messages(const tkm_schema *schema, const char *field, 
                                 "and \"completion\"");
     for (size_t i = 0, shown = 0; i < schema->size && shown < MOST_SHOWN; i++)
         if (schema->data[i].depth == 0)
-            tkm_error_append(error, "%s \"%.*s\"", shown++ ? "," : "; choose with --field from",
+            tkm_error_append(error, "%s \"%.*s\"",
+                             shown++ ? "," : tkm_spell("; choose with --field from").text,
                              TKM_SHOW(schema->data[i].name));
     return TKM_ERR_FORMAT;
 }

@@ -1,5 +1,7 @@
 #include "columnar/schema.h"
 
+#include "base/spelling.h"
+
 tkm_status tkm_schema_add(tkm_schema *schema, tkm_schema_field field, tkm_error *error) {
     field.depth = field.parent == TKM_SCHEMA_TOP ? 0 : schema->data[field.parent].depth + 1;
     if (field.depth >= TKM_SCHEMA_MOST_DEPTH || schema->size >= TKM_SCHEMA_MOST_FIELDS)
@@ -43,7 +45,8 @@ static void append_choices(const tkm_schema *schema, tkm_error *error) {
     for (size_t i = 0; i < schema->size && shown < MOST_SHOWN; i++) {
         tkm_field_path path = path_to(schema, i);
         if (schema->data[i].kind != TKM_FIELD_TEXT || obstacle(schema, &path)) continue;
-        tkm_error_append(error, "%s", shown++ ? ", \"" : "; choose with --field from \"");
+        tkm_error_append(error, "%s",
+                         shown++ ? ", \"" : tkm_spell("; choose with --field from \"").text);
         for (size_t k = 0; k < path.count; k++)
             tkm_error_append(error, "%.*s%s", TKM_SHOW(schema->data[path.fields[k]].name),
                              k + 1 < path.count ? "." : "\"");

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "base/options.h"
+#include "base/spelling.h"
 #include "corpus/list/list.h"
 #include "option/fields.h"
 
@@ -17,8 +18,9 @@ static void warn_of_idle_options(const tkm_corpus *corpus, const tkm_input_optio
                                                          : NULL;
     if (idle)
         tkm_warn(options->warn, options->context,
-                 "%s has no effect on %s, which is read as %s; --input-format changes that", idle,
-                 corpus->entries.data[0].file.path, corpus->entries.data[0].file.format);
+                 "%s has no effect on %s, which is read as %s; --input-format changes that",
+                 tkm_spell(idle).text, corpus->entries.data[0].file.path,
+                 corpus->entries.data[0].file.format);
 }
 
 static tkm_status fill(tkm_corpus *corpus, const tkm_input *inputs, size_t count,

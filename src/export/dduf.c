@@ -2,6 +2,7 @@
  * entry in model_index.json. Files at the top are free of the last two rules. */
 #include <stdlib.h>
 
+#include "base/spelling.h"
 #include "export/dduf_json.h"
 
 static const char *const component_configs[] = {"config.json", "tokenizer_config.json",
@@ -74,8 +75,9 @@ static tkm_status leave_out(const tkm_export_plan *plan, const tkm_component *pa
                     "%s: %s%s%s would be lost, as %s; %s, export to a "
                     "folder, or leave it out with --exclude",
                     plan->label, part->folder, slash, name, cause,
-                    tkm_is_vocabulary_file(name) ? "convert it with --tokenizer-only"
-                                                 : "save the weights as safetensors");
+                    tkm_is_vocabulary_file(name)
+                        ? tkm_spell("convert it with --tokenizer-only").text
+                        : "save the weights as safetensors");
 }
 
 static tkm_status fit_file(tkm_export_plan *plan, const tkm_component *part, bool is_configured,

@@ -25,6 +25,7 @@ void tkm_pack_free(tkm_pack *job) {
     for (size_t i = 0; i < job->sources.size; i++)
         tkm_option_values_free((tkm_option_values *)job->sources.data[i].values);
     tkm_option_values_free(job->values);
+    tkm_option_values_free(job->given_over_recipe);
     free(job->sources.data);
     for (size_t i = 0; i < job->own_corpora.size; i++) tkm_corpus_free(job->own_corpora.data[i]);
     free(job->own_corpora.data);

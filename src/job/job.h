@@ -24,6 +24,8 @@ typedef struct tkm_split {
 struct tkm_pack {
     tkm_arena strings;
     tkm_option_values *values; /* The options as they were given. */
+    tkm_option_values
+        *given_over_recipe; /* Those of them that the caller gave; NULL with no recipe. */
     /* Those that have a field, with the defaults filled in. `bos`, `eos` and `pad` are NULL. */
     tkm_pack_options options;
     tkm_encoding_settings encoding;

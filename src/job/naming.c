@@ -170,9 +170,13 @@ void tkm_name_options_as_keywords(void) {
 }
 
 void tkm_name_options_as_keys(const tkm_option_values *callers) {
-    tkm_respell_on_thread(respell_for_recipe, callers);
+    tkm_respell_on_thread((tkm_respeller){respell_for_recipe, callers});
+}
+
+void tkm_name_options_of(const tkm_pack *job) {
+    if (job->given_over_recipe) tkm_name_options_as_keys(job->given_over_recipe);
 }
 
 void tkm_name_options_as_usual(void) {
-    tkm_respell_on_thread(NULL, NULL);
+    tkm_respell_on_thread((tkm_respeller){0});
 }

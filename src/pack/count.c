@@ -7,6 +7,7 @@
 #include "corpus/inventory.h"
 #include "job/job.h"
 #include "job/json_chain.h"
+#include "job/naming.h"
 #include "job/settings.h"
 #include "pack/corpus_feed.h"
 
@@ -139,7 +140,10 @@ tkm_status tkm_pack_count(tkm_pack *job, tkm_buffer *json, tkm_error *error) {
     if (job->values->command != TKM_FOR_COUNT)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "make the job's values with TKM_FOR_COUNT");
     tkm_count_result *results = NULL, total = {0};
-    TKM_TRY(count_sources(job, &results, error));
+    tkm_name_options_of(job);
+    tkm_status status = count_sources(job, &results, error);
+    tkm_name_options_as_usual();
+    TKM_TRY(status);
     json_t *sources = json_object();
     for (size_t i = 0; i < job->sources.size; i++) {
         add_to_total(&total, &results[i]);

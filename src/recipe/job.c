@@ -193,7 +193,10 @@ tkm_status tkm_recipe_make_job(tkm_recipe *recipe, const tkm_recipe_options *opt
     recipe->has_made_job = true;
     tkm_status status = make_job(&self, error);
     tkm_name_options_as_usual();
-    tkm_option_values_free(self.callers);
+    if (status == TKM_OK && !recipe->is_blank)
+        self.job->given_over_recipe = self.callers;
+    else
+        tkm_option_values_free(self.callers);
     tkm_option_values_free(self.merged);
     if (status == TKM_OK)
         *out = self.job;

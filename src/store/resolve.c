@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/options.h"
+#include "base/spelling.h"
 #include "store/globs.h"
 #include "store/needs.h"
 
@@ -98,8 +99,9 @@ static tkm_status try_repository(hub_search *search, const char *folder) {
     if (status == TKM_OK && snapshots.size == 0)
         status = tkm_buffer_printf(report, search->error, " [no %s]",
                                    search->needs.options.revision ? "such revision"
-                                   : search->only_revision ? "ref main; another takes --revision"
-                                                           : "snapshot");
+                                   : search->only_revision
+                                       ? tkm_spell("ref main; another takes --revision").text
+                                       : "snapshot");
     for (size_t i = 0; i < snapshots.size && status == TKM_OK && !search->found; i++)
         status = try_snapshot(search, repository, &snapshots.data[i]);
     tkm_snapshots_free(&snapshots);
@@ -192,9 +194,10 @@ static tkm_status report_miss(const hub_search *search) {
     else
         tkm_error_append(search->error,
                          "not in the cache%s; copy it there or fetch it with `hf download`",
-                         tkm_given(options->cache_dir) ? ", and nothing is fetched with --cache-dir"
-                         : tkm_hub_is_offline()        ? ", and HF_HUB_OFFLINE forbids fetching"
-                                                       : "");
+                         tkm_given(options->cache_dir)
+                             ? tkm_spell(", and nothing is fetched with --cache-dir").text
+                         : tkm_hub_is_offline() ? ", and HF_HUB_OFFLINE forbids fetching"
+                                                : "");
     if (search->lack.unknown_file && search->lack.has_vocabulary)
         tkm_error_append(search->error, "; to use a snapshot as it is, give its folder's path");
     tkm_error_append(search->error, "; looked in %s", search->report.data);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/spelling.h"
 #include "store/zip.h"
 
 /* Deep enough for any repository, and it ends a cycle of links. */
@@ -180,7 +181,7 @@ void tkm_store_suggest_folders(const tkm_store *store, tkm_error *error) {
     const char *lead = "; choose with --subfolder among: ";
     for (size_t i = 0; i < store->folders.size; i++) {
         if (store->folders.data[i][0] == '.') continue;
-        tkm_error_append(error, "%s%s", lead, store->folders.data[i]);
+        tkm_error_append(error, "%s%s", tkm_spell(lead).text, store->folders.data[i]);
         lead = ", ";
     }
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/spelling.h"
 #include "dataset/trace/input_names.h"
 #include "dataset/trace/spans.h"
 
@@ -16,7 +17,7 @@ static tkm_status map_files(tkm_trace *trace, const tkm_catalog *catalog, const 
     if (!json_is_object(listed))
         return tkm_fail(error, TKM_ERR_NOT_FOUND, "%s: has no trace, as it was %s", catalog->folder,
                         json_is_false(listed)
-                            ? "packed with --no-trace; pack it again without that"
+                            ? tkm_spell("packed with --no-trace; pack it again without that").text
                             : "written by `preprocess` or by an earlier tokenmill; pack it again "
                               "into a new folder");
     const json_t *contract = json_object_get(catalog->manifest, "contract");

@@ -1,6 +1,7 @@
 /* Which class AutoTokenizer picks, from tokenizer_config.json and config.json. */
 #include <fnmatch.h>
 
+#include "base/spelling.h"
 #include "tokenizer/load/classes.h"
 #include "tokenizer/load/patterns.h"
 #include "tokenizer/load/stages.h"
@@ -82,11 +83,14 @@ tkm_status tkm_load_choose_class(tkm_loader *loader) {
         loader->form == TKM_FORM_TOKENIZER_JSON && has_remote_fast_class(loader->settings);
     return tkm_load_blame(
         loader, loader->file, 0,
-        tkm_fail(loader->error, TKM_ERR_UNSUPPORTED,
-                 "it is read by the class %.120s, whose own code is not covered; %s", name,
-                 is_enough ? "--as-written follows the file, as the fast form of that class does"
-                           : "tokenize with transformers, or convert the tokenizer to a "
-                             "tokenizer.json that needs no class"));
+        tkm_fail(
+            loader->error, TKM_ERR_UNSUPPORTED,
+            "it is read by the class %.120s, whose own code is not covered; %s", name,
+            is_enough
+                ? tkm_spell("--as-written follows the file, as the fast form of that class does")
+                      .text
+                : "tokenize with transformers, or convert the tokenizer to a "
+                  "tokenizer.json that needs no class"));
 }
 
 /* Whether the file splits in some way besides or without GPT-2's pattern, and the class in another.
