@@ -55,4 +55,9 @@ TKM_API tkm_status tkm_recipe_make_job(tkm_recipe *recipe, const tkm_recipe_opti
 /** The tokenizer of that job, or NULL before it is made. */
 TKM_API const tkm_tokenizer *tkm_recipe_tokenizer(const tkm_recipe *recipe);
 
+/** While that job lives: the text of an option as it holds for a source, or NULL if it has none.
+ *  A callback can learn from it which field to give. `source` is as for tkm_recipe_give_input(). */
+TKM_API const char *tkm_recipe_option(const tkm_recipe *recipe, const char *source,
+                                      const char *name);
+
 #endif

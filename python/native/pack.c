@@ -140,6 +140,13 @@ static PyObject *pack_count(PyObject *Py_UNUSED(module), PyObject *handle) {
     return py_take_text(&json, ok);
 }
 
+static PyObject *pack_option(PyObject *Py_UNUSED(module), PyObject *args) {
+    py_pack *self;
+    const char *source, *name;
+    if (!PyArg_ParseTuple(args, "O&zs", py_as_pack, &self, &source, &name)) return NULL;
+    return Py_BuildValue("z", tkm_recipe_option(self->recipe, source, name));
+}
+
 static PyObject *option_row(PyObject *Py_UNUSED(module), PyObject *args) {
     Py_ssize_t index;
     if (!PyArg_ParseTuple(args, "n", &index)) return NULL;
@@ -167,7 +174,11 @@ static PyObject *pack_verify(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 PyMethodDef py_pack_functions[] = {
-    {"option_row", option_row, METH_VARARGS},   {"pack_new", pack_new, METH_VARARGS},
-    {"pack_run", pack_run, METH_VARARGS},       {"pack_count", pack_count, METH_O},
-    {"pack_verify", pack_verify, METH_VARARGS}, {0},
+    {"option_row", option_row, METH_VARARGS},
+    {"pack_new", pack_new, METH_VARARGS},
+    {"pack_run", pack_run, METH_VARARGS},
+    {"pack_option", pack_option, METH_VARARGS},
+    {"pack_count", pack_count, METH_O},
+    {"pack_verify", pack_verify, METH_VARARGS},
+    {0},
 };

@@ -34,7 +34,7 @@ static tkm_status load_tokenizer(tkm_recipe *self, const tkm_store_options *give
     tkm_store_options store;
     TKM_TRY(tkm_options_copy(&store, sizeof store, given, error));
     if (!store.revision) store.revision = self->tokenizer_revision;
-    if (!store.subfolder) store.subfolder = self->tokenizer_subfolder;
+    if (!store.subfolder || !*store.subfolder) store.subfolder = self->tokenizer_subfolder;
     packing->tokenizer_name = name;
     packing->tokenizer_revision = store.revision;
     packing->tokenizer_subfolder = store.subfolder;

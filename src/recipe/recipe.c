@@ -109,12 +109,15 @@ const char *tkm_recipe_path(tkm_recipe *recipe, const char *path) {
     return kept;
 }
 
+static const char *source_name(const tkm_recipe *recipe, const char *given) {
+    if (given) return given;
+    return recipe->sources.size == 1 ? recipe->sources.data[0].given.name : "train";
+}
+
 tkm_status tkm_recipe_give_input(tkm_recipe *recipe, const char *source, const tkm_input *input,
                                  tkm_error *error) {
     if (!input) return tkm_fail(error, TKM_ERR_ARGUMENT, "there is no input");
-    const char *name = source                      ? source
-                       : recipe->sources.size == 1 ? recipe->sources.data[0].given.name
-                                                   : "train";
+    const char *name = source_name(recipe, source);
     tkm_recipe_source *found = tkm_recipe_find_source(recipe, name);
     if (!found) {
         tkm_status status = tkm_recipe_fail_source(recipe, name, error);
@@ -132,4 +135,10 @@ tkm_status tkm_recipe_give_input(tkm_recipe *recipe, const char *source, const t
 
 const tkm_tokenizer *tkm_recipe_tokenizer(const tkm_recipe *recipe) {
     return recipe->tokenizer;
+}
+
+const char *tkm_recipe_option(const tkm_recipe *recipe, const char *source, const char *name) {
+    const tkm_recipe_source *found = tkm_recipe_find_source(recipe, source_name(recipe, source));
+    const tkm_option *option = tkm_option_find(tkm_option_at, name, &(bool){false});
+    return found && option ? tkm_option_text(found->values, option->name) : NULL;
 }

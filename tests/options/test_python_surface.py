@@ -49,14 +49,18 @@ def test_conversations_are_counted_as_they_are_packed(tmp_path):
 
 def test_a_recipe_says_how_pythons_records_are_read(tmp_path):
     records = [{"text": "wrong", "body": "ab", "title": "abc"}]
-    recipe = {
-        "tokenizer": "bytes",
-        "field": "body",
-        "sources": {"a": None, "b": {"field": "title"}},
-    }
-    recipe["sources"]["a"] = {"inputs": []}
+    recipe = {"tokenizer": "bytes", "field": "body", "sources": {"a": [], "b": {"field": "title"}}}
     sources = tokenmill.count({"a": records, "b": records}, recipe=recipe)["sources"]
     assert (sources["a"]["tokens"], sources["b"]["tokens"]) == (2, 3)
+
+
+def test_a_recipes_subfolder_holds_in_python(tmp_path):
+    tokenizer = tokenmill.Tokenizer.from_pretrained("bytes")
+    tokenizer.save_pretrained(tmp_path)
+    tokenizer.add_tokens(["some text"])
+    tokenizer.save_pretrained(tmp_path / "second")
+    recipe = {"tokenizer": {"name": tmp_path, "subfolder": "second"}}
+    assert tokenmill.count(["some text"], recipe=recipe)["tokens"] == 1
 
 
 @pytest.mark.parametrize(
@@ -82,7 +86,7 @@ def test_verify_finds_a_changed_byte(tmp_path):
     tokenmill.verify(packed)
     shard = packed.path / "train.bin"
     shard.write_bytes(b"\1" + shard.read_bytes()[1:])
-    with pytest.raises(ValueError, match="train.bin"):
+    with pytest.raises(ValueError, match=r"train\.bin"):
         tokenmill.verify(packed, threads=1)
 
 

@@ -71,7 +71,7 @@ def files(tmp_path_factory):
     contents = {
         "in.jsonl": "".join(json.dumps(record) + "\n" for record in records),
         "chats.jsonl": json.dumps({"messages": turns, "text": "Hi"}) + "\n",
-        "in.csv": 'text,a;text\n"one",b;two\n',
+        "in.csv": "text,a;text\none,b;two\n",
         "in.txt": "one\ntwo\nthrée\n",
         "plain.jinja": TEMPLATE,
         "varied.jinja": "{{ lead }}>" + TEMPLATE,
@@ -107,10 +107,6 @@ def as_flags(settings):
             yield f"--{flag}" if value else f"--no-{flag}"
         else:
             yield f"--{flag}={value}"
-
-
-def data_of(folder):
-    return {name: data for name, data in files_of(folder).items() if name != "tokenmill.json"}
 
 
 def test_each_option_with_its_own_way_into_the_contract_has_a_sample():

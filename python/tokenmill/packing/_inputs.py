@@ -4,7 +4,7 @@ import glob
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
@@ -24,11 +24,19 @@ _DATA_NAME = re.compile(r"[^\n]*\.(jsonl?|ndjson|[ct]sv|txt|parquet|arrow)(\.\w+
 
 
 class InputReader:
-    def __init__(self, field: str | None, chat: bool = False) -> None:
-        self._chat = chat
-        self._field = field or "text"
+    """Reads the inputs of one source. No document is looked into before `follow`."""
+
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
+        self._chat = False
+        self._field = "text"
         # Set once an input needs Python code to run during the job.
-        self.relay: Relay | None = None
+        self.needs_relay = False
+
+    def follow(self, option: Callable[[str], str | None]) -> None:
+        """Takes the source's options from the job, since a recipe may have set them."""
+        self._chat = option("chat") == "true"
+        self._field = option("field") or "text"
 
     def read(self, given: Any) -> tuple[Input, ...]:
         if isinstance(given, str | bytes | os.PathLike):
@@ -61,14 +69,14 @@ class InputReader:
         # Unlike its table, the batches follow shuffle(), select() and filter().
         tables = dataset.with_format("arrow").iter(_DATASET_BATCH_ROWS)
         batches = (batch for table in tables for batch in table.to_batches())
-        self.relay = self.relay or Relay()
-        relayed = iter(self.relay.wrap(lambda: next(batches, None)), None)
+        self.needs_relay = True
+        relayed = iter(self._relay.wrap(lambda: next(batches, None)), None)
         reader = pyarrow.RecordBatchReader.from_batches(dataset.data.schema, relayed)
         return None, reader.__arrow_c_stream__()
 
     def _documents(self, items: Iterator[Any]) -> Input:
-        self.relay = self.relay or Relay()
-        return None, self.relay.wrap(lambda: self._next_chunk(items))
+        self.needs_relay = True
+        return None, self._relay.wrap(lambda: self._next_chunk(items))
 
     def _next_chunk(self, items: Iterator[Any]) -> tuple[bytes | None, ...]:
         chunk, size = [], 0

@@ -3,14 +3,16 @@
 import json
 import os
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from tokenmill import _native
 from tokenmill._sources import StrPath, place
-from tokenmill.packing._inputs import Input, InputReader
+from tokenmill.packing._inputs import InputReader
 from tokenmill.packing._options import Command, TokenizerOptions, as_texts
 from tokenmill.packing._progress import ProgressChoice, reporting
+from tokenmill.packing._relay import Relay
 from tokenmill.tokenizer._chat import to_json
 from tokenmill.tokenizer._tokenizer import Tokenizer, as_tokenizer
 
@@ -44,28 +46,31 @@ def run_job(
     if recipe is None and tokenizer is None and command != Command.CURATE:
         raise TypeError(f"{function}() needs a tokenizer, or a name or path of one")
 
-    reader = InputReader(options.get("field"), options.get("chat") or False)
-    sources = _sources(reader, inputs, held_out, recipe is not None)
+    relay = Relay()
+    named = _by_source(inputs, held_out, recipe is not None)
+    readers = {name: InputReader(relay) for name in named}
+    sources = tuple((name, readers[name].read(each)) for name, each in named.items())
+    is_relayed = any(reader.needs_relay for reader in readers.values())
     handle = None
     if (loaded := _load(tokenizer, cache_dir, loading)) is not None:
         handle = loaded._handle
         notes["tokenizer_name"] = os.fsencode(loaded.name_or_path) or None
         notes["tokenizer_revision"], notes["tokenizer_subfolder"] = loaded._origin
     with reporting(progress) as report:
-        relay, where = reader.relay, place(None, None, cache_dir)
-        show = relay.wrap(report) if relay else report
+        show = relay.wrap(report) if is_relayed else report
+        where = place(None, None, cache_dir)
         job = _native.pack_new(command, handle, _recipe(recipe), sources, where, texts, notes, show)
-        return relay.run(lambda: run(job, report)) if relay else run(job, report)
+        for name, reader in readers.items():
+            reader.follow(partial(_native.pack_option, job, name))
+        return relay.run(lambda: run(job, report)) if is_relayed else run(job, report)
 
 
-def _sources(
-    reader: InputReader, inputs: object, held_out: object, has_recipe: bool
-) -> tuple[tuple[str | None, tuple[Input, ...]], ...]:
-    """The inputs of each source. None names the main one."""
+def _by_source(inputs: object, held_out: object, has_recipe: bool) -> dict[str | None, object]:
+    """None names the main source."""
     named = dict(inputs) if has_recipe and isinstance(inputs, Mapping) else {None: inputs}
     if held_out is not None:
         named["validation"] = held_out
-    return tuple((name, reader.read(given)) for name, given in named.items() if given is not None)
+    return {name: given for name, given in named.items() if given is not None}
 
 
 def _load(given: object, cache_dir: StrPath | None, loading: dict[str, Any]) -> Tokenizer | None:
