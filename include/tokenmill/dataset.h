@@ -58,7 +58,8 @@ typedef struct tkm_dataset_info {
     uint64_t row_length; /**< 0 where rows differ in length. */
     size_t shard_count;
     /** "input_ids", then any of "attention_mask", "labels" and "seq_lengths". The last has a value
-     *  for each sequence of a row; the others have one for each token. */
+     *  for each sequence of a row; the others have one for each token. Preference pairs have
+     *  "prompt_ids", "chosen_ids" and "rejected_ids" instead. */
     const char *const *columns;
     const tkm_id_type *column_types;
     size_t column_count;
@@ -72,7 +73,8 @@ TKM_API const tkm_dataset_info *tkm_dataset_describe(const tkm_dataset *dataset)
 TKM_API tkm_status tkm_dataset_row(const tkm_dataset *dataset, uint64_t row, size_t column,
                                    const void **values, size_t *count, tkm_error *error);
 
-/** Appends the first `limit` ids of a row, whatever their type on disk; SIZE_MAX takes all. */
+/** Appends the first `limit` ids of a row, whatever their type on disk; SIZE_MAX takes all. Those of a
+ *  preference pair are its three columns, one after another. */
 TKM_API tkm_status tkm_dataset_row_ids(const tkm_dataset *dataset, uint64_t row, size_t limit,
                                        tkm_ids *ids, tkm_error *error);
 

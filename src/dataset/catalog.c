@@ -165,3 +165,13 @@ bool tkm_row_batch_row(const tkm_row_batch *batch, const tkm_dataset_layout *lay
                   : tkm_format_of(layout)->row_span(batch, row, tkm_id_type_size(layout->id_type));
     return out->begin <= out->end && out->end <= batch->tokens;
 }
+
+bool tkm_row_batch_column(const tkm_row_batch *batch, const tkm_dataset_layout *layout,
+                          tkm_column_role role, uint64_t row, tkm_row_span *out) {
+    tkm_extent extent = tkm_column_kinds[role].extent;
+    if (extent == TKM_PER_TOKEN) return tkm_row_batch_row(batch, layout, row, out);
+    if (extent == TKM_PER_SEQUENCE) return tkm_row_batch_sequences(batch, layout, row, out);
+    const char *offsets = batch->offsets[extent] + 4 * row;
+    *out = (tkm_row_span){tkm_load32(offsets), tkm_load32(offsets + 4)};
+    return out->begin <= out->end && out->end <= batch->counts[extent];
+}

@@ -40,4 +40,8 @@ void tkm_catalog_unmap(tkm_mapped_shard *shard);
 bool tkm_row_batch_row(const tkm_row_batch *batch, const tkm_dataset_layout *layout, uint64_t row,
                        tkm_row_span *out);
 
+/* The same for the values of any column. */
+bool tkm_row_batch_column(const tkm_row_batch *batch, const tkm_dataset_layout *layout,
+                          tkm_column_role role, uint64_t row, tkm_row_span *out);
+
 #endif

@@ -5,7 +5,7 @@
 #define TKM_DATASET_FORMAT_H
 
 #include "base/folder.h"
-#include "dataset/layout.h"
+#include "dataset/columns.h"
 #include "dataset/output.h"
 
 /* Arrow's offsets and Megatron's lengths have 31 bits. */
@@ -17,9 +17,10 @@ enum { TKM_BATCH_TOKENS = 1 << 20, TKM_BATCH_ROWS = 8192 };
 /* What waits beside a shard until that is closed. */
 typedef enum tkm_scratch_kind {
     TKM_SCRATCH_ROW_ENDS,  /* Where rows differ in length. */
-    TKM_SCRATCH_TRAINED,   /* For labels: a byte for each token. */
+    TKM_SCRATCH_TRAINED,   /* For labels and pairs: a byte for each token. */
     TKM_SCRATCH_SEQUENCES, /* For seq_lengths. */
     TKM_SCRATCH_SPANS,     /* For a trace. */
+    TKM_SCRATCH_IDS,       /* For pairs, whose ids go to three columns. */
     TKM_SCRATCH_KINDS
 } tkm_scratch_kind;
 
@@ -62,13 +63,22 @@ typedef struct tkm_dataset_summary {
 typedef struct tkm_row_batch {
     uint64_t first_row; /* In the split. */
     uint64_t rows, tokens;
-    const char *values[TKM_MOST_COLUMNS]; /* By tkm_column_role. */
+    const char *values[TKM_COLUMN_ROLES]; /* By tkm_column_role. */
     const char *index;                    /* For the format's row_span(). */
     uint64_t sequences;
     const char *sequence_index;
     size_t shard;
     uint64_t first_token; /* In that shard. */
+    /* In a format with columns, by tkm_extent: the values' count, and their 32-bit offsets. */
+    uint64_t counts[TKM_EXTENTS];
+    const char *offsets[TKM_EXTENTS];
 } tkm_row_batch;
+
+/* The values of a column in a batch. */
+static inline uint64_t tkm_row_batch_count(const tkm_row_batch *batch, tkm_column_role role) {
+    tkm_extent extent = tkm_column_kinds[role].extent;
+    return extent == TKM_PER_TOKEN ? batch->tokens : batch->counts[extent];
+}
 
 typedef TKM_ARRAY(tkm_row_batch) tkm_batches;
 

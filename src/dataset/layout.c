@@ -22,8 +22,6 @@ static const struct {
              [TKM_ID_INT64] = {"int64", 8, UINT64_MAX},
              [TKM_ID_INT8] = {"int8", 1, 0}};
 
-static const char *const column_names[] = {"input_ids", "attention_mask", "labels", "seq_lengths"};
-
 const char *tkm_dataset_format_name(tkm_dataset_format format) {
     return (size_t)format < TKM_COUNT(formats) ? formats[format]->name : NULL;
 }
@@ -115,21 +113,28 @@ static tkm_status settle_shard_tokens(tkm_dataset_layout *layout, tkm_error *err
     return TKM_OK;
 }
 
+static tkm_status check_columns(const tkm_dataset_layout *layout, tkm_error *error) {
+    const tkm_format_ops *format = tkm_format_of(layout);
+    tkm_dataset_columns columns = tkm_dataset_columns_of(layout);
+    for (size_t i = 0; i < columns.count && !format->has_columns; i++)
+        if (columns.roles[i] != TKM_COLUMN_IDS && columns.roles[i] != TKM_COLUMN_LENGTHS)
+            return tkm_fail(error, TKM_ERR_ARGUMENT,
+                            "the %s format holds ids only, so it cannot hold the column %s; use "
+                            "--format hf",
+                            format->name, columns.names[i]);
+    if (layout->pairs && (columns.count > 3 || layout->row_length))
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "a preference pair is a row of its own, with no other column");
+    return TKM_OK;
+}
+
 tkm_status tkm_dataset_layout_settle(tkm_dataset_layout *layout, tkm_error *error) {
     const char *name = tkm_dataset_format_name(layout->format);
     if (!name) return tkm_fail(error, TKM_ERR_ARGUMENT, "unknown format %d", (int)layout->format);
     if (layout->row_length > TKM_MOST_ROW_TOKENS)
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "a row holds at most %" PRIu64 " ids; lower --length", TKM_MOST_ROW_TOKENS);
-    if (layout->attention_mask && !tkm_format_of(layout)->has_columns)
-        return tkm_fail(error, TKM_ERR_ARGUMENT,
-                        "the %s format holds ids only; use --format hf for an attention mask",
-                        name);
-    if (layout->labels && !tkm_format_of(layout)->has_columns)
-        return tkm_fail(error, TKM_ERR_ARGUMENT,
-                        "the %s format holds ids only, so it cannot hold the labels that say what "
-                        "to train on; use --format hf",
-                        name);
+    TKM_TRY(check_columns(layout, error));
     if (layout->labels && layout->vocab_size > types[TKM_ID_INT32].most_vocab)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "labels cannot hold ids of 2^31 or more");
     if (layout->seq_lengths && (layout->row_length == 0) != tkm_format_of(layout)->has_columns)
@@ -146,24 +151,4 @@ tkm_status tkm_split_name_check(const char *name, tkm_error *error) {
     return tkm_fail(error, TKM_ERR_ARGUMENT,
                     "\"%.120s\" cannot name a split; use up to 100 letters, digits and underscores",
                     name);
-}
-
-tkm_dataset_columns tkm_dataset_columns_of(const tkm_dataset_layout *layout) {
-    const bool is_there[] = {true, layout->attention_mask, layout->labels, layout->seq_lengths};
-    const tkm_id_type holds[] = {layout->id_type, TKM_ID_INT8, tkm_label_type(layout),
-                                 TKM_ID_INT32};
-    tkm_dataset_columns columns = {0};
-    for (size_t role = 0; role < TKM_MOST_COLUMNS; role++) {
-        if (!is_there[role]) continue;
-        columns.names[columns.count] = column_names[role];
-        columns.types[columns.count] = holds[role];
-        columns.roles[columns.count++] = (tkm_column_role)role;
-    }
-    return columns;
-}
-
-void tkm_dataset_layout_add_column(tkm_dataset_layout *layout, const char *name) {
-    layout->attention_mask |= strcmp(name, column_names[TKM_COLUMN_MASK]) == 0;
-    layout->labels |= strcmp(name, column_names[TKM_COLUMN_LABELS]) == 0;
-    layout->seq_lengths |= strcmp(name, column_names[TKM_COLUMN_LENGTHS]) == 0;
 }

@@ -116,9 +116,7 @@ tkm_status tkm_dataset_row(const tkm_dataset *dataset, uint64_t row, size_t colu
     tkm_row_span span;
     tkm_column_role role = dataset->columns.roles[column];
     const tkm_dataset_layout *layout = &dataset->catalog.layout;
-    if (role == TKM_COLUMN_LENGTHS
-            ? !tkm_row_batch_sequences(batch, layout, row - batch->first_row, &span)
-            : !tkm_row_batch_row(batch, layout, row - batch->first_row, &span))
+    if (!tkm_row_batch_column(batch, layout, role, row - batch->first_row, &span))
         return tkm_fail(error, TKM_ERR_MISMATCH,
                         "%s: row %" PRIu64 " of split %s lies outside its shard; run `tokenmill "
                         "verify` to find the damaged file",
@@ -130,14 +128,19 @@ tkm_status tkm_dataset_row(const tkm_dataset *dataset, uint64_t row, size_t colu
 
 tkm_status tkm_dataset_row_ids(const tkm_dataset *dataset, uint64_t row, size_t limit, tkm_ids *ids,
                                tkm_error *error) {
-    const void *values;
-    size_t count, size = tkm_id_type_size(dataset->catalog.layout.id_type);
-    TKM_TRY(tkm_dataset_row(dataset, row, 0, &values, &count, error));
-    count = TKM_MIN(count, limit);
-    TKM_TRY(TKM_RESERVE(ids, count, error));
-    for (size_t i = 0; i < count; i++) {
-        const char *id = (const char *)values + i * size;
-        ids->data[ids->size++] = size == 2 ? tkm_load16(id) : tkm_load32(id);
+    size_t size = tkm_id_type_size(dataset->catalog.layout.id_type);
+    for (size_t column = 0; column < dataset->columns.count; column++) {
+        if (tkm_column_kinds[dataset->columns.roles[column]].holds != TKM_HOLDS_IDS) continue;
+        const void *values;
+        size_t count;
+        TKM_TRY(tkm_dataset_row(dataset, row, column, &values, &count, error));
+        count = TKM_MIN(count, limit);
+        limit -= count;
+        TKM_TRY(TKM_RESERVE(ids, count, error));
+        for (size_t i = 0; i < count; i++) {
+            const char *id = (const char *)values + i * size;
+            ids->data[ids->size++] = size == 2 ? tkm_load16(id) : tkm_load32(id);
+        }
     }
     return TKM_OK;
 }

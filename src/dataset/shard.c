@@ -9,14 +9,15 @@
 #include "dataset/trace/spans.h"
 
 static const char *const scratch_names[TKM_SCRATCH_KINDS] = {"rows", "trained", "sequences",
-                                                             "spans"};
+                                                             "spans", "ids"};
 
 /* The bytes of a scratch file for so much of a shard; 0 where the layout has no use for it. */
 static uint64_t scratch_size(const tkm_dataset_layout *layout, size_t kind, uint64_t rows,
                              uint64_t tokens, uint64_t sequences, uint64_t spans) {
     if (kind == TKM_SCRATCH_SPANS) return layout->trace ? sizeof(tkm_stored_span) * spans : 0;
     if (kind == TKM_SCRATCH_ROW_ENDS) return layout->row_length ? 0 : sizeof(uint64_t) * rows;
-    if (kind == TKM_SCRATCH_TRAINED) return layout->labels ? tokens : 0;
+    if (kind == TKM_SCRATCH_TRAINED) return layout->labels || layout->pairs ? tokens : 0;
+    if (kind == TKM_SCRATCH_IDS) return layout->pairs ? tokens * tkm_id_type_size(layout->id_type) : 0;
     return layout->seq_lengths ? sizeof(tkm_sequence) * sequences : 0;
 }
 
@@ -162,13 +163,17 @@ tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_placed_rows *run,
                            const tkm_stretch *stretch, tkm_error *error) {
     const tkm_dataset_layout *layout = shard->files.layout;
     size_t id_size = tkm_id_type_size(layout->id_type);
-    if (stretch->tokens > 0)
-        TKM_TRY(tkm_output_write(shard->files.data, id_offset(layout, &stretch->at),
-                                 (const char *)run->ids + stretch->first_token * id_size,
-                                 stretch->tokens * id_size, error));
-    if (stretch->tokens > 0 && layout->labels)
-        TKM_TRY(tkm_file_write_at(&shard->files.scratch[TKM_SCRATCH_TRAINED],
-                                  stretch->at.tokens - stretch->at.shard_first_token,
+    uint64_t first = stretch->at.tokens - stretch->at.shard_first_token;
+    if (stretch->tokens > 0) {
+        const char *ids = (const char *)run->ids + stretch->first_token * id_size;
+        size_t size = stretch->tokens * id_size;
+        TKM_TRY(layout->pairs ? tkm_file_write_at(&shard->files.scratch[TKM_SCRATCH_IDS],
+                                                  first * id_size, ids, size, error)
+                              : tkm_output_write(shard->files.data, id_offset(layout, &stretch->at),
+                                                 ids, size, error));
+    }
+    if (stretch->tokens > 0 && (layout->labels || layout->pairs))
+        TKM_TRY(tkm_file_write_at(&shard->files.scratch[TKM_SCRATCH_TRAINED], first,
                                   run->trained + stretch->first_token, stretch->tokens, error));
     if (layout->seq_lengths) TKM_TRY(tkm_sequences_store(&shard->files, run, stretch, error));
     if (layout->trace) TKM_TRY(tkm_spans_store(&shard->files, run, stretch, error));
@@ -286,7 +291,7 @@ tkm_status tkm_shard_check_start(const tkm_writer *writer, size_t split, tkm_err
     uint64_t size = at->tokens > at->batch_first_token ? id_offset(layout, at)
                                                        : tokens * tkm_id_type_size(layout->id_type);
     const char *suffix = tkm_format_of(layout)->data_suffix;
-    if (tokens > 0)
+    if (tokens > 0 && !layout->pairs)
         TKM_TRY(check_size(output_path(writer, split, at->shard, suffix), size, UINT64_MAX, error));
     for (size_t kind = 0; kind < TKM_SCRATCH_KINDS; kind++) {
         size = scratch_size(layout, kind, rows, tokens, at->sequences - at->shard_first_sequence,

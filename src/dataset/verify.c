@@ -77,11 +77,14 @@ static tkm_status check_block(void *context, size_t worker, size_t block, tkm_er
     size_t id_size = tkm_id_type_size(job->catalog.layout.id_type);
     for (size_t i = 0; i < job->batches.size; i++) {
         const tkm_row_batch *batch = &job->batches.data[i];
-        uint64_t first = (uint64_t)(batch->values[0] - job->shard.data.data);
-        uint64_t begin = TKM_MAX(first, start);
-        uint64_t end = TKM_MIN(first + batch->tokens * id_size, start + size);
-        if (begin < end)
-            widen_bounds(&self->seen, self->block + (begin - start), end - begin, id_size);
+        for (size_t role = 0; role < TKM_COLUMN_ROLES; role++) {
+            if (tkm_column_kinds[role].holds != TKM_HOLDS_IDS || !batch->values[role]) continue;
+            uint64_t first = (uint64_t)(batch->values[role] - job->shard.data.data);
+            uint64_t begin = TKM_MAX(first, start);
+            uint64_t end = TKM_MIN(first + tkm_row_batch_count(batch, role) * id_size, start + size);
+            if (begin < end)
+                widen_bounds(&self->seen, self->block + (begin - start), end - begin, id_size);
+        }
     }
     return report(job, worker, size, error);
 }
@@ -127,6 +130,8 @@ static bool rows_are_sound(const tkm_row_batch *batch, const tkm_dataset_layout 
         tkm_row_span span;
         if (!tkm_row_batch_row(batch, layout, row, &span) || span.begin != tokens) return false;
         tokens = span.end;
+        for (size_t role = TKM_COLUMN_PROMPT; layout->pairs && role <= TKM_COLUMN_REJECTED; role++)
+            if (!tkm_row_batch_column(batch, layout, role, row, &span)) return false;
     }
     return tokens == batch->tokens;
 }
