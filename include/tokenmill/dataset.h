@@ -73,8 +73,8 @@ TKM_API const tkm_dataset_info *tkm_dataset_describe(const tkm_dataset *dataset)
 TKM_API tkm_status tkm_dataset_row(const tkm_dataset *dataset, uint64_t row, size_t column,
                                    const void **values, size_t *count, tkm_error *error);
 
-/** Appends the first `limit` ids of a row, whatever their type on disk; SIZE_MAX takes all. Those of a
- *  preference pair are its three columns, one after another. */
+/** Appends the first `limit` ids of a row, whatever their type on disk; SIZE_MAX takes all. Those
+ * of a preference pair are its three columns, one after another. */
 TKM_API tkm_status tkm_dataset_row_ids(const tkm_dataset *dataset, uint64_t row, size_t limit,
                                        tkm_ids *ids, tkm_error *error);
 

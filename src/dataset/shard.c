@@ -17,7 +17,8 @@ static uint64_t scratch_size(const tkm_dataset_layout *layout, size_t kind, uint
     if (kind == TKM_SCRATCH_SPANS) return layout->trace ? sizeof(tkm_stored_span) * spans : 0;
     if (kind == TKM_SCRATCH_ROW_ENDS) return layout->row_length ? 0 : sizeof(uint64_t) * rows;
     if (kind == TKM_SCRATCH_TRAINED) return layout->labels || layout->pairs ? tokens : 0;
-    if (kind == TKM_SCRATCH_IDS) return layout->pairs ? tokens * tkm_id_type_size(layout->id_type) : 0;
+    if (kind == TKM_SCRATCH_IDS)
+        return layout->pairs ? tokens * tkm_id_type_size(layout->id_type) : 0;
     return layout->seq_lengths ? sizeof(tkm_sequence) * sequences : 0;
 }
 

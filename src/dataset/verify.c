@@ -81,7 +81,8 @@ static tkm_status check_block(void *context, size_t worker, size_t block, tkm_er
             if (tkm_column_kinds[role].holds != TKM_HOLDS_IDS || !batch->values[role]) continue;
             uint64_t first = (uint64_t)(batch->values[role] - job->shard.data.data);
             uint64_t begin = TKM_MAX(first, start);
-            uint64_t end = TKM_MIN(first + tkm_row_batch_count(batch, role) * id_size, start + size);
+            uint64_t end =
+                TKM_MIN(first + tkm_row_batch_count(batch, role) * id_size, start + size);
             if (begin < end)
                 widen_bounds(&self->seen, self->block + (begin - start), end - begin, id_size);
         }

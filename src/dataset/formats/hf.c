@@ -99,7 +99,8 @@ static tkm_status write_batch(void *context, size_t worker, size_t number, tkm_e
     (void)worker;
     const closing *self = context;
     tkm_closing_batch *batch;
-    tkm_status status = tkm_closing_batch_load(self->shard, self->starts.data[number], &batch, error);
+    tkm_status status =
+        tkm_closing_batch_load(self->shard, self->starts.data[number], &batch, error);
     if (status == TKM_OK) status = write_columns(batch, error);
     free(batch);
     return status;
