@@ -74,6 +74,18 @@ static void print_fit(const json_t *split, const json_t *contract) {
              strcmp(word(contract, "format"), "hf") == 0 ? ", not stored" : "");
 }
 
+/* Three digits are shown even of a small part of an epoch. */
+static void print_part(const json_t *part) {
+    double epochs = json_number_value(json_object_get(part, "epochs"));
+    phrase repeats = {""};
+    if (epochs > 0)
+        snprintf(repeats.text, sizeof repeats.text,
+                 epochs < 100 ? ", %.3g epoch%s" : ", %.0f epoch%s", epochs,
+                 epochs == 1 ? "" : "s");
+    cli_note("    %5.1f%% from %s%s", 100 * json_number_value(json_object_get(part, "share")),
+             word(part, "source"), repeats.text);
+}
+
 static void print_split(const char *name, const json_t *split, const json_t *contract) {
     uint64_t length = number(contract, "length");
     bool has_limit = json_object_get(contract, "overlong") != NULL;
@@ -94,11 +106,7 @@ static void print_split(const char *name, const json_t *split, const json_t *con
     if (is_fitted) print_fit(split, contract);
     print_overlong(split, contract);
     const json_t *parts = json_object_get(split, "parts");
-    for (size_t i = 0; i < json_array_size(parts); i++) {
-        const json_t *part = json_array_get(parts, i);
-        cli_note("    %5.1f%% from %s", 100 * json_number_value(json_object_get(part, "share")),
-                 word(part, "source"));
-    }
+    for (size_t i = 0; i < json_array_size(parts); i++) print_part(json_array_get(parts, i));
 }
 
 static void print_document_tokens(const json_t *contract, const tkm_tokenizer *tokenizer) {

@@ -5,8 +5,8 @@
 #include "base/publish.h"
 #include "cluster/work.h"
 #include "dataset/manifest.h"
-#include "pack/order/assemble.h"
 #include "pack/phases/encode.h"
+#include "pack/phases/select.h"
 #include "pack/publish/input_list.h"
 #include "pack/run/checkpoint.h"
 #include "pack/run/run.h"
@@ -45,10 +45,12 @@ static tkm_status take_shards(const tkm_plan *plan, size_t number, tkm_session *
                                            : tkm_fail_memory(error);
     if (status == TKM_OK) status = move_into(dataset, session->staging.dataset, error);
     if (status == TKM_OK) status = move_into(scratch, session->staging.scratch, error);
-    for (size_t i = 0; i < receipt.bounds.size; i++) {
+    for (size_t i = 0; i < receipt.assembled.size; i++) {
         tkm_rows *rows = &session->splits[i].rows;
-        rows->lowest = TKM_MIN(rows->lowest, receipt.bounds.data[i].lowest);
-        rows->highest = TKM_MAX(rows->highest, receipt.bounds.data[i].highest);
+        const tkm_assembled *written = &receipt.assembled.data[i];
+        rows->lowest = TKM_MIN(rows->lowest, written->lowest_id);
+        rows->highest = TKM_MAX(rows->highest, written->highest_id);
+        rows->cursor.shard_spans = TKM_MAX(rows->cursor.shard_spans, written->last_shard_spans);
     }
     tkm_receipt_free(&receipt);
     free(dataset);
@@ -60,12 +62,8 @@ static tkm_status take_ends(const tkm_plan *plan, tkm_session *session, tkm_erro
     tkm_receipt measured = {0};
     tkm_status status = tkm_receipt_load(&plan->tasks, TKM_PHASE_MEASURE, 0, &measured, error);
     tkm_transfer ends = {.in = tkm_buffer_bytes(&measured.ends), error};
-    for (size_t i = 0; i < session->job->splits.size && status == TKM_OK; i++) {
-        tkm_spill_stretches selected = {0};
+    for (size_t i = 0; i < session->job->splits.size && status == TKM_OK; i++)
         status = tkm_rows_transfer(&ends, &session->splits[i].rows);
-        if (status == TKM_OK) status = tkm_select_documents(session, i, &selected, error);
-        free(selected.data);
-    }
     tkm_receipt_free(&measured);
     return status;
 }
@@ -73,6 +71,7 @@ static tkm_status take_ends(const tkm_plan *plan, tkm_session *session, tkm_erro
 static tkm_status gather_shards(tkm_session *session, void *context, tkm_error *error) {
     tkm_plan *plan = context;
     TKM_TRY(tkm_phase_complete(plan, TKM_PHASE_ASSEMBLE, 0, error));
+    TKM_TRY(tkm_gather_selection(&plan->tasks, session, error));
     TKM_TRY(take_ends(plan, session, error));
     for (size_t i = 0; i < tkm_plan_tasks(&plan->tasks); i++)
         TKM_TRY(take_shards(plan, i, session, error));

@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "job/memory.h"
 #include "job/settings.h"
+#include "job/splits.h"
 #include "tokenmill/tokenizer_load.h"
 
 bool tkm_has_plan(const char *output) {
@@ -126,6 +127,7 @@ static tkm_status copy_structure(const tkm_pack *from, tkm_pack *to, tkm_error *
         for (size_t part = 0; part < split->parts.size; part++)
             TKM_TRY(TKM_PUSH(&to->splits.data[i].parts, error, split->parts.data[part]));
     }
+    to->encoding.wants_text_hashes = tkm_job_hashed_split(to) != NULL;
     return TKM_OK;
 }
 

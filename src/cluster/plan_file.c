@@ -5,7 +5,7 @@
 #include "job/given.h"
 
 /* Raise it when this file, a receipt, or the layout of the tasks' files changes. */
-enum { PLAN_VERSION = 1 };
+enum { PLAN_VERSION = 2 };
 
 static tkm_status transfer_version(tkm_transfer *self, tkm_plan *plan) {
     const char *version = tkm_version();

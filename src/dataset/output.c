@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/folder.h"
+#include "base/page_cache.h"
 #include "base/thread.h"
-#include "base/writeback.h"
 
 /* The ends of a write are left alone, as its neighbours will dirty those pages again. */
 enum { WRITEBACK_ALIGNMENT = 64 * 1024 };

@@ -2,7 +2,7 @@
 #include <isa-l/crc.h>
 #include <stdlib.h>
 
-#include "base/writeback.h"
+#include "base/page_cache.h"
 #include "export/plan.h"
 #include "store/zip_format.h"
 

@@ -7,6 +7,8 @@
 #include "base/options.h"
 #include "corpus/inventory.h"
 #include "job/given.h"
+#include "job/overlap.h"
+#include "job/splits.h"
 #include "unicode/utf8.h"
 
 tkm_status tkm_job_keep(tkm_pack *job, const char **string, tkm_error *error) {
@@ -131,14 +133,14 @@ tkm_status tkm_pack_add_part(tkm_pack *job, const tkm_pack_part *part, tkm_error
     return add_part(job, split, ours, error);
 }
 
-/* With a corpus, also a source of the same name. The split draws on the newest source. */
+/* A split that is all of a source of the same name. */
 static tkm_status add_plain_split(tkm_pack *job, const char *name, const tkm_corpus *corpus,
-                                  tkm_slice slice, tkm_error *error) {
+                                  tkm_error *error) {
     tkm_pack_source source = {sizeof source, .name = name, .corpus = corpus};
-    if (corpus) TKM_TRY(tkm_pack_add_source(job, &source, error));
+    TKM_TRY(tkm_pack_add_source(job, &source, error));
     tkm_pack_split split = {sizeof split, .name = name};
     TKM_TRY(tkm_pack_add_split(job, &split, error));
-    tkm_part part = {.source = job->sources.size - 1, .slice = slice};
+    tkm_part part = {.source = job->sources.size - 1};
     return add_part(job, find_split(job, name), part, error);
 }
 
@@ -146,27 +148,14 @@ tkm_status tkm_pack_add_inputs(tkm_pack *job, const tkm_pack_inputs *inputs, tkm
     tkm_pack_inputs given;
     TKM_TRY(tkm_options_copy(&given, sizeof given, inputs, error));
     if (!given.corpus) return tkm_fail(error, TKM_ERR_ARGUMENT, "there is no corpus to pack");
-    if (given.validation_documents == 0 && given.validation_fraction == 0) {
-        given.validation_documents = tkm_option_count(job->values, "validation");
-        given.validation_fraction = tkm_option_number(job->values, "validation_fraction");
-    }
-    if (!(given.validation_fraction >= 0 && given.validation_fraction < 1))
-        return tkm_fail(error, TKM_ERR_ARGUMENT, "--validation-fraction must be from 0 to below 1");
-    bool by_count = given.validation_documents > 0, by_fraction = given.validation_fraction > 0;
-    int ways = by_count + by_fraction + (given.validation_corpus != NULL);
-    if (ways > 1)
-        return tkm_fail(error, TKM_ERR_ARGUMENT,
-                        "give only one of --validation, --validation-fraction and "
-                        "--validation-input");
-    tkm_bound tail = {0};
-    if (by_count)
-        tail = (tkm_bound){TKM_BOUND_DOCUMENTS, true, .count = given.validation_documents};
-    if (by_fraction)
-        tail = (tkm_bound){TKM_BOUND_FRACTION, true, .share = given.validation_fraction};
-    TKM_TRY(add_plain_split(job, "train", given.corpus, (tkm_slice){.stop = tail}, error));
-    if (ways == 0) return TKM_OK;
-    return add_plain_split(job, "validation", given.validation_corpus, (tkm_slice){.start = tail},
-                           error);
+    tkm_bound held_out;
+    TKM_TRY(tkm_job_held_out_size(job, given.validation_documents, given.validation_fraction,
+                                  &held_out, error));
+    if (held_out.unit != TKM_BOUND_OPEN && given.validation_corpus) return tkm_fail_two_ways(error);
+    TKM_TRY(add_plain_split(job, "train", given.corpus, error));
+    if (given.validation_corpus)
+        return add_plain_split(job, "validation", given.validation_corpus, error);
+    return tkm_job_hold_out(job, held_out, error);
 }
 
 static size_t count_uses(const tkm_pack *job, size_t source) {
@@ -195,7 +184,10 @@ tkm_status tkm_job_check(tkm_pack *job, tkm_error *error) {
         if (count_uses(job, i) == 0)
             return tkm_fail(error, TKM_ERR_ARGUMENT, "no split uses the source \"%s\"",
                             job->sources.data[i].name);
-    return tkm_job_hold_out_files(job, error);
+    if (job->options.seed != 0 && !job->options.shuffle && !tkm_job_has_blend(job))
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "--seed does nothing without --shuffle");
+    TKM_TRY(tkm_job_hold_out_files(job, error));
+    return tkm_job_check_overlaps(job, error);
 }
 
 tkm_status tkm_job_check_inputs(const tkm_pack *job, tkm_error *error) {

@@ -32,6 +32,9 @@ static const tkm_option rows[] = {
      .traits = OWN_TERM},
     {"checksum", TEXT, PACK, "Output", NULL, "sha256 adds each file's SHA-256 to the manifest",
      "xxh3", TKM_CHOICES("xxh3", "sha256"), .traits = OWN_TERM},
+    {"trace", SWITCH, PACK, "Output", NULL,
+     "record where each stretch of each row came from, for `tokenmill trace` (the default)", "true",
+     .traits = TKM_OPTION_SAME_BYTES},
     {"overwrite", SWITCH, PACK | TKM_FOR_CURATE, "Output", NULL,
      "replace a different dataset at OUT once the new one is complete", .traits = OF_THE_RUN},
 
@@ -58,14 +61,16 @@ static const tkm_option rows[] = {
     {"pad", TEXT, PACK, "Rows", "TOKEN",
      "the spelling of the padding token (default: the tokenizer's)", .traits = OWN_TERM},
 
-    {"validation", COUNT, PACK, "Splits and order", "N", "hold out the last N documents",
+    {"validation", COUNT, PACK, "Splits and order", "N",
+     "hold out N documents: the last, or with --shuffle or a blend, by a hash of their text",
      .traits = OWN_TERM},
     {"validation_fraction", FRACTION, PACK, "Splits and order", "F",
-     "hold out the last such share of the documents", .traits = OWN_TERM},
+     "hold out such a share of the documents, chosen likewise", .traits = OWN_TERM},
     {"shuffle", SWITCH, PACK, "Splits and order", NULL,
      "put each split's documents in a random order", .traits = OWN_TERM},
-    {"seed", COUNT, PACK, "Splits and order", "N", "chooses that order (default 0)",
-     .traits = OWN_TERM, .needs = "shuffle"},
+    {"seed", COUNT, PACK, "Splits and order", "N",
+     "chooses that order, and the samples of a blend (default 0)", .traits = OWN_TERM,
+     .needs = "shuffle"},
 
     {"chat", SWITCH, ENCODE, "Conversations", NULL,
      "records are conversations (messages, ShareGPT, or prompt and completion): apply the chat "

@@ -149,6 +149,7 @@ static tkm_status settle_layout(tkm_pack *job, tkm_error *error) {
     if (options->dtype) TKM_TRY(tkm_id_type_parse(options->dtype, &layout->id_type, error));
     layout->vocab_size = tkm_tokenizer_max_id(job->encoding.tokenizer) + 1;
     layout->shard_tokens = options->shard_tokens;
+    layout->trace = job->values->command == TKM_FOR_PACK && tkm_option_switch(job->values, "trace");
     layout->sha256 = tkm_choose("checksum", &options->checksum) == 1;
     TKM_TRY(tkm_dataset_layout_settle(layout, error));
     options->format = tkm_dataset_format_name(layout->format);

@@ -1,5 +1,7 @@
 #include "job/slice.h"
 
+#include <math.h>
+
 static void skip_spaces(const char **at) {
     *at += strspn(*at, " ");
 }
@@ -58,4 +60,29 @@ tkm_status tkm_slice_parse(const char *text, tkm_slice *out, tkm_error *error) {
                     "\"%.100s\" is not a slice; write START:STOP, such as :-1000, 90%%:, :0.005 or "
                     ":1000000 tokens",
                     text);
+}
+
+/* Percentages and fractions are rounded as `datasets` rounds them in splits of either kind. */
+uint64_t tkm_bound_position(const tkm_bound *bound, uint64_t total) {
+    uint64_t count = bound->count;
+    if (bound->unit == TKM_BOUND_PERCENT)
+        count = (uint64_t)rint(bound->share * (double)total / 100);
+    if (bound->unit == TKM_BOUND_FRACTION) count = (uint64_t)ceil(bound->share * (double)total);
+    count = TKM_MIN(count, total);
+    return bound->from_end ? total - count : count;
+}
+
+static bool is_always_before(const tkm_bound *start, const tkm_bound *stop) {
+    if (start->unit == TKM_BOUND_OPEN || stop->unit == TKM_BOUND_OPEN) return true;
+    if (start->unit != stop->unit || start->from_end != stop->from_end) return false;
+    const tkm_bound *less = start->from_end ? stop : start, *more = start->from_end ? start : stop;
+    return less->count < more->count || less->share < more->share;
+}
+
+/* A slice with two bounds may be empty by design, so it must be seen not to be. */
+bool tkm_slices_always_overlap(const tkm_slice *one, const tkm_slice *other) {
+    return is_always_before(&one->start, &one->stop) &&
+           is_always_before(&other->start, &other->stop) &&
+           is_always_before(&one->start, &other->stop) &&
+           is_always_before(&other->start, &one->stop);
 }

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "job/json_chain.h"
+#include "job/splits.h"
 #include "tokenmill/tokenizer_load.h"
 
 /* JSON's integers end at 2^63, and seeds do not. */
@@ -24,15 +25,20 @@ static json_t *bound_json(const tkm_bound *bound) {
                      bound->from_end);
 }
 
+static json_t *part_terms(const tkm_pack *job, const tkm_part *part) {
+    const tkm_slice *slice = &part->slice;
+    json_t *terms = json_pack("{ss so so so}", "source", job->sources.data[part->source].name,
+                              "start", bound_json(&slice->start), "stop", bound_json(&slice->stop),
+                              "weight", part->weight > 0 ? json_real(part->weight) : json_null());
+    if (slice->hashed.unit == TKM_BOUND_OPEN) return terms;
+    return with(terms, slice->takes_hashed ? "only_hashed" : "without_hashed",
+                bound_json(&slice->hashed));
+}
+
 static json_t *split_terms(const tkm_pack *job, const tkm_split *split) {
     json_t *parts = json_array();
-    for (const tkm_part *part = split->parts.data; part < split->parts.data + split->parts.size;
-         part++)
-        parts = appended(parts,
-                         json_pack("{ss so so so}", "source", job->sources.data[part->source].name,
-                                   "start", bound_json(&part->slice.start), "stop",
-                                   bound_json(&part->slice.stop), "weight",
-                                   part->weight > 0 ? json_real(part->weight) : json_null()));
+    for (size_t i = 0; i < split->parts.size; i++)
+        parts = appended(parts, part_terms(job, &split->parts.data[i]));
     json_t *terms = json_pack("{ss so}", "name", split->given.name, "parts", parts);
     if (split->given.blend_tokens > 0)
         terms = with(terms, "blend_tokens", count_json(split->given.blend_tokens));
@@ -93,6 +99,7 @@ static json_t *with_own_terms(json_t *terms, const tkm_pack *job) {
     terms = with(terms, "shard_tokens", count_json(TKM_MIN(job->layout.shard_tokens, INT64_MAX)));
     terms = with(terms, "attention_mask", json_boolean(job->layout.attention_mask));
     terms = with(terms, "shuffle_seed", seed_json(options->shuffle, options->seed));
+    if (tkm_job_has_blend(job)) terms = with(terms, "sample_seed", seed_json(true, options->seed));
     if (options->overlong) terms = with(terms, "overlong", json_string(options->overlong));
     if (job->layout.seq_lengths) terms = with(terms, "labels", json_boolean(job->layout.labels));
     return terms;

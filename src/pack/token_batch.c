@@ -4,7 +4,7 @@
 
 void tkm_token_batch_clear(tkm_token_batch *batch) {
     if (batch->ids.capacity > TKM_BATCH_KEPT_BYTES) tkm_buffer_free(&batch->ids);
-    batch->ids.size = batch->ends.size = batch->keys.size = 0;
+    batch->ids.size = batch->ends.size = 0;
     for (size_t i = 0; i < TKM_DOCUMENT_COLUMN_COUNT; i++) batch->columns[i].size = 0;
     batch->removed.size = 0;
     batch->counted = (tkm_tally){0};
@@ -13,7 +13,6 @@ void tkm_token_batch_clear(tkm_token_batch *batch) {
 void tkm_token_batch_free(tkm_token_batch *batch) {
     tkm_buffer_free(&batch->ids);
     free(batch->ends.data);
-    free(batch->keys.data);
     for (size_t i = 0; i < TKM_DOCUMENT_COLUMN_COUNT; i++) free(batch->columns[i].data);
     free(batch->removed.data);
     *batch = (tkm_token_batch){0};

@@ -15,6 +15,7 @@ typedef enum tkm_document_column {
     TKM_DOCUMENT_FILE, /* These two are its origin. An unfinished document has them too. */
     TKM_DOCUMENT_RECORD,
     TKM_DOCUMENT_HASH, /* Of its text. */
+    TKM_DOCUMENT_KEY,  /* While documents are being reordered. */
     TKM_DOCUMENT_COLUMN_COUNT
 } tkm_document_column;
 
@@ -23,7 +24,6 @@ typedef struct tkm_token_batch {
     size_t width; /* Bytes in an id: 2, 4 or 8. */
     tkm_buffer ids;
     tkm_counts ends; /* Of each document, in ids from the start of the batch. */
-    tkm_counts keys; /* One for each document while they are being reordered; else empty. */
     tkm_counts
         columns[TKM_DOCUMENT_COLUMN_COUNT]; /* Each is empty, or has a value for each document. */
     tkm_removals removed;                   /* The records between them that stages dropped. */

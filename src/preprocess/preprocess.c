@@ -44,6 +44,7 @@ static tkm_status make_job(run *self, const tkm_preprocess_options *options, tkm
     TKM_TRY(tkm_recipe_make_job(self->recipe, &added, &self->job, error));
     self->job->foreign_manifest_lists_output = tkm_project_lists_output;
     self->job->foreign_manifest = project;
+    self->job->layout.trace = false; /* The project's own manifest lists a fixed set of files. */
     return TKM_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "job/given.h"
 #include "job/naming.h"
+#include "job/splits.h"
 #include "option/fields.h"
 #include "recipe/recipe.h"
 
@@ -125,26 +126,24 @@ static tkm_status add_plain_splits(making *self, tkm_error *error) {
     return tkm_pack_add_inputs(self->job, &inputs, error);
 }
 
-static tkm_status check_held_out(const making *self, tkm_error *error) {
-    const char *file = self->recipe->root->file;
-    if (self->added.validation_documents > 0 || self->added.validation_fraction != 0 ||
-        tkm_option_is_on(self->merged, "validation") ||
-        tkm_option_is_on(self->merged, "validation_fraction"))
-        return tkm_fail(error, TKM_ERR_ARGUMENT,
-                        "%s: has its own sources or splits; hold documents out with a slice there, "
-                        "as in `validation: train[-1000:]`",
-                        file);
-    if (!self->callers_hold_out || !tkm_recipe_find_split(self->recipe, "validation"))
-        return TKM_OK;
-    return tkm_fail(error, TKM_ERR_ARGUMENT,
-                    "%s: has its own split \"validation\"; to hold nothing out, remove it there",
-                    file);
+static tkm_status hold_out(const making *self, tkm_error *error) {
+    tkm_bound size;
+    TKM_TRY(tkm_job_held_out_size(self->job, self->added.validation_documents,
+                                  self->added.validation_fraction, &size, error));
+    if (size.unit == TKM_BOUND_OPEN && self->callers_hold_out &&
+        tkm_recipe_find_split(self->recipe, "validation"))
+        return tkm_fail(
+            error, TKM_ERR_ARGUMENT,
+            "%s: has its own split \"validation\"; to hold nothing out, remove it there",
+            self->recipe->root->file);
+    tkm_status status = tkm_job_hold_out(self->job, size, error);
+    if (status != TKM_OK) tkm_error_prefix(error, "%s", self->recipe->root->file);
+    return status;
 }
 
 static tkm_status add_splits(making *self, tkm_error *error) {
     tkm_recipe *recipe = self->recipe;
     tkm_pack *job = self->job;
-    TKM_TRY(check_held_out(self, error));
     for (size_t i = 0; i < recipe->splits.size; i++) {
         const tkm_recipe_split *split = &recipe->splits.data[i];
         TKM_TRY(tkm_node_blame(split->node, tkm_pack_add_split(job, &split->given, error), error));
@@ -159,6 +158,7 @@ static tkm_status add_splits(making *self, tkm_error *error) {
         const tkm_recipe_part *part = &recipe->parts.data[i];
         TKM_TRY(tkm_node_blame(part->node, tkm_pack_add_part(job, &part->given, error), error));
     }
+    TKM_TRY(hold_out(self, error));
     if (job->values->command == TKM_FOR_COUNT || tkm_job_check(job, error) == TKM_OK) return TKM_OK;
     tkm_error_prefix(error, "%s", recipe->root->file);
     return TKM_ERR_FORMAT;

@@ -160,7 +160,7 @@ def test_more_tasks_than_documents(tmp_path, check):
 RECIPES = {
     "blend": {
         "splits": {
-            "train": {"blend": {"a[:-20]": 0.3, "b": 0.7}, "blend_tokens": 90_000},
+            "train": {"blend": {"a[:-20]": 0.3, "b[10%:]": 0.7}, "blend_tokens": 90_000},
             "validation": ["a[-20:]", "b[:10%]"],
         },
         "rules": [{"regex": r"(\d+) ", "replacement": r"<\1>"}],
@@ -168,7 +168,15 @@ RECIPES = {
     "shuffled blend": {
         "shuffle": True,
         "length": 50,
+        "validation": 30,
         "splits": {"all": {"blend": {"a": 1, "b": 2}}},
+    },
+    "blend with a fraction held out": {
+        "validation_fraction": 0.2,
+        "seed": 5,
+        "packing": "best-fit",
+        "length": 70,
+        "splits": {"train": {"blend": {"a[999 tokens:]": 1, "b": 3}, "blend_tokens": 70_000}},
     },
     "token slices": {
         "format": "llmc",

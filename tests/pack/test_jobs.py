@@ -32,15 +32,9 @@ def test_slices_mean_what_they_do_in_python(tmp_path, sources):
         "-1.5%:": TEXTS[-3:],
         ":0.01": TEXTS[:3],
     }
-    splits = {f"s{index}": sliced(text) for index, text in enumerate(expected)}
-    splits["joined"] = {
-        "parts": sliced("-1:")["parts"] + sliced("5:5")["parts"] + sliced(":2")["parts"]
-    }
-    run_job(tmp_path / "out", sources, splits, chunk_bytes=90)
-    assert [texts_of(tmp_path / "out", name) for name in splits] == [
-        *expected.values(),
-        TEXTS[-1:] + TEXTS[:2],
-    ]
+    parts = [{"source": "all", "slice": text} for text in [*expected, "5:5"]]
+    run_job(tmp_path / "out", sources, {"train": {"parts": parts}}, chunk_bytes=90)
+    assert texts_of(tmp_path / "out") == [text for texts in expected.values() for text in texts]
 
 
 @pytest.mark.parametrize("text", ["", "5", "a:", "1:2:3", "101%:", "1.5:", "0.5 tokens:", "--1:"])
@@ -127,7 +121,10 @@ def test_a_blend_keeps_its_shares_all_the_way(tmp_path, size):
     assert np.abs(from_a - 0.75 * np.cumsum(lengths)).max() < 2 * lengths.max()
     for part in manifest(tmp_path / "out")["splits"]["train"]["parts"]:
         taken = [text for text in found if text[0] == part["source"]]
-        assert taken == (texts[part["source"]] * 5)[: part["documents"]]
+        whole = texts[part["source"]] * int(part["epochs"])
+        rest = set(taken[len(whole) :])
+        assert taken == whole + [text for text in texts[part["source"]] if text in rest]
+        assert len(taken) == part["documents"]
         assert part["share"] == pytest.approx(sum(len(text) + 1 for text in taken) / lengths.sum())
     if size:
         assert 0 <= lengths.sum() - size < 2 * lengths.max()

@@ -55,7 +55,7 @@ def shuffled(texts, seed):
 
 
 @pytest.mark.parametrize(("seed", "chunk"), [(0, 1 << 20), (0, 100), (2**64 - 1, 3000)])
-def test_splits_are_cut_and_then_shuffled_however_many_buckets_it_takes(tmp_path, seed, chunk):
+def test_the_order_is_the_same_however_many_buckets_it_takes(tmp_path, seed, chunk):
     texts = random_texts(3000)
     texts[7] = texts[7] * 2000
     pack(
@@ -64,12 +64,9 @@ def test_splits_are_cut_and_then_shuffled_however_many_buckets_it_takes(tmp_path
         "--shuffle",
         "--seed",
         seed,
-        "--validation",
-        50,
         env={"TOKENMILL_CHUNK_BYTES": str(chunk)},
     )
-    assert texts_of(tmp_path / "out") == shuffled(texts[:-50], seed)
-    assert texts_of(tmp_path / "out", "validation") == shuffled(texts[-50:], seed)
+    assert texts_of(tmp_path / "out") == shuffled(texts, seed)
 
 
 def test_the_shuffle_is_uniform_over_the_whole_corpus(tmp_path):

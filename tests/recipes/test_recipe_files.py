@@ -85,7 +85,9 @@ def test_flags_win_over_the_recipe(folder):
 
 
 def test_sources_slices_and_rules(folder):
-    (folder / "c.csv").write_text("id;body\n1;left\n2;right\n")
+    for name in ("c.csv", "d.csv"):
+        (folder / name).write_text("id;body\n1;left\n2;right\n")
+    write_jsonl(folder / "own.json", TEXTS[40:])
     recipe = """
         tokenizer: bytes
         rules:
@@ -95,13 +97,13 @@ def test_sources_slices_and_rules(folder):
         sources:
           both: '*.jsonl'
           table: &table {inputs: absent.csv, field: body, expected_documents: 2}
-          again: {<<: *table, inputs: c.csv}
+          again: {<<: *table, inputs: d.csv}
         splits:
           train:
             - both[:-3]
             - table
           test: {from: 'both[-3:]', expected_documents: 3}
-          own: {inputs: [b.jsonl]}
+          own: {inputs: [own.json]}
           last: again[1:]
         """
     cook(folder, recipe, "--source", f"table={folder / 'c.csv'}")
@@ -214,7 +216,7 @@ def test_a_mistake_is_reported_with_its_line(folder):
         ("tokenizer: bytes", "", 2, "has no inputs"),
         (CLEAN, "--as-written", 2, "apply to -t"),
         (CLEAN, "--source web=x", 2, 'no source is named "web"'),
-        (CLEAN + "splits: {all: train}", "--validation 1", 2, "with a slice"),
+        (CLEAN + "splits: {all: 'train[1:]'}", "--validation 1", 2, "with a slice"),
         (CLEAN + "sources: {b: b.jsonl}\nsplits: {all: b}", "", 1, "no split uses"),
         (CLEAN + "expected_vocabulary: 300", "", 1, "300 were expected"),
         (CLEAN + "splits: {all: {from: train, expected_documents: 9}}", "", 1, "9 were expected"),

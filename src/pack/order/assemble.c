@@ -13,15 +13,15 @@ tkm_status tkm_assemble_in_order(tkm_session *session, size_t split,
                            .next = session->flow.end, .lock = PTHREAD_MUTEX_INITIALIZER};
     tkm_step_work work = {"writing",
                           job->splits.data[split].given.name,
-                          tkm_stretches_bytes(stretches),
+                          tkm_stream_bytes(stretches),
                           tkm_spill_feed_of(&feed),
                           tkm_rows_sink(&session->splits[split].rows),
                           &session->flow};
     return tkm_session_run_step(session, &work, error);
 }
 
-tkm_status tkm_assemble(tkm_session *session, size_t split, tkm_spill_stretches *stretches,
-                        tkm_error *error) {
+tkm_status tkm_assemble(tkm_session *session, size_t split, tkm_error *error) {
+    const tkm_spill_stretches *stretches = &session->splits[split].selected;
     const tkm_split *given = &session->job->splits.data[split];
     if (stretches->size == 0) return TKM_OK;
     if (!tkm_split_is_reordered(session->job, given))
@@ -31,7 +31,7 @@ tkm_status tkm_assemble(tkm_session *session, size_t split, tkm_spill_stretches 
     tkm_order order;
     tkm_sorting sorting = {given->given.name, folder, tkm_order_key, &order,
                            tkm_rows_sink(&session->splits[split].rows)};
-    tkm_status status = tkm_order_start(&order, session->job, given, stretches, error);
+    tkm_status status = tkm_order_start(&order, session, split, error);
     if (status == TKM_OK) status = tkm_sort_documents(session, &sorting, stretches, error);
     tkm_order_free(&order);
     free(folder);

@@ -3,27 +3,43 @@
 #ifndef TKM_PACK_ORDER_ORDER_H
 #define TKM_PACK_ORDER_ORDER_H
 
-#include "job/job.h"
-#include "pack/order/stretch.h"
+#include "pack/run/session.h"
+
+/* SplitMix64's output function. It is one-to-one, so a shuffle's keys never tie. */
+static inline uint64_t tkm_split_mix(uint64_t value) {
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+    value = (value ^ value >> 27) * 0x94d049bb133111eb;
+    return value ^ value >> 31;
+}
+
+static inline uint64_t tkm_shuffle_salt(uint64_t seed) {
+    return tkm_split_mix(seed + 1);
+}
+
+static inline uint64_t tkm_shuffle_key(uint64_t salt, uint64_t place) {
+    return tkm_split_mix(salt + place * 0x9e3779b97f4a7c15);
+}
 
 typedef struct tkm_order {
     bool shuffles;
     uint64_t salt;
-    uint32_t *ranks;                 /* Of a permuted source, */
-    uint64_t first_rank, rank_count; /* and the slice of them. */
+
+    /* For a permuted source: each document's rank, where the source begins in its spill, and the
+     * ranks that the split takes. */
+    uint32_t *ranks;
+    uint64_t first_document;
+    uint64_t first_rank, rank_count;
 } tkm_order;
 
 /* Whether its documents leave the order of its parts. */
 bool tkm_split_is_reordered(const tkm_pack *job, const tkm_split *split);
 
-/* A permuted source's slice is of ranks, so its documents lie all over the source: its stretch in
- * `stretches` is widened to that. Release `order` with tkm_order_free(), also after a failure. */
-tkm_status tkm_order_start(tkm_order *order, const tkm_pack *job, const tkm_split *split,
-                           tkm_spill_stretches *stretches, tkm_error *error);
+/* A permuted source's slice is of ranks, so its documents lie all over the source: the split's
+ * selection is widened to that. Release `order` with tkm_order_free(), also after a failure. */
+tkm_status tkm_order_start(tkm_order *order, tkm_session *session, size_t split, tkm_error *error);
 void tkm_order_free(tkm_order *order);
 
 /* A tkm_key_fn whose context is a tkm_order. */
-bool tkm_order_key(const void *context, const tkm_spill_stretch *stretch, tkm_spill_size at,
-                   uint64_t *key);
+bool tkm_order_key(const void *context, const tkm_spilled_document *document, uint64_t *key);
 
 #endif

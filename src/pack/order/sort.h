@@ -12,7 +12,7 @@ typedef struct tkm_sorting {
     tkm_sink sink;
 } tkm_sorting;
 
-/* Pours the documents into the sink in order of key, and equal keys in the order of `stretches`.
+/* Passes the documents into the sink in order of key, and equal keys in the order of `stretches`.
  * It goes on from where the session's flow stands. */
 tkm_status tkm_sort_documents(tkm_session *session, const tkm_sorting *sorting,
                               const tkm_spill_stretches *stretches, tkm_error *error);

@@ -5,7 +5,7 @@
 #include "pack/order/assemble.h"
 #include "pack/phases/encode.h"
 #include "pack/phases/reorder.h"
-#include "pack/phases/stream.h"
+#include "pack/phases/select.h"
 
 static tkm_status write_share(tkm_task *task, size_t split, const tkm_shard_share *share,
                               tkm_ordered *ordered, tkm_error *error) {
@@ -15,7 +15,11 @@ static tkm_status write_share(tkm_task *task, size_t split, const tkm_shard_shar
     tkm_stream_trim(&ordered->stream, share->from, share->to);
     session->flow = (tkm_flow){0};
     TKM_TRY(tkm_assemble_in_order(session, split, &ordered->stream, error));
-    return reaches_end ? tkm_rows_finish(&session->splits[split].rows, error) : TKM_OK;
+    tkm_rows *rows = &session->splits[split].rows;
+    if (reaches_end) TKM_TRY(tkm_rows_finish(rows, error));
+    task->receipt.assembled.data[split] =
+        (tkm_assembled){rows->lowest, rows->highest, reaches_end ? rows->cursor.shard_spans : 0};
+    return TKM_OK;
 }
 
 static tkm_status assemble(tkm_task *task, const tkm_shard_share *shares, tkm_error *error) {
@@ -32,18 +36,17 @@ static tkm_status assemble(tkm_task *task, const tkm_shard_share *shares, tkm_er
     }
     if (!has_work) return TKM_OK;
     TKM_TRY(tkm_gather_sources(task->plan, session, error));
+    TKM_TRY(tkm_gather_selection(task->plan, session, error));
     TKM_TRY(tkm_task_open_writer(task, error));
     for (size_t i = 0; i < splits; i++) {
         const tkm_shard_share *share = &shares[i * tasks + task->number];
+        TKM_TRY(TKM_PUSH(&task->receipt.assembled, error, (tkm_assembled){UINT32_MAX}));
         tkm_ordered ordered = {0};
         tkm_status status = share->first_shard < share->end_shard
                                 ? write_share(task, i, share, &ordered, error)
                                 : TKM_OK;
         tkm_ordered_close(&ordered);
         TKM_TRY(status);
-        const tkm_rows *rows = &session->splits[i].rows;
-        TKM_TRY(
-            TKM_PUSH(&task->receipt.bounds, error, (tkm_id_bounds){rows->lowest, rows->highest}));
     }
     return tkm_writer_sync(session->writer, error);
 }

@@ -5,6 +5,8 @@
 
 #include "base/thread.h"
 #include "pack/phases/divide.h"
+#include "pack/spill/spill_chain.h"
+#include "pack/spill/spill_sink.h"
 
 /* The inputs' digests have a file of their own: only `finish` needs them, and they take 4 MB for
  * each terabyte. */
@@ -48,6 +50,25 @@ static tkm_status digest_file(tkm_session *session, const tkm_corpus *corpus, si
     return status;
 }
 
+/* The feed numbers one source's files from 0. A trace numbers those of all sources in a row. */
+typedef struct numbering_sink {
+    tkm_sink next;
+    uint64_t first_input;
+} numbering_sink;
+
+static tkm_status place_numbered(void *context, tkm_slot *slot, tkm_error *error) {
+    const numbering_sink *self = context;
+    tkm_counts *files = &slot->batch.columns[TKM_DOCUMENT_FILE];
+    for (size_t i = 0; i < files->size; i++) files->data[i] += self->first_input;
+    return self->next.ops->place(self->next.self, slot, error);
+}
+
+static tkm_status write_numbered(void *context, tkm_slot *slot, tkm_buffer *scratch,
+                                 tkm_error *error) {
+    const numbering_sink *self = context;
+    return self->next.ops->write(self->next.self, slot, scratch, error);
+}
+
 tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_source_range *range,
                             tkm_sink sink, tkm_error *error) {
     const tkm_pack_source *given = &session->job->sources.data[source];
@@ -66,6 +87,9 @@ tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_sourc
     tkm_pass_set_room(tkm_corpus_feed_pass(session->corpus_feed),
                       session->is_task ? session->plan->folder : session->staging.scratch,
                       session->job->options.memory > 0);
+    numbering_sink numbering = {sink, session->sources[source].first_input};
+    tkm_sink_ops ops = {sink.ops->state_size, place_numbered, write_numbered, sink.ops->free_state};
+    if (numbering.first_input > 0) work.sink = (tkm_sink){&ops, &numbering};
     TKM_TRY(tkm_session_run_step(session, &work, error));
     const char *skip = tkm_pass_first_skip(tkm_corpus_feed_pass(session->corpus_feed));
     if (!skip || session->first_skip) return TKM_OK;
@@ -80,9 +104,9 @@ static tkm_status spill_range(tkm_task *task, size_t source, const tkm_source_ra
     TKM_TRY(tkm_range_check_files(range, corpus, error));
     if (!session->corpus_feed)
         TKM_TRY(tkm_corpus_feed_new(&session->job->encoding, &session->corpus_feed, error));
-    tkm_partitioner partitioner = {&session->sources[source].spill, .count = 1};
-    TKM_TRY(tkm_task_open_spill(task, source, partitioner.spills, error));
+    tkm_partitioner partitioner = {&session->encoded, .count = 1};
     TKM_TRY(tkm_encode_range(session, source, range, tkm_spill_sink(&partitioner), error));
+    task->receipt.end_line = session->flow.end.at[2];
     for (size_t file = range->from.position.file; file < tkm_range_end_file(range); file++)
         TKM_TRY(digest_file(session, corpus, file, tkm_range_digest_share(range, corpus, file),
                             found, error));
@@ -91,15 +115,16 @@ static tkm_status spill_range(tkm_task *task, size_t source, const tkm_source_ra
 
 static tkm_status encode_sources(tkm_task *task, digests *found, tkm_error *error) {
     tkm_session *session = &task->session;
+    task->receipt.end_line = TKM_RECORD_IS_RELATIVE; /* A task that reads nothing adds no lines. */
+    TKM_TRY(tkm_task_open_spill(task, 0, &session->encoded, error));
     for (size_t i = 0; i < session->job->sources.size; i++) {
         session->flow = (tkm_flow){0};
         tkm_source_range range;
-        tkm_status status = tkm_plan_range(task->plan, task->number, i, &range)
-                                ? spill_range(task, i, &range, found, error)
-                                : TKM_OK;
-        TKM_TRY(tkm_task_close_spill(task, &session->sources[i].spill, status, error));
+        if (tkm_plan_range(task->plan, task->number, i, &range))
+            TKM_TRY(spill_range(task, i, &range, found, error));
         TKM_TRY(TKM_PUSH(&task->receipt.tallies, error, session->flow.tally));
     }
+    TKM_TRY(tkm_task_close_spill(task, &session->encoded, TKM_OK, error));
     const char *skip = session->first_skip;
     return skip ? tkm_buffer_append(&task->receipt.first_skip, skip, strlen(skip) + 1, error)
                 : TKM_OK;
@@ -115,24 +140,29 @@ tkm_status tkm_task_encode(tkm_task *task, tkm_error *error) {
     return status;
 }
 
+/* `*line` is where the task before ended in its file, and moves to where this one does. */
 static tkm_status gather_task(const tkm_task_plan *plan, size_t number, tkm_receipt *receipt,
-                              tkm_session *session, tkm_error *error) {
+                              uint64_t *line, tkm_session *session, tkm_error *error) {
     TKM_TRY(tkm_receipt_load(plan, TKM_PHASE_ENCODE, number, receipt, error));
     for (size_t i = 0; i < plan->job->sources.size; i++) {
         tkm_source_state *source = &session->sources[i];
         tkm_tally_merge(&source->tally, &receipt->tallies.data[i]);
-        tkm_spill_size all[] = {{0}, receipt->spills.data[i]};
-        TKM_TRY(tkm_task_chain(plan, TKM_PHASE_ENCODE, number, i, all, &source->spill, error));
+        source->is_spilled = true;
     }
+    tkm_spill_size all[] = {{0}, receipt->spills.data[0]};
+    TKM_TRY(tkm_task_chain(plan, TKM_PHASE_ENCODE, number, 0, all, &session->encoded, error));
+    if (all[1].documents > 0) tkm_spill_chain_renumber(&session->encoded, *line);
+    *line = tkm_record_number_resolve(receipt->end_line, *line);
     if (session->first_skip || receipt->first_skip.size == 0) return TKM_OK;
     session->first_skip = strdup(receipt->first_skip.data);
     return session->first_skip ? TKM_OK : tkm_fail_memory(error);
 }
 
 tkm_status tkm_gather_sources(const tkm_task_plan *plan, tkm_session *session, tkm_error *error) {
+    uint64_t line = 0;
     for (size_t number = 0; number < tkm_plan_tasks(plan); number++) {
         tkm_receipt receipt = {0};
-        tkm_status status = gather_task(plan, number, &receipt, session, error);
+        tkm_status status = gather_task(plan, number, &receipt, &line, session, error);
         tkm_receipt_free(&receipt);
         TKM_TRY(status);
     }

@@ -9,7 +9,7 @@
 tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_source_range *range,
                             tkm_sink sink, tkm_error *error);
 
-/* Gives each source its tally, and the chain of the tasks' spills. */
+/* Gives each source its tally, and the session the chain of the tasks' spills. */
 tkm_status tkm_gather_sources(const tkm_task_plan *plan, tkm_session *session, tkm_error *error);
 
 /* Gives each source the digests of its files, without reading the files. */

@@ -4,7 +4,7 @@
 
 #include "pack/phases/encode.h"
 #include "pack/phases/reorder.h"
-#include "pack/phases/stream.h"
+#include "pack/phases/select.h"
 #include "pack/run/checkpoint.h"
 
 /* The rows are advanced by steps of this many documents, or of about a chunk. A task may repeat a
@@ -50,15 +50,14 @@ static tkm_status step(measuring *self, bool is_last, tkm_error *error) {
     return tkm_session_report(&self->task->session, self->progress, error);
 }
 
-static tkm_status add_document(void *context, const tkm_spill_stretch *stretch, tkm_spill_size at,
-                               uint64_t tokens, tkm_error *error) {
-    (void)at;
+static tkm_status add_document(void *context, const tkm_spilled_document *document,
+                               tkm_error *error) {
     measuring *self = context;
-    self->tokens += tokens;
+    self->tokens += document->tokens;
     TKM_TRY(TKM_PUSH(&self->ends, error, self->tokens));
     bool is_full =
-        self->ends.size == STEP_DOCUMENTS ||
-        self->tokens * stretch->spill->width >= self->task->plan->job->encoding.chunk_bytes;
+        self->ends.size == STEP_DOCUMENTS || self->tokens * document->stretch->spill->width >=
+                                                 self->task->plan->job->encoding.chunk_bytes;
     return is_full ? step(self, false, error) : TKM_OK;
 }
 
@@ -117,7 +116,7 @@ static tkm_status measure_split(measuring *self, size_t index, tkm_error *error)
     tkm_spill_size all = tkm_stream_size(stream);
     TKM_TRY(tkm_expect_documents("split", split->name, split->expected_documents, all.documents,
                                  error));
-    self->progress = (tkm_pack_progress){"ordering", split->name, 0, tkm_stretches_bytes(stream)};
+    self->progress = (tkm_pack_progress){"ordering", split->name, 0, tkm_stream_bytes(stream)};
     TKM_TRY(tkm_must_measure_documents(&self->rows->shape)
                 ? tkm_stream_scan(stream, add_document, self, error)
                 : advance_by_tokens(self, all, error));
@@ -128,6 +127,7 @@ static tkm_status measure_split(measuring *self, size_t index, tkm_error *error)
 
 tkm_status tkm_task_measure(tkm_task *task, tkm_error *error) {
     TKM_TRY(tkm_gather_sources(task->plan, &task->session, error));
+    TKM_TRY(tkm_gather_selection(task->plan, &task->session, error));
     TKM_TRY(tkm_task_open_writer(task, error));
     for (size_t i = 0; i < task->plan->job->splits.size; i++) {
         measuring self = {task, &task->session.splits[i].rows};

@@ -1,6 +1,7 @@
 #include "pack/phases/phases.h"
 
 #include "pack/order/order.h"
+#include "pack/order/select.h"
 
 static bool reorders(const tkm_pack *job) {
     for (size_t i = 0; i < job->splits.size; i++)
@@ -15,6 +16,8 @@ static bool measures_tokens_only(const tkm_pack *job) {
 const tkm_phase_ops tkm_phases[TKM_PHASE_COUNT] = {
     [TKM_PHASE_ENCODE] = {"encode", NULL, tkm_task_encode, .reads_inputs = true,
                           .stream = tkm_stream_encode},
+    [TKM_PHASE_SELECT] = {"select", tkm_selects_documents, tkm_task_select, .has_one_task = true,
+                          .is_streamed_later = true},
     [TKM_PHASE_DEAL] = {"deal", reorders, tkm_task_deal, .is_streamed_later = true},
     [TKM_PHASE_SORT] = {"sort", reorders, tkm_task_sort, .is_streamed_later = true},
     [TKM_PHASE_MEASURE] = {"measure", NULL, tkm_task_measure, .has_one_task = true,

@@ -12,6 +12,7 @@
 
 typedef enum tkm_phase {
     TKM_PHASE_ENCODE,
+    TKM_PHASE_SELECT,
     TKM_PHASE_DEAL,
     TKM_PHASE_SORT,
     TKM_PHASE_MEASURE,
@@ -48,7 +49,7 @@ extern const tkm_phase_ops tkm_phases[TKM_PHASE_COUNT];
 
 bool tkm_phase_is_needed(const tkm_pack *job, tkm_phase phase);
 
-tkm_phase_task_fn tkm_task_encode, tkm_task_deal, tkm_task_sort, tkm_task_measure,
+tkm_phase_task_fn tkm_task_encode, tkm_task_select, tkm_task_deal, tkm_task_sort, tkm_task_measure,
     tkm_task_assemble;
 tkm_stream_fn tkm_stream_encode, tkm_stream_assemble;
 

@@ -6,11 +6,11 @@
 
 #include <stdlib.h>
 
-#include "pack/order/assemble.h"
 #include "pack/order/order.h"
 #include "pack/order/sort.h"
 #include "pack/phases/encode.h"
-#include "pack/phases/stream.h"
+#include "pack/phases/select.h"
+#include "pack/spill/spill_sink.h"
 
 /* Batches grow with the number of ranges, so that each write is about 1/16 of a chunk: 32 KiB. */
 enum { RANGES_PER_CHUNK = 16, LEAST_BATCH_CHUNKS = 4 };
@@ -19,32 +19,40 @@ enum { RANGES_PER_CHUNK = 16, LEAST_BATCH_CHUNKS = 4 };
 typedef struct dealing {
     tkm_task *task;
     size_t ranges;
-    tkm_spill_size *starts; /* Of each range in the spill, and the last one's end. */
-    tkm_spill_stretches share;
+    tkm_spill_size *starts;     /* Of each range in the spill, and the last one's end. */
+    tkm_spill_stretches *share; /* The split's selection, and then this task's share of it. */
     tkm_order order;
     tkm_spill spill;
 } dealing;
 
+static tkm_spill keyed_spill(const tkm_pack *job) {
+    return (tkm_spill){job->width, tkm_row_columns(job) | TKM_COLUMN_BIT(TKM_DOCUMENT_KEY)};
+}
+
+static tkm_spill sorted_spill(const tkm_pack *job) {
+    return (tkm_spill){job->width, tkm_row_columns(job)};
+}
+
 static tkm_status take_share(dealing *self, tkm_error *error) {
-    tkm_spill_size all = tkm_stream_size(&self->share), bounds[2] = {{0}, all};
+    tkm_spill_size all = tkm_stream_size(self->share), bounds[2] = {{0}, all};
     for (size_t side = 0; side < 2; side++) {
         size_t before = self->task->number + side;
         uint64_t token = (uint64_t)((__uint128_t)all.tokens * before / self->ranges);
         if (before < self->ranges)
-            TKM_TRY(tkm_stream_find(&self->share, token, &bounds[side], error));
+            TKM_TRY(tkm_stream_find(self->share, token, &bounds[side], error));
     }
-    tkm_stream_trim(&self->share, bounds[0], bounds[1]);
+    tkm_stream_trim(self->share, bounds[0], bounds[1]);
     return TKM_OK;
 }
 
-static tkm_status count_document(void *context, const tkm_spill_stretch *stretch, tkm_spill_size at,
-                                 uint64_t tokens, tkm_error *error) {
+static tkm_status count_document(void *context, const tkm_spilled_document *document,
+                                 tkm_error *error) {
     (void)error;
     dealing *self = context;
     uint64_t key = 0;
-    if (!tkm_order_key(&self->order, stretch, at, &key)) return TKM_OK;
+    if (!tkm_order_key(&self->order, document, &key)) return TKM_OK;
     tkm_spill_size *next = &self->starts[tkm_key_range(key, self->ranges) + 1];
-    *next = tkm_spill_plus(*next, (tkm_spill_size){1, tokens});
+    *next = tkm_spill_plus(*next, (tkm_spill_size){1, document->tokens});
     return TKM_OK;
 }
 
@@ -59,7 +67,7 @@ static tkm_status write_ranges(dealing *self, const char *name, tkm_error *error
         partitioner.spills[i].size = self->starts[i];
     }
     size_t chunks = TKM_MAX(self->ranges / RANGES_PER_CHUNK, (size_t)LEAST_BATCH_CHUNKS);
-    tkm_spill_feed feed = {&self->share,
+    tkm_spill_feed feed = {self->share,
                            TKM_READ_SORTED_CHUNKS,
                            TKM_MIN(chunks * session->job->encoding.chunk_bytes, MOST_BATCH_BYTES),
                            tkm_order_key,
@@ -68,7 +76,7 @@ static tkm_status write_ranges(dealing *self, const char *name, tkm_error *error
     tkm_flow dealt = {0};
     tkm_step_work work = {"ordering",
                           name,
-                          tkm_stretches_bytes(&self->share),
+                          tkm_stream_bytes(self->share),
                           tkm_spill_feed_of(&feed),
                           tkm_spill_sink(&partitioner),
                           &dealt};
@@ -79,10 +87,9 @@ static tkm_status deal_split(dealing *self, size_t index, tkm_error *error) {
     tkm_session *session = &self->task->session;
     const tkm_split *split = &session->job->splits.data[index];
     if (!tkm_split_is_reordered(session->job, split)) return TKM_OK;
-    TKM_TRY(tkm_select_documents(session, index, &self->share, error));
-    TKM_TRY(tkm_order_start(&self->order, session->job, split, &self->share, error));
+    TKM_TRY(tkm_order_start(&self->order, session, index, error));
     TKM_TRY(take_share(self, error));
-    TKM_TRY(tkm_stream_scan(&self->share, count_document, self, error));
+    TKM_TRY(tkm_stream_scan(self->share, count_document, self, error));
     for (size_t i = 0; i < self->ranges; i++)
         self->starts[i + 1] = tkm_spill_plus(self->starts[i], self->starts[i + 1]);
     TKM_TRY(tkm_task_open_spill(self->task, index, &self->spill, error));
@@ -96,11 +103,12 @@ tkm_status tkm_task_deal(tkm_task *task, tkm_error *error) {
     for (size_t i = 0; i < splits * (ranges + 1); i++)
         TKM_TRY(TKM_PUSH(starts, error, (tkm_spill_size){0}));
     TKM_TRY(tkm_gather_sources(task->plan, &task->session, error));
+    TKM_TRY(tkm_gather_selection(task->plan, &task->session, error));
     for (size_t i = 0; i < splits; i++) {
-        dealing self = {task, ranges, starts->data + i * (ranges + 1)};
+        dealing self = {task, ranges, starts->data + i * (ranges + 1),
+                        &task->session.splits[i].selected, .spill = keyed_spill(task->plan->job)};
         tkm_status status = deal_split(&self, i, error);
         tkm_order_free(&self.order);
-        free(self.share.data);
         TKM_TRY(tkm_task_close_spill(task, &self.spill, status, error));
     }
     return TKM_OK;
@@ -126,10 +134,9 @@ static tkm_status chain_tasks(const tkm_task_plan *plan, tkm_phase phase, size_t
 }
 
 /* The product's low 64 bits keep the order of one range's keys, and spread them evenly again. */
-static bool key_within_range(const void *ranges, const tkm_spill_stretch *stretch,
-                             tkm_spill_size at, uint64_t *key) {
-    (void)stretch, (void)at;
-    *key *= *(const size_t *)ranges;
+static bool key_within_range(const void *ranges, const tkm_spilled_document *document,
+                             uint64_t *key) {
+    *key = document->entry->columns[TKM_DOCUMENT_KEY] * *(const size_t *)ranges;
     return true;
 }
 
@@ -153,7 +160,7 @@ tkm_status tkm_task_sort(tkm_task *task, tkm_error *error) {
     char *buckets = tkm_path_join(task->folder, "buckets");
     tkm_status status = buckets ? TKM_OK : tkm_fail_memory(error);
     for (size_t i = 0; i < task->plan->job->splits.size && status == TKM_OK; i++) {
-        tkm_spill dealt = {0}, sorted = {0};
+        tkm_spill dealt = keyed_spill(task->plan->job), sorted = sorted_spill(task->plan->job);
         status = sort_split(task, i, buckets, &dealt, &sorted, error);
         tkm_spill_close(&dealt);
         status = tkm_task_close_spill(task, &sorted, status, error);
@@ -164,8 +171,12 @@ tkm_status tkm_task_sort(tkm_task *task, tkm_error *error) {
 
 tkm_status tkm_ordered_open(const tkm_task_plan *plan, tkm_session *session, size_t split,
                             tkm_ordered *out, tkm_error *error) {
-    if (!tkm_split_is_reordered(plan->job, &plan->job->splits.data[split]))
-        return tkm_select_documents(session, split, &out->stream, error);
+    if (!tkm_split_is_reordered(plan->job, &plan->job->splits.data[split])) {
+        out->stream = session->splits[split].selected;
+        session->splits[split].selected = (tkm_spill_stretches){0};
+        return TKM_OK;
+    }
+    out->sorted = sorted_spill(plan->job);
     TKM_TRY(chain_tasks(plan, TKM_PHASE_SORT, split, 0, &out->sorted, error));
     if (out->sorted.size.documents == 0) return TKM_OK;
     return TKM_PUSH(&out->stream, error, (tkm_spill_stretch){&out->sorted, .to = out->sorted.size});

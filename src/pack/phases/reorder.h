@@ -10,7 +10,7 @@ typedef struct tkm_ordered {
     tkm_spill sorted; /* The chain of the sorting tasks' spills, if the split is reordered. */
 } tkm_ordered;
 
-/* The session has gathered its sources. Close `out` also after a failure. */
+/* The session has gathered its selection, which this uses up. Close `out` also after a failure. */
 tkm_status tkm_ordered_open(const tkm_task_plan *plan, tkm_session *session, size_t split,
                             tkm_ordered *out, tkm_error *error);
 void tkm_ordered_close(tkm_ordered *ordered);

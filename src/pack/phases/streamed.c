@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "pack/order/assemble.h"
+#include "pack/order/select.h"
 #include "pack/phases/encode.h"
+#include "pack/spill/spill_sink.h"
 
 static tkm_status encode_source(tkm_session *session, size_t source, tkm_sink sink,
                                 tkm_error *error) {
@@ -22,11 +24,10 @@ static tkm_status encode_source(tkm_session *session, size_t source, tkm_sink si
 }
 
 tkm_status tkm_stream_encode(tkm_session *session, tkm_error *error) {
-    for (size_t i = 0; i < session->job->sources.size; i++) {
-        tkm_partitioner partitioner = {&session->sources[i].spill, .count = 1};
-        if (partitioner.spills->ids.path)
+    tkm_partitioner partitioner = {&session->encoded, .count = 1};
+    for (size_t i = 0; i < session->job->sources.size; i++)
+        if (session->sources[i].is_spilled)
             TKM_TRY(encode_source(session, i, tkm_spill_sink(&partitioner), error));
-    }
     return TKM_OK;
 }
 
@@ -37,24 +38,29 @@ static tkm_status encode_split(tkm_session *session, size_t index, tkm_error *er
         size_t source = split->parts.data[i].source;
         TKM_TRY(encode_source(session, source, tkm_rows_sink(&state->rows), error));
         const tkm_tally *tally = &session->sources[source].tally;
-        state->parts[i] = (tkm_spill_size){tally->documents, tally->tokens};
+        state->parts[i] = (tkm_part_size){tally->documents, tally->tokens, tally->tokens};
     }
     return TKM_OK;
 }
 
 static tkm_status assemble_split(tkm_session *session, size_t index, tkm_error *error) {
-    tkm_spill_stretches stretches = {0};
-    tkm_status status = tkm_select_documents(session, index, &stretches, error);
-    if (status == TKM_OK && tkm_session_begin_step(session)) {
-        status = tkm_assemble(session, index, &stretches, error);
-        tkm_session_end_step(session);
-    }
-    free(stretches.data);
+    if (!tkm_session_begin_step(session)) return TKM_OK;
+    TKM_TRY(tkm_assemble(session, index, error));
+    tkm_session_end_step(session);
+    return TKM_OK;
+}
+
+/* It is no step: a resumed run selects again, with the same result. */
+static tkm_status select_documents(tkm_session *session, tkm_error *error) {
+    char *stem = tkm_path_join(session->staging.scratch, "view");
+    tkm_status status = stem ? tkm_select(session, stem, error) : tkm_fail_memory(error);
+    free(stem);
     return status;
 }
 
 tkm_status tkm_stream_assemble(tkm_session *session, tkm_error *error) {
     const tkm_pack *job = session->job;
+    TKM_TRY(select_documents(session, error));
     for (size_t i = 0; i < job->splits.size; i++) {
         const tkm_split *split = &job->splits.data[i];
         TKM_TRY(tkm_split_is_direct(job, split) ? encode_split(session, i, error)

@@ -62,12 +62,15 @@ tkm_task_state tkm_task_state_of(const tkm_task_plan *plan, tkm_phase phase, siz
 static tkm_status transfer_receipt(tkm_transfer *self, void *context) {
     tkm_receipt *receipt = context;
     TKM_TRANSFER_ARRAY(self, &receipt->spills);
+    TKM_TRANSFER(self, receipt->columns);
     TKM_TRANSFER_ARRAY(self, &receipt->tallies);
     TKM_TRANSFER_ARRAY(self, &receipt->first_skip);
+    TKM_TRANSFER(self, receipt->end_line);
+    TKM_TRANSFER_ARRAY(self, &receipt->selection);
     TKM_TRANSFER_ARRAY(self, &receipt->ranges);
     TKM_TRANSFER_ARRAY(self, &receipt->shares);
     TKM_TRANSFER_ARRAY(self, &receipt->ends);
-    TKM_TRANSFER_ARRAY(self, &receipt->bounds);
+    TKM_TRANSFER_ARRAY(self, &receipt->assembled);
     return TKM_OK;
 }
 
@@ -87,7 +90,8 @@ void tkm_receipt_free(tkm_receipt *receipt) {
     free(receipt->ranges.data);
     free(receipt->shares.data);
     free(receipt->ends.data);
-    free(receipt->bounds.data);
+    free(receipt->selection.data);
+    free(receipt->assembled.data);
     *receipt = (tkm_receipt){0};
 }
 
@@ -95,15 +99,16 @@ tkm_status tkm_task_open_spill(const tkm_task *task, size_t index, tkm_spill *sp
                                tkm_error *error) {
     char *stem = tkm_format("%s/%zu", task->folder, index);
     if (!stem) return tkm_fail_memory(error);
-    tkm_status status = tkm_spill_open(spill, stem, task->session.job->width, error);
+    tkm_status status = tkm_spill_open(spill, stem, error);
     free(stem);
     return status;
 }
 
 tkm_status tkm_task_close_spill(tkm_task *task, tkm_spill *spill, tkm_status status,
                                 tkm_error *error) {
-    if (status == TKM_OK && spill->ids.path) status = tkm_spill_sync(spill, error);
+    if (status == TKM_OK) status = tkm_spill_sync(spill, error);
     tkm_spill_close(spill);
+    task->receipt.columns |= spill->columns;
     return status == TKM_OK ? TKM_PUSH(&task->receipt.spills, error, spill->size) : status;
 }
 
@@ -120,7 +125,6 @@ tkm_status tkm_task_open_writer(tkm_task *task, tkm_error *error) {
 
 tkm_status tkm_task_chain(const tkm_task_plan *plan, tkm_phase phase, size_t number, size_t index,
                           const tkm_spill_size region[2], tkm_spill *chain, tkm_error *error) {
-    chain->width = plan->job->width;
     if (tkm_spill_bytes(tkm_spill_minus(region[1], region[0]), chain->width) == 0) return TKM_OK;
     char *stem = stem_of(plan, phase, number, index);
     if (!stem) return tkm_fail_memory(error);
@@ -134,7 +138,7 @@ tkm_status tkm_task_check_files(const tkm_task_plan *plan, tkm_phase phase, size
     tkm_receipt receipt = {0};
     tkm_status status = tkm_receipt_load(plan, phase, number, &receipt, error);
     for (size_t i = 0; i < receipt.spills.size && status == TKM_OK; i++) {
-        tkm_spill spill = {.width = plan->job->width, .size = receipt.spills.data[i]};
+        tkm_spill spill = {plan->job->width, receipt.columns, receipt.spills.data[i]};
         if (tkm_spill_bytes(spill.size, spill.width) == 0) continue;
         char *stem = stem_of(plan, phase, number, i);
         status = stem ? tkm_spill_open_to_read(&spill, stem, error) : tkm_fail_memory(error);

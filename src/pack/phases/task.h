@@ -41,18 +41,25 @@ typedef struct tkm_shard_share {
     tkm_spill_size from, to; /* In the split's stream. */
 } tkm_shard_share;
 
-typedef struct tkm_id_bounds {
-    uint32_t lowest, highest;
-} tkm_id_bounds;
+/* What a task has written of a split. */
+typedef struct tkm_assembled {
+    uint32_t lowest_id, highest_id;
+    uint64_t last_shard_spans; /* 0 unless it reached the split's end. */
+} tkm_assembled;
 
 typedef TKM_ARRAY(tkm_spill_size) tkm_spill_sizes;
 
 /* What later phases need to know. Each phase fills only its own members. */
 typedef struct tkm_receipt {
-    tkm_spill_sizes spills; /* Spill I is of source or split I. An empty one has no files. */
+    tkm_spill_sizes
+        spills; /* Spill I is of split I, or the only one. An empty one may have no files. */
+    tkm_column_set columns; /* Of those spills. */
 
     TKM_ARRAY(tkm_tally) tallies; /* Encoding: one for each source. */
     tkm_buffer first_skip;        /* With its NUL, or empty. */
+    uint64_t end_line; /* In the file that it ends in; see tkm_record_number_resolve(). */
+
+    tkm_buffer selection; /* Selecting: by tkm_selection_transfer(). */
 
     tkm_spill_sizes
         ranges; /* Dealing: for each split, where each range of keys starts, and ends. */
@@ -60,7 +67,7 @@ typedef struct tkm_receipt {
     TKM_ARRAY(tkm_shard_share) shares; /* Measuring: for each split, one for each task. */
     tkm_buffer ends;                   /* Each split's rows at their end, by tkm_rows_transfer(). */
 
-    TKM_ARRAY(tkm_id_bounds) bounds; /* Assembling: one for each split. */
+    TKM_ARRAY(tkm_assembled) assembled; /* Assembling: one for each split. */
 } tkm_receipt;
 
 /* Fills an empty receipt, which the caller frees also after a failure. */
@@ -81,7 +88,7 @@ struct tkm_task {
 tkm_status tkm_task_attempt(const tkm_task_plan *plan, tkm_pack *job, tkm_phase phase,
                             size_t number, tkm_error *error);
 
-/* Creates the task's spill for a source or split. */
+/* Creates the task's spill number `index`. `spill` has its width and columns. */
 tkm_status tkm_task_open_spill(const tkm_task *task, size_t index, tkm_spill *spill,
                                tkm_error *error);
 

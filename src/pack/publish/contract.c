@@ -2,8 +2,10 @@
 
 #include "corpus/inventory.h"
 #include "job/json_chain.h"
+#include "job/splits.h"
 #include "job/terms.h"
 #include "pack/publish/input_list.h"
+#include "pack/publish/same_rows.h"
 
 tkm_status tkm_contract_terms(tkm_session *session, tkm_error *error) {
     return session->terms ? TKM_OK : tkm_job_terms(session->job, &session->terms, error);
@@ -17,6 +19,12 @@ tkm_status tkm_contract_compare(tkm_session *session, const json_t *manifest, tk
     const json_t *contract = json_object_get(manifest, "contract");
     const char *key = NULL;
     json_t *value = NULL;
+    /* The first release took a part's first documents where a blend now takes a sample. */
+    json_t *sample_seed = json_object_get(session->terms, "sample_seed");
+    if (sample_seed && !json_object_get(contract, "sample_seed") &&
+        tkm_blends_took_whole_parts(session->job, manifest) &&
+        json_object_set((json_t *)contract, "sample_seed", sample_seed) != 0 && contract)
+        return tkm_fail_memory(error);
     json_object_foreach(session->terms, key, value) {
         if (!json_equal(value, json_object_get(contract, key)))
             return tkm_fail(error, TKM_ERR_MISMATCH, "holds a dataset that differs in its %s", key);
@@ -26,7 +34,7 @@ tkm_status tkm_contract_compare(tkm_session *session, const json_t *manifest, tk
     TKM_TRY(tkm_session_digest_inputs(session, error));
     bool is_same = false;
     TKM_TRY(tkm_input_list_equals(session, json_object_get(contract, "inputs"), &is_same, error));
-    return is_same ? TKM_OK
+    return is_same ? tkm_check_same_rows(session->job, manifest, error)
                    : tkm_fail(error, TKM_ERR_MISMATCH, "holds a dataset made from other inputs");
 }
 
@@ -35,6 +43,13 @@ static bool is_first_use(const tkm_pack *job, const tkm_part *part) {
     for (const tkm_split *split = job->splits.data;; split++)
         for (size_t i = 0; i < split->parts.size; i++)
             if (split->parts.data[i].source == part->source) return &split->parts.data[i] == part;
+}
+
+static json_t *part_counts(const char *source, const tkm_part_size *part, uint64_t split_tokens) {
+    return json_pack("{ss so so sf sf}", "source", source, "documents", count_json(part->documents),
+                     "tokens", count_json(part->tokens), "share",
+                     (double)part->tokens / (double)TKM_MAX(split_tokens, 1), "epochs",
+                     (double)part->tokens / (double)TKM_MAX(part->available_tokens, 1));
 }
 
 static json_t *split_counts(const tkm_session *session, size_t index) {
@@ -59,15 +74,11 @@ static json_t *split_counts(const tkm_session *session, size_t index) {
         counts = with(counts, "padding_tokens",
                       count_json(rows->cursor.rows * job->shape.length - rows->position));
     if (job->options.chat) counts = with(counts, "untrained_documents", count_json(read.untrained));
-    if (split->parts.size == 1) return counts;
+    if (split->parts.size == 1 && !tkm_split_is_blend(split)) return counts;
     json_t *parts = json_array();
     for (size_t i = 0; i < split->parts.size; i++)
-        parts =
-            appended(parts, json_pack("{ss so so sf}", "source",
-                                      job->sources.data[split->parts.data[i].source].name,
-                                      "documents", count_json(state->parts[i].documents), "tokens",
-                                      count_json(state->parts[i].tokens), "share",
-                                      (double)state->parts[i].tokens / (double)TKM_MAX(tokens, 1)));
+        parts = appended(parts, part_counts(job->sources.data[split->parts.data[i].source].name,
+                                            &state->parts[i], tokens));
     return with(counts, "parts", parts);
 }
 
@@ -134,5 +145,6 @@ tkm_status tkm_contract_manifest(tkm_session *session, json_t **out, tkm_error *
     *out = json_pack("{so so so so so}", "contract", with(contract, "inputs", inputs), "tokenizer",
                      tokenizer_json(session), "vocabulary", vocabulary_json(session), "sources",
                      sources, "splits", splits);
+    if (!tkm_option_switch(job->values, "trace")) *out = with(*out, "trace", json_false());
     return *out ? TKM_OK : tkm_fail_memory(error);
 }

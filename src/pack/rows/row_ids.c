@@ -52,15 +52,15 @@ static tkm_status gather(tkm_row_ids *self, const tkm_row_shape *shape, tkm_byte
     return TKM_OK;
 }
 
-#define UNMARK(type)                                                                               \
+#define STRIP_LABEL_BITS(type)                                                                     \
     for (size_t i = 0; i < count; i++) ((type *)ids)[i] = (type)(labelled[i] & ~TKM_LABEL_BIT)
 
 static void split_label_bits(void *restrict ids, uint8_t *restrict trained,
                              const uint32_t *restrict labelled, size_t count, size_t width) {
     for (size_t i = 0; i < count; i++) trained[i] = labelled[i] >= TKM_LABEL_BIT;
-    if (width == 2) UNMARK(uint16_t);
-    if (width == 4) UNMARK(uint32_t);
-    if (width == 8) UNMARK(uint64_t);
+    if (width == 2) STRIP_LABEL_BITS(uint16_t);
+    if (width == 4) STRIP_LABEL_BITS(uint32_t);
+    if (width == 8) STRIP_LABEL_BITS(uint64_t);
 }
 
 static tkm_status find_trained(tkm_row_ids *self, const tkm_row_shape *shape, tkm_error *error) {
@@ -86,11 +86,14 @@ tkm_status tkm_row_ids_build(tkm_row_ids *self, const tkm_row_shape *shape, tkm_
                              tkm_buffer *gathered, tkm_error *error) {
     self->run.ids = batch.data;
     if (shape->packing != TKM_PACK_DOCUMENTS) TKM_TRY(gather(self, shape, batch, gathered, error));
+    if (shape->packing == TKM_PACK_BEST_FIT && self->run.span_count > 0)
+        TKM_TRY(tkm_run_spans_fit(&self->spans, shape, &self->fitted, &self->run, error));
     return shape->has_labels ? find_trained(self, shape, error) : TKM_OK;
 }
 
 void tkm_row_ids_free(tkm_row_ids *self) {
     tkm_fitted_rows_free(&self->fitted);
+    tkm_run_spans_free(&self->spans);
     tkm_buffer_free(&self->lead);
     tkm_buffer_free(&self->plain_ids);
     tkm_buffer_free(&self->trained);

@@ -1,4 +1,4 @@
-/* The ids of rows that have their place: gathered from the stream, then parted from their marks. */
+/* Copies the ids of placed rows out of the token stream, and turns their label bits into labels. */
 #ifndef TKM_PACK_ROWS_ROW_IDS_H
 #define TKM_PACK_ROWS_ROW_IDS_H
 
@@ -8,7 +8,8 @@
 typedef struct tkm_row_ids {
     tkm_placed_rows run;    /* Placing sets all but its `ids` and `trained`. */
     tkm_fitted_rows fitted; /* For best-fit. */
-    tkm_buffer lead;        /* The ids that waited; the batch's follow them. */
+    tkm_run_spans spans;
+    tkm_buffer lead; /* The ids that waited; the batch's follow them. */
     tkm_buffer plain_ids, trained;
 } tkm_row_ids;
 

@@ -41,6 +41,9 @@ static tkm_status advance(tkm_rows *self, tkm_stream_part part, slot_state *stat
     uint64_t taken = 0;
     part.position = self->position;
     TKM_TRY(find_rows(self, &part, &state->rows, &taken, error));
+    TKM_TRY(tkm_waiting_spans_take(&self->waiting_spans, &self->shape,
+                                   self->position - self->waiting, taken, &state->rows.spans,
+                                   &state->rows.run, error));
     self->documents += part.documents;
     self->position += part.tokens;
     self->waiting += part.tokens - taken;
@@ -66,11 +69,14 @@ static tkm_status hold_back(tkm_rows *self, tkm_bytes ids, tkm_row_ids *rows, tk
 }
 
 static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
+    tkm_rows *self = context;
     const tkm_token_batch *batch = &slot->batch;
     slot_state *state = slot->sink_state;
     tkm_stream_part part = {0, batch->ends.data, batch->ends.size, tkm_token_batch_tokens(batch)};
-    TKM_TRY(advance(context, part, state, error));
-    return hold_back(context, tkm_buffer_bytes(&batch->ids), &state->rows, error);
+    if (self->is_traced)
+        TKM_TRY(tkm_waiting_spans_add(&self->waiting_spans, batch, self->position, error));
+    TKM_TRY(advance(self, part, state, error));
+    return hold_back(self, tkm_buffer_bytes(&batch->ids), &state->rows, error);
 }
 
 typedef struct bounds {
@@ -175,4 +181,6 @@ void tkm_rows_free(tkm_rows *rows) {
     tkm_buffer_free(&rows->remainder);
     free(rows->window.lengths.data);
     rows->window = (tkm_window_state){0};
+    free(rows->waiting_spans.spans.data);
+    rows->waiting_spans = (tkm_waiting_spans){0};
 }

@@ -6,12 +6,13 @@
 
 #include "dataset/writer.h"
 #include "pack/pipeline.h"
-#include "pack/rows/windows.h"
+#include "pack/rows/row_spans.h"
 
 typedef struct tkm_rows {
     tkm_row_shape shape;
     tkm_writer *writer;
     size_t split;
+    bool is_traced;
 
     /* What a checkpoint holds. */
     tkm_write_cursor cursor;
@@ -19,6 +20,7 @@ typedef struct tkm_rows {
     uint64_t position, waiting; /* The stream's tokens so far, and those that make no row yet. */
     tkm_buffer remainder;       /* The ids of the latter. */
     tkm_window_state window;
+    tkm_waiting_spans waiting_spans;
     _Atomic uint32_t lowest, highest; /* Of the ids written; `lowest` starts at UINT32_MAX. */
 } tkm_rows;
 

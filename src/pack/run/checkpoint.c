@@ -3,7 +3,7 @@
 #include "pack/publish/contract.h"
 
 /* Raise it when the state's structs, or the layout of the staged files, change. */
-enum { CHECKPOINT_VERSION = 4 };
+enum { CHECKPOINT_VERSION = 5 };
 
 tkm_status tkm_rows_transfer(tkm_transfer *self, tkm_rows *rows) {
     uint32_t bounds[] = {rows->lowest, rows->highest};
@@ -19,6 +19,8 @@ tkm_status tkm_rows_transfer(tkm_transfer *self, tkm_rows *rows) {
     TKM_TRANSFER(self, rows->window.cut_documents);
     TKM_TRANSFER_ARRAY(self, &rows->window.lengths);
     TKM_TRANSFER_ARRAY(self, &rows->remainder);
+    TKM_TRANSFER_ARRAY(self, &rows->waiting_spans.spans);
+    TKM_TRANSFER(self, rows->waiting_spans.is_inside_document);
     return TKM_OK;
 }
 
@@ -28,7 +30,6 @@ static tkm_status transfer_source(tkm_transfer *self, tkm_session *session, size
     size_t files =
         source->inputs ? tkm_corpus_file_count(session->job->sources.data[index].corpus) : 0;
     TKM_TRANSFER(self, source->tally);
-    TKM_TRANSFER(self, source->spill.size);
     TKM_TRANSFER(self, files);
     if (files == 0) return TKM_OK;
     if (!self->out)
@@ -86,8 +87,14 @@ static tkm_status transfer_state(tkm_transfer *self, void *context) {
     TKM_TRANSFER(self, may_have_skipped);
     if (may_have_skipped && !session->job->encoding.skips_errors)
         return tkm_fail(self->error, TKM_ERR_MISMATCH, "it was done with --on-error skip");
+    bool is_traced = session->job->layout.trace;
+    TKM_TRANSFER(self, is_traced);
+    if (is_traced != session->job->layout.trace)
+        return tkm_fail(self->error, TKM_ERR_MISMATCH, "it was done %s --no-trace",
+                        is_traced ? "without" : "with");
     TKM_TRANSFER(self, session->steps_done);
     TKM_TRANSFER(self, session->flow);
+    TKM_TRANSFER(self, session->encoded.size);
     for (size_t i = 0; i < session->job->sources.size; i++)
         TKM_TRY(transfer_source(self, session, i));
     for (size_t i = 0; i < session->job->splits.size; i++)
@@ -100,9 +107,7 @@ tkm_status tkm_checkpoint_take(tkm_session *session, tkm_error *error) {
 }
 
 tkm_status tkm_checkpoint_save(tkm_session *session, tkm_error *error) {
-    for (size_t i = 0; i < session->job->sources.size; i++)
-        if (session->sources[i].spill.ids.path)
-            TKM_TRY(tkm_spill_sync(&session->sources[i].spill, error));
+    TKM_TRY(tkm_spill_sync(&session->encoded, error));
     TKM_TRY(tkm_writer_sync(session->writer, error));
     return tkm_staging_save(&session->staging, tkm_buffer_bytes(&session->checkpoint), error);
 }

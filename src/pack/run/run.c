@@ -5,6 +5,7 @@
 
 #include "base/folder.h"
 #include "job/settings.h"
+#include "pack/order/select.h"
 #include "pack/publish/contract.h"
 #include "pack/run/checkpoint.h"
 
@@ -183,10 +184,22 @@ static tkm_status fill_alone(tkm_session *session, void *context, tkm_error *err
     return tkm_session_work(session, error);
 }
 
+static tkm_status name_inputs(const tkm_session *session, tkm_error *error) {
+    for (size_t i = 0; i < session->job->sources.size; i++) {
+        const tkm_pack_source *source = &session->job->sources.data[i];
+        for (size_t file = 0; file < tkm_corpus_file_count(source->corpus); file++)
+            TKM_TRY(tkm_writer_name_input(session->writer, source->name,
+                                          tkm_corpus_file_at(source->corpus, file)->name, error));
+    }
+    return TKM_OK;
+}
+
 static tkm_status build(tkm_session *session, tkm_fill_fn fill, void *context, tkm_error *error) {
     tkm_pack *job = session->job;
     TKM_TRY(fill(session, context, error));
     warn_of_inputs(session);
+    tkm_selection_warn(session);
+    if (job->layout.trace) TKM_TRY(name_inputs(session, error));
     tkm_write_cursor *ends = tkm_arena_alloc(&session->arena, job->splits.size, sizeof *ends);
     if (!ends) return tkm_fail_memory(error);
     for (size_t i = 0; i < job->splits.size; i++) {

@@ -4,14 +4,17 @@
 
 #include "base/folder.h"
 #include "job/memory.h"
+#include "job/splits.h"
 #include "pack/publish/contract.h"
 #include "pack/run/checkpoint.h"
 
 static void release_state(tkm_session *session) {
-    for (size_t i = 0; session->sources && i < session->job->sources.size; i++)
-        tkm_spill_close(&session->sources[i].spill);
-    for (size_t i = 0; session->splits && i < session->job->splits.size; i++)
+    tkm_spill_close(&session->encoded);
+    tkm_spill_close(&session->view);
+    for (size_t i = 0; session->splits && i < session->job->splits.size; i++) {
         tkm_rows_free(&session->splits[i].rows);
+        free(session->splits[i].selected.data);
+    }
     tkm_writer_free(session->writer);
     tkm_arena_free(&session->arena);
     session->writer = NULL;
@@ -29,9 +32,16 @@ tkm_status tkm_session_reset(tkm_session *session, tkm_error *error) {
         tkm_arena_alloc(&session->arena, job->sources.size, sizeof(tkm_source_state));
     session->splits = tkm_arena_alloc(&session->arena, job->splits.size, sizeof(tkm_split_state));
     if (!session->sources || !session->splits) return tkm_fail_memory(error);
+    session->encoded = (tkm_spill){job->width, tkm_row_columns(job)};
+    if (tkm_job_hashed_split(job)) session->encoded.columns |= TKM_COLUMN_BIT(TKM_DOCUMENT_HASH);
+    session->view = tkm_spill_view_of(&session->encoded);
+    for (size_t i = 1; i < job->sources.size; i++)
+        session->sources[i].first_input = session->sources[i - 1].first_input +
+                                          tkm_corpus_file_count(job->sources.data[i - 1].corpus);
     for (size_t i = 0; i < job->splits.size; i++) {
         tkm_split_state *split = &session->splits[i];
-        split->rows = (tkm_rows){.shape = job->shape, .split = i, .lowest = UINT32_MAX};
+        split->rows = (tkm_rows){
+            .shape = job->shape, .split = i, .is_traced = job->layout.trace, .lowest = UINT32_MAX};
         split->parts =
             tkm_arena_alloc(&session->arena, job->splits.data[i].parts.size, sizeof *split->parts);
         if (!split->parts) return tkm_fail_memory(error);
@@ -48,18 +58,15 @@ void tkm_session_end(tkm_session *session, bool keeps_work) {
     free(session->first_skip);
 }
 
-static tkm_status open_spills(tkm_session *session, const tkm_split *split, tkm_error *error) {
-    for (size_t i = 0; i < split->parts.size; i++) {
-        size_t source = split->parts.data[i].source;
-        tkm_spill *spill = &session->sources[source].spill;
-        if (spill->ids.path) continue;
-        char *stem = tkm_format("%s/source-%zu", session->staging.scratch, source);
-        if (!stem) return tkm_fail_memory(error);
-        tkm_status status = tkm_spill_open(spill, stem, session->job->width, error);
-        free(stem);
-        TKM_TRY(status);
-    }
-    return TKM_OK;
+static tkm_status spill_sources(tkm_session *session, const tkm_split *split, tkm_error *error) {
+    for (size_t i = 0; i < split->parts.size; i++)
+        session->sources[split->parts.data[i].source].is_spilled = true;
+    if (session->encoded.index.path) return TKM_OK;
+    char *stem = tkm_path_join(session->staging.scratch, "encoded");
+    tkm_status status =
+        stem ? tkm_spill_open(&session->encoded, stem, error) : tkm_fail_memory(error);
+    free(stem);
+    return status;
 }
 
 tkm_status tkm_session_open_writer(tkm_session *session, const char *folder, const char *scratch,
@@ -86,7 +93,7 @@ tkm_status tkm_session_open_files(tkm_session *session, tkm_error *error) {
     TKM_TRY(tkm_folder_create(staging->scratch, error));
     for (const tkm_split *split = job->splits.data; split < job->splits.data + job->splits.size;
          split++)
-        if (!tkm_split_is_direct(job, split)) TKM_TRY(open_spills(session, split, error));
+        if (!tkm_split_is_direct(job, split)) TKM_TRY(spill_sources(session, split, error));
     return tkm_session_open_writer(session, staging->dataset, staging->scratch, error);
 }
 

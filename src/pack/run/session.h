@@ -14,14 +14,22 @@ typedef struct tkm_input_digest {
 } tkm_input_digest;
 
 typedef struct tkm_source_state {
-    tkm_tally tally;          /* Once it is encoded. */
-    tkm_spill spill;          /* Closed where its split is direct. */
-    tkm_input_digest *inputs; /* One for each file, once they are known. */
+    tkm_tally tally;           /* Once it is encoded. */
+    uint64_t first_input;      /* The files of the sources before it. */
+    bool is_spilled;           /* Else its documents go straight to their rows. */
+    tkm_spill_stretch stretch; /* Of the session's `encoded`, once documents are selected. */
+    tkm_input_digest *inputs;  /* One for each file, once they are known. */
 } tkm_source_state;
+
+typedef struct tkm_part_size {
+    uint64_t documents, tokens; /* What it gives its split, with any repeats. */
+    uint64_t available_tokens;  /* What it has. */
+} tkm_part_size;
 
 typedef struct tkm_split_state {
     tkm_rows rows;
-    tkm_spill_size *parts;                   /* What each part gave. */
+    tkm_part_size *parts;
+    tkm_spill_stretches selected; /* Its documents, part after part. No stretch is empty. */
     uint64_t first_own_shard, end_own_shard; /* Those that a task writes. */
 } tkm_split_state;
 
@@ -44,6 +52,9 @@ typedef struct tkm_session {
 
     tkm_source_state *sources;
     tkm_split_state *splits;
+    tkm_spill
+        encoded;    /* The spilled sources, one after another, so that they take only two files. */
+    tkm_spill view; /* Those of their documents that were chosen one by one. */
     uint64_t steps_done, steps_reached; /* A resumed run reaches steps that are done already. */
     tkm_flow flow;                      /* Of the current step. */
 
@@ -51,6 +62,13 @@ typedef struct tkm_session {
     tkm_buffer checkpoint; /* The one that is being saved. */
     char *first_skip;
 } tkm_session;
+
+/* The columns that must travel with a job's documents as far as their rows. */
+static inline tkm_column_set tkm_row_columns(const tkm_pack *job) {
+    return job->layout.trace
+               ? TKM_COLUMN_BIT(TKM_DOCUMENT_FILE) | TKM_COLUMN_BIT(TKM_DOCUMENT_RECORD)
+               : 0;
+}
 
 /* Work for all threads, and how to show it. */
 typedef struct tkm_step_work {

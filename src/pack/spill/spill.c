@@ -5,6 +5,9 @@
 #include "base/folder.h"
 #include "pack/spill/spill_chain.h"
 
+/* A call to read costs about as much as copying the first number of bytes. */
+enum { READ_COST_BYTES = 2048, JOINT_READ_BYTES = 32 * 1024 };
+
 static tkm_status open_file(tkm_file *file, const char *stem, const char *suffix,
                             tkm_file_mode mode, uint64_t needed, tkm_error *error) {
     char *path = tkm_format("%s.%s", stem, suffix);
@@ -18,15 +21,22 @@ static tkm_status open_file(tkm_file *file, const char *stem, const char *suffix
     return tkm_fail(error, TKM_ERR_MISMATCH, "%s: was removed or cut short", file->path);
 }
 
-static tkm_status open_files(tkm_spill *spill, const char *stem, tkm_file_mode mode,
-                             tkm_error *error) {
-    TKM_TRY(open_file(&spill->ids, stem, "ids", mode, spill->size.tokens * spill->width, error));
-    return open_file(&spill->index, stem, "index", mode,
-                     spill->size.documents * sizeof(tkm_spill_entry), error);
+/* The words of an entry on disk. */
+static size_t entry_words(const tkm_spill *spill) {
+    return 1 + (size_t)__builtin_popcount(spill->columns);
 }
 
-tkm_status tkm_spill_open(tkm_spill *spill, const char *stem, size_t width, tkm_error *error) {
-    spill->width = width;
+static tkm_status open_files(tkm_spill *spill, const char *stem, tkm_file_mode mode,
+                             tkm_error *error) {
+    bool is_view = spill->columns & TKM_COLUMN_BIT(TKM_BASE_END);
+    if (!is_view)
+        TKM_TRY(
+            open_file(&spill->ids, stem, "ids", mode, spill->size.tokens * spill->width, error));
+    return open_file(&spill->index, stem, "index", mode,
+                     spill->size.documents * entry_words(spill) * sizeof(uint64_t), error);
+}
+
+tkm_status tkm_spill_open(tkm_spill *spill, const char *stem, tkm_error *error) {
     return open_files(spill, stem, TKM_FILE_UPDATE, error);
 }
 
@@ -44,28 +54,89 @@ void tkm_spill_close(tkm_spill *spill) {
 }
 
 tkm_status tkm_spill_sync(const tkm_spill *spill, tkm_error *error) {
-    TKM_TRY(tkm_file_sync(&spill->ids, error));
-    return tkm_file_sync(&spill->index, error);
+    if (spill->ids.path) TKM_TRY(tkm_file_sync(&spill->ids, error));
+    return spill->index.path ? tkm_file_sync(&spill->index, error) : TKM_OK;
 }
 
 tkm_status tkm_spill_remove(tkm_spill *spill, tkm_error *error) {
-    TKM_TRY(tkm_path_remove(spill->ids.path, error));
-    TKM_TRY(tkm_path_remove(spill->index.path, error));
+    if (spill->ids.path) TKM_TRY(tkm_path_remove(spill->ids.path, error));
+    if (spill->index.path) TKM_TRY(tkm_path_remove(spill->index.path, error));
     tkm_spill_close(spill);
     return TKM_OK;
 }
 
+/* The stored entries are read into the same memory, and widened from the last to the first. */
 tkm_status tkm_spill_read_index(const tkm_spill *spill, uint64_t first, size_t count,
                                 tkm_spill_entry *entries, tkm_error *error) {
     if (spill->chain) return tkm_spill_chain_read_index(spill->chain, first, count, entries, error);
-    return tkm_file_read_at(&spill->index, first * sizeof *entries, entries,
-                            count * sizeof *entries, error);
+    size_t size = entry_words(spill) * sizeof(uint64_t);
+    TKM_TRY(tkm_file_read_at(&spill->index, first * size, entries, count * size, error));
+    for (size_t i = count; i-- > 0;) {
+        const uint64_t *word = (const uint64_t *)entries + i * entry_words(spill);
+        tkm_spill_entry entry = {*word++};
+        for (size_t column = 0; column < TKM_SPILL_COLUMNS; column++)
+            if (spill->columns & TKM_COLUMN_BIT(column)) entry.columns[column] = *word++;
+        entries[i] = entry;
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_spill_write_index(const tkm_spill *spill, uint64_t first, size_t count,
+                                 tkm_spill_entry *entries, tkm_error *error) {
+    uint64_t *word = (uint64_t *)entries;
+    for (size_t i = 0; i < count; i++) {
+        tkm_spill_entry entry = entries[i];
+        *word++ = entry.end;
+        for (size_t column = 0; column < TKM_SPILL_COLUMNS; column++)
+            if (spill->columns & TKM_COLUMN_BIT(column)) *word++ = entry.columns[column];
+    }
+    size_t size = entry_words(spill) * sizeof *word;
+    return tkm_file_write_at(&spill->index, first * size, entries, count * size, error);
 }
 
 tkm_status tkm_spill_read_ids(const tkm_spill *spill, uint64_t first, size_t count, char *ids,
                               tkm_error *error) {
     if (spill->chain) return tkm_spill_chain_read_ids(spill->chain, first, count, ids, error);
     return tkm_file_read_at(&spill->ids, first * spill->width, ids, count * spill->width, error);
+}
+
+/* How many pieces, from `first` on, one read should take. */
+static size_t count_close_pieces(const tkm_spill_piece *first, size_t count, size_t width) {
+    size_t taken = 1;
+    for (; taken < count; taken++) {
+        uint64_t end_before = first[taken - 1].first + first[taken - 1].count;
+        uint64_t end = first[taken].first + first[taken].count;
+        if (first[taken].first < end_before || (end - end_before) * width > READ_COST_BYTES ||
+            (end - first->first) * width > JOINT_READ_BYTES)
+            break;
+    }
+    return taken;
+}
+
+tkm_status tkm_spill_read_pieces(const tkm_spill *spill, const tkm_spill_pieces *pieces,
+                                 tkm_error *error) {
+    char joint[JOINT_READ_BYTES];
+    size_t width = spill->width;
+    for (size_t done = 0; done < pieces->size;) {
+        const tkm_spill_piece *first = &pieces->data[done];
+        size_t count = count_close_pieces(first, pieces->size - done, width);
+        uint64_t tokens = first[count - 1].first + first[count - 1].count - first->first;
+        TKM_TRY(
+            tkm_spill_read_ids(spill, first->first, tokens, count > 1 ? joint : first->to, error));
+        for (size_t i = 0; count > 1 && i < count; i++)
+            memcpy(first[i].to, joint + (first[i].first - first->first) * width,
+                   first[i].count * width);
+        done += count;
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_spill_entry_to_batch(const tkm_spill_entry *entry, tkm_column_set columns,
+                                    tkm_token_batch *batch, tkm_error *error) {
+    for (size_t column = 0; column < TKM_DOCUMENT_COLUMN_COUNT; column++)
+        if (columns & TKM_COLUMN_BIT(column))
+            TKM_TRY(TKM_PUSH(&batch->columns[column], error, entry->columns[column]));
+    return TKM_OK;
 }
 
 tkm_status tkm_spill_fail_damaged(const tkm_spill *spill, tkm_error *error) {
@@ -79,104 +150,4 @@ tkm_status tkm_spill_start(const tkm_spill *spill, uint64_t document, uint64_t *
     if (document > 0) TKM_TRY(tkm_spill_read_index(spill, document - 1, 1, &before, error));
     *token = before.end;
     return TKM_OK;
-}
-
-tkm_status tkm_spill_count_before(const tkm_spill *spill, uint64_t token, uint64_t *documents,
-                                  tkm_error *error) {
-    uint64_t low = 0, high = spill->size.documents;
-    while (low < high) {
-        uint64_t middle = low + (high - low) / 2, start = 0;
-        TKM_TRY(tkm_spill_start(spill, middle, &start, error));
-        if (start < token)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    *documents = low;
-    return TKM_OK;
-}
-
-/* The documents and ids of a batch that go to one spill. */
-typedef struct portion {
-    tkm_spill *spill;
-    tkm_spill_size from, to; /* In the batch. */
-    tkm_spill_size at;       /* In the spill. */
-} portion;
-
-typedef struct slot_state {
-    TKM_ARRAY(portion) portions;
-    tkm_spill_entries entries;
-} slot_state;
-
-static size_t spill_of(const tkm_partitioner *partitioner, const tkm_token_batch *batch,
-                       size_t document) {
-    return tkm_key_range(batch->keys.data[document] << partitioner->used_bits, partitioner->count);
-}
-
-static portion next_portion(const tkm_partitioner *partitioner, const tkm_token_batch *batch,
-                            tkm_spill_size from) {
-    if (partitioner->count == 1)
-        return (portion){
-            partitioner->spills, from, {batch->ends.size, tkm_token_batch_tokens(batch)}};
-    size_t spill = spill_of(partitioner, batch, from.documents);
-    size_t low = from.documents + 1, high = batch->ends.size;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (spill_of(partitioner, batch, middle) == spill)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (portion){&partitioner->spills[spill], from, {low, tkm_token_batch_start(batch, low)}};
-}
-
-static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
-    const tkm_token_batch *batch = &slot->batch;
-    slot_state *state = slot->sink_state;
-    state->portions.size = 0;
-    tkm_spill_size done = {0};
-    while (done.documents < batch->ends.size || done.tokens < tkm_token_batch_tokens(batch)) {
-        portion next = next_portion(context, batch, done);
-        next.at = next.spill->size;
-        next.spill->size.documents += next.to.documents - done.documents;
-        next.spill->size.tokens += next.to.tokens - done.tokens;
-        TKM_TRY(TKM_PUSH(&state->portions, error, next));
-        done = next.to;
-    }
-    return TKM_OK;
-}
-
-static tkm_status write_portion(const portion *part, const tkm_token_batch *batch,
-                                tkm_spill_entries *entries, tkm_error *error) {
-    size_t count = part->to.documents - part->from.documents, width = batch->width;
-    TKM_TRY(TKM_RESERVE(entries, count, error));
-    for (size_t i = 0, document = part->from.documents; i < count; i++, document++)
-        entries->data[i] =
-            (tkm_spill_entry){batch->ends.data[document] - part->from.tokens + part->at.tokens,
-                              batch->keys.size > 0 ? batch->keys.data[document] : 0};
-    TKM_TRY(tkm_file_write_at(&part->spill->index, part->at.documents * sizeof(tkm_spill_entry),
-                              entries->data, count * sizeof(tkm_spill_entry), error));
-    tkm_bytes ids = tkm_bytes_slice(tkm_buffer_bytes(&batch->ids), part->from.tokens * width,
-                                    part->to.tokens * width);
-    return tkm_file_write_at(&part->spill->ids, part->at.tokens * width, ids.data, ids.size, error);
-}
-
-static tkm_status write_portions(void *context, tkm_slot *slot, tkm_buffer *scratch,
-                                 tkm_error *error) {
-    (void)context, (void)scratch;
-    slot_state *state = slot->sink_state;
-    for (size_t i = 0; i < state->portions.size; i++)
-        TKM_TRY(write_portion(&state->portions.data[i], &slot->batch, &state->entries, error));
-    return TKM_OK;
-}
-
-static void free_state(void *memory) {
-    slot_state *state = memory;
-    free(state->portions.data);
-    free(state->entries.data);
-}
-
-tkm_sink tkm_spill_sink(tkm_partitioner *partitioner) {
-    static const tkm_sink_ops ops = {sizeof(slot_state), place, write_portions, free_state};
-    return (tkm_sink){&ops, partitioner};
 }

@@ -14,6 +14,7 @@ typedef struct region {
     tkm_spill_size start, end; /* In the chain. */
     tkm_spill files;
     size_t readers;
+    uint64_t lines_before; /* See tkm_spill_chain_renumber(). */
 } region;
 
 struct tkm_spill_chain {
@@ -32,11 +33,15 @@ tkm_status tkm_spill_chain_add(tkm_spill *spill, const char *stem, tkm_spill_siz
     }
     region next = {tkm_arena_copy(&spill->chain->stems, tkm_bytes_of(stem)), from, spill->size,
                    tkm_spill_plus(spill->size, tkm_spill_minus(to, from)),
-                   .files = {.width = spill->width, .size = to}};
+                   .files = {spill->width, spill->columns, to}};
     if (!next.stem) return tkm_fail_memory(error);
     TKM_TRY(TKM_PUSH(&spill->chain->regions, error, next));
     spill->size = next.end;
     return TKM_OK;
+}
+
+void tkm_spill_chain_renumber(tkm_spill *spill, uint64_t lines_before) {
+    spill->chain->regions.data[spill->chain->regions.size - 1].lines_before = lines_before;
 }
 
 static void close_idle(tkm_spill_chain *self) {
@@ -100,7 +105,11 @@ tkm_status tkm_spill_chain_read_index(tkm_spill_chain *chain, uint64_t first, si
             &in->files, at - in->start.documents + in->from.documents, taken, entries, error);
         leave(chain, in);
         TKM_TRY(status);
-        for (size_t i = 0; i < taken; i++) entries[i].end += in->start.tokens - in->from.tokens;
+        for (size_t i = 0; i < taken; i++) {
+            entries[i].end += in->start.tokens - in->from.tokens;
+            uint64_t *record = &entries[i].columns[TKM_DOCUMENT_RECORD];
+            *record = tkm_record_number_resolve(*record, in->lines_before);
+        }
         entries += taken;
         at += taken;
     }

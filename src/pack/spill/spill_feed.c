@@ -2,17 +2,13 @@
 
 #include <stdlib.h>
 
-typedef struct record {
-    uint64_t key;
-    size_t start, size; /* In bytes of `unsorted`. */
-} record;
-
-typedef TKM_ARRAY(record) records;
+#include "pack/spill/keyed.h"
 
 typedef struct slot_state {
-    tkm_spill_entries entries;
+    tkm_spill_entries entries; /* Of the claim's documents, with ends counted from its start. */
+    tkm_spill_pieces pieces;
     tkm_buffer unsorted;
-    records sorted, spare;
+    tkm_keyed_list sorted;
 } slot_state;
 
 /* The work of one slot. */
@@ -20,14 +16,6 @@ typedef struct claim {
     const tkm_spill_stretch *stretch;
     tkm_spill_size from, to;
 } claim;
-
-uint64_t tkm_stretches_bytes(const tkm_spill_stretches *stretches) {
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < stretches->size; i++)
-        bytes +=
-            tkm_spill_bytes(tkm_stretch_size(&stretches->data[i]), stretches->data[i].spill->width);
-    return bytes;
-}
 
 static uint64_t claim_bytes(const claim *work) {
     size_t width = work->stretch->spill->width;
@@ -74,78 +62,108 @@ static tkm_status claim_next(tkm_spill_feed *self, tkm_slot *slot, claim *work, 
     return TKM_OK;
 }
 
-/* Leaves each entry's end counted from the claim's start. */
-static tkm_status read_claim(const claim *work, tkm_spill_entries *entries, tkm_buffer *ids,
-                             tkm_error *error) {
+/* A claim that ends no document is a piece of one, whose entry is read all the same. */
+static tkm_status read_entries(const claim *work, tkm_spill_entries *entries, tkm_error *error) {
     const tkm_spill *spill = work->stretch->spill;
-    size_t count = work->to.documents - work->from.documents;
-    size_t bytes = (work->to.tokens - work->from.tokens) * spill->width;
-    entries->size = ids->size = 0;
+    size_t count = TKM_MAX(work->to.documents - work->from.documents, 1);
+    entries->size = 0;
     TKM_TRY(TKM_RESERVE(entries, count, error));
-    TKM_TRY(TKM_RESERVE(ids, bytes, error));
     entries->size = count;
-    ids->size = bytes;
     TKM_TRY(tkm_spill_read_index(spill, work->from.documents, count, entries->data, error));
-    for (uint64_t i = 0, start = work->from.tokens; i < count; i++) {
-        uint64_t end = TKM_MIN(entries->data[i].end, work->to.tokens);
+    uint64_t start = work->from.tokens;
+    for (tkm_spill_entry *entry = entries->data; entry < entries->data + count; entry++) {
+        uint64_t end = TKM_MIN(entry->end, work->to.tokens);
         if (end < start) return tkm_spill_fail_damaged(spill, error);
-        entries->data[i].end = end - work->from.tokens;
+        if (spill->base) entry->columns[TKM_BASE_END] -= entry->end - end;
+        entry->end = end - work->from.tokens;
         start = end;
     }
-    return tkm_spill_read_ids(spill, work->from.tokens, bytes / spill->width, ids->data, error);
-}
-
-static void merge(const record *from, size_t middle, size_t count, record *to) {
-    for (size_t left = 0, right = middle, i = 0; i < count; i++) {
-        bool takes_right = left == middle || (right < count && from[right].key < from[left].key);
-        to[i] = from[takes_right ? right : left];
-        right += takes_right;
-        left += !takes_right;
-    }
-}
-
-/* Stable, as qsort() need not be: documents with equal keys stay in the order of their parts. */
-static tkm_status sort_records(slot_state *state, tkm_error *error) {
-    size_t count = state->sorted.size;
-    state->spare.size = 0;
-    TKM_TRY(TKM_RESERVE(&state->spare, count, error));
-    state->spare.size = count;
-    for (size_t run = 1; run < count; run *= 2) {
-        for (size_t at = 0; at < count; at += 2 * run)
-            merge(state->sorted.data + at, TKM_MIN(run, count - at), TKM_MIN(2 * run, count - at),
-                  state->spare.data + at);
-        records merged = state->spare;
-        state->spare = state->sorted;
-        state->sorted = merged;
-    }
     return TKM_OK;
+}
+
+static uint64_t start_of(const tkm_spill_entries *entries, size_t document) {
+    return document > 0 ? entries->data[document - 1].end : 0;
+}
+
+static tkm_status read_view(const tkm_spill *view, slot_state *state, char *ids, tkm_error *error) {
+    tkm_spill_pieces *pieces = &state->pieces;
+    pieces->size = 0;
+    for (size_t i = 0; i < state->entries.size; i++) {
+        const tkm_spill_entry *entry = &state->entries.data[i];
+        uint64_t start = start_of(&state->entries, i), count = entry->end - start;
+        tkm_spill_piece piece = {entry->columns[TKM_BASE_END] - count, count,
+                                 ids + start * view->width};
+        tkm_spill_piece *last = pieces->size > 0 ? &pieces->data[pieces->size - 1] : NULL;
+        if (last && last->first + last->count == piece.first)
+            last->count += count;
+        else
+            TKM_TRY(TKM_PUSH(pieces, error, piece));
+    }
+    return tkm_spill_read_pieces(view->base, pieces, error);
+}
+
+static tkm_status read_claim(const claim *work, slot_state *state, tkm_buffer *ids,
+                             tkm_error *error) {
+    const tkm_spill *spill = work->stretch->spill;
+    size_t tokens = work->to.tokens - work->from.tokens;
+    TKM_TRY(read_entries(work, &state->entries, error));
+    ids->size = 0;
+    TKM_TRY(TKM_RESERVE(ids, tokens * spill->width, error));
+    ids->size = tokens * spill->width;
+    return spill->base ? read_view(spill, state, ids->data, error)
+                       : tkm_spill_read_ids(spill, work->from.tokens, tokens, ids->data, error);
+}
+
+static tkm_status sort_claim(const tkm_spill_feed *self, const claim *work, slot_state *state,
+                             tkm_error *error) {
+    state->sorted.size = 0;
+    for (size_t i = 0; i < state->entries.size; i++) {
+        tkm_spill_entry *entry = &state->entries.data[i];
+        uint64_t start = start_of(&state->entries, i), *key = &entry->columns[TKM_DOCUMENT_KEY];
+        tkm_spilled_document document = {work->stretch,
+                                         {work->from.documents + i, work->from.tokens + start},
+                                         entry->end - start,
+                                         entry};
+        if (!self->key || self->key(self->key_context, &document, key))
+            TKM_TRY(TKM_PUSH(&state->sorted, error, (tkm_keyed){*key, i}));
+    }
+    return tkm_keyed_list_sort(&state->sorted, error);
 }
 
 static tkm_status fill_sorted(const tkm_spill_feed *self, const claim *work, tkm_slot *slot,
                               tkm_error *error) {
     slot_state *state = slot->feed_state;
     tkm_token_batch *batch = &slot->batch;
-    TKM_TRY(read_claim(work, &state->entries, &state->unsorted, error));
-    state->sorted.size = 0;
-    for (size_t i = 0, start = 0; i < state->entries.size; start = state->entries.data[i++].end) {
-        tkm_spill_entry entry = state->entries.data[i];
-        tkm_spill_size at = {work->from.documents + i, work->from.tokens + start};
-        if (self->key && !self->key(self->key_context, work->stretch, at, &entry.key)) continue;
-        record kept = {entry.key, start * batch->width, (entry.end - start) * batch->width};
-        TKM_TRY(TKM_PUSH(&state->sorted, error, kept));
-    }
-    TKM_TRY(sort_records(state, error));
+    TKM_TRY(read_claim(work, state, &state->unsorted, error));
+    TKM_TRY(sort_claim(self, work, state, error));
     TKM_TRY(TKM_RESERVE(&batch->ids, state->unsorted.size, error));
+    tkm_column_set columns = work->stretch->spill->columns | TKM_COLUMN_BIT(TKM_DOCUMENT_KEY);
     for (size_t i = 0; i < state->sorted.size; i++) {
-        record next = state->sorted.data[i];
-        TKM_TRY(
-            tkm_buffer_append(&batch->ids, state->unsorted.data + next.start, next.size, error));
+        size_t document = state->sorted.data[i].number;
+        const tkm_spill_entry *entry = &state->entries.data[document];
+        uint64_t start = start_of(&state->entries, document);
+        TKM_TRY(tkm_buffer_append(&batch->ids, state->unsorted.data + start * batch->width,
+                                  (entry->end - start) * batch->width, error));
         TKM_TRY(tkm_token_batch_end_document(batch, error));
-        TKM_TRY(TKM_PUSH(&batch->keys, error, next.key));
-        if (self->reading == TKM_READ_SORTED_STRETCHES)
-            slot->end = (tkm_feed_position){slot->end.progress, {next.key, 1}};
+        TKM_TRY(tkm_spill_entry_to_batch(entry, columns, batch, error));
     }
+    if (self->reading == TKM_READ_SORTED_STRETCHES)
+        slot->end = (tkm_feed_position){slot->end.progress,
+                                        {work->stretch->documents_before + batch->ends.size}};
     if (state->unsorted.capacity > TKM_BATCH_KEPT_BYTES) tkm_buffer_free(&state->unsorted);
+    return TKM_OK;
+}
+
+static tkm_status fill_in_order(const claim *work, tkm_slot *slot, tkm_error *error) {
+    slot_state *state = slot->feed_state;
+    TKM_TRY(read_claim(work, state, &slot->batch.ids, error));
+    for (size_t i = 0; i < state->entries.size; i++) {
+        const tkm_spill_entry *entry = &state->entries.data[i];
+        if (work->to.documents > work->from.documents)
+            TKM_TRY(TKM_PUSH(&slot->batch.ends, error, entry->end));
+        TKM_TRY(
+            tkm_spill_entry_to_batch(entry, work->stretch->spill->columns, &slot->batch, error));
+    }
     return TKM_OK;
 }
 
@@ -157,21 +175,16 @@ static tkm_status fill(void *context, tkm_slot *slot, size_t worker, tkm_error *
     tkm_status status = claim_next(self, slot, &work, error);
     pthread_mutex_unlock(&self->lock);
     if (status != TKM_OK || !work.stretch) return status;
-    if (self->reading != TKM_READ_IN_ORDER) return fill_sorted(self, &work, slot, error);
-
-    slot_state *state = slot->feed_state;
-    TKM_TRY(read_claim(&work, &state->entries, &slot->batch.ids, error));
-    for (size_t i = 0; i < state->entries.size; i++)
-        TKM_TRY(TKM_PUSH(&slot->batch.ends, error, state->entries.data[i].end));
-    return TKM_OK;
+    return self->reading == TKM_READ_IN_ORDER ? fill_in_order(&work, slot, error)
+                                              : fill_sorted(self, &work, slot, error);
 }
 
 static void free_state(void *memory) {
     slot_state *state = memory;
     free(state->entries.data);
+    free(state->pieces.data);
     tkm_buffer_free(&state->unsorted);
     free(state->sorted.data);
-    free(state->spare.data);
 }
 
 tkm_feed tkm_spill_feed_of(tkm_spill_feed *feed) {
