@@ -71,7 +71,7 @@ def test_refusals_name_the_member(tmp_path):
     assert "bad.zip/x/a.jsonl:2: " in refusal(bad)
     assert "table.tar/a.parquet: " in refusal(archive(tmp_path / "table.tar", {"a.parquet": b"x"}))
     (tmp_path / "a.jsonl").write_bytes(jsonl(["one"]))
-    assert "mixes formats" in refusal(tmp_path)
+    assert "mixes formats" in refusal(tmp_path) and "mixes formats" in refusal(tmp_path / "*")
 
 
 def test_splits_in_an_archive_are_kept_apart(tmp_path):

@@ -36,6 +36,11 @@ def test_what_is_left_out_is_in_the_manifest(tmp_path):
     assert left_out(tmp_path / "a.jsonl") == {}
 
 
+def test_only_our_own_staging_folders_are_passed_over(tmp_path):
+    make(tmp_path, "a.jsonl", "crawl.staging/b.jsonl", "out.staging/dataset/c.jsonl")
+    assert documents(tmp_path) == ["a.jsonl", "crawl.staging/b.jsonl"]
+
+
 def test_source_code_is_not_dropped_for_a_text_file_beside_it(tmp_path):
     make(tmp_path, "requirements.txt").joinpath("model.py").write_text("pass\n" * 20_000)
     assert "model.py" in refusal(tmp_path)
@@ -54,6 +59,7 @@ def test_spark_output_gives_what_pyarrow_gives(tmp_path):
     assert documents(tmp_path) == documents(tmp_path / "**/*.parquet") == expected
     assert documents(tmp_path / "_s*/*") == ["_staged/part-0"]
     assert "Delta table" in refusal(make(tmp_path, "_delta_log/0.json"))
+    assert "Hudi table" in refusal(make(tmp_path / "hudi", "a.jsonl", ".hoodie/0.commit"))
 
 
 def test_what_datasets_keeps_apart_is_never_merged(tmp_path):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import lzma
 import os
 import random
 import subprocess
@@ -10,6 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from corpus.documents import documents, jsonl, refusal
+from pack.packing import contents
+from pack.test_memory import peak_mib
 from support import BUILD, run_tokenmill
 
 
@@ -31,6 +34,22 @@ def test_later_files_keep_their_order_and_their_errors(tmp_path):
     assert "04.jsonl.gz:" in refusal(tmp_path, *flags)
     (tmp_path / "02.jsonl.gz").write_bytes(gzip.compress(jsonl(parts[2]) + b"{}\n"))
     assert "02.jsonl.gz:4001: " in refusal(tmp_path, *flags)
+
+
+@pytest.mark.slow
+def test_files_that_are_decoded_ahead_wait_on_the_disk(tmp_path):
+    """xz is so slow that most threads are idle, and would hold all the text that they decode."""
+    unit = jsonl(texts(0, 2000))
+    stored = lzma.compress(unit, preset=0) * (24 * 2**20 // len(unit))
+    (tmp_path / "in").mkdir()
+    for number in range(8):
+        (tmp_path / "in" / f"{number}.jsonl.xz").write_bytes(stored)
+    job = [tmp_path / "in", "-t", "bytes", "--format", "raw"]
+    assert (
+        peak_mib("pack", *job, "-o", tmp_path / "many", "--threads", 3, "--memory", "160MiB") < 160
+    )
+    run_tokenmill("pack", *job, "-o", tmp_path / "one", "--threads", 1)
+    assert contents(tmp_path / "many") == contents(tmp_path / "one")
 
 
 def write(path, rows):

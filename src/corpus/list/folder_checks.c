@@ -21,13 +21,11 @@ static tkm_status check_copies(tkm_selection *folder) {
 }
 
 tkm_status tkm_check_formats(tkm_selection *selection) {
-    tkm_name_facts seen = {0};
+    tkm_input_format seen = TKM_FORMAT_UNKNOWN;
     for (size_t i = 0, first = 0; i < selection->names.size; i++) {
-        tkm_name_facts facts = tkm_name_facts_of(name_at(selection, i));
-        if (!facts.format && !facts.is_archive) continue;
-        if (!seen.format && !seen.is_archive) seen = facts, first = i;
-        /* An archive beside other data may well hold the same. */
-        if (facts.format != seen.format)
+        tkm_input_format format = tkm_name_facts_of(name_at(selection, i)).format;
+        if (!seen) seen = format, first = i;
+        if (format && format != seen)
             return tkm_selection_refuse(selection, "mixes formats", name_at(selection, first),
                                         name_at(selection, i));
     }

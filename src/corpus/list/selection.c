@@ -139,14 +139,24 @@ static bool is_held_out(const tkm_selection *self, const void *context, size_t i
 }
 
 /* Such a folder keeps the files of the table's earlier versions too. */
-static tkm_status refuse_versioned_table(const tkm_selection *self) {
-    for (size_t i = 0; i < self->names.size; i++)
-        if (strstr(name_at(self, i), "_delta_log/"))
+static tkm_status refuse_versioned_table(const tkm_selection *self, const tkm_strings *names) {
+    for (size_t i = 0; !self->search->pattern && i < names->size; i++) {
+        bool is_hudi = strcmp(tkm_path_name(names->data[i]), ".hoodie") == 0;
+        if (is_hudi || strstr(names->data[i], "_delta_log/"))
             return tkm_fail(self->error, TKM_ERR_UNSUPPORTED,
-                            "%s: holds a Delta table, whose log says which of its files count; "
+                            "%s: holds a %s table, whose log says which of its files count; "
                             "export it as Parquet, or name the files with a glob in quotes",
-                            self->search->label);
+                            self->search->label, is_hudi ? "Hudi" : "Delta");
+    }
     return TKM_OK;
+}
+
+/* Not even a glob takes both: an archive is often kept beside what was unpacked from it. */
+static tkm_status refuse_archive_beside_data(tkm_selection *self) {
+    const char *archive = NULL, *other = NULL;
+    for (size_t i = 0; i < self->names.size; i++)
+        *(tkm_name_facts_of(name_at(self, i)).is_archive ? &archive : &other) = name_at(self, i);
+    return archive && other ? tkm_selection_refuse(self, "mixes formats", other, archive) : TKM_OK;
 }
 
 static bool has_tables(const tkm_selection *self) {
@@ -223,13 +233,14 @@ static tkm_status find_names(tkm_selection *self) {
                                  &self->names, &hidden, self->error);
     for (size_t i = 0; status == TKM_OK && i < hidden.size; i++)
         status = note_left_out(self, hidden.data[i], "hidden");
+    if (status == TKM_OK) status = refuse_versioned_table(self, &hidden);
     tkm_strings_free(&hidden);
     return status;
 }
 
 static tkm_status narrow(tkm_selection *self) {
     bool is_folder = !self->search->pattern;
-    if (is_folder) TKM_TRY(refuse_versioned_table(self));
+    TKM_TRY(refuse_versioned_table(self, &self->names));
     if (is_folder) TKM_TRY(tkm_follow_saved_dataset(self));
     TKM_TRY(drop(self, is_metadata, NULL, "metadata", false));
     TKM_TRY(tkm_selection_drop(self, is_scratch, NULL, "marked as scratch by a leading _"));
@@ -241,6 +252,7 @@ static tkm_status narrow(tkm_selection *self) {
     /* A shard that is held out is not missing. */
     if (is_folder) TKM_TRY(tkm_check_shards(self));
     TKM_TRY(tkm_selection_drop(self, is_held_out, NULL, "given for validation"));
+    TKM_TRY(refuse_archive_beside_data(self));
     if (is_folder) TKM_TRY(tkm_check_formats(self));
     return is_folder && !self->is_declared ? tkm_check_splits(self) : TKM_OK;
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/lock.h"
+
 enum { MAX_DEPTH = 128 };
 
 typedef struct walk {
@@ -18,13 +20,27 @@ typedef struct walk {
     tkm_error *error;
 } walk;
 
-/* So that an output inside its own input folder does not become input on the next run. */
-static tkm_status find_whether_ours(const char *path, bool *is_ours, tkm_error *error) {
-    char *manifest = tkm_path_join(path, "tokenmill.json");
-    if (!manifest) return tkm_fail_memory(error);
-    *is_ours = tkm_path_has_suffix(path, ".staging") || tkm_path_kind_of(manifest) == TKM_PATH_FILE;
-    free(manifest);
+static tkm_status holds_any(const char *folder, const char *const *names, bool *is_found,
+                            tkm_error *error) {
+    for (; *names && !*is_found; names++) {
+        char *path = tkm_path_join(folder, *names);
+        if (!path) return tkm_fail_memory(error);
+        *is_found = tkm_path_kind_of(path) != TKM_PATH_ABSENT;
+        free(path);
+    }
     return TKM_OK;
+}
+
+/* So that an output inside its own input folder does not become input on the next run. A user's
+ * folder may be named "x.staging" too. */
+static tkm_status find_whether_ours(const char *path, bool *is_ours, tkm_error *error) {
+    static const char *const of_dataset[] = {"tokenmill.json", NULL};
+    static const char *const of_staging[] = {TKM_LOCK_NAME, "dataset",    "scratch",
+                                             "plan",        "checkpoint", NULL};
+    *is_ours = false;
+    TKM_TRY(holds_any(path, of_dataset, is_ours, error));
+    return tkm_path_has_suffix(path, ".staging") ? holds_any(path, of_staging, is_ours, error)
+                                                 : TKM_OK;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): MAX_DEPTH limits it. */
