@@ -5,11 +5,6 @@
 
 #include "dataset/format.h"
 
-/* Counted from the shard's start. */
-typedef struct tkm_batch_start {
-    uint64_t offset, row, token, sequence;
-} tkm_batch_start;
-
 struct tkm_closing_batch {
     const tkm_shard *shard;
     tkm_batch_start first;

@@ -116,6 +116,7 @@ bool tkm_run_walk_next(tkm_run_walk *walk, tkm_stretch *out) {
     walk->rows += out->rows;
     cursor->tokens += out->tokens;
     cursor->rows += out->rows + out->cuts_row;
-    if (out->ends_shard || last < rows) end_batch(layout, cursor, out->ends_shard);
+    out->ends_batch = out->ends_shard || last < rows;
+    if (out->ends_batch) end_batch(layout, cursor, out->ends_shard);
     return true;
 }

@@ -17,7 +17,7 @@ typedef struct tkm_stretch {
     tkm_write_cursor at;
     size_t first_token, tokens, first_row, rows; /* In the run. */
     bool cuts_row; /* It ends one more row than `rows`, in the middle, since the shard is full. */
-    bool ends_shard;
+    bool ends_batch, ends_shard;
     size_t first_sequence, sequences;
     size_t first_span, spans;
 } tkm_stretch;

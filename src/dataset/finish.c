@@ -87,6 +87,7 @@ static tkm_status close_last_shard(finishing *job, size_t split, const tkm_write
     shard->files.rows = end->rows - end->shard_first_row;
     shard->files.sequences = end->sequences - end->shard_first_sequence;
     shard->files.spans = end->shard_spans;
+    shard->files.first_open = tkm_first_open_batch(&job->writer->layout, end);
     if (shard->written != shard->files.tokens + shard->files.rows)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "%s: a part of it was never written",
                         tkm_output_name(shard->files.data));

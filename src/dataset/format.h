@@ -24,13 +24,19 @@ typedef enum tkm_scratch_kind {
     TKM_SCRATCH_KINDS
 } tkm_scratch_kind;
 
-/* A shard whose ids have all been written. */
+/* Where a batch begins: in the data file, and in the shard's rows, tokens and sequences. */
+typedef struct tkm_batch_start {
+    uint64_t offset, row, token, sequence;
+} tkm_batch_start;
+
+/* A shard whose ids have all been written; for close_batch(), the shard up to that batch's end. */
 typedef struct tkm_shard {
     const tkm_dataset_layout *layout;
     uint64_t rows, tokens, sequences, spans;
     tkm_output *data, *index, *lengths, *trace;
     tkm_file scratch[TKM_SCRATCH_KINDS];
-    size_t threads; /* That may close it. */
+    size_t threads;             /* That may close it. */
+    tkm_batch_start first_open; /* The batches before it are closed already. */
 } tkm_shard;
 
 /* Where rows end, in tokens from the shard's start: those from `first` on, but at most
@@ -109,7 +115,10 @@ typedef struct tkm_format_ops {
     uint64_t (*batch_size)(const tkm_dataset_layout *layout, uint64_t rows, uint64_t tokens,
                            uint64_t sequences);
 
-    /* Writes all but the ids, and ends both files. */
+    /* Writes all of one batch but its ids, which are written. May be NULL. */
+    tkm_status (*close_batch)(const tkm_shard *shard, tkm_batch_start first, tkm_error *error);
+
+    /* Writes all that is left, and ends both files. */
     tkm_status (*close_shard)(const tkm_shard *shard, tkm_error *error);
     tkm_status (*describe)(const tkm_dataset_summary *dataset, tkm_error *error); /* May be NULL. */
 
@@ -125,6 +134,12 @@ extern const tkm_format_ops tkm_format_hf, tkm_format_megatron, tkm_format_npy, 
     tkm_format_llmc;
 
 const tkm_format_ops *tkm_format_of(const tkm_dataset_layout *layout);
+
+/* Whether some column is made from the ids in the file, once the shard has them all. */
+static inline bool tkm_layout_reads_ids_back(const tkm_dataset_layout *layout) {
+    return layout->labels || layout->pairs;
+}
+
 bool tkm_format_has_index(const tkm_dataset_layout *layout);
 bool tkm_format_has_lengths_file(const tkm_dataset_layout *layout);
 

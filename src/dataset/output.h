@@ -2,8 +2,7 @@
 #ifndef TKM_DATASET_OUTPUT_H
 #define TKM_DATASET_OUTPUT_H
 
-#include "base/digest.h"
-#include "base/file.h"
+#include "dataset/write_queue.h"
 
 typedef struct tkm_output tkm_output;
 
@@ -18,10 +17,14 @@ tkm_status tkm_output_open(const char *folder, const char *name, tkm_output **ou
                            tkm_error *error);
 void tkm_output_free(tkm_output *output);
 
+/* Sends its writes through `queue`, where the file system allows. The file then lacks some of its
+ * bytes until the queue is flushed or the output ends. */
+void tkm_output_use_queue(tkm_output *output, tkm_write_queue *queue);
+
 const char *tkm_output_name(const tkm_output *output);
 const tkm_file *tkm_output_file(const tkm_output *output);
 
-/* Digests each block that it completes, while that is still in the page cache. */
+/* Digests each block that it completes. */
 tkm_status tkm_output_write(tkm_output *output, uint64_t offset, const void *data, size_t size,
                             tkm_error *error);
 

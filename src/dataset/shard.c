@@ -75,6 +75,7 @@ static tkm_status open_scratch(const tkm_writer *writer, size_t split, uint64_t 
 static tkm_status open_files(const tkm_writer *writer, tkm_open_shard *shard, tkm_error *error) {
     const tkm_format_ops *format = tkm_format_of(&writer->layout);
     TKM_TRY(open_output(writer, shard, format->data_suffix, &shard->files.data, error));
+    if (writer->queue) tkm_output_use_queue(shard->files.data, writer->queue);
     if (tkm_format_has_index(&writer->layout))
         TKM_TRY(open_output(writer, shard, format->index_suffix, &shard->files.index, error));
     if (tkm_format_has_lengths_file(&writer->layout))
@@ -94,6 +95,7 @@ static void free_shard(tkm_open_shard *shard) {
     tkm_output_free(shard->files.trace);
     for (size_t kind = 0; kind < TKM_SCRATCH_KINDS; kind++)
         tkm_file_close(&shard->files.scratch[kind]);
+    free(shard->batches.data);
     free(shard);
 }
 

@@ -9,12 +9,20 @@
 #include "dataset/format.h"
 #include "dataset/trace/input_names.h"
 
+/* A batch of which only some stretches are written. They are counted as for a shard. */
+typedef struct tkm_open_batch {
+    uint64_t first_row, written;
+    uint64_t total; /* 0 until the stretch that ends it is written. */
+    uint64_t end_row, end_sequence;
+} tkm_open_batch;
+
 typedef struct tkm_open_shard {
     tkm_shard files;
     size_t split;
     uint64_t number;
     uint64_t written; /* Tokens plus rows. It is complete when this reaches their final sum. */
     bool has_end;
+    TKM_ARRAY(tkm_open_batch) batches;
     struct tkm_open_shard *next;
 } tkm_open_shard;
 
@@ -27,6 +35,7 @@ struct tkm_writer {
     bool found_files; /* An earlier run has written to the folder. */
     pthread_mutex_t lock;
     tkm_open_shard *open_shards;
+    tkm_write_queue *queue; /* May be NULL. */
     TKM_ARRAY(tkm_output *) added_files;
     tkm_input_names input_names;
 };
@@ -54,6 +63,15 @@ void tkm_shard_release(tkm_writer *writer, tkm_open_shard *shard);
 
 tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_placed_rows *run,
                            const tkm_stretch *stretch, tkm_error *error);
+
+/* Counts a stretch that is written, and closes its batch if that is now complete. A shard's last
+ * batch is closed with the shard. */
+tkm_status tkm_shard_count_in_batch(tkm_writer *writer, tkm_open_shard *shard,
+                                    const tkm_stretch *stretch, tkm_error *error);
+
+/* The first batch that is left to close, of a shard whose last batch holds `at`. */
+tkm_batch_start tkm_first_open_batch(const tkm_dataset_layout *layout, const tkm_write_cursor *at);
+
 /* Writes all that its files still lack, and digests them. */
 tkm_status tkm_shard_complete(tkm_shard *shard, size_t threads, tkm_shard_record *out,
                               tkm_error *error);

@@ -64,6 +64,7 @@ void tkm_writer_free(tkm_writer *writer) {
     for (size_t i = 0; i < writer->added_files.size; i++)
         tkm_output_free(writer->added_files.data[i]);
     free((void *)writer->added_files.data);
+    tkm_write_queue_free(writer->queue);
     pthread_mutex_destroy(&writer->lock);
     tkm_input_names_free(&writer->input_names);
     tkm_arena_free(&writer->arena);
@@ -73,6 +74,13 @@ void tkm_writer_free(tkm_writer *writer) {
 tkm_status tkm_writer_name_input(tkm_writer *writer, const char *source, const char *file,
                                  tkm_error *error) {
     return tkm_input_names_add(&writer->input_names, source, file, error);
+}
+
+/* A file that is read again, for its labels or its SHA-256, is better left in the page cache. */
+tkm_status tkm_writer_use_buffers(tkm_writer *writer, size_t count, tkm_error *error) {
+    if (count == 0 || tkm_layout_reads_ids_back(&writer->layout) || writer->layout.sha256)
+        return TKM_OK;
+    return tkm_write_queue_new(count, &writer->queue, error);
 }
 
 /* It stays open until it is synced, to learn of any error. */
@@ -102,6 +110,7 @@ static bool count_written(tkm_writer *writer, tkm_open_shard *shard, const tkm_s
         shard->files.sequences =
             stretch->at.sequences - stretch->at.shard_first_sequence + stretch->sequences;
         shard->files.spans = stretch->at.shard_spans + stretch->spans;
+        shard->files.first_open = tkm_first_open_batch(&writer->layout, &stretch->at);
         shard->has_end = true;
     }
     bool is_complete = shard->has_end && shard->written == shard->files.tokens + shard->files.rows;
@@ -133,6 +142,7 @@ tkm_status tkm_writer_write(tkm_writer *writer, size_t split, const tkm_write_cu
         tkm_open_shard *shard;
         TKM_TRY(tkm_shard_get(writer, split, stretch.at.shard, &shard, error));
         TKM_TRY(tkm_shard_write(shard, run, &stretch, error));
+        TKM_TRY(tkm_shard_count_in_batch(writer, shard, &stretch, error));
         if (count_written(writer, shard, &stretch)) TKM_TRY(close_shard(writer, shard, error));
     }
     return TKM_OK;
@@ -162,6 +172,7 @@ static tkm_status sync_path(void *context, size_t worker, size_t task, tkm_error
 
 tkm_status tkm_writer_sync_with(tkm_writer *writer, bool with_scratch, tkm_strings *paths,
                                 tkm_error *error) {
+    if (writer->queue) TKM_TRY(tkm_write_queue_flush(writer->queue, NULL, error));
     /* By path, since a shard may be closed meanwhile. */
     pthread_mutex_lock(&writer->lock);
     tkm_status status = list_open_files(writer, with_scratch, paths, error);

@@ -69,6 +69,10 @@ tkm_status tkm_writer_open(const char *folder, const char *scratch,
                            size_t split_count, tkm_writer **out, tkm_error *error);
 void tkm_writer_free(tkm_writer *writer);
 
+/* Lets it use up to `count` buffers of TKM_DIGEST_BLOCK bytes; see write_queue.h. Call it before
+ * the first write. */
+tkm_status tkm_writer_use_buffers(tkm_writer *writer, size_t count, tkm_error *error);
+
 /* Moves `cursor` past the run, in a few binary searches. It does not read the ids. */
 void tkm_writer_advance(const tkm_writer *writer, tkm_write_cursor *cursor,
                         const tkm_placed_rows *run);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/digest.h"
 #include "base/resident.h"
 #include "job/row_shape.h"
 
@@ -23,10 +24,19 @@ static uint64_t bytes_per_thread(const tkm_pack *job) {
            4 * (tkm_fit_window(job->shape.length) - tkm_fit_window(0)) * job->width;
 }
 
+/* Two blocks are being filled and two wait for the disk; many threads write further apart. Under a
+ * tight bound, the memory is better spent on threads. */
+size_t tkm_write_buffer_count(const tkm_pack *job) {
+    uint64_t limit = job->options.memory;
+    if (limit > 0 && limit < TKM_GIB) return 0;
+    return TKM_MIN(4 + job->encoding.threads / 2, (size_t)32);
+}
+
 tkm_status tkm_memory_fit(tkm_pack *job, tkm_error *error) {
     uint64_t limit = job->options.memory, each = bytes_per_thread(job);
     if (limit == 0) return TKM_OK;
-    uint64_t fixed = tkm_resident_bytes() + SHARED_BYTES;
+    uint64_t fixed =
+        tkm_resident_bytes() + SHARED_BYTES + tkm_write_buffer_count(job) * TKM_DIGEST_BLOCK;
     if (limit < fixed + each)
         return tkm_fail(error, TKM_ERR_LIMIT,
                         "--memory is %" PRIu64 " bytes, but this process and one thread need about "

@@ -10,4 +10,7 @@ tkm_status tkm_memory_fit(tkm_pack *job, tkm_error *error);
 /* TKM_ERR_MEMORY if the process holds more than `limit`. */
 tkm_status tkm_memory_check(uint64_t limit, tkm_error *error);
 
+/* How many buffers the dataset's writer may hold. */
+size_t tkm_write_buffer_count(const tkm_pack *job);
+
 #endif

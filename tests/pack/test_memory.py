@@ -1,5 +1,6 @@
 """Memory does not grow with the corpus, and --memory bounds it."""
 
+import shutil
 import subprocess
 import sys
 
@@ -31,8 +32,11 @@ def test_ten_times_the_input_takes_no_more_memory(tmp_path, name, flags):
     peaks = []
     for copies in (4, 40):
         (tmp_path / name).write_bytes(unit * copies)
-        peaks.append(peak_mib("pack", tmp_path / name, *flags))
+        # Under this bound there are no write buffers, of which a small output touches only some.
+        peaks.append(peak_mib("pack", tmp_path / name, *flags, "--memory", "500MiB"))
     assert peaks[1] < peaks[0] + 6
+    shutil.rmtree(tmp_path / "out")
+    assert peak_mib("pack", tmp_path / name, *flags) < peaks[0] + 6 + 4 * 4
 
 
 def test_fewer_threads_work_where_not_all_fit(tmp_path):

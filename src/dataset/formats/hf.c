@@ -90,20 +90,23 @@ static tkm_status write_columns(const tkm_closing_batch *batch, tkm_error *error
     return TKM_OK;
 }
 
+static tkm_status close_batch(const tkm_shard *shard, tkm_batch_start first, tkm_error *error) {
+    tkm_closing_batch *batch;
+    tkm_status status = tkm_closing_batch_load(shard, first, &batch, error);
+    if (status == TKM_OK) status = write_columns(batch, error);
+    free(batch);
+    return status;
+}
+
 typedef struct closing {
     const tkm_shard *shard;
     TKM_ARRAY(tkm_batch_start) starts;
 } closing;
 
-static tkm_status write_batch(void *context, size_t worker, size_t number, tkm_error *error) {
+static tkm_status close_listed(void *context, size_t worker, size_t number, tkm_error *error) {
     (void)worker;
     const closing *self = context;
-    tkm_closing_batch *batch;
-    tkm_status status =
-        tkm_closing_batch_load(self->shard, self->starts.data[number], &batch, error);
-    if (status == TKM_OK) status = write_columns(batch, error);
-    free(batch);
-    return status;
+    return close_batch(self->shard, self->starts.data[number], error);
 }
 
 /* Moves `*next` past the shard's batches. */
@@ -124,17 +127,16 @@ static tkm_status list_batches(closing *self, tkm_batch_start *next, tkm_error *
     return TKM_OK;
 }
 
-/* Every block of the digest waits for some batch's header, so this also reads the whole file. */
 static tkm_status close_shard(const tkm_shard *shard, tkm_error *error) {
     char schema[TKM_ARROW_SCHEMA_SIZE];
     batch_plan plan = plan_batch(shard->layout, 0, no_values);
     tkm_arrow_print_schema(plan.columns, plan.column_count, schema);
     TKM_TRY(tkm_output_write(shard->data, 0, schema, sizeof schema, error));
     closing self = {shard};
-    tkm_batch_start end = {sizeof schema};
+    tkm_batch_start end = shard->first_open;
     tkm_status status = list_batches(&self, &end, error);
     if (status == TKM_OK)
-        status = tkm_parallel_for(shard->threads, self.starts.size, write_batch, &self, error);
+        status = tkm_parallel_for(shard->threads, self.starts.size, close_listed, &self, error);
     free(self.starts.data);
     TKM_TRY(status);
     TKM_TRY(tkm_output_write(shard->data, end.offset, end_of_stream, sizeof end_of_stream, error));
@@ -213,6 +215,7 @@ const tkm_format_ops tkm_format_hf = {
     .header_size = TKM_ARROW_SCHEMA_SIZE,
     .batch_header_size = TKM_ARROW_BATCH_SIZE,
     .batch_size = batch_size,
+    .close_batch = close_batch,
     .close_shard = close_shard,
     .describe = tkm_hf_describe,
     .read_shard = read_shard,

@@ -15,6 +15,7 @@ static const struct {
      2000,
      0,
      90000},
+    {"hf, many blocks", {TKM_FORMAT_HF, TKM_ID_INT64}, 3000, 4000, 150000},
     {"hf, no rows", {TKM_FORMAT_HF}, 0, 0, 1},
     {"megatron", {TKM_FORMAT_MEGATRON, TKM_ID_INT32}, 20000, 9, 50000},
     {"megatron, shards", {TKM_FORMAT_MEGATRON, .shard_tokens = 100, .sha256 = true}, 30, 20, 7},
@@ -79,6 +80,7 @@ static void write_in_parallel(size_t i, const sample_split *split, tkm_buffer ex
     tkm_error error;
     workplace place = make_workplace();
     tkm_writer *writer = open_writer(&place, split, (tkm_write_cursor){0}, false);
+    assert_ok(tkm_writer_use_buffers(writer, 2, &error), error);
     run_plan plan = plan_runs(writer, split, cases[i].run_tokens, 2);
     shared_writing job = {writer, &plan};
     assert_ok(tkm_parallel_for(4, plan.runs.size, write_backwards, &job, &error), error);
@@ -90,16 +92,20 @@ static void write_in_parallel(size_t i, const sample_split *split, tkm_buffer ex
 static void write_with_resumes(size_t i, const sample_split *split, tkm_buffer expected) {
     workplace place = make_workplace();
     tkm_writer *writer = open_writer(&place, split, (tkm_write_cursor){0}, false);
+    tkm_error error;
+    assert_ok(tkm_writer_use_buffers(writer, 3, &error), error);
     run_plan plan = plan_runs(writer, split, cases[i].run_tokens, 3);
     size_t count = plan.runs.size, checkpoint = count / 2;
     tkm_write_cursor start = count ? plan.runs.data[checkpoint].at : plan.end;
     write_runs(writer, &plan, 0, checkpoint);
+    assert_ok(tkm_writer_sync(writer, &error), error);
     write_runs(writer, &plan, count * 3 / 4, count);
     tkm_writer_free(writer);
     tkm_buffer found = {0};
     for (int attempt = 0; attempt < 2; attempt++) {
         tkm_buffer_free(&found);
         writer = open_writer(&place, split, start, false);
+        assert_ok(tkm_writer_use_buffers(writer, 2, &error), error);
         write_runs(writer, &plan, checkpoint, count);
         found = finish_writer(writer, plan.end, VOCAB_SIZE);
     }
