@@ -33,7 +33,8 @@ typedef struct tkm_input {
 /** How inputs are read. NULL and 0 give the defaults. Choices are spelled as in the command. */
 typedef struct tkm_input_options {
     size_t struct_size;
-    /** "jsonl", "json", "csv", "tsv", "text", "parquet" or "arrow". Default: by the file's name. */
+    /** "jsonl", "json", "csv", "tsv", "text", "parquet", "arrow" or "wet". Default: by the file's
+     *  name. */
     const char *format;
     /** The field or column that holds the text; dots step into nested ones. Default: "text",
      *  or for conversations the whole record. */

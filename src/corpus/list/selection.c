@@ -9,9 +9,6 @@
 /* The manifest names so many of the files that are left out, and counts the rest. */
 enum { MOST_LISTED = 1000 };
 
-/* Scripts and notes below this size in all are never taken for the corpus itself. */
-#define SLIGHT_TEXT (64 * TKM_KIB)
-
 #define MOST_METADATA_BYTES (64 * TKM_MIB)
 
 static const char *name_at(const tkm_selection *self, size_t index) {
@@ -23,8 +20,7 @@ static char *path_of(const tkm_selection *self, const char *name) {
     return strcmp(root, ".") == 0 ? strdup(name) : tkm_path_join(root, name);
 }
 
-/* False for what is no regular file. */
-static bool examine(const tkm_selection *self, size_t index, tkm_entry *entry) {
+bool tkm_selection_examine(const tkm_selection *self, size_t index, tkm_entry *entry) {
     *entry = (tkm_entry){0};
     if (self->contents) {
         const tkm_listed_member *member = tkm_contents_find(self->contents, name_at(self, index));
@@ -42,7 +38,8 @@ static bool examine(const tkm_selection *self, size_t index, tkm_entry *entry) {
 bool tkm_selection_is_held_out(const tkm_selection *selection, size_t index) {
     const tkm_file_set *held_out = selection->listing->held_out;
     tkm_entry entry;
-    return held_out && examine(selection, index, &entry) && tkm_file_set_has(held_out, &entry);
+    return held_out && tkm_selection_examine(selection, index, &entry) &&
+           tkm_file_set_has(held_out, &entry);
 }
 
 tkm_status tkm_selection_read(const tkm_selection *selection, const char *name, tkm_buffer *text) {
@@ -159,68 +156,6 @@ static tkm_status refuse_archive_beside_data(tkm_selection *self) {
     return archive && other ? tkm_selection_refuse(self, "mixes formats", other, archive) : TKM_OK;
 }
 
-static bool has_tables(const tkm_selection *self) {
-    for (size_t i = 0; i < self->names.size; i++) {
-        tkm_name_facts facts = tkm_name_facts_of(name_at(self, i));
-        if (facts.is_archive || (facts.format && facts.format != TKM_FORMAT_TEXT)) return true;
-    }
-    return false;
-}
-
-/* `context` points to whether Markdown is data here. */
-static bool is_not_data(const tkm_selection *self, const void *context, size_t index) {
-    const char *name = name_at(self, index);
-    tkm_name_facts facts = tkm_name_facts_of(name);
-    if (facts.is_prose) return !*(const bool *)context;
-    if (facts.is_archive || tkm_format_for(&self->listing->corpus->dialect, facts.format))
-        return false;
-    tkm_entry entry;
-    return tkm_name_role_of(name) != TKM_ROLE_UNKNOWN ||
-           (examine(self, index, &entry) && entry.file.size == 0);
-}
-
-static uint64_t size_at(const tkm_selection *self, size_t index) {
-    tkm_entry entry;
-    return examine(self, index, &entry) ? entry.file.size : 0;
-}
-
-/* In a tree of source code or of Markdown, those files are the corpus and not its companions. */
-static tkm_status refuse_outweighed(const tkm_selection *self, bool reads_prose) {
-    uint64_t unread = 0, read = 0;
-    const char *example = NULL;
-    for (size_t i = 0; i < self->names.size; i++) {
-        if (!is_not_data(self, &reads_prose, i) ||
-            tkm_name_role_of(name_at(self, i)) != TKM_ROLE_SOURCE)
-            continue;
-        unread += size_at(self, i);
-        example = name_at(self, i);
-    }
-    if (unread < SLIGHT_TEXT) return TKM_OK;
-    for (size_t i = 0; i < self->names.size && read < unread; i++)
-        if (!is_not_data(self, &reads_prose, i)) read += size_at(self, i);
-    if (read >= unread) return TKM_OK;
-    return tkm_fail(self->error, TKM_ERR_FORMAT,
-                    "%s: most of its text is in files like %s, which are not named as data; read "
-                    "them with --input-format text, or name the files that you want with a glob in "
-                    "quotes",
-                    self->search->label, example);
-}
-
-static tkm_status drop_companions(tkm_selection *self) {
-    bool reads_prose =
-        self->listing->corpus->dialect.format == TKM_FORMAT_TEXT || !has_tables(self);
-    bool has_data = false;
-    for (size_t i = 0; !has_data && i < self->names.size; i++)
-        has_data = !is_not_data(self, &reads_prose, i);
-    if (!has_data && self->names.size > 0)
-        return tkm_fail(
-            self->error, TKM_ERR_NOT_FOUND,
-            "%s: no file's name tells its format (there is %s); pass " TKM_FORMAT_CHOICES,
-            self->search->label, name_at(self, 0));
-    TKM_TRY(refuse_outweighed(self, reads_prose));
-    return tkm_selection_drop(self, is_not_data, &reads_prose, "not named as data");
-}
-
 static tkm_status find_names(tkm_selection *self) {
     const tkm_search *search = self->search;
     if (self->contents) {
@@ -245,7 +180,7 @@ static tkm_status narrow(tkm_selection *self) {
     TKM_TRY(drop(self, is_metadata, NULL, "metadata", false));
     TKM_TRY(tkm_selection_drop(self, is_scratch, NULL, "marked as scratch by a leading _"));
     if (is_folder) TKM_TRY(tkm_follow_card(self));
-    TKM_TRY(drop_companions(self));
+    TKM_TRY(tkm_drop_companions(self));
     if (self->names.size == 0)
         return tkm_fail(self->error, TKM_ERR_NOT_FOUND, "%s: no data file is there",
                         self->search->label);

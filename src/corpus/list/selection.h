@@ -25,6 +25,9 @@ typedef bool (*tkm_name_test)(const tkm_selection *selection, const void *contex
 tkm_status tkm_selection_drop(tkm_selection *selection, tkm_name_test is_unwanted,
                               const void *context, const char *reason);
 
+/* Fills in the size and the identity. False for what is no regular file. */
+bool tkm_selection_examine(const tkm_selection *self, size_t index, tkm_entry *entry);
+
 bool tkm_selection_is_held_out(const tkm_selection *selection, size_t index);
 
 /* Reads a file below the root into `text`, which stays empty if there is none. */
@@ -33,6 +36,9 @@ tkm_status tkm_selection_read(const tkm_selection *selection, const char *name, 
 /* Fails with "the folder WHAT: it has ONE and OTHER", and puts the selection in doubt. */
 tkm_status tkm_selection_refuse(tkm_selection *selection, const char *what, const char *one,
                                 const char *other);
+
+/* Leaves out what is known not to be data, unless it outweighs the data. */
+tkm_status tkm_drop_companions(tkm_selection *self);
 
 /* The steps for a folder. A glob is taken at its word, and has none of them. */
 
