@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "flags/tokenizer.h"
+#include "inspect_row.h"
 #include "tokenmill/dataset.h"
 #include "tokenmill/decode.h"
 
@@ -13,6 +14,8 @@ enum { DEFAULT_SAMPLES = 3, SAMPLE_IDS = 64, PRINTED_IDS = 16, BAR_WIDTH = 40 };
 static const cli_flag flags[] = {
     {"split", 0, CLI_STRING, "NAME", "the split to take sample rows from (default: the first)"},
     {"rows", 0, CLI_COUNT, "N", "sample rows to show, evenly spaced (default 3)", .max = 100000},
+    {"row", 0, CLI_COUNT, "N",
+     "print only this row, counted from 0: its whole text, with the trained tokens marked"},
     {0}};
 const cli_flag_group cli_inspect_dataset_flags = {"For a dataset", flags};
 
@@ -35,14 +38,32 @@ typedef struct length_bin {
     json_int_t shortest, longest, rows;
 } length_bin;
 
+static bool holds_ids(const tkm_dataset_info *info, size_t column) {
+    return strstr(info->columns[column], "_ids") != NULL;
+}
+
+/* That of a preference pair is the sum of its three columns. */
+static tkm_status row_length(const tkm_dataset *dataset, uint64_t row, size_t *length,
+                             tkm_error *error) {
+    const tkm_dataset_info *info = tkm_dataset_describe(dataset);
+    tkm_status status = TKM_OK;
+    *length = 0;
+    for (size_t i = 0; i < info->column_count && holds_ids(info, i) && status == TKM_OK; i++) {
+        const void *ids;
+        size_t count = 0;
+        status = tkm_dataset_row(dataset, row, i, &ids, &count, error);
+        *length += count;
+    }
+    return status;
+}
+
 static tkm_status add_lengths(const tkm_dataset *dataset, json_t *split, tkm_error *error) {
     const tkm_dataset_info *info = tkm_dataset_describe(dataset);
     length_bin bins[65] = {{0}};
     uint64_t step = info->row_length ? info->rows : 1;
     for (uint64_t row = 0; row < info->rows; row += step) {
-        const void *ids;
         size_t count;
-        tkm_status status = tkm_dataset_row(dataset, row, 0, &ids, &count, error);
+        tkm_status status = row_length(dataset, row, &count, error);
         if (status != TKM_OK) return status;
         length_bin *bin = &bins[count ? 64 - __builtin_clzll(count) : 0];
         json_int_t length = (json_int_t)count;
@@ -119,7 +140,7 @@ static tkm_status add_columns(const tkm_dataset *dataset, uint64_t row, json_t *
     tkm_status status = TKM_OK;
     for (size_t column = 1; column < info->column_count && status == TKM_OK; column++) {
         tkm_id_type type = info->column_types[column];
-        if (type == TKM_ID_INT8) continue;
+        if (type == TKM_ID_INT8 || holds_ids(info, column)) continue;
         const void *values = NULL;
         size_t count = 0;
         status = tkm_dataset_row(dataset, row, column, &values, &count, error);
@@ -135,9 +156,8 @@ static tkm_status add_columns(const tkm_dataset *dataset, uint64_t row, json_t *
 
 static tkm_status add_sample(const tkm_dataset *dataset, uint64_t row,
                              const tkm_tokenizer *tokenizer, json_t *samples, tkm_error *error) {
-    const void *values;
     size_t length;
-    tkm_status status = tkm_dataset_row(dataset, row, 0, &values, &length, error);
+    tkm_status status = row_length(dataset, row, &length, error);
     if (status != TKM_OK) return status;
     json_t *sample = json_pack("{ss sI sI s[]}", "split", tkm_dataset_describe(dataset)->split,
                                "row", (json_int_t)row, "length", (json_int_t)length, "ids");
@@ -271,6 +291,34 @@ static void print_text(const char *path, const tkm_dataset_info *info, const jso
             "\nThe tokenizer is not on this machine under that name; give -t to see rows as text.");
 }
 
+static tkm_status print_row(const cli_args *args, const tkm_dataset *dataset, const json_t *facts,
+                            bool as_json, tkm_error *error) {
+    tkm_tokenizer *tokenizer = NULL;
+    tkm_status status = choose_tokenizer(args, facts, &tokenizer, error);
+    if (status == TKM_OK && !tokenizer)
+        status = cli_error(error, TKM_ERR_NOT_FOUND,
+                           "the dataset's tokenizer is not on this machine under the name that it "
+                           "was packed with; give it with -t");
+    if (status == TKM_OK)
+        status = cli_print_row(dataset, cli_count(args, "row", 0), tokenizer, as_json, error);
+    tkm_tokenizer_free(tokenizer);
+    return status;
+}
+
+static tkm_status print_facts(const cli_args *args, const char *path, const tkm_dataset *dataset,
+                              json_t *facts, bool as_json, tkm_error *error) {
+    tkm_status status = put(facts, "kind", json_string("dataset"), error);
+    if (status == TKM_OK) status = add_all_lengths(path, facts, error);
+    if (status == TKM_OK) status = add_samples(args, dataset, facts, error);
+    if (status == TKM_OK && as_json) {
+        json_dumpf(facts, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
+        putchar('\n');
+    } else if (status == TKM_OK) {
+        print_text(path, tkm_dataset_describe(dataset), facts);
+    }
+    return status;
+}
+
 int cli_inspect_dataset(const cli_args *args, const char *path, bool as_json) {
     tkm_error error;
     tkm_dataset *dataset;
@@ -278,15 +326,8 @@ int cli_inspect_dataset(const cli_args *args, const char *path, bool as_json) {
     if (status != TKM_OK) return cli_report(status, &error);
     const tkm_dataset_info *info = tkm_dataset_describe(dataset);
     json_t *facts = cli_parse_json(info->manifest, strlen(info->manifest));
-    status = put(facts, "kind", json_string("dataset"), &error);
-    if (status == TKM_OK) status = add_all_lengths(path, facts, &error);
-    if (status == TKM_OK) status = add_samples(args, dataset, facts, &error);
-    if (status == TKM_OK && as_json) {
-        json_dumpf(facts, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
-        putchar('\n');
-    } else if (status == TKM_OK) {
-        print_text(path, info, facts);
-    }
+    status = cli_given(args, "row") ? print_row(args, dataset, facts, as_json, &error)
+                                    : print_facts(args, path, dataset, facts, as_json, &error);
     json_decref(facts);
     tkm_dataset_free(dataset);
     return cli_report(status, &error);

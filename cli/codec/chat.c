@@ -1,15 +1,23 @@
 #include "codec/chat.h"
 
 #include <ctype.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "codec/input.h"
+#include "codec/marked.h"
 #include "codec/print.h"
 #include "flags/tokenizer.h"
 
 static const cli_flag flags[] = {
     {"chat", 0, CLI_BOOL, NULL,
-     "each conversation (a list of messages, or a record with \"messages\", \"conversations\", or "
-     "\"prompt\" and \"completion\") gives a line {\"ids\": [...]}"},
+     "each conversation, in any form that pack reads, gives a line {\"ids\": [...]}; with --show, "
+     "its text with the trained tokens marked"},
+    {"chat-column", 0, CLI_STRINGS, "PART=FIELD",
+     "the field that holds a part of a conversation, as in prompt=question; may be repeated"},
+    {"reasoning", 0, CLI_CHOICE, NULL, "what becomes of reasoning, as in pack",
+     CLI_CHOICES("keep", "inline", "drop")},
     {"train-on", 0, CLI_CHOICE, NULL, "also print \"labels\", as pack would write them",
      CLI_TRAIN_ON_CHOICES},
     {"render", 0, CLI_BOOL, NULL,
@@ -27,7 +35,7 @@ typedef struct chat_job {
     cli_input input;
     tkm_ids ids;
     tkm_buffer bytes; /* The text, or the mask. */
-    bool renders, as_jsonl, has_labels;
+    bool renders, as_jsonl, shows, has_labels;
 } chat_job;
 
 const char *cli_stray_chat_flag(const cli_args *args) {
@@ -41,6 +49,9 @@ static tkm_status print_conversation(chat_job *job, tkm_bytes record, tkm_error 
                                      : tkm_chat_encode(job->chat, record, &job->ids,
                                                        job->has_labels ? &job->bytes : NULL, error);
     if (status != TKM_OK) return status;
+    if (job->shows)
+        return cli_print_marked(job->tokenizer, job->ids.data, job->bytes.data, job->ids.size, false,
+                                error);
     if (!job->renders) {
         cli_print_labelled_row(&job->ids, job->has_labels ? job->bytes.data : NULL);
     } else if (job->as_jsonl) {
@@ -61,11 +72,12 @@ typedef struct value_search {
 
 /* A conversation may span lines: it ends at the first line break outside all brackets. No string
  * holds a line break, so one there ends a damaged record. */
-static bool find_record_end(value_search *search, tkm_bytes text) {
+static bool find_record_end(value_search *search, tkm_bytes text, bool ends_at_comma) {
     for (; search->at < text.size; search->at++) {
         char byte = text.data[search->at];
         if ((byte == '\n' || byte == '\r') && (search->depth == 0 || search->is_in_string))
             return true;
+        if (ends_at_comma && byte == ',' && search->depth == 0 && !search->is_in_string) return true;
         if (byte == '"') search->is_in_string = !search->is_in_string;
         if (search->is_in_string)
             search->at += byte == '\\';
@@ -75,6 +87,42 @@ static bool find_record_end(value_search *search, tkm_bytes text) {
             search->depth--;
     }
     return false;
+}
+
+/* The next item of an array's inside. It passes white space and commas, and counts the lines. */
+static tkm_bytes take_item(tkm_bytes *rest, uint64_t *line) {
+    for (; rest->size > 0 && (isspace((unsigned char)*rest->data) || *rest->data == ','); rest->size--)
+        *line += *rest->data++ == '\n';
+    value_search search = {0};
+    if (!find_record_end(&search, *rest, true)) search.at = rest->size;
+    tkm_bytes item = {rest->data, search.at};
+    *rest = (tkm_bytes){rest->data + item.size, rest->size - item.size};
+    return item;
+}
+
+static bool is_array_of_records(tkm_bytes inside) {
+    tkm_bytes item = take_item(&inside, &(uint64_t){0});
+    json_t *first = item.size > 0 ? cli_parse_json(item.data, item.size) : NULL;
+    bool is_record = json_is_object(first) && !json_object_get(first, "role") &&
+                     !json_object_get(first, "from") && !json_object_get(first, "content");
+    json_decref(first);
+    return is_record;
+}
+
+/* A .json file is one array of records, where a conversation is one of messages. */
+static tkm_status print_value(chat_job *job, tkm_bytes value, uint64_t line, tkm_error *error) {
+    size_t size = value.size;
+    while (size > 0 && isspace((unsigned char)value.data[size - 1])) size--;
+    bool is_array = size > 2 && value.data[0] == '[' && value.data[size - 1] == ']';
+    tkm_bytes rest = {value.data + 1, size - 2};
+    if (!is_array || !is_array_of_records(rest))
+        return cli_input_blame(&job->input, line, print_conversation(job, value, error), error);
+    tkm_status status = TKM_OK;
+    for (tkm_bytes item; status == TKM_OK && (item = take_item(&rest, &line)).size > 0;) {
+        status = cli_input_blame(&job->input, line, print_conversation(job, item, error), error);
+        for (size_t i = 0; i < item.size; i++) line += item.data[i] == '\n';
+    }
+    return status;
 }
 
 static tkm_status print_conversations(chat_job *job, tkm_error *error) {
@@ -87,11 +135,11 @@ static tkm_status print_conversations(chat_job *job, tkm_error *error) {
             spaces++;
         if (spaces > 0) {
             cli_input_take(input, spaces);
-        } else if (find_record_end(&search, input->unread) || input->at_end) {
+        } else if (find_record_end(&search, input->unread, false) || input->at_end) {
             uint64_t line = input->line;
             tkm_bytes record = cli_input_take(
                 input, search.at < input->unread.size ? search.at : input->unread.size);
-            status = cli_input_blame(input, line, print_conversation(job, record, error), error);
+            status = print_value(job, record, line, error);
             search = (value_search){0};
         } else {
             status = cli_input_read(input, error);
@@ -100,31 +148,52 @@ static tkm_status print_conversations(chat_job *job, tkm_error *error) {
     return status;
 }
 
+/* The caller frees `json->data`. */
+static tkm_status read_columns(const cli_args *args, tkm_bytes *json, tkm_error *error) {
+    cli_list items = cli_strings(args, "chat-column");
+    const char *field = cli_string(args, "field");
+    json_t *columns = json_object();
+    bool is_sound = !field || json_object_set_new(columns, "messages", json_string(field)) == 0;
+    for (size_t i = 0; i < items.size && is_sound; i++) {
+        const char *item = items.data[i], *equals = strchr(item, '=');
+        is_sound = equals && json_object_setn_new(columns, item, (size_t)(equals - item),
+                                                  json_string(equals + 1)) == 0;
+    }
+    char *text = is_sound ? json_dumps(columns, JSON_COMPACT) : NULL;
+    json_decref(columns);
+    *json = (tkm_bytes){text, text ? strlen(text) : 0};
+    return text ? TKM_OK
+                : cli_error(error, TKM_ERR_ARGUMENT, "--chat-column takes PART=FIELD, in UTF-8");
+}
+
 static tkm_status open_chat(chat_job *job, const cli_args *args, tkm_error *error) {
     tkm_chat_options options;
     tkm_status status = cli_read_chat_options(args, &options, error);
     options.train_on = (tkm_train_on)cli_choice(args, "train-on", TKM_TRAIN_ON_ASSISTANT);
-    options.flags |= TKM_CHAT_FOR_TRAINING;
+    static const uint32_t reasoning[] = {0, TKM_CHAT_INLINE_REASONING, TKM_CHAT_DROP_REASONING};
+    options.flags |= TKM_CHAT_FOR_TRAINING | reasoning[cli_choice(args, "reasoning", 0)];
+    if (status == TKM_OK) status = read_columns(args, &options.columns, error);
     if (cli_given(args, "add-generation-prompt")) options.flags |= TKM_CHAT_GENERATION_PROMPT;
     if (cli_choice(args, "special-text", 0) == 1) options.flags |= TKM_CHAT_SPECIAL_AS_TEXT;
     if (cli_given(args, "continue-final-message")) options.continue_field = "content";
     if (status == TKM_OK) status = cli_load_tokenizer(args, &job->tokenizer, error);
     if (status == TKM_OK) status = tkm_chat_create(job->tokenizer, &options, &job->chat, error);
     if (status == TKM_OK && job->has_labels) status = tkm_chat_check_masks(job->chat, error);
+    free((char *)options.columns.data);
     cli_free_chat_options(&options);
     return status;
 }
 
 int cli_encode_conversations(const cli_args *args) {
-    static const char *const excluded[] = {"field", "offsets", "show"};
-    for (size_t i = 0; i < sizeof excluded / sizeof *excluded; i++)
-        if (cli_given(args, excluded[i]))
-            return cli_usage_error("--%s does not go with --chat; leave it out", excluded[i]);
+    if (cli_given(args, "offsets"))
+        return cli_usage_error("--offsets does not go with --chat; leave it out");
     chat_job job = {.renders = cli_given(args, "render"),
                     .as_jsonl = cli_given(args, "jsonl"),
-                    .has_labels = cli_given(args, "train-on")};
+                    .shows = cli_given(args, "show")};
+    job.has_labels = job.shows || cli_given(args, "train-on");
     if (job.renders && job.has_labels)
-        return cli_usage_error("--render and --train-on exclude each other; give one of them");
+        return cli_usage_error("--render and --%s exclude each other; give one of them",
+                               job.shows ? "show" : "train-on");
     tkm_error error;
     tkm_status status = open_chat(&job, args, &error);
     if (status == TKM_OK) status = cli_input_open(&job.input, args, &error);

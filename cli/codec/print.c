@@ -90,8 +90,7 @@ void cli_print_offset_lines(const tkm_encoding *encoding, size_t row) {
     if (end > begin) putchar('\n');
 }
 
-/* Control characters would drive the terminal, so they are shown by their pictures. */
-static void print_visibly(tkm_bytes text, const char *color, const char *plain) {
+void cli_print_visibly(tkm_bytes text, const char *color, const char *plain) {
     const unsigned char *bytes = (const unsigned char *)text.data;
     fputs(color, stdout);
     for (size_t i = 0, size; i < text.size; i += size) {
@@ -112,7 +111,7 @@ static void print_visibly(tkm_bytes text, const char *color, const char *plain) 
 static void print_token(tkm_bytes text, size_t index, const char *plain) {
     static const char *const colors[] = {"\033[30;46m", "\033[30;43m"};
     if (!*plain && index > 0) fputs("\u2502", stdout);
-    print_visibly(text, *plain ? colors[index % 2] : "", plain);
+    cli_print_visibly(text, *plain ? colors[index % 2] : "", plain);
 }
 
 void cli_print_tokens_in_text(const tkm_tokenizer *tokenizer, const tkm_encoding *encoding,

@@ -21,4 +21,8 @@ void cli_print_offset_lines(const tkm_encoding *encoding, size_t row);
 void cli_print_tokens_in_text(const tkm_tokenizer *tokenizer, const tkm_encoding *encoding,
                               size_t row, tkm_bytes text);
 
+/* Control characters would drive the terminal, so they are shown by their pictures. `color` goes
+ * before each line of the text, and `plain` after it. */
+void cli_print_visibly(tkm_bytes text, const char *color, const char *plain);
+
 #endif

@@ -11,6 +11,7 @@ static const cli_flag_group group = {"Output", flags};
 static const cli_example examples[] = {
     {"See how long the documents are", "tokenmill count corpus.jsonl -t gpt2"},
     {"Count a folder's tokens for a script", "tokenmill count data/ -t ./llama3 --json"},
+    {"Choose a --length for conversations", "tokenmill count chats.jsonl -t ./qwen3 --chat"},
     {"Count each source of a recipe", "tokenmill count --recipe blend.yaml"},
     {0},
 };
@@ -27,21 +28,26 @@ static double bytes_per_token(const json_t *counts) {
     return json_number_value(json_object_get(counts, "bytes_per_token"));
 }
 
-static void print_histogram(const json_t *counts) {
+static void print_histogram(const json_t *counts, bool is_chat) {
     static const char bar[] = "##############################";
     printf("\ntokens in a document: %s to %s, %.1f on average\n", shown(counts, "shortest").text,
            shown(counts, "longest").text,
            (double)number(counts, "tokens") / (double)number(counts, "documents"));
     const json_t *bins = json_object_get(counts, "histogram"), *bin = NULL;
-    uint64_t fullest = 1;
+    uint64_t fullest = 1, so_far = 0;
     size_t i = 0;
     json_array_foreach(bins, i, bin) {
         if (number(bin, "documents") > fullest) fullest = number(bin, "documents");
     }
     json_array_foreach(bins, i, bin) {
         int width = (int)(number(bin, "documents") * (sizeof bar - 1) / fullest);
-        printf("%11s to %-11s %13s%s%.*s\n", shown(bin, "min").text, shown(bin, "max").text,
-               shown(bin, "documents").text, width > 0 ? " " : "", width, bar);
+        so_far += number(bin, "documents");
+        printf("%11s to %-11s %13s", shown(bin, "min").text, shown(bin, "max").text,
+               shown(bin, "documents").text);
+        /* Rounded down, so that 100% means all. */
+        uint64_t tenths = 1000 * so_far / number(counts, "documents");
+        if (is_chat) printf(" %5.1f%% fit", (double)tenths / 10);
+        printf("%s%.*s\n", width > 0 ? " " : "", width, bar);
     }
 }
 
@@ -57,15 +63,21 @@ static void print_sources(json_t *sources) {
     }
 }
 
-static void print_table(const tkm_buffer *json) {
+static void print_table(const tkm_buffer *json, bool is_pairs) {
     json_t *counts = cli_parse_json(json->data, json->size);
     json_t *sources = json_object_get(counts, "sources");
     printf("documents        %s\n", shown(counts, "documents").text);
     printf("tokens           %s\n", shown(counts, "tokens").text);
+    bool is_chat = is_pairs || json_object_get(counts, "trained_tokens");
+    if (json_object_get(counts, "trained_tokens") && number(counts, "tokens") > 0)
+        printf("trained tokens   %s (%.1f%%)\n", shown(counts, "trained_tokens").text,
+               100 * (double)number(counts, "trained_tokens") / (double)number(counts, "tokens"));
+    if (number(counts, "untrained_documents") > 0)
+        printf("with none        %s\n", shown(counts, "untrained_documents").text);
     printf("text             %s\n", cli_format_size(number(counts, "bytes")).text);
     printf("bytes per token  %.3f\n", bytes_per_token(counts));
     if (json_object_size(sources) > 1) print_sources(sources);
-    if (number(counts, "documents") > 0) print_histogram(counts);
+    if (number(counts, "documents") > 0) print_histogram(counts, is_chat);
     json_decref(counts);
 }
 
@@ -79,7 +91,7 @@ static int run(const cli_args *args) {
     if (status == TKM_OK && cli_given(args, "json"))
         printf("%.*s\n", (int)json.size, json.data);
     else if (status == TKM_OK)
-        print_table(&json);
+        print_table(&json, cli_given(args, "preference"));
     tkm_buffer_free(&json);
     cli_pack_job_close(&counting);
     return cli_report(status, &error);

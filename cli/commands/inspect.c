@@ -20,6 +20,7 @@ static const cli_flag_group group = {"Options", flags};
 
 static const cli_example examples[] = {
     {"Describe a packed dataset", "tokenmill inspect packed"},
+    {"Read its first row, with the trained tokens marked", "tokenmill inspect packed --row 0"},
     {"List the components of an archive", "tokenmill inspect flux.dduf"},
     {"List the tensors of one", "tokenmill inspect flux.dduf --subfolder vae --tensors --json"},
     {0},
@@ -149,8 +150,8 @@ static int run(const cli_args *args) {
     int exit_status = CLI_EXIT_OK;
     if (cli_inspect_plan(path, cli_given(args, "json"), &exit_status)) return exit_status;
     if (tkm_is_dataset(path)) return cli_inspect_dataset(args, path, cli_given(args, "json"));
-    if (cli_given(args, "tokenizer") || cli_given(args, "split") || cli_given(args, "rows"))
-        return cli_usage_error("%s: is no packed dataset, so -t, --split and --rows do not apply",
+    if (cli_given(args, "tokenizer") || cli_given(args, "split") || cli_given(args, "rows") || cli_given(args, "row"))
+        return cli_usage_error("%s: is no packed dataset, so -t, --split, --row and --rows do not apply",
                                path);
     inspection job = {args};
     json_t *object = json_object();

@@ -28,6 +28,8 @@ typedef struct tkm_count_result {
     uint64_t shortest, longest; /**< In tokens; 0 where there are no documents. */
     /** Documents by length: bin 0 has the empty ones, and bin i those of 2^(i-1) to 2^i - 1. */
     uint64_t histogram[TKM_LENGTH_BINS];
+    /** Of conversations: the tokens with a label, and the conversations that have none. */
+    uint64_t trained_tokens, untrained_documents;
 } tkm_count_result;
 
 /** `options` may be NULL. The caller releases `*out` with tkm_free(). */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/options.h"
+#include "chat/worker.h"
 #include "tokenizer/tokenizer.h"
 
 typedef struct making {
@@ -76,6 +77,28 @@ bool tkm_chat_sets_variable(const tkm_chat *chat, const char *name) {
     return false;
 }
 
+static void list_top_field(jinja_run *run, tkm_chat *chat, size_t *count, const char *name) {
+    chat->top_fields = tkm_chat_grow(run, (void *)chat->top_fields, *count, sizeof name);
+    chat->top_fields[(*count)++] = name;
+}
+
+static void list_top_fields(jinja_run *run, tkm_chat *chat) {
+    size_t count = 0;
+    for (size_t column = 0; column < CHAT_COLUMN_COUNT; column++) {
+        const char *path = chat->fields[column];
+        for (const char *const *name = tkm_chat_usual_fields[column]; !path && *name; name++)
+            list_top_field(run, chat, &count, *name);
+        if (!path || !*path) continue;
+        list_top_field(run, chat, &count, path);
+        list_top_field(run, chat, &count, keep(run, (tkm_bytes){path, strcspn(path, ".")}));
+    }
+    list_top_field(run, chat, &count, NULL);
+}
+
+const char *const *tkm_chat_fields(const tkm_chat *chat) {
+    return chat->top_fields;
+}
+
 static void read_columns(jinja_run *run, void *context) {
     const making *self = context;
     jinja_value columns = read_object(run, self->options->columns, self->chat->isa);
@@ -94,6 +117,7 @@ static void read_columns(jinja_run *run, void *context) {
         if (field.kind == JINJA_NONE) field = jinja_word("");
         self->chat->fields[column] = keep(run, jinja_bytes(tkm_jinja_to_string(run, field)));
     }
+    list_top_fields(run, self->chat);
 }
 
 static void define_variables(const making *self, jinja_template *template) {

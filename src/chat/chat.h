@@ -46,6 +46,7 @@ struct tkm_chat {
     bool has_tools;                    /* Among those variables. */
     bool is_base_model;                /* It has no template, so it takes only pairs of texts. */
     const char *fields[CHAT_COLUMN_COUNT]; /* As in a chat_request. */
+    const char **top_fields;               /* For tkm_chat_fields(). */
     const char *continue_field;
     struct tm date;
     bool has_date;

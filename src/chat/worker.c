@@ -4,8 +4,7 @@
 #include <stdlib.h>
 
 #include "chat/chat.h"
-#include "tokenizer/decode/table.h"
-#include "tokenizer/encoder.h"
+#include "chat/mask/tokens.h"
 
 struct tkm_chat_worker {
     const tkm_chat *chat;
@@ -13,6 +12,9 @@ struct tkm_chat_worker {
     jinja_run run;
     tkm_encode_watch watch;
     tkm_origins origins;
+
+    const char *field;
+    tkm_ids sides[3]; /* Of a pair: its prompt alone, and with each reply. */
 
     chat_rendering rendering;
     tkm_ids *ids;
@@ -35,11 +37,20 @@ void tkm_chat_worker_free(tkm_chat_worker *worker) {
     free(worker->watch.quoted.data);
     free(worker->watch.landmarks.data);
     free(worker->origins.data);
+    for (size_t i = 0; i < TKM_COUNT(worker->sides); i++) tkm_ids_free(&worker->sides[i]);
     free(worker);
 }
 
 void tkm_chat_worker_keep_special_text(tkm_chat_worker *worker, bool keeps) {
     worker->watch.keeps_quoted_text = keeps;
+}
+
+void tkm_chat_worker_use_field(tkm_chat_worker *worker, const char *field) {
+    worker->field = field;
+}
+
+chat_omissions tkm_chat_worker_omissions(const tkm_chat_worker *worker) {
+    return worker->rendering.omissions;
 }
 
 uint64_t tkm_chat_worker_special_count(const tkm_chat_worker *worker) {
@@ -75,110 +86,6 @@ static void encode_text(jinja_run *run, tkm_chat_worker *worker, tkm_encode_watc
     jinja_check(run, status);
 }
 
-/* A walk along the tokens, which checks their spellings against the text. */
-typedef struct token_walk {
-    const tkm_decode_table *table;
-    tkm_bytes text;
-    const tkm_ids *ids;
-    const tkm_landmark *landmark, *landmarks_end; /* Those not yet passed. */
-    tkm_landmark at;
-    bool is_fresh; /* At a landmark, after which the tokenizer may have put a space. */
-} token_walk;
-
-/* Empty if it is unknown. A token of the byte fallback is spelled in `byte`. */
-static tkm_bytes spelling_at(const token_walk *walk, size_t index, char *byte) {
-    uint32_t id = walk->ids->data[index];
-    if (id >= walk->table->count) return tkm_bytes_of("");
-    tkm_bytes spelling = tkm_decode_table_text(walk->table, id);
-    if (!(walk->table->entries[id].flags & TKM_ENTRY_BYTE)) return spelling;
-    *byte = (char)tkm_fallback_byte(spelling);
-    return (tkm_bytes){byte, 1};
-}
-
-static size_t leading_spaces(tkm_bytes text) {
-    size_t count = 0;
-    while (count < text.size && text.data[count] == ' ') count++;
-    return count;
-}
-
-/* Whether the tokens from here on begin with more spaces than `rest`, their text. */
-static bool has_added_space(const token_walk *walk, tkm_bytes rest) {
-    size_t count = 0;
-    for (size_t index = walk->at.index; index < walk->ids->size; index++) {
-        char byte;
-        tkm_bytes spelling = spelling_at(walk, index, &byte);
-        count += leading_spaces(spelling);
-        if (leading_spaces(spelling) < spelling.size) break;
-    }
-    return count > leading_spaces(rest);
-}
-
-/* Finds the token that holds the byte at `offset`, or else the next. False if it cannot be sure. */
-static bool walk_to(token_walk *walk, size_t offset) {
-    for (; walk->landmark < walk->landmarks_end && walk->landmark->offset <= offset;
-         walk->landmark++) {
-        walk->at = *walk->landmark;
-        walk->is_fresh = true;
-    }
-    if (walk->is_fresh && walk->at.offset == offset) return true;
-    /* From one landmark to the next there is often just an added token. */
-    if (walk->landmark < walk->landmarks_end && walk->landmark->index == walk->at.index + 1)
-        return true;
-    for (; walk->at.index < walk->ids->size; walk->at.index++, walk->is_fresh = false) {
-        char byte;
-        tkm_bytes spelling = spelling_at(walk, walk->at.index, &byte);
-        tkm_bytes rest = tkm_bytes_slice(walk->text, walk->at.offset, walk->text.size);
-        if (spelling.size == 0) return false;
-        if (walk->is_fresh && has_added_space(walk, rest))
-            spelling = tkm_bytes_slice(spelling, 1, spelling.size);
-        if (!tkm_bytes_starts_with(rest, spelling)) return false;
-        if (walk->at.offset + spelling.size > offset) return true;
-        walk->at.offset += spelling.size;
-    }
-    return walk->at.offset == offset;
-}
-
-/* Marks the tokens that overlap a turn, without offsets. `mask` is for the ids from `first` on. */
-static bool mark_by_spelling(jinja_run *run, const tkm_chat_worker *worker, size_t first,
-                             char *mask) {
-    const tkm_landmark *landmarks = worker->watch.landmarks.data;
-    token_walk walk = {.text = tkm_buffer_bytes(&run->text),
-                       .ids = worker->ids,
-                       .landmark = landmarks,
-                       .landmarks_end = landmarks + worker->watch.landmarks.size};
-    jinja_check(run, tkm_decode_table_get(worker->chat->tokenizer, &walk.table, run->error));
-    for (size_t i = 0; i < run->generated.size; i++) {
-        jinja_block turn = run->generated.data[i];
-        bool is_empty = turn.begin >= turn.end;
-        if (turn.end == 0 || turn.begin == run->text.size) continue;
-        if (!walk_to(&walk, TKM_MIN(turn.begin, turn.end - 1))) return false;
-        size_t begin = walk.at.index;
-        if (!walk_to(&walk, TKM_MAX(turn.begin, turn.end - 1)) ||
-            walk.at.index == worker->ids->size)
-            return false;
-        /* As in transformers, an empty block marks a token that spans its place. */
-        if (!is_empty || walk.at.index == begin)
-            memset(mask + (begin - first), 1, walk.at.index + 1 - begin);
-    }
-    return true;
-}
-
-static void mark_by_origin(const jinja_run *run, const tkm_origins *origins, char *mask) {
-    size_t at = 0;
-    for (size_t i = 0; i < run->generated.size; i++) {
-        jinja_block turn = run->generated.data[i];
-        while (at < origins->size && origins->data[at].end <= turn.begin) at++;
-        /* All tokens of a character have its place, and a turn that ends inside it gets the first.
-         */
-        bool ends_inside =
-            turn.end < run->text.size && tkm_utf8_is_continuation(run->text.data[turn.end]);
-        for (size_t k = at; k < origins->size && origins->data[k].begin < turn.end; k++) {
-            mask[k] = 1;
-            if (ends_inside && origins->data[k].end > turn.end) break;
-        }
-    }
-}
-
 static void encode_record(jinja_run *run, void *context) {
     tkm_chat_worker *worker = context;
     const tkm_chat *chat = worker->chat;
@@ -201,20 +108,24 @@ static void encode_record(jinja_run *run, void *context) {
     jinja_check(run, TKM_RESERVE(worker->mask, count, run->error));
     char *mask = worker->mask->data + worker->mask->size;
     memset(mask, !marks_turns, count);
-    if (marks_turns && (traces || !mark_by_spelling(run, worker, first, mask))) {
+    if (marks_turns && (traces || !tkm_chat_mask_by_spelling(run, chat->tokenizer, watch, worker->ids, first, mask))) {
         if (!traces) {
             worker->ids->size = first;
             watch->special_count = special_count;
             encode_text(run, worker, watch, true);
         }
-        mark_by_origin(run, &worker->origins, mask);
+        tkm_chat_mask_by_origin(run, &worker->origins, mask);
     }
     worker->mask->size += count;
 }
 
-tkm_status tkm_chat_worker_encode(tkm_chat_worker *worker, tkm_bytes record, tkm_ids *ids,
-                                  tkm_buffer *mask, tkm_error *error) {
-    worker->rendering = tkm_chat_rendering_of(worker->chat, record, mask != NULL);
+static void begin_record(tkm_chat_worker *worker, tkm_bytes record, bool is_for_training) {
+    worker->rendering = tkm_chat_rendering_of(worker->chat, record, is_for_training);
+    if (worker->field) worker->rendering.request.fields[CHAT_COLUMN_MESSAGES] = worker->field;
+}
+
+static tkm_status render_and_encode(tkm_chat_worker *worker, tkm_ids *ids, tkm_buffer *mask,
+                                    tkm_error *error) {
     worker->ids = ids;
     worker->mask = mask;
     size_t old_size = ids->size;
@@ -222,6 +133,64 @@ tkm_status tkm_chat_worker_encode(tkm_chat_worker *worker, tkm_bytes record, tkm
     tkm_status status = tkm_jinja_guard(&worker->run, encode_record, worker, error);
     if (status != TKM_OK) ids->size = old_size;
     return status;
+}
+
+tkm_status tkm_chat_worker_encode(tkm_chat_worker *worker, tkm_bytes record, tkm_ids *ids,
+                                  tkm_buffer *mask, tkm_error *error) {
+    begin_record(worker, record, mask != NULL);
+    return render_and_encode(worker, ids, mask, error);
+}
+
+/* If one reply has reasoning that needs the template's thinking mode, all sides get that mode, so
+ * that they share their prompt. */
+static tkm_status encode_sides(tkm_chat_worker *worker, tkm_error *error) {
+    chat_rendering *rendering = &worker->rendering;
+    for (chat_side side = CHAT_REJECTED; side >= CHAT_PROMPT; side--) {
+        tkm_ids *ids = &worker->sides[side - CHAT_PROMPT];
+        ids->size = 0;
+        rendering->request.side = side;
+        uint64_t special_count = worker->watch.special_count;
+        TKM_TRY(render_and_encode(worker, ids, NULL, error));
+        /* Both whole sides have counted the prompt's. */
+        if (side == CHAT_PROMPT) worker->watch.special_count = 2 * special_count - worker->watch.special_count;
+        if (rendering->conversation.turns_thinking_on && !rendering->forces_thinking) {
+            rendering->forces_thinking = true;
+            side = CHAT_REJECTED + 1;
+        }
+    }
+    return TKM_OK;
+}
+
+static size_t shared_ids(const tkm_ids *a, const tkm_ids *b) {
+    size_t size = 0;
+    while (size < a->size && size < b->size && a->data[size] == b->data[size]) size++;
+    return size;
+}
+
+static tkm_status append_third(const tkm_ids *from, size_t begin, size_t end, bool is_marked,
+                               tkm_ids *ids, tkm_buffer *mask, tkm_error *error) {
+    TKM_TRY(TKM_RESERVE(ids, end - begin, error));
+    TKM_TRY(TKM_RESERVE(mask, end - begin, error));
+    memcpy(ids->data + ids->size, from->data + begin, (end - begin) * sizeof *ids->data);
+    memset(mask->data + mask->size, is_marked, end - begin);
+    ids->size += end - begin;
+    mask->size += end - begin;
+    return TKM_OK;
+}
+
+tkm_status tkm_chat_worker_encode_pair(tkm_chat_worker *worker, tkm_bytes record, tkm_ids *ids,
+                                       tkm_buffer *mask, tkm_error *error) {
+    begin_record(worker, record, true);
+    TKM_TRY(encode_sides(worker, error));
+    const tkm_ids *prompt = &worker->sides[0], *chosen = prompt + 1, *rejected = prompt + 2;
+    /* The prompt's last tokens may merge with a reply's first, or be absent before it. */
+    size_t size = TKM_MIN(shared_ids(prompt, chosen), shared_ids(prompt, rejected));
+    if (size == 0 || size == chosen->size || size == rejected->size)
+        return tkm_fail(error, TKM_ERR_FORMAT, "the pair's %s has no token of its own",
+                        size == 0 ? "prompt" : size == chosen->size ? "chosen reply" : "rejected reply");
+    TKM_TRY(append_third(prompt, 0, size, false, ids, mask, error));
+    TKM_TRY(append_third(chosen, size, chosen->size, true, ids, mask, error));
+    return append_third(rejected, size, rejected->size, false, ids, mask, error);
 }
 
 tkm_status tkm_chat_encode(const tkm_chat *chat, tkm_bytes conversation, tkm_ids *ids,

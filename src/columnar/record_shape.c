@@ -4,18 +4,8 @@
 #include "base/spelling.h"
 #include "columnar/records.h"
 
-static const char *const message_columns[] = {"messages", "conversations", "prompt", "completion",
-                                              NULL};
-const char *const tkm_variable_columns[] = {"system", "tools", "documents", "chat_template_kwargs",
-                                            NULL};
-
-static bool is_among(tkm_bytes name, const char *const *names) {
-    while (*names && !tkm_bytes_is(name, *names)) names++;
-    return *names != NULL;
-}
-
-static bool holds_messages(const tkm_schema_field *column, const char *field) {
-    if (!field) return is_among(column->name, message_columns);
+static bool lies_in(const tkm_schema_field *column, const char *field) {
+    if (!field) return false;
     if (!tkm_bytes_starts_with(tkm_bytes_of(field), column->name)) return false;
     return field[column->name.size] == '\0' || field[column->name.size] == '.';
 }
@@ -122,9 +112,10 @@ static tkm_status fail_no_messages(const tkm_schema *schema, const char *field, 
                                 "and \"completion\"");
     for (size_t i = 0, shown = 0; i < schema->size && shown < MOST_SHOWN; i++)
         if (schema->data[i].depth == 0)
-            tkm_error_append(error, "%s \"%.*s\"",
-                             shown++ ? "," : tkm_spell("; choose with --field from").text,
+            tkm_error_append(error, "%s \"%.*s\"", shown++ ? "," : ", but",
                              TKM_SHOW(schema->data[i].name));
+    tkm_error_append(error, "; choose with --field, or name several, as in --chat-column "
+                            "prompt=question --chat-column completion=answer");
     return TKM_ERR_FORMAT;
 }
 
@@ -140,12 +131,15 @@ tkm_status tkm_record_shape_choose(tkm_record_shape *shape, const char *field, t
     if (is_text) TKM_TRY(tkm_schema_find_text(schema, field, &path, error));
     for (size_t i = 0; i < schema->size; i = shape->fields[i].end) {
         const tkm_schema_field *column = &schema->data[i];
-        choosing self = {shape, i, !is_text && holds_messages(column, field), error};
-        if (self.in_messages || (!is_text && is_among(column->name, tkm_variable_columns)))
-            TKM_TRY(choose(&self, i, 0));
-        else
-            TKM_TRY(choose_plain_column(&self, is_text && i == path.fields[0]));
-        has_messages |= self.in_messages && column->value >= TKM_CELL_TEXT;
+        const char *const *usual = shape->request.fields.conversation;
+        bool is_named = !is_text && lies_in(column, field);
+        choosing self = {shape, i, is_named || tkm_is_conversation_column(usual, column->name), error};
+        tkm_status status = self.in_messages ? choose(&self, i, 0)
+                                             : choose_plain_column(&self, is_text && i == path.fields[0]);
+        if (status == TKM_ERR_UNSUPPORTED && self.in_messages && !is_named)
+            tkm_error_append(error, ", or ignore it with --chat-column %.*s=", TKM_SHOW(column->name));
+        TKM_TRY(status);
+        has_messages |= (field ? is_named : self.in_messages) && column->value >= TKM_CELL_TEXT;
     }
     return has_messages || is_text ? TKM_OK : fail_no_messages(schema, field, error);
 }

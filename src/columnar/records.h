@@ -6,10 +6,6 @@
 #include "columnar/column.h"
 #include "columnar/schema.h"
 
-/* The columns beside the messages that a chat template is shown. NULL follows the last. */
-enum { TKM_VARIABLE_COLUMNS = 4 };
-extern const char *const tkm_variable_columns[TKM_VARIABLE_COLUMNS + 1];
-
 /* What a record makes of one field of the schema. */
 typedef struct tkm_record_field {
     bool is_chosen;

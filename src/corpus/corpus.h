@@ -96,10 +96,8 @@ typedef struct tkm_document {
     tkm_field_types field_types;
 } tkm_document;
 
-/* The conversation in a document of a pass that gives records. `*out` may point into `scratch`. */
-tkm_status tkm_document_conversation(const tkm_corpus *corpus, const tkm_document *document,
-                                     tkm_isa isa, tkm_buffer *scratch, tkm_bytes *out,
-                                     tkm_error *error);
+/* The field that --field names; NULL if it was not given. */
+const char *tkm_corpus_named_field(const tkm_corpus *corpus);
 
 /* It may have no documents. */
 typedef struct tkm_chunk {
@@ -129,7 +127,8 @@ void tkm_chunk_reader_free(tkm_chunk_reader *reader);
 tkm_status tkm_chunk_read(tkm_chunk_reader *reader, const tkm_chunk **chunk, tkm_error *error);
 
 /* Treats a document of the reader's chunk as a bad record, for the reason in `error`: TKM_OK if it
- * is to be skipped, which the caller counts. */
+ * is to be skipped, which the caller counts. TKM_ERR_UNSUPPORTED is for a fault that the whole file
+ * is likely to share, so that skipping is not advised. */
 tkm_status tkm_chunk_reject(tkm_chunk_reader *reader, const tkm_document *document,
                             tkm_status status, tkm_error *error);
 

@@ -111,3 +111,7 @@ struct json_t *tkm_corpus_contract(const tkm_corpus *corpus, bool gives_records)
                      quoting_names[!dialect->has_quotes], "encoding",
                      dialect->encoding ? dialect->encoding : "utf-8");
 }
+
+const char *tkm_corpus_named_field(const tkm_corpus *corpus) {
+    return tkm_messages_field(&corpus->dialect);
+}

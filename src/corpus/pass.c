@@ -295,6 +295,7 @@ tkm_status tkm_chunk_reject(tkm_chunk_reader *reader, const tkm_document *docume
                             tkm_status status, tkm_error *error) {
     tkm_pass *pass = reader->pass;
     tkm_collector *collector = &reader->claim.collector;
+    if (status == TKM_ERR_UNSUPPORTED && !collector->skips_errors) return TKM_ERR_FORMAT;
     collector->fault.error = *error;
     status = tkm_collector_reject(collector, document->place, status);
     *error = collector->fault.error;

@@ -2,7 +2,25 @@
 
 #include <strings.h>
 
+#include "base/json_out.h"
 #include "job/settings.h"
+
+static bool is_other_than(const char *choice, const char *allowed) {
+    return choice && strcasecmp(choice, allowed) != 0;
+}
+
+static tkm_status check_pairs(tkm_pack_options *options, tkm_error *error) {
+    if (is_other_than(options->packing, "documents") || options->attention_mask ||
+        tkm_option_given(options->values, "train_on"))
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "with --preference each pair is a row, with no labels or mask; leave "
+                        "--packing, --train-on and --attention-mask out");
+    if (is_other_than(options->overlong, "fail") && is_other_than(options->overlong, "drop"))
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "a preference pair cannot be cut; use --overlong drop");
+    options->packing = "documents";
+    return TKM_OK;
+}
 
 tkm_status tkm_chat_settings_check(tkm_pack_options *options, tkm_error *error) {
     if (!options->chat) return TKM_OK;
@@ -11,6 +29,7 @@ tkm_status tkm_chat_settings_check(tkm_pack_options *options, tkm_error *error) 
                         "with --chat the template writes every special token; leave "
                         "--document-tokens out");
     options->document_tokens = "none";
+    if (tkm_option_switch(options->values, "preference")) TKM_TRY(check_pairs(options, error));
     if (options->packing && strcasecmp(options->packing, "framed") == 0)
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "--packing framed would cut conversations and add tokens to them; use "
@@ -36,19 +55,42 @@ static tkm_bytes bytes_or_none(const char *string) {
     return string ? tkm_bytes_of(string) : (tkm_bytes){0};
 }
 
-tkm_status tkm_chat_settings_open(tkm_pack *job, tkm_error *error) {
+/* The items of --chat-column as a JSON object. */
+static tkm_status print_columns(const tkm_option_values *values, tkm_buffer *out, tkm_error *error) {
+    json_t *columns = json_object();
+    bool has_failed = false;
+    const char *item;
+    for (size_t i = 0; (item = tkm_option_item(values, "chat_column", i)); i++) {
+        size_t size = strcspn(item, "=");
+        has_failed |= json_object_setn_new(columns, item, size, json_string(item + size + 1)) != 0;
+    }
+    return tkm_json_emit(has_failed || !columns ? tkm_fail_memory(error) : TKM_OK, columns, out, error);
+}
+
+static tkm_status create_chat(tkm_pack *job, tkm_error *error) {
+    static const uint32_t reasoning[] = {0, TKM_CHAT_INLINE_REASONING, TKM_CHAT_DROP_REASONING};
     tkm_pack_options *options = &job->options;
-    if (!options->chat) return TKM_OK;
-    size_t train_on = tkm_choose("train_on", &options->train_on);
-    if (options->chat_vars && strcmp(options->chat_vars, "{}") == 0) options->chat_vars = NULL;
+    tkm_buffer columns = {0};
+    tkm_status status = print_columns(job->values, &columns, error);
     tkm_chat_options chat = {.struct_size = sizeof chat,
                              .source = bytes_or_none(options->chat_template),
                              .name = options->chat_template_name,
                              .variables = bytes_or_none(options->chat_vars),
                              .date = options->chat_date,
-                             .flags = job->encoding.special_as_text ? TKM_CHAT_SPECIAL_AS_TEXT : 0,
-                             .train_on = (tkm_train_on)train_on};
-    tkm_status status = tkm_chat_create(job->encoding.tokenizer, &chat, &job->chat, error);
+                             .flags = TKM_CHAT_FOR_TRAINING |
+                                      reasoning[tkm_option_choice(job->values, "reasoning")],
+                             .train_on = (tkm_train_on)tkm_choose("train_on", &options->train_on),
+                             .columns = tkm_buffer_bytes(&columns)};
+    if (status == TKM_OK) status = tkm_chat_create(job->encoding.tokenizer, &chat, &job->chat, error);
+    tkm_buffer_free(&columns);
+    return status;
+}
+
+tkm_status tkm_chat_settings_open(tkm_pack *job, tkm_error *error) {
+    tkm_pack_options *options = &job->options;
+    if (!options->chat) return TKM_OK;
+    if (options->chat_vars && strcmp(options->chat_vars, "{}") == 0) options->chat_vars = NULL;
+    tkm_status status = create_chat(job, error);
     if (status == TKM_ERR_NOT_FOUND && !options->chat_template_name)
         tkm_error_append(error, " (--chat-template FILE)");
     TKM_TRY(status);
@@ -59,6 +101,10 @@ tkm_status tkm_chat_settings_open(tkm_pack *job, tkm_error *error) {
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "the chat template asks for today's date, and a dataset must not depend on "
                         "the day that it is packed; give one, as in --chat-date 2025-01-31");
-    TKM_TRY(tkm_chat_check_masks(job->chat, error));
+    /* The chat stage measures a pair, whose two replies never share a sequence. */
+    if (tkm_option_switch(job->values, "preference"))
+        job->encoding.overlong = TKM_OVERLONG_SPLIT;
+    else
+        TKM_TRY(tkm_chat_check_masks(job->chat, error));
     return keep_strings(job, error);
 }

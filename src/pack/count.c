@@ -25,10 +25,27 @@ static void note_length(tkm_count_result *result, uint64_t tokens) {
     result->longest = TKM_MAX(result->longest, tokens);
 }
 
+/* A conversation is never divided between batches. */
+static void note_conversations(const counter *self, const tkm_token_batch *batch) {
+    bool are_pairs = tkm_option_switch(self->job->values, "preference");
+    for (size_t i = 0; i < batch->ends.size; i++) {
+        size_t start = tkm_token_batch_start(batch, i), count = batch->ends.data[i] - start;
+        const uint32_t *ids = (const uint32_t *)batch->ids.data + start;
+        note_length(self->result, are_pairs ? tkm_pair_length(ids, count) : count);
+        uint64_t trained = 0;
+        for (size_t k = 0; k < count && !are_pairs; k++) trained += ids[k] >= TKM_LABEL_BIT;
+        self->result->trained_tokens += trained;
+    }
+}
+
 static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
     (void)error;
     counter *self = context;
     const tkm_token_batch *batch = &slot->batch;
+    if (self->job->options.chat) {
+        note_conversations(self, batch);
+        return TKM_OK;
+    }
     for (size_t i = 0; i < batch->ends.size; i++, self->open_tokens = 0)
         note_length(self->result,
                     self->open_tokens + batch->ends.data[i] - tkm_token_batch_start(batch, i));
@@ -75,6 +92,7 @@ static tkm_status count_source(counter *self, tkm_corpus_feed *reader, tkm_error
     result->text_bytes = flow.tally.text_bytes;
     result->skipped_documents = flow.tally.skipped;
     result->special_spellings = flow.tally.special_texts;
+    result->untrained_documents = flow.tally.untrained;
     if (result->documents == 0) result->shortest = 0;
     tkm_encoding_warn(&job->encoding, &flow.tally,
                       tkm_pass_first_skip(tkm_corpus_feed_pass(reader)), job->options.warn,
@@ -111,11 +129,13 @@ static void add_to_total(tkm_count_result *total, const tkm_count_result *more) 
     total->text_bytes += more->text_bytes;
     total->skipped_documents += more->skipped_documents;
     total->special_spellings += more->special_spellings;
+    total->trained_tokens += more->trained_tokens;
+    total->untrained_documents += more->untrained_documents;
     for (size_t bin = 0; bin < TKM_LENGTH_BINS; bin++)
         total->histogram[bin] += more->histogram[bin];
 }
 
-static json_t *result_json(const tkm_count_result *result) {
+static json_t *result_json(const tkm_pack *job, const tkm_count_result *result) {
     json_t *bins = json_array();
     for (size_t bin = 0; result->documents > 0 && bin < TKM_LENGTH_BINS; bin++) {
         uint64_t low = bin == 0 ? 0 : UINT64_C(1) << (bin - 1), high = bin == 0 ? 0 : 2 * low - 1;
@@ -131,6 +151,10 @@ static json_t *result_json(const tkm_count_result *result) {
     counts = with(counts, "bytes_per_token", json_real(ratio));
     counts = with(counts, "skipped_documents", count_json(result->skipped_documents));
     counts = with(counts, "special_spellings", count_json(result->special_spellings));
+    if (job->options.chat && !tkm_option_switch(job->values, "preference")) {
+        counts = with(counts, "trained_tokens", count_json(result->trained_tokens));
+        counts = with(counts, "untrained_documents", count_json(result->untrained_documents));
+    }
     counts = with(counts, "shortest", count_json(result->shortest));
     counts = with(counts, "longest", count_json(result->longest));
     return with(counts, "histogram", bins);
@@ -147,10 +171,10 @@ tkm_status tkm_pack_count(tkm_pack *job, tkm_buffer *json, tkm_error *error) {
     json_t *sources = json_object();
     for (size_t i = 0; i < job->sources.size; i++) {
         add_to_total(&total, &results[i]);
-        sources = with(sources, job->sources.data[i].name, result_json(&results[i]));
+        sources = with(sources, job->sources.data[i].name, result_json(job, &results[i]));
     }
     free(results);
-    json_t *all = with(result_json(&total), "sources", sources);
+    json_t *all = with(result_json(job, &total), "sources", sources);
     return tkm_json_emit(all ? TKM_OK : tkm_fail_memory(error), all, json, error);
 }
 

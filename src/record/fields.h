@@ -2,12 +2,16 @@
 #ifndef TKM_RECORD_FIELDS_H
 #define TKM_RECORD_FIELDS_H
 
+#include <strings.h>
+
 #include "base/common.h"
 
 /* The top-level fields or columns that stages read. {0} asks for none. */
 typedef struct tkm_field_request {
     const char *const *names; /* NULL follows the last. */
     bool wants_all;           /* Of a table, that is every column of scalars. */
+    /* The columns that may hold a part of a conversation, in any letter case. */
+    const char *const *conversation;
 } tkm_field_request;
 
 static inline bool tkm_field_request_is_any(tkm_field_request request) {
@@ -17,6 +21,13 @@ static inline bool tkm_field_request_is_any(tkm_field_request request) {
 static inline bool tkm_field_request_names(tkm_field_request request, tkm_bytes name) {
     for (const char *const *at = request.names; at && *at; at++)
         if (tkm_bytes_is(name, *at)) return true;
+    return false;
+}
+
+static inline bool tkm_is_conversation_column(const char *const *columns, tkm_bytes name) {
+    for (; columns && *columns; columns++)
+        if (strlen(*columns) == name.size && strncasecmp(*columns, name.data, name.size) == 0)
+            return true;
     return false;
 }
 

@@ -12,6 +12,15 @@
  * the ids go, through spills and shuffles. */
 #define TKM_LABEL_BIT (UINT32_C(1) << 31)
 
+/* The longer of the two sequences that a preference pair's ids stand for. They are its prompt, its
+ * chosen reply, which has the bit, and its rejected reply. */
+static inline size_t tkm_pair_length(const uint32_t *ids, size_t count) {
+    size_t prompt = 0, end = count;
+    while (prompt < count && !(ids[prompt] & TKM_LABEL_BIT)) prompt++;
+    while (end > prompt && !(ids[end - 1] & TKM_LABEL_BIT)) end--;
+    return TKM_MAX(end, prompt + count - end);
+}
+
 typedef enum tkm_record_fate {
     TKM_RECORD_KEPT,
     TKM_RECORD_REMOVED, /* By a stage, for a reason. */

@@ -4,6 +4,7 @@
 #define TKM_CHAT_FIT_FIT_H
 
 #include "chat/fit/conversation.h"
+#include "chat/omissions.h"
 
 typedef enum chat_reasoning_place {
     CHAT_REASONING_NOWHERE,
@@ -75,11 +76,6 @@ void tkm_chat_reveal_think_tags(jinja_run *run, const chat_conversation *convers
 
 /* Whether the template has `word` between quotes, and so treats it in a way of its own. */
 bool tkm_chat_template_quotes(jinja_run *run, tkm_bytes source, tkm_bytes word);
-
-/* What was left out by design. */
-typedef struct chat_omissions {
-    uint64_t reasonings, details, weights;
-} chat_omissions;
 
 /* Compares the run's text with the parts. Returns the first that is missing and must not be, or
  * NULL. Call it once for a rendering. */
