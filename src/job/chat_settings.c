@@ -86,6 +86,15 @@ static tkm_status create_chat(tkm_pack *job, tkm_error *error) {
     return status;
 }
 
+static tkm_status settle_pairs(tkm_pack *job, tkm_error *error) {
+    /* The chat stage measures a pair, whose two replies never share a sequence. */
+    job->encoding.overlong = TKM_OVERLONG_SPLIT;
+    if (job->values->command != TKM_FOR_PACK) return TKM_OK;
+    job->layout.labels = false;
+    job->layout.pairs = true;
+    return tkm_dataset_layout_settle(&job->layout, error);
+}
+
 tkm_status tkm_chat_settings_open(tkm_pack *job, tkm_error *error) {
     tkm_pack_options *options = &job->options;
     if (!options->chat) return TKM_OK;
@@ -101,10 +110,7 @@ tkm_status tkm_chat_settings_open(tkm_pack *job, tkm_error *error) {
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "the chat template asks for today's date, and a dataset must not depend on "
                         "the day that it is packed; give one, as in --chat-date 2025-01-31");
-    /* The chat stage measures a pair, whose two replies never share a sequence. */
-    if (tkm_option_switch(job->values, "preference"))
-        job->encoding.overlong = TKM_OVERLONG_SPLIT;
-    else
-        TKM_TRY(tkm_chat_check_masks(job->chat, error));
+    TKM_TRY(tkm_option_switch(job->values, "preference") ? settle_pairs(job, error)
+                                                         : tkm_chat_check_masks(job->chat, error));
     return keep_strings(job, error);
 }

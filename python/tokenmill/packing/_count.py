@@ -22,7 +22,12 @@ class LengthBin(TypedDict):
     documents: int
 
 
-class Counts(TypedDict):
+class _ChatCounts(TypedDict, total=False):
+    trained_tokens: int
+    untrained_documents: int
+
+
+class Counts(_ChatCounts):
     documents: int
     tokens: int
     bytes: int
