@@ -52,7 +52,8 @@ static tkm_status print_sections(const shown_row *row, const tkm_tokenizer *toke
             printf("--- %s\n", thirds[i]);
         else if (count > 1)
             printf("--- sequence %zu of %zu\n", i + 1, count);
-        status = cli_print_marked(tokenizer, row->ids.data + at, row->trained + at, size, as_json, error);
+        status = cli_print_marked(tokenizer, row->ids.data + at, row->trained + at, size, as_json,
+                                  error);
         at += size;
     }
     if (as_json) puts(count > 0 ? "]" : "[]");
@@ -63,8 +64,8 @@ tkm_status cli_print_row(const tkm_dataset *dataset, uint64_t row, const tkm_tok
                          bool as_json, tkm_error *error) {
     const tkm_dataset_info *info = tkm_dataset_describe(dataset);
     if (row >= info->rows)
-        return cli_error(error, TKM_ERR_ARGUMENT, "split %s has %s rows, counted from 0", info->split,
-                         cli_format_count(info->rows).text);
+        return cli_error(error, TKM_ERR_ARGUMENT, "split %s has %s rows, counted from 0",
+                         info->split, cli_format_count(info->rows).text);
     shown_row shown = {0};
     tkm_status status = tkm_dataset_row_ids(dataset, row, SIZE_MAX, &shown.ids, error);
     shown.trained = calloc(shown.ids.size + 1, 1);

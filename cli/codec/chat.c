@@ -50,8 +50,8 @@ static tkm_status print_conversation(chat_job *job, tkm_bytes record, tkm_error 
                                                        job->has_labels ? &job->bytes : NULL, error);
     if (status != TKM_OK) return status;
     if (job->shows)
-        return cli_print_marked(job->tokenizer, job->ids.data, job->bytes.data, job->ids.size, false,
-                                error);
+        return cli_print_marked(job->tokenizer, job->ids.data, job->bytes.data, job->ids.size,
+                                false, error);
     if (!job->renders) {
         cli_print_labelled_row(&job->ids, job->has_labels ? job->bytes.data : NULL);
     } else if (job->as_jsonl) {
@@ -77,7 +77,8 @@ static bool find_record_end(value_search *search, tkm_bytes text, bool ends_at_c
         char byte = text.data[search->at];
         if ((byte == '\n' || byte == '\r') && (search->depth == 0 || search->is_in_string))
             return true;
-        if (ends_at_comma && byte == ',' && search->depth == 0 && !search->is_in_string) return true;
+        if (ends_at_comma && byte == ',' && search->depth == 0 && !search->is_in_string)
+            return true;
         if (byte == '"') search->is_in_string = !search->is_in_string;
         if (search->is_in_string)
             search->at += byte == '\\';
@@ -91,7 +92,8 @@ static bool find_record_end(value_search *search, tkm_bytes text, bool ends_at_c
 
 /* The next item of an array's inside. It passes white space and commas, and counts the lines. */
 static tkm_bytes take_item(tkm_bytes *rest, uint64_t *line) {
-    for (; rest->size > 0 && (isspace((unsigned char)*rest->data) || *rest->data == ','); rest->size--)
+    for (; rest->size > 0 && (isspace((unsigned char)*rest->data) || *rest->data == ',');
+         rest->size--)
         *line += *rest->data++ == '\n';
     value_search search = {0};
     if (!find_record_end(&search, *rest, true)) search.at = rest->size;

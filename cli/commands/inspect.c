@@ -150,9 +150,10 @@ static int run(const cli_args *args) {
     int exit_status = CLI_EXIT_OK;
     if (cli_inspect_plan(path, cli_given(args, "json"), &exit_status)) return exit_status;
     if (tkm_is_dataset(path)) return cli_inspect_dataset(args, path, cli_given(args, "json"));
-    if (cli_given(args, "tokenizer") || cli_given(args, "split") || cli_given(args, "rows") || cli_given(args, "row"))
-        return cli_usage_error("%s: is no packed dataset, so -t, --split, --row and --rows do not apply",
-                               path);
+    if (cli_given(args, "tokenizer") || cli_given(args, "split") || cli_given(args, "rows") ||
+        cli_given(args, "row"))
+        return cli_usage_error(
+            "%s: is no packed dataset, so -t, --split, --row and --rows do not apply", path);
     inspection job = {args};
     json_t *object = json_object();
     if (strcmp(path, "bytes") == 0)

@@ -108,7 +108,8 @@ static void encode_record(jinja_run *run, void *context) {
     jinja_check(run, TKM_RESERVE(worker->mask, count, run->error));
     char *mask = worker->mask->data + worker->mask->size;
     memset(mask, !marks_turns, count);
-    if (marks_turns && (traces || !tkm_chat_mask_by_spelling(run, chat->tokenizer, watch, worker->ids, first, mask))) {
+    if (marks_turns && (traces || !tkm_chat_mask_by_spelling(run, chat->tokenizer, watch,
+                                                             worker->ids, first, mask))) {
         if (!traces) {
             worker->ids->size = first;
             watch->special_count = special_count;
@@ -152,7 +153,8 @@ static tkm_status encode_sides(tkm_chat_worker *worker, tkm_error *error) {
         uint64_t special_count = worker->watch.special_count;
         TKM_TRY(render_and_encode(worker, ids, NULL, error));
         /* Both whole sides have counted the prompt's. */
-        if (side == CHAT_PROMPT) worker->watch.special_count = 2 * special_count - worker->watch.special_count;
+        if (side == CHAT_PROMPT)
+            worker->watch.special_count = 2 * special_count - worker->watch.special_count;
         if (rendering->conversation.turns_thinking_on && !rendering->forces_thinking) {
             rendering->forces_thinking = true;
             side = CHAT_REJECTED + 1;
@@ -187,7 +189,9 @@ tkm_status tkm_chat_worker_encode_pair(tkm_chat_worker *worker, tkm_bytes record
     size_t size = TKM_MIN(shared_ids(prompt, chosen), shared_ids(prompt, rejected));
     if (size == 0 || size == chosen->size || size == rejected->size)
         return tkm_fail(error, TKM_ERR_FORMAT, "the pair's %s has no token of its own",
-                        size == 0 ? "prompt" : size == chosen->size ? "chosen reply" : "rejected reply");
+                        size == 0              ? "prompt"
+                        : size == chosen->size ? "chosen reply"
+                                               : "rejected reply");
     TKM_TRY(append_third(prompt, 0, size, false, ids, mask, error));
     TKM_TRY(append_third(chosen, size, chosen->size, true, ids, mask, error));
     return append_third(rejected, size, rejected->size, false, ids, mask, error);

@@ -133,11 +133,14 @@ tkm_status tkm_record_shape_choose(tkm_record_shape *shape, const char *field, t
         const tkm_schema_field *column = &schema->data[i];
         const char *const *usual = shape->request.fields.conversation;
         bool is_named = !is_text && lies_in(column, field);
-        choosing self = {shape, i, is_named || tkm_is_conversation_column(usual, column->name), error};
-        tkm_status status = self.in_messages ? choose(&self, i, 0)
-                                             : choose_plain_column(&self, is_text && i == path.fields[0]);
+        choosing self = {shape, i, is_named || tkm_is_conversation_column(usual, column->name),
+                         error};
+        tkm_status status = self.in_messages
+                                ? choose(&self, i, 0)
+                                : choose_plain_column(&self, is_text && i == path.fields[0]);
         if (status == TKM_ERR_UNSUPPORTED && self.in_messages && !is_named)
-            tkm_error_append(error, ", or ignore it with --chat-column %.*s=", TKM_SHOW(column->name));
+            tkm_error_append(error,
+                             ", or ignore it with --chat-column %.*s=", TKM_SHOW(column->name));
         TKM_TRY(status);
         has_messages |= (field ? is_named : self.in_messages) && column->value >= TKM_CELL_TEXT;
     }

@@ -56,7 +56,8 @@ static tkm_bytes bytes_or_none(const char *string) {
 }
 
 /* The items of --chat-column as a JSON object. */
-static tkm_status print_columns(const tkm_option_values *values, tkm_buffer *out, tkm_error *error) {
+static tkm_status print_columns(const tkm_option_values *values, tkm_buffer *out,
+                                tkm_error *error) {
     json_t *columns = json_object();
     bool has_failed = false;
     const char *item;
@@ -64,7 +65,8 @@ static tkm_status print_columns(const tkm_option_values *values, tkm_buffer *out
         size_t size = strcspn(item, "=");
         has_failed |= json_object_setn_new(columns, item, size, json_string(item + size + 1)) != 0;
     }
-    return tkm_json_emit(has_failed || !columns ? tkm_fail_memory(error) : TKM_OK, columns, out, error);
+    return tkm_json_emit(has_failed || !columns ? tkm_fail_memory(error) : TKM_OK, columns, out,
+                         error);
 }
 
 static tkm_status create_chat(tkm_pack *job, tkm_error *error) {
@@ -81,7 +83,8 @@ static tkm_status create_chat(tkm_pack *job, tkm_error *error) {
                                       reasoning[tkm_option_choice(job->values, "reasoning")],
                              .train_on = (tkm_train_on)tkm_choose("train_on", &options->train_on),
                              .columns = tkm_buffer_bytes(&columns)};
-    if (status == TKM_OK) status = tkm_chat_create(job->encoding.tokenizer, &chat, &job->chat, error);
+    if (status == TKM_OK)
+        status = tkm_chat_create(job->encoding.tokenizer, &chat, &job->chat, error);
     tkm_buffer_free(&columns);
     return status;
 }

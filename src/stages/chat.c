@@ -40,8 +40,10 @@ static tkm_status open_chat(const tkm_stage_context *context, void **self, tkm_e
     if (!context->chat) return TKM_OK;
     chat_stage *stage = *self = malloc(sizeof *stage);
     if (!stage) return tkm_fail_memory(error);
-    const tkm_option_values *values = context->options;
-    const char *overlong = tkm_option_given(values, "overlong") ? tkm_option_text(values, "overlong") : "";
+    const tkm_option_values *values =
+        context->options ? context->options : &(tkm_option_values){tkm_option_at};
+    const char *overlong =
+        tkm_option_given(values, "overlong") ? tkm_option_text(values, "overlong") : "";
     size_t length = tkm_option_count(values, "length");
     *stage = (chat_stage){context->chat, tkm_option_switch(values, "preference"),
                           strcmp(overlong, "drop") == 0, length,
@@ -128,8 +130,8 @@ const tkm_stage_ops tkm_chat_stage = {
     .name = "chat",
     .options = options,
     .reasons = TKM_NAMES("overlong-pair"),
-    .changes = TKM_NAMES("reasoning-left-out", "details-left-out", "weights-ignored",
-                         "untrained-piece"),
+    .changes =
+        TKM_NAMES("reasoning-left-out", "details-left-out", "weights-ignored", "untrained-piece"),
     .open = open_chat,
     .close = free,
     .fields = fields,

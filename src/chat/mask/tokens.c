@@ -66,7 +66,9 @@ static bool walk_to(token_walk *walk, size_t offset) {
     return walk->at.offset == offset;
 }
 
-bool tkm_chat_mask_by_spelling(jinja_run *run, const tkm_tokenizer *tokenizer, const tkm_encode_watch *watch, const tkm_ids *ids, size_t first, char *mask) {
+bool tkm_chat_mask_by_spelling(jinja_run *run, const tkm_tokenizer *tokenizer,
+                               const tkm_encode_watch *watch, const tkm_ids *ids, size_t first,
+                               char *mask) {
     const tkm_landmark *landmarks = watch->landmarks.data;
     token_walk walk = {.text = tkm_buffer_bytes(&run->text),
                        .ids = ids,
@@ -79,8 +81,7 @@ bool tkm_chat_mask_by_spelling(jinja_run *run, const tkm_tokenizer *tokenizer, c
         if (turn.end == 0 || turn.begin == run->text.size) continue;
         if (!walk_to(&walk, TKM_MIN(turn.begin, turn.end - 1))) return false;
         size_t begin = walk.at.index;
-        if (!walk_to(&walk, TKM_MAX(turn.begin, turn.end - 1)) ||
-            walk.at.index == ids->size)
+        if (!walk_to(&walk, TKM_MAX(turn.begin, turn.end - 1)) || walk.at.index == ids->size)
             return false;
         /* As in transformers, an empty block marks a token that spans its place. */
         if (!is_empty || walk.at.index == begin)
