@@ -1,10 +1,9 @@
-"""The ways to encode, and the table that a full run ends with."""
+"""The ways to encode, and the summary that a full run ends with."""
 
 from collections import defaultdict
 
 import pytest
 from conformance.compare import ways_to_encode
-from conformance.texts import SUITES
 
 
 @pytest.fixture(scope="session")
@@ -13,16 +12,13 @@ def ways():
 
 
 def pytest_terminal_summary(terminalreporter):
-    cells = defaultdict(dict)
-    for outcome, word in [("passed", "equal"), ("failed", "DIFFERENT")]:
+    outcomes = defaultdict(list)
+    for outcome in ("passed", "failed"):
         for report in terminalreporter.getreports(outcome):
-            for key, value in report.user_properties:
-                if key == "conformance":
-                    cells[value[0]][value[1]] = word
-    if not cells:
+            outcomes[outcome] += [v for key, v in report.user_properties if key == "conformance"]
+    if not any(outcomes.values()):
         return
-    rows = [["tokenizer", *SUITES], ["---"] * (1 + len(SUITES))]
-    rows += [[name, *(cells[name].get(s, "not run") for s in SUITES)] for name in sorted(cells)]
     terminalreporter.section("conformance")
-    for row in rows:
-        terminalreporter.write_line(f"| {' | '.join(row)} |")
+    terminalreporter.write_line(f"{len(outcomes['passed'])} pairs of tokenizer and suite are equal")
+    for name, suite in outcomes["failed"]:
+        terminalreporter.write_line(f"DIFFERENT: {name} on {suite}")

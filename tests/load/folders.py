@@ -64,6 +64,7 @@ def trained_json(kind):
 @functools.cache
 def trained_pieces(kind, **options):
     model = io.BytesIO()
+    lists = {key: list(value) if type(value) is tuple else value for key, value in options.items()}
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(TRAINING),
         model_writer=model,
@@ -71,7 +72,7 @@ def trained_pieces(kind, **options):
         vocab_size=500 if kind == "bpe" else 300,
         byte_fallback=kind == "bpe",
         minloglevel=2,
-        **{"user_defined_symbols": ["<tool>"], **options},
+        **{"user_defined_symbols": ["<tool>"], **lists},
     )
     return model.getvalue()
 
@@ -138,16 +139,31 @@ def definition(tokenizer):
     }
 
 
+def reference_ids(reference, texts):
+    """The classes for scanned pages and HTML want boxes or paths beside the words."""
+    if not any(word in type(reference).__name__ for word in ("Layout", "Udop", "Markup", "Reader")):
+        return reference(texts, padding=False)["input_ids"]
+    return [encoding.ids for encoding in reference.backend_tokenizer.encode_batch(texts)]
+
+
+def settle(reference):
+    """Until their first call, Nougat pads and truncates, and Seamless has its target's template."""
+    if any(word in type(reference).__name__ for word in ("Nougat", "Seamless")):
+        reference("", padding=False)
+    return reference
+
+
 def assert_loads_as_reference(folder, texts=TEXTS):
     """The ids are equal, and so is every part of the saved tokenizer, as written and reloaded."""
     reference = AutoTokenizer.from_pretrained(folder)
+    settle(reference)
     expected = definition(reference)
-    assert encode(folder, texts) == reference(texts)["input_ids"]
+    assert encode(folder, texts) == reference_ids(reference, texts)
     saved = export(folder, folder.with_name(folder.name + "-saved"))
     written = stages_of(Tokenizer.from_file(str(saved / "tokenizer.json")))
     # Tokenizer.from_file rounds the last digit of a score wrongly.
     written["model"] = json.loads((saved / "tokenizer.json").read_text())["model"]
-    reloaded = definition(AutoTokenizer.from_pretrained(saved))
+    reloaded = definition(settle(AutoTokenizer.from_pretrained(saved)))
     for actual in written, reloaded:
         for part, value in actual.items():
             assert value == expected[part], part

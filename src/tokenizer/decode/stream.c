@@ -18,7 +18,8 @@ struct tkm_decode_stream {
     tkm_gatherer gatherer;
     TKM_ARRAY(tkm_filter) filters;
     preamble_state preamble;
-    tkm_buffer prompt; /* Its text, of which `prompt_done` bytes have been met and left out. */
+    uint32_t previous_id; /* Plus 1, for CTC. */
+    tkm_buffer prompt;    /* Its text, of which `prompt_done` bytes have been met and left out. */
     size_t prompt_done;
     bool is_finished;
 };
@@ -112,11 +113,26 @@ static tkm_status run_filters(tkm_decode_stream *stream, bool is_last, tkm_buffe
     return TKM_OK;
 }
 
+/* CTC gives an id for each frame of sound, with padding between two equal tokens. */
+static tkm_status gather_frames(tkm_decode_stream *stream, const uint32_t *ids, size_t count,
+                                tkm_buffer *text, tkm_error *error) {
+    uint32_t padding = tkm_tokenizer_role_id(stream->gatherer.tokenizer, "pad_token");
+    for (size_t i = 0; i < count; i++) {
+        if (ids[i] + 1 != stream->previous_id && ids[i] != padding)
+            TKM_TRY(tkm_gather(&stream->gatherer, &ids[i], 1, text, error));
+        stream->previous_id = ids[i] + 1;
+    }
+    return TKM_OK;
+}
+
 static tkm_status feed(tkm_decode_stream *stream, const uint32_t *ids, size_t count, bool is_last,
                        tkm_buffer *text, tkm_error *error) {
     for (size_t done = skip_preamble(stream, ids, count); done < count; done += IDS_PER_ROUND) {
         size_t round = TKM_MIN(count - done, IDS_PER_ROUND);
-        TKM_TRY(tkm_gather(&stream->gatherer, ids + done, round, inlet(stream, 0, text), error));
+        tkm_buffer *out = inlet(stream, 0, text);
+        TKM_TRY(stream->gatherer.tokenizer->blueprint->decode_finish == TKM_FINISH_CTC
+                    ? gather_frames(stream, ids + done, round, out, error)
+                    : tkm_gather(&stream->gatherer, ids + done, round, out, error));
         if (!is_last || done + round < count) TKM_TRY(run_filters(stream, false, text, error));
     }
     if (!is_last) return TKM_OK;

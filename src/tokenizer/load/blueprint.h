@@ -21,7 +21,9 @@ typedef enum tkm_decode_finish {
     TKM_FINISH_CLIP,
     /* After any clean-up, matches of <\|\d+\.\d+\|> go. When special tokens are skipped, ids that
      * begin with <|startofprev|> lose all that is before <|startoftranscript|>. */
-    TKM_FINISH_WHISPER
+    TKM_FINISH_WHISPER,
+    /* Before the decoder, a run of equal ids becomes one, and then the padding token goes. */
+    TKM_FINISH_CTC
 } tkm_decode_finish;
 
 typedef struct tkm_blueprint {

@@ -3,33 +3,14 @@
 
 #include "base/spelling.h"
 #include "tokenizer/load/classes.h"
-#include "tokenizer/load/patterns.h"
 #include "tokenizer/load/stages.h"
 #include "tokenizer/load/text_files.h"
 #include "tokenizer/load/values.h"
 
-bool tkm_words_contain(const char *words, tkm_bytes word) {
-    while (*words) {
-        size_t size = strcspn(words, " ");
-        if (tkm_bytes_equal((tkm_bytes){words, size}, word)) return true;
-        words += size + (words[size] == ' ');
-    }
-    return false;
-}
-
-/* Both give NULL for what transformers does not know. */
-static const char *class_by_name(tkm_bytes name) {
-    tkm_bytes fast = tkm_bytes_of("Fast");
-    if (tkm_bytes_ends_with(name, fast)) name.size -= fast.size;
-    for (const tkm_known_class *known = tkm_known_classes; known->name; known++)
-        if (tkm_bytes_is(name, known->name) || tkm_words_contain(known->aliases, name))
-            return known->name;
-    return NULL;
-}
-
+/* NULL for what transformers does not know. */
 static const char *class_by_model_type(const json_t *type) {
-    for (const tkm_known_class *known = tkm_known_classes; type && known->name; known++)
-        if (tkm_words_contain(known->model_types, tkm_value_text(type))) return known->name;
+    for (const tkm_tokenizer_class *class = tkm_tokenizer_classes; type && class->name; class ++)
+        if (tkm_words_contain(class->model_types, tkm_value_text(type))) return class->name;
     return NULL;
 }
 
@@ -59,9 +40,13 @@ static const char *choose_name(const tkm_loader *loader) {
     if (by_type && !remote &&
         (strcmp(by_type, TKM_GENERIC_CLASS) == 0 || tkm_value_is(type, "qwen2")))
         return by_type;
-    const char *by_name = class_by_name(tkm_value_text(named));
-    if (by_name) return by_name;
+    const tkm_tokenizer_class *by_name = tkm_class_find(json_string_value(named));
+    if (by_name) return by_name->name;
     return remote && !by_type ? json_string_value(named) : TKM_GENERIC_CLASS;
+}
+
+const tkm_tokenizer_class *tkm_load_find_python_class(const tkm_loader *loader) {
+    return tkm_loader_as_written(loader) ? NULL : tkm_python_class_find(choose_name(loader));
 }
 
 /* A repository's own fast class wraps its tokenizer.json; its slow class can do anything. */
@@ -74,7 +59,7 @@ static bool has_remote_fast_class(const json_t *settings) {
 tkm_status tkm_load_choose_class(tkm_loader *loader) {
     const char *name = choose_name(loader);
     loader->class = tkm_class_find(name);
-    if (loader->class) return TKM_OK;
+    if (loader->class && loader->class->is_covered) return TKM_OK;
     loader->class = tkm_class_find(TKM_GENERIC_CLASS);
     /* All that a class adds to ranks is their pattern, which is recognised or asked for. */
     bool has_ranks = loader->form == TKM_FORM_TIKTOKEN || loader->form == TKM_FORM_TEKKEN;
@@ -93,19 +78,38 @@ tkm_status tkm_load_choose_class(tkm_loader *loader) {
                   "tokenizer.json that needs no class"));
 }
 
-/* Whether the file splits in some way besides or without GPT-2's pattern, and the class in another.
- * A file that names no way of its own is left to the class. */
-static bool splits_otherwise(const tkm_loader *loader) {
-    const char *name = loader->class->name;
-    json_t *stage = loader->blueprint->pre_tokenizer;
+tkm_status tkm_load_fail_wrong_file(const tkm_loader *loader) {
+    const char *own = loader->class->vocab_file;
+    return tkm_fail(loader->error, TKM_ERR_FORMAT, "the class %s needs tokenizer.json%s%s instead",
+                    loader->class->name, own ? " or " : "", own ? own : "");
+}
+
+static size_t step_count(const json_t *stage) {
     const json_t *members = json_object_get(stage, "pretokenizers");
-    bool has_gpt2_pattern = tkm_value_flag(tkm_stage_find(stage, "ByteLevel"), "use_regex", true);
-    if (json_array_size(members) < 2 && has_gpt2_pattern) return false;
-    if (loader->class->decode_finish == TKM_FINISH_CLIP) return false;
-    const json_t *pattern =
-        json_object_get(json_object_get(json_array_get(members, 0), "pattern"), "Regex");
-    return strncmp(name, "Qwen", 4) != 0 || json_array_size(members) != 2 || has_gpt2_pattern ||
-           !tkm_value_is(pattern, name[4] == '2' ? tkm_pattern_qwen2 : tkm_pattern_qwen3_5);
+    return members ? json_array_size(members) : 1;
+}
+
+static const json_t *step_at(const json_t *stage, size_t index) {
+    const json_t *members = json_object_get(stage, "pretokenizers");
+    return members ? json_array_get(members, index) : stage;
+}
+
+/* Of ByteLevel's options only one decides where a text is cut; a setting decides the prefix. */
+static bool cut_alike(const json_t *step, const json_t *other) {
+    if (!tkm_value_is(json_object_get(step, "type"), "ByteLevel")) return json_equal(step, other);
+    return tkm_value_is(json_object_get(other, "type"), "ByteLevel") &&
+           tkm_value_flag(step, "use_regex", true) == tkm_value_flag(other, "use_regex", true);
+}
+
+/* Whether a byte-level file says how it splits, and the class would split in another way. A file
+ * with nothing but ByteLevel's default pattern is left to the class. */
+static bool splits_otherwise(const json_t *files, const json_t *classes) {
+    if (step_count(files) == 1 && tkm_value_flag(step_at(files, 0), "use_regex", true))
+        return false;
+    if (step_count(files) != step_count(classes)) return true;
+    for (size_t i = 0; i < step_count(files); i++)
+        if (!cut_alike(step_at(files, i), step_at(classes, i))) return true;
+    return false;
 }
 
 static void warn_of_class(const tkm_loader *loader, const char *adjective, const char *held) {
@@ -116,17 +120,22 @@ static void warn_of_class(const tkm_loader *loader, const char *adjective, const
              tkm_store_label(loader->store), loader->class->name, loader->file, adjective, held);
 }
 
-void tkm_load_check_class(tkm_loader *loader) {
+tkm_status tkm_load_check_class(tkm_loader *loader) {
     const tkm_tokenizer_class *class = loader->class;
     const tkm_blueprint *blueprint = loader->blueprint;
+    if (!class->rules || class->keeps_file) return TKM_OK;
     bool byte_level = tkm_stage_find(blueprint->pre_tokenizer, "ByteLevel") != NULL;
-    if (!class->build) return;
     if (class->model != blueprint->model.kind || class->byte_level != byte_level) {
         warn_of_class(loader, byte_level ? "byte-level " : "",
                       tkm_model_type_names[blueprint->model.kind]);
         loader->class = tkm_class_find(TKM_GENERIC_CLASS);
-    } else if (byte_level && splits_otherwise(loader)) {
-        warn_of_class(loader, "another ", "split pattern");
-        loader->keeps_stages = true;
+        return TKM_OK;
     }
+    /* CLIP's files spell one pattern in several ways. */
+    if (!byte_level || class->decode_finish == TKM_FINISH_CLIP) return TKM_OK;
+    json_t *own;
+    TKM_TRY(tkm_class_part(loader, "pre_tokenizer", &own));
+    loader->keeps_stages = splits_otherwise(blueprint->pre_tokenizer, own);
+    if (loader->keeps_stages) warn_of_class(loader, "another ", "split pattern");
+    return TKM_OK;
 }

@@ -23,8 +23,17 @@ static tkm_status read_vocabulary(tkm_loader *loader) {
     }
 }
 
+static tkm_status read_for_python_class(tkm_loader *loader, const tkm_tokenizer_class *class) {
+    loader->class = class;
+    loader->file = class->vocab_file ? class->vocab_file : "tokenizer_config.json";
+    TKM_TRY(tkm_load_companion_files(loader));
+    return class->make_vocabulary(loader);
+}
+
 static tkm_status read_files(tkm_loader *loader) {
     TKM_TRY(tkm_load_settings(loader));
+    const tkm_tokenizer_class *python_class = tkm_load_find_python_class(loader);
+    if (python_class) return read_for_python_class(loader, python_class);
     /* A store without a vocabulary says so, whatever class it names. */
     TKM_TRY(tkm_load_find_form(loader, NULL));
     if (loader->form != TKM_FORM_GGUF) {
@@ -94,6 +103,7 @@ static tkm_status load(const tkm_store *store, const char *source, const tkm_loa
     tkm_buffer_free(&loader.scratch);
     json_decref(loader.model_config);
     json_decref(loader.precompiled);
+    json_decref(loader.class_parts);
     free(loader.listed.data);
     free(loader.file_tokens.data);
     if (status == TKM_OK) return tkm_tokenizer_build(loader.blueprint, out, error);

@@ -44,7 +44,8 @@ typedef struct tkm_loader {
     tkm_file_form form;
     const char *file; /* The one of that form. */
     const struct tkm_tokenizer_class *class;
-    bool keeps_stages; /* The class builds none. */
+    bool keeps_stages;   /* The class only lends its defaults, such as roles. */
+    json_t *class_parts; /* An array that owns what tkm_class_part() gave out. */
 
     bool settings_list_tokens;     /* They have "added_tokens_decoder", which hides older files. */
     tkm_listed_tokens listed;      /* What the class is to add. */
@@ -77,6 +78,9 @@ tkm_status tkm_load_tiktoken(tkm_loader *loader);
 tkm_status tkm_load_tekken(tkm_loader *loader);
 tkm_status tkm_load_gguf(tkm_loader *loader);
 tkm_status tkm_load_bytes(tkm_loader *loader);
+
+/* Adds the 256 bytes to the vocabulary, as byte-level BPE spells them. */
+tkm_status tkm_load_byte_tokens(tkm_loader *loader, uint32_t first_id);
 
 /* special_tokens.c: fills the roles, and adds the listed tokens and those in roles. */
 tkm_status tkm_load_special_tokens(tkm_loader *loader);

@@ -21,25 +21,23 @@ static tkm_status add_pieces(tkm_loader *loader, const tkm_piece_proto *proto, s
     return TKM_OK;
 }
 
-static tkm_status add_role_piece(tkm_loader *loader, const char *role, const char *fallback) {
-    tkm_bytes spelling =
-        tkm_value_text(tkm_value_token_content(json_object_get(loader->settings, role)));
-    return tkm_load_piece(loader, spelling.data ? spelling : tkm_bytes_of(fallback), 0);
+/* Each item is a spelling, a score, and perhaps a role whose token replaces the spelling. */
+static tkm_status add_class_pieces(tkm_loader *loader, const json_t *items) {
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        const json_t *item = json_array_get(items, i);
+        const char *role = json_string_value(json_array_get(item, 2));
+        const json_t *spelling =
+            role ? tkm_value_token_content(json_object_get(loader->settings, role)) : NULL;
+        TKM_TRY(tkm_load_piece(loader,
+                               tkm_value_text(spelling ? spelling : json_array_get(item, 0)),
+                               json_number_value(json_array_get(item, 1))));
+    }
+    return TKM_OK;
 }
 
-/* fairseq put four tokens of its own in place of SentencePiece's three. */
-static tkm_status add_xlm_roberta_pieces(tkm_loader *loader, const tkm_piece_proto *proto) {
-    TKM_TRY(add_role_piece(loader, "bos_token", "<s>"));
-    TKM_TRY(add_role_piece(loader, "pad_token", "<pad>"));
-    TKM_TRY(add_role_piece(loader, "eos_token", "</s>"));
-    TKM_TRY(add_role_piece(loader, "unk_token", "<unk>"));
-    TKM_TRY(add_pieces(loader, proto, 3));
-    return add_role_piece(loader, "mask_token", "<mask>");
-}
-
-static tkm_status add_t5_sentinels(tkm_loader *loader) {
+static tkm_status add_sentinels(tkm_loader *loader) {
     int count;
-    TKM_TRY(tkm_load_t5_sentinel_count(loader, &count));
+    TKM_TRY(tkm_load_sentinel_count(loader, &count));
     while (count-- > 0) {
         char spelling[32];
         (void)snprintf(spelling, sizeof spelling, "<extra_id_%d>", count);
@@ -49,8 +47,8 @@ static tkm_status add_t5_sentinels(tkm_loader *loader) {
 }
 
 /* They become added tokens only where the settings list no extra special tokens. */
-static tkm_status offer_marked_pieces(tkm_loader *loader, const tkm_piece_proto *proto,
-                                      bool with_user_defined) {
+static tkm_status offer_special_pieces(tkm_loader *loader, const tkm_piece_proto *proto,
+                                       bool with_user_defined) {
     json_t *list = json_array();
     TKM_TRY(tkm_json_put(loader->settings, "additional_special_tokens", list, loader->error));
     for (size_t i = 0; i < proto->pieces.size; i++) {
@@ -84,15 +82,24 @@ static tkm_status read_for_class(tkm_loader *loader, const tkm_piece_proto *prot
     const tkm_tokenizer_class *class = loader->class;
     tkm_model_spec *model = &loader->blueprint->model;
     if (class->byte_level || class->model == TKM_MODEL_WORDPIECE)
-        return tkm_fail(loader->error, TKM_ERR_FORMAT,
-                        "the class %s needs tokenizer.json or %s instead", class->name,
-                        class->vocab_file);
+        return tkm_load_fail_wrong_file(loader);
     model->kind = class->model;
-    bool is_xlm_roberta = strcmp(class->name, "XLMRobertaTokenizer") == 0;
-    TKM_TRY(is_xlm_roberta ? add_xlm_roberta_pieces(loader, proto) : add_pieces(loader, proto, 0));
-    if (strcmp(class->name, "T5Tokenizer") == 0) TKM_TRY(add_t5_sentinels(loader));
+    /* Models trained with fairseq, for one, have tokens of their own in place of the first pieces.
+     */
+    json_t *layout;
+    TKM_TRY(tkm_class_part(loader, "pieces", &layout));
+    TKM_TRY(add_class_pieces(loader, json_object_get(layout, "first")));
+    TKM_TRY(
+        add_pieces(loader, proto, (size_t)json_integer_value(json_object_get(layout, "dropped"))));
+    TKM_TRY(add_class_pieces(loader, json_object_get(layout, "last")));
+    json_t *unk_rule;
+    TKM_TRY(tkm_class_part(loader, "unk_id", &unk_rule));
+    if (tkm_value_flag(unk_rule, "by_setting", false))
+        TKM_TRY(
+            tkm_json_put(loader->settings, "unk_id", json_integer(proto->unk_id), loader->error));
+    if (tkm_class_has_part(loader, "sentinel_pieces")) TKM_TRY(add_sentinels(loader));
     if (model->kind == TKM_MODEL_BPE) TKM_TRY(derive_merges(loader, proto));
-    return offer_marked_pieces(loader, proto, true);
+    return offer_special_pieces(loader, proto, true);
 }
 
 static tkm_status read_model(tkm_loader *loader, const tkm_piece_proto *proto) {
@@ -154,7 +161,7 @@ static tkm_status read_for_generic_class(tkm_loader *loader, const tkm_piece_pro
     TKM_TRY(respell_listed(loader));
     if (proto->model_type == TKM_PROTO_BPE) TKM_TRY(derive_merges(loader, proto));
     TKM_TRY(use_own_stages(loader, proto));
-    return offer_marked_pieces(loader, proto, !changes_ends(proto));
+    return offer_special_pieces(loader, proto, !changes_ends(proto));
 }
 
 static tkm_status read_alone(tkm_loader *loader, const tkm_piece_proto *proto) {

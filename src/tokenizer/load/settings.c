@@ -50,7 +50,7 @@ static tkm_status move_named_extras(tkm_loader *loader) {
     return TKM_OK;
 }
 
-static tkm_status mark_special(tkm_loader *loader, json_t *token) {
+static tkm_status make_special(tkm_loader *loader, json_t *token) {
     if (!json_is_object(token)) return TKM_OK;
     TKM_TRY(tkm_json_put(token, "__type", json_string("AddedToken"), loader->error));
     return tkm_json_put(token, "special", json_true(), loader->error);
@@ -61,9 +61,9 @@ static tkm_status merge_special_tokens_map(tkm_loader *loader, json_t *map) {
     json_t *value;
     json_object_foreach(map, key, value) {
         bool is_extra = strcmp(key, EXTRA) == 0;
-        if (!is_extra) TKM_TRY(mark_special(loader, value));
+        if (!is_extra) TKM_TRY(make_special(loader, value));
         for (size_t i = 0; i < json_array_size(value); i++)
-            TKM_TRY(mark_special(loader, json_array_get(value, i)));
+            TKM_TRY(make_special(loader, json_array_get(value, i)));
         json_t *known = json_object_get(loader->settings, key);
         if (!is_extra || !json_is_array(known) || !json_is_array(value))
             TKM_TRY(tkm_json_put(loader->settings, key, json_incref(value), loader->error));
@@ -247,8 +247,6 @@ static tkm_status apply_input_names(tkm_loader *loader) {
                         "\"model_input_names\" must be a list of strings");
     if (names)
         json_incref(names);
-    else if (loader->class->has_type_ids)
-        names = json_pack("[sss]", "input_ids", "token_type_ids", "attention_mask");
     else
         names = json_pack("[ss]", "input_ids", "attention_mask");
     return tkm_value_replace(&loader->blueprint->model_input_names, names, loader->error);
@@ -294,6 +292,8 @@ tkm_status tkm_load_apply_settings(tkm_loader *loader) {
                                         "vocab_file",
                                         "merges_file"};
     for (size_t i = 0; i < TKM_COUNT(spent); i++) json_object_del(settings, spent[i]);
-    const char *name = tkm_loader_rebuilds(loader) ? loader->class->name : TKM_GENERIC_CLASS;
+    /* A class that is written in Python would not read the tokenizer.json that saving writes. */
+    bool keeps_name = tkm_loader_applies_class(loader) && !loader->class->make_vocabulary;
+    const char *name = keeps_name ? loader->class->name : TKM_GENERIC_CLASS;
     return tkm_model_set_string(&blueprint->class_name, name, loader->error);
 }

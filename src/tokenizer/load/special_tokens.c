@@ -20,18 +20,29 @@ static tkm_status name_token(tkm_loader *loader, special_tokens *all, const char
     return tkm_json_put(all->named, role, json_incref(token), loader->error);
 }
 
-static tkm_status collect_named(tkm_loader *loader, special_tokens *all) {
-    for (size_t i = 0; i < TKM_COUNT(tkm_role_names); i++)
-        TKM_TRY(name_token(loader, all, tkm_role_names[i],
-                           json_object_get(loader->settings, tkm_role_names[i])));
+/* Any key of `keys` that ends in "_token" is a role if the settings give it a token. */
+static tkm_status name_own_roles(tkm_loader *loader, special_tokens *all, json_t *keys) {
     const char *role;
     json_t *token;
-    json_object_foreach(loader->settings, role, token) {
+    json_object_foreach(keys, role, token) {
+        token = json_object_get(loader->settings, role);
         bool is_token =
             json_is_string(token) || tkm_value_is(json_object_get(token, "__type"), "AddedToken");
         if (is_token && tkm_bytes_ends_with(tkm_bytes_of(role), tkm_bytes_of("_token")))
             TKM_TRY(name_token(loader, all, role, token));
     }
+    return TKM_OK;
+}
+
+static tkm_status collect_named(tkm_loader *loader, special_tokens *all) {
+    for (size_t i = 0; i < TKM_COUNT(tkm_role_names); i++)
+        TKM_TRY(name_token(loader, all, tkm_role_names[i],
+                           json_object_get(loader->settings, tkm_role_names[i])));
+    const char *role;
+    json_t *token, *defaults;
+    TKM_TRY(tkm_class_part(loader, "defaults", &defaults));
+    TKM_TRY(name_own_roles(loader, all, defaults));
+    TKM_TRY(name_own_roles(loader, all, loader->settings));
     json_object_foreach(json_object_get(loader->settings, "model_specific_special_tokens"), role,
                         token) {
         TKM_TRY(name_token(loader, all, role, token));

@@ -40,11 +40,6 @@ json_t *tkm_stage_byte_level(bool add_prefix_space, bool trim_offsets, bool use_
                      "trim_offsets", trim_offsets, "use_regex", use_regex);
 }
 
-json_t *tkm_stage_metaspace(const char *prepend_scheme, bool split) {
-    return json_pack("{ss ss ss sb}", "type", "Metaspace", "replacement", TKM_SPACE_MARK,
-                     "prepend_scheme", prepend_scheme, "split", split);
-}
-
 json_t *tkm_stage_replace(const char *kind, const char *pattern, const char *content) {
     return json_pack("{ss so ss}", "type", "Replace", "pattern", json_pack("{ss}", kind, pattern),
                      "content", content);
@@ -73,20 +68,6 @@ json_t *tkm_stage_piece_decoder(bool byte_fallback, bool strip_first_space) {
     if (!failed) return tkm_stage_sequence("decoders", stages);
     json_decref(stages);
     return NULL;
-}
-
-tkm_status tkm_use_bert_stages(tkm_blueprint *blueprint, bool lowercase, bool chinese,
-                               json_t *strip_accents, tkm_error *error) {
-    json_t *normalizer = json_pack("{ss sb sb so sb}", "type", "BertNormalizer", "clean_text", true,
-                                   "handle_chinese_chars", chinese, "strip_accents", strip_accents,
-                                   "lowercase", lowercase);
-    TKM_TRY(tkm_value_replace(&blueprint->normalizer, normalizer, error));
-    TKM_TRY(
-        tkm_value_replace(&blueprint->pre_tokenizer, tkm_stage_plain("BertPreTokenizer"), error));
-    json_t *decoder = json_pack("{ss ss sb}", "type", "WordPiece", "prefix", "##", "cleanup", true);
-    TKM_TRY(tkm_value_replace(&blueprint->decoder, decoder, error));
-    blueprint->model.max_input_chars_per_word = 100;
-    return tkm_model_set_string(&blueprint->model.continuing_subword_prefix, "##", error);
 }
 
 tkm_status tkm_template_token_id(const tkm_blueprint *blueprint, const json_t *spelling, int *id,
@@ -149,10 +130,4 @@ tkm_status tkm_use_bos_eos_template(tkm_blueprint *blueprint, bool bos, bool eos
     (void)snprintf(single, sizeof single, "%sA0%s", bos ? "00" : "", eos ? "10" : "");
     (void)snprintf(pair, sizeof pair, "%s%sB1%s", single, bos ? "01" : "", eos ? "11" : "");
     return tkm_use_template(blueprint, single, pair, json_pack("[O?O?]", first, last), error);
-}
-
-tkm_status tkm_use_bert_template(tkm_blueprint *blueprint, tkm_error *error) {
-    json_t *spellings = json_pack("[O?O?]", json_object_get(blueprint->roles, "cls_token"),
-                                  json_object_get(blueprint->roles, "sep_token"));
-    return tkm_use_template(blueprint, "00A010", "00A010B111", spellings, error);
 }

@@ -20,7 +20,6 @@ json_t *tkm_stage_find(json_t *stage, const char *type);
 json_t *tkm_stage_plain(const char *type);
 json_t *tkm_stage_sequence(const char *member, json_t *stages);
 json_t *tkm_stage_byte_level(bool add_prefix_space, bool trim_offsets, bool use_regex);
-json_t *tkm_stage_metaspace(const char *prepend_scheme, bool split);
 
 /* `kind` is "String" or "Regex". */
 json_t *tkm_stage_replace(const char *kind, const char *pattern, const char *content);
@@ -32,11 +31,6 @@ json_t *tkm_stage_split_bytes(const char *pattern, bool add_prefix_space);
 /* The decoder that turns space marks and <0xNN> tokens back. */
 json_t *tkm_stage_piece_decoder(bool byte_fallback, bool strip_first_space);
 
-/* Gives `blueprint` BERT's normalizer, pre-tokenizer and decoder, and its model's settings except
- * the unknown token. `strip_accents` is a boolean or null. */
-tkm_status tkm_use_bert_stages(tkm_blueprint *blueprint, bool lowercase, bool chinese,
-                               json_t *strip_accents, tkm_error *error);
-
 /* Sets a TemplateProcessing post-processor. A layout has two characters for each piece: A or B for
  * a text, or a digit for that item of the array `spellings`; then the type id. So "00A010" is the
  * first token, the text and the second token. The tokens must exist. */
@@ -46,9 +40,6 @@ tkm_status tkm_use_template(tkm_blueprint *blueprint, const char *single, const 
 /* The template that puts BOS before and EOS after each text, where wanted and where there is one.
  */
 tkm_status tkm_use_bos_eos_template(tkm_blueprint *blueprint, bool bos, bool eos, tkm_error *error);
-
-/* The template of BERT's [CLS] and [SEP], from the roles. */
-tkm_status tkm_use_bert_template(tkm_blueprint *blueprint, tkm_error *error);
 
 /* The id of a token that a post-processor is to name. `spelling` is borrowed, and may be NULL. */
 tkm_status tkm_template_token_id(const tkm_blueprint *blueprint, const json_t *spelling, int *id,

@@ -60,8 +60,7 @@ static tkm_status read_scored_token(tkm_loader *loader, tkm_json *json, contents
     TKM_TRY(tkm_json_string(json, &loader->scratch, &spelling));
     TKM_TRY(step_in_pair(json, true, "a token with its score"));
     TKM_TRY(tkm_json_number(json, &number));
-    bool read_by_python = !tkm_loader_as_written(loader) && loader->class->build &&
-                          loader->class->model == TKM_MODEL_UNIGRAM;
+    bool read_by_python = tkm_loader_rebuilds(loader) && loader->class->model == TKM_MODEL_UNIGRAM;
     double score = read_by_python ? tkm_parse_real(number) : tkm_parse_real_roughly(number);
     if (!isfinite(score))
         return tkm_fail(loader->error, TKM_ERR_FORMAT, "the score %.*s is not finite",
@@ -209,7 +208,7 @@ static tkm_status interpret(tkm_loader *loader, const contents *file) {
                         TKM_SHOW(tkm_value_text(version)));
     TKM_TRY(read_model(file, &loader->blueprint->model, loader->error));
     take_stages(loader, file->top);
-    tkm_load_check_class(loader);
+    TKM_TRY(tkm_load_check_class(loader));
 
     if (!tkm_loader_rebuilds(loader)) {
         if (json_number_value(json_object_get(file->model, "dropout")) != 0)

@@ -1,8 +1,9 @@
 /* SentencePiece's user-defined pieces, which always become one token.
  *
  * An added token does that too, but the text on each side of it is then normalized as a text of its
- * own: it gets a leading space and loses its outer ones. Where the model has such settings, a
- * pre-tokenizer isolates the pieces after normalizing, as SentencePiece does. */
+ * own: it gets a leading space and loses its outer ones. Where the model has such settings, the
+ * pieces are found after normalizing, as in SentencePiece: by their score, or for BPE by a
+ * pre-tokenizer. */
 #include <stdlib.h>
 
 #include "tokenizer/load/piece_proto.h"
@@ -41,7 +42,7 @@ static tkm_status isolate(tkm_loader *loader, const piece_list *pieces) {
     if (pattern->size == 0) return TKM_OK;
     TKM_TRY(tkm_buffer_append(pattern, "", 1, loader->error));
     /* No merge leads to such a piece. */
-    loader->blueprint->model.ignore_merges = loader->blueprint->model.kind == TKM_MODEL_BPE;
+    loader->blueprint->model.ignore_merges = true;
     return tkm_value_replace(&loader->blueprint->pre_tokenizer,
                              tkm_stage_split("Regex", pattern->data, "Isolated", false),
                              loader->error);
@@ -87,12 +88,17 @@ tkm_status tkm_load_isolate_user_pieces(tkm_loader *loader, const tkm_piece_prot
     piece_list pieces = {0};
     tkm_charsmap map = {0};
     tkm_status status = TKM_OK;
-    for (size_t i = 0; status == TKM_OK && i < proto->pieces.size; i++)
-        if (proto->pieces.data[i].type == TKM_PIECE_USER_DEFINED)
-            status = TKM_PUSH(&pieces, loader->error, proto->pieces.data[i].spelling);
+    tkm_model_spec *model = &loader->blueprint->model;
+    for (size_t i = 0; status == TKM_OK && i < proto->pieces.size; i++) {
+        tkm_bytes spelling = proto->pieces.data[i].spelling;
+        if (proto->pieces.data[i].type != TKM_PIECE_USER_DEFINED) continue;
+        /* SentencePiece's Unigram favours them by this score, which is above any other piece's. */
+        model->scores.data[i] = (float)(0.1 * ((double)spelling.size - 1));
+        status = TKM_PUSH(&pieces, loader->error, spelling);
+    }
     if (status == TKM_OK && pieces.size > 0) {
         qsort(pieces.data, pieces.size, sizeof *pieces.data, longest_first);
-        status = isolate(loader, &pieces);
+        if (model->kind == TKM_MODEL_BPE) status = isolate(loader, &pieces);
         if (status == TKM_OK) status = protect(loader, &pieces, &map);
     }
     tkm_charsmap_free(&map);

@@ -21,16 +21,14 @@ static tkm_status settle_class(tkm_loader *loader, const char *guess, const char
         status = tkm_fail(loader->error, TKM_ERR_UNSUPPORTED,
                           "it does not say how text is split, and --as-written finds no "
                           "tokenizer.json to follow");
-    } else if (!class->build) {
+    } else if (!class->rules) {
         loader->class = tkm_class_find(guess);
         tkm_warn(loader->options.warn, loader->options.context,
                  "%s: no class is named, so %s is read as that of a %s%s; to choose, set "
                  "\"tokenizer_class\" in tokenizer_config.json",
                  tkm_store_label(loader->store), loader->file, guess, detail);
-    } else if (strcmp(class->vocab_file, loader->file) != 0) {
-        status = tkm_fail(loader->error, TKM_ERR_FORMAT,
-                          "the class %s needs tokenizer.json or %s instead", class->name,
-                          class->vocab_file);
+    } else if (!class->vocab_file || strcmp(class->vocab_file, loader->file) != 0) {
+        status = tkm_load_fail_wrong_file(loader);
     }
     return tkm_load_blame(loader, loader->file, 0, status);
 }
@@ -108,7 +106,7 @@ tkm_status tkm_load_vocab_json(tkm_loader *loader) {
     TKM_TRY(tkm_load_blame(loader, name, 0, check_merges_are_whole(loader)));
     if (has_token(loader, "a</w>") && has_token(loader, "<|startoftext|>"))
         return settle_class(loader, "CLIPTokenizer", "");
-    if (!loader->class->build && !tkm_loader_as_written(loader) &&
+    if (!loader->class->rules && !tkm_loader_as_written(loader) &&
         !tkm_load_given_pattern(loader) && !was_trained_as_gpt2(loader))
         return tkm_load_blame(loader, loader->file, 0,
                               tkm_load_ask_for_pattern(loader, "no class is named, and its tokens "
@@ -128,7 +126,7 @@ static tkm_status read_token_line(tkm_loader *loader, tkm_bytes line, size_t ind
 tkm_status tkm_load_vocab_txt(tkm_loader *loader) {
     loader->blueprint->model.kind = TKM_MODEL_WORDPIECE;
     TKM_TRY(tkm_load_lines(loader, loader->file, read_token_line, NULL));
-    if (!loader->class->build) {
+    if (!loader->class->rules) {
         if (!has_token(loader, "[UNK]") && !json_object_get(loader->settings, "unk_token"))
             return tkm_load_blame(loader, loader->file, 0,
                                   tkm_fail(loader->error, TKM_ERR_FORMAT,
@@ -141,5 +139,7 @@ tkm_status tkm_load_vocab_txt(tkm_loader *loader) {
                                           loader->error));
     }
     bool lower = tkm_value_flag(loader->settings, "do_lower_case", true);
-    return settle_class(loader, "BertTokenizer", lower ? ", uncased" : ", cased");
+    bool is_mpnet = has_token(loader, "<s>") && has_token(loader, "<mask>");
+    return settle_class(loader, is_mpnet ? "MPNetTokenizer" : "BertTokenizer",
+                        lower ? ", uncased" : ", cased");
 }
