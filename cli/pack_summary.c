@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "stage_summary.h"
 
 typedef struct phrase {
     char text[160];
@@ -120,12 +121,18 @@ static void print_document_tokens(const json_t *contract, const tkm_tokenizer *t
     if (framed)
         cli_note("  each row: BOS %s, ids, EOS %s", token(tokenizer, contract, "bos").text,
                  token(tokenizer, contract, "eos").text);
-    size_t count = 0;
-    const uint32_t *prefix = tkm_tokenizer_prefix_ids(tokenizer, &count);
-    if (!before && !framed && count > 0 && json_is_integer(json_object_get(contract, "bos")) &&
-        prefix[0] == number(contract, "bos"))
-        cli_note("  this tokenizer starts a text with BOS %s; --document-tokens both does that too",
-                 token(tokenizer, contract, "bos").text);
+}
+
+static void print_source(const char *name, const json_t *source, bool is_one_of_several) {
+    uint64_t unknown = number(source, "unknown_tokens");
+    if (is_one_of_several && (unknown > 0 || json_object_get(source, "stages")))
+        cli_note("  source %s:", name);
+    const char *indent = is_one_of_several ? "    " : "  ";
+    cli_stage_summary(source, indent, cli_note);
+    if (unknown > 0)
+        cli_note("%s%s (%.2f%%) stand for text that the tokenizer has no token for", indent,
+                 counted("", unknown, "unknown token", "").text,
+                 percent(unknown, number(source, "tokens")));
 }
 
 void cli_pack_summary(const char *output, const tkm_pack_result *result,
@@ -150,6 +157,9 @@ void cli_pack_summary(const char *output, const tkm_pack_result *result,
         cli_note("  resumed after %s bytes of input", cli_format_count(result->resumed_bytes).text);
     const char *name = NULL;
     json_t *split = NULL, *splits = json_object_get(manifest, "splits");
+    json_t *source = NULL, *sources = json_object_get(manifest, "sources");
+    json_object_foreach(sources, name, source)
+        print_source(name, source, json_object_size(sources) > 1);
     json_object_foreach(splits, name, split) print_split(name, split, contract);
     if (contract && !json_object_get(contract, "chat")) print_document_tokens(contract, tokenizer);
     json_decref(manifest);

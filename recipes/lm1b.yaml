@@ -7,6 +7,8 @@ expected_vocabulary: 30_522
 packing: framed
 length: 128
 dtype: uint16
+document_tokens: eos
+special_text: token # The pipeline that this repeats lets [UNK] in a text be that token.
 
 # The commit is the hub's conversion of the corpus to Parquet.
 splits:

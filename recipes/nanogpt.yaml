@@ -6,6 +6,7 @@ expected_vocabulary: 50_257
 
 format: raw
 dtype: uint16
+document_tokens: eos
 special_text: plain
 
 sources:

@@ -8,6 +8,8 @@ expected_vocabulary: 50_257
 packing: framed
 length: 1024
 dtype: uint16
+document_tokens: eos
+special_text: token # The pipeline that this repeats lets <|endoftext|> in a text be that token.
 
 sources:
   train:

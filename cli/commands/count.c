@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "flags/pack.h"
+#include "stage_summary.h"
 
 static const cli_flag flags[] = {{"json", 0, CLI_BOOL, NULL, "print one JSON object"}, {0}};
 
@@ -76,6 +77,10 @@ static void print_table(const tkm_buffer *json, bool is_pairs) {
         printf("with none        %s\n", shown(counts, "untrained_documents").text);
     printf("text             %s\n", cli_format_size(number(counts, "bytes")).text);
     printf("bytes per token  %.3f\n", bytes_per_token(counts));
+    if (number(counts, "unknown_tokens") > 0)
+        printf("unknown tokens   %s (%.2f%%)\n", shown(counts, "unknown_tokens").text,
+               100 * (double)number(counts, "unknown_tokens") / (double)number(counts, "tokens"));
+    cli_stage_summary(counts, "", cli_print_line);
     if (json_object_size(sources) > 1) print_sources(sources);
     if (number(counts, "documents") > 0) print_histogram(counts, is_chat);
     json_decref(counts);
@@ -102,7 +107,8 @@ const cli_command cli_command_count = {
     .usage = "INPUT... -t TOKENIZER",
     .summary = "count the documents and tokens of a corpus",
     .description = "Reads the same inputs as pack, and writes no files. Tokens are those of the "
-                   "texts alone: pack adds one EOS to each document. With a recipe, each source is "
+                   "texts alone: pack adds EOS, and for some tokenizers BOS, to each document. "
+                   "With a recipe, each source is "
                    "counted whole, after its stages; splits and blends are left aside.",
     .max_operands = CLI_UNLIMITED,
     .groups = CLI_GROUPS(&group, CLI_JOB_GROUPS),

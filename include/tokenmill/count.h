@@ -30,6 +30,7 @@ typedef struct tkm_count_result {
     uint64_t histogram[TKM_LENGTH_BINS];
     /** Of conversations: the tokens with a label, and the conversations that have none. */
     uint64_t trained_tokens, untrained_documents;
+    uint64_t unknown_tokens; /**< Those that stand for text that the tokenizer has no token for. */
 } tkm_count_result;
 
 /** `options` may be NULL. The caller releases `*out` with tkm_free(). */

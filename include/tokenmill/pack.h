@@ -20,6 +20,7 @@ typedef struct tkm_text_rule {
     const char *literal; /**< Give either this or `regex`. */
     const char *regex;
     const char *replacement; /**< After a regex, `\1` and `\g<name>` stand for its groups. */
+    const char *source;      /**< The one source that it is for, or NULL for all. */
 } tkm_text_rule;
 
 /** Where a run stands. Later versions may add fields. */
@@ -46,7 +47,7 @@ typedef struct tkm_pack_options {
     const char *dtype;   /**< The narrowest that holds every id; "uint16", "int32", ... */
     const char *document_tokens; /**< What marks a document: "eos", "bos", "both", "none". */
     const char *bos, *eos, *pad; /**< Spellings of tokens, in place of the tokenizer's own. */
-    const char *special_text;    /**< A special token's spelling becomes a "token"; "plain". */
+    const char *special_text;    /**< A special token's spelling: "auto", "token", "plain". */
     const char *on_error;        /**< At a bad record: "fail", "skip". */
     const char *checksum;        /**< "xxh3"; "sha256" records both. */
     uint64_t shard_tokens;       /**< Ids in a shard; the default depends on the format. */
@@ -111,7 +112,7 @@ typedef struct tkm_pack_inputs {
 TKM_API tkm_status tkm_pack_add_inputs(tkm_pack *job, const tkm_pack_inputs *inputs,
                                        tkm_error *error);
 
-/** Rules apply to every source, in the order of these calls. */
+/** Rules apply in the order of these calls: first those for every source, then a source's own. */
 TKM_API tkm_status tkm_pack_add_rule(tkm_pack *job, const tkm_text_rule *rule, tkm_error *error);
 
 /** Documents that are encoded once, however many parts draw on them. */

@@ -3,10 +3,12 @@
 
 #include "base/options.h"
 #include "cluster/plan.h"
+#include "job/stages.h"
 #include "pack/phases/divide.h"
 #include "pack/publish/contract.h"
 #include "pack/run/checkpoint.h"
 #include "pack/run/run.h"
+#include "pack/special_text.h"
 #include "tokenmill/tokenizer_load.h"
 
 typedef struct creation {
@@ -39,6 +41,9 @@ static tkm_status transfer_identity(tkm_transfer *transfer, void *context) {
 static tkm_status compose(creation *self, size_t tasks, tkm_error *error) {
     tkm_plan *plan = &self->plan;
     const tkm_pack *job = plan->job;
+    /* Each task would stop at a source whose special tokens are in doubt, so the plan does. */
+    for (size_t i = 0; i < job->sources.size; i++)
+        TKM_TRY(tkm_special_text_of(job, i, &(bool){false}, error));
     TKM_TRY(tkm_plan_divide(&plan->tasks, tasks, error));
     TKM_TRY(spell(plan, job->shape.bos, &plan->bos, error));
     TKM_TRY(spell(plan, job->shape.eos, &plan->eos, error));
@@ -55,6 +60,7 @@ static tkm_status compose(creation *self, size_t tasks, tkm_error *error) {
 static tkm_status compare_terms(const creation *self, tkm_plan *copy, tkm_error *error) {
     TKM_TRY(tkm_plan_transfer(&(tkm_transfer){.in = tkm_buffer_bytes(&self->file), error}, copy));
     TKM_TRY(tkm_plan_load_job(copy, self->tokenizer, error));
+    TKM_TRY(tkm_job_open_stages(copy->full_job, error));
     tkm_session other = {.job = copy->full_job};
     TKM_TRY(tkm_contract_terms(&other, error));
     const char *key = NULL, *lost = NULL;

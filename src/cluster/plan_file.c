@@ -22,6 +22,7 @@ static tkm_status transfer_rule(tkm_transfer *self, tkm_text_rule *rule, tkm_are
     TKM_TRANSFER(self, rule->struct_size);
     TKM_TRY(tkm_transfer_string(self, &rule->literal, strings));
     TKM_TRY(tkm_transfer_string(self, &rule->regex, strings));
+    TKM_TRY(tkm_transfer_string(self, &rule->source, strings));
     return tkm_transfer_string(self, &rule->replacement, strings);
 }
 

@@ -1,10 +1,11 @@
 #include "dataset/manifest.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "dataset/trace/spans.h"
 #include "store/json_tree.h"
 #include "tokenmill/dataset.h"
 
@@ -144,18 +145,33 @@ bool tkm_is_dataset(const char *path) {
     return exists;
 }
 
-const json_t *tkm_manifest_file(const json_t *manifest, const char *name) {
-    const json_t *files = json_object_get(manifest, "files");
-    for (size_t low = 0, high = json_array_size(files); low < high;) {
+/* The place in the sorted `files` of the first name that is not before `name`. */
+static size_t find_place(const json_t *files, const char *name) {
+    size_t low = 0, high = json_array_size(files);
+    while (low < high) {
         size_t middle = low + (high - low) / 2;
-        int order = strcmp(file_name_at(files, middle), name);
-        if (order == 0) return json_array_get(files, middle);
-        if (order < 0)
+        if (strcmp(file_name_at(files, middle), name) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    return NULL;
+    return low;
+}
+
+const json_t *tkm_manifest_file(const json_t *manifest, const char *name) {
+    const json_t *files = json_object_get(manifest, "files");
+    size_t place = find_place(files, name);
+    bool is_there = place < json_array_size(files) && strcmp(file_name_at(files, place), name) == 0;
+    return is_there ? json_array_get(files, place) : NULL;
+}
+
+static bool lists_files_in(const json_t *manifest, const char *folder) {
+    char prefix[NAME_MAX + 2];
+    (void)snprintf(prefix, sizeof prefix, "%s/", folder);
+    const json_t *files = json_object_get(manifest, "files");
+    size_t place = find_place(files, prefix);
+    return place < json_array_size(files) &&
+           strncmp(file_name_at(files, place), prefix, strlen(prefix)) == 0;
 }
 
 static bool is_datasets_cache(const char *name) {
@@ -171,18 +187,13 @@ static tkm_status find_unlisted_in(const json_t *manifest, const char *folder, c
     tkm_strings names = {0};
     tkm_status status = TKM_OK;
     if (tkm_path_kind_of(inner) == TKM_PATH_FOLDER) status = tkm_folder_list(inner, &names, error);
-    const json_t *splits = json_object_get(manifest, "splits");
-    const char *format = json_string_value(json_object_get(manifest, "format"));
-    bool has_folders = format && strcmp(format, tkm_dataset_format_name(TKM_FORMAT_HF)) == 0;
-    bool has_trace = json_is_object(json_object_get(manifest, "trace"));
     for (size_t i = 0; i < names.size && status == TKM_OK; i++) {
         const char *entry = names.data[i];
         if (*split ? is_datasets_cache(entry) : strcmp(entry, TKM_MANIFEST_NAME) == 0) continue;
         char *name = tkm_path_join(split, entry);
         if (!name)
             status = tkm_fail_memory(error);
-        else if (!*split && ((has_folders && json_object_get(splits, entry)) ||
-                             (has_trace && strcmp(entry, TKM_TRACE_FOLDER) == 0)))
+        else if (!*split && lists_files_in(manifest, entry))
             status = find_unlisted_in(manifest, folder, entry, paths, error);
         else if (!tkm_manifest_file(manifest, name))
             status = tkm_strings_take(paths, tkm_path_join(folder, name), error);

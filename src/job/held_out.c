@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "corpus/inventory.h"
-#include "job/job.h"
+#include "job/stages.h"
 
 static bool is_held_out(const tkm_split *split) {
     static const char *const names[] = {"val*",     "dev*",      "test*",
@@ -31,11 +31,15 @@ static source_use use_of(const tkm_pack *job, size_t source) {
     return use;
 }
 
-/* Two sources of the very same files are kept apart by their slices, if they have any. */
+/* Two sources of the very same files are kept apart by their slices or conditions, if they have
+ * any. */
 static tkm_status is_shared_by_slices(const tkm_pack *job, size_t training, size_t validation,
                                       bool *is_shared, tkm_error *error) {
     *is_shared = false;
-    if (!use_of(job, training).is_sliced || !use_of(job, validation).is_sliced) return TKM_OK;
+    bool are_sliced = use_of(job, training).is_sliced && use_of(job, validation).is_sliced;
+    if (!are_sliced &&
+        !tkm_sources_choose_apart(&job->sources.data[training], &job->sources.data[validation]))
+        return TKM_OK;
     return tkm_corpus_is_within(job->sources.data[training].corpus,
                                 job->sources.data[validation].corpus, is_shared, error);
 }

@@ -9,6 +9,7 @@
 #include "job/given.h"
 #include "job/overlap.h"
 #include "job/splits.h"
+#include "job/stages.h"
 #include "unicode/utf8.h"
 
 tkm_status tkm_job_keep(tkm_pack *job, const char **string, tkm_error *error) {
@@ -22,6 +23,7 @@ tkm_status tkm_job_keep(tkm_pack *job, const char **string, tkm_error *error) {
 
 void tkm_pack_free(tkm_pack *job) {
     if (!job) return;
+    tkm_job_close_stages(job);
     for (size_t i = 0; i < job->splits.size; i++) free(job->splits.data[i].parts.data);
     free(job->splits.data);
     for (size_t i = 0; i < job->sources.size; i++)
@@ -51,11 +53,14 @@ tkm_status tkm_pack_add_rule(tkm_pack *job, const tkm_text_rule *rule, tkm_error
     TKM_TRY(tkm_job_keep(job, &ours.regex, error));
     TKM_TRY(tkm_job_keep(job, &ours.replacement, error));
     TKM_TRY(TKM_RESERVE(&job->rules, 1, error));
-    if (!job->compiled_rules) TKM_TRY(tkm_rules_new(&job->compiled_rules, error));
-    TKM_TRY(tkm_rules_add(job->compiled_rules, &ours, error));
-    job->encoding.rules = job->compiled_rules;
-    job->rules.data[job->rules.size++] = ours;
-    return TKM_OK;
+    TKM_TRY(tkm_job_keep(job, &ours.source, error));
+    /* A source's own rule is compiled here only to be checked. */
+    tkm_rules *trial = NULL, **rules = ours.source ? &trial : &job->compiled_rules;
+    if (!*rules) TKM_TRY(tkm_rules_new(rules, error));
+    tkm_status status = tkm_rules_add(*rules, &ours, error);
+    tkm_rules_free(trial);
+    if (status == TKM_OK) job->rules.data[job->rules.size++] = ours;
+    return status;
 }
 
 /* The number of sources if there is none of that name. */
@@ -166,6 +171,12 @@ static size_t count_uses(const tkm_pack *job, size_t source) {
     return uses;
 }
 
+static bool uses_seed(const tkm_pack *job) {
+    for (size_t i = 0; i < job->sources.size; i++)
+        if (tkm_option_is_on(job->sources.data[i].values, "fim")) return true;
+    return job->options.shuffle || tkm_job_has_blend(job);
+}
+
 tkm_status tkm_job_check(tkm_pack *job, tkm_error *error) {
     if (job->values->command == TKM_FOR_COUNT)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "the job was made with TKM_FOR_COUNT");
@@ -184,8 +195,8 @@ tkm_status tkm_job_check(tkm_pack *job, tkm_error *error) {
         if (count_uses(job, i) == 0)
             return tkm_fail(error, TKM_ERR_ARGUMENT, "no split uses the source \"%s\"",
                             job->sources.data[i].name);
-    if (job->options.seed != 0 && !job->options.shuffle && !tkm_job_has_blend(job))
-        return tkm_fail(error, TKM_ERR_ARGUMENT, "--seed does nothing without --shuffle");
+    if (job->options.seed != 0 && !uses_seed(job))
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "--seed does nothing without --shuffle or --fim");
     TKM_TRY(tkm_job_hold_out_files(job, error));
     return tkm_job_check_overlaps(job, error);
 }

@@ -9,6 +9,8 @@
 #include "job/row_shape.h"
 #include "job/slice.h"
 #include "option/option.h"
+#include "stages/chain.h"
+#include "stages/rules/rules.h"
 
 typedef struct tkm_part {
     size_t source;
@@ -36,10 +38,16 @@ struct tkm_pack {
     tkm_chat *chat;
 
     TKM_ARRAY(tkm_text_rule) rules;
-    tkm_rules *compiled_rules;
+    tkm_rules *compiled_rules; /* Those for every source. */
     /* A source's `values` are the job's own copy. Their parent is the job's `values`. */
     TKM_ARRAY(tkm_pack_source) sources;
     TKM_ARRAY(tkm_split) splits;
+
+    /* Made by tkm_job_open_stages(), for so many sources and rules. */
+    tkm_stage_chain shared_stages;
+    struct tkm_source_chain *source_chains;
+    size_t source_chain_count, chained_rule_count;
+
     TKM_ARRAY(tkm_corpus *) own_corpora; /* Those of sources that had files held out. */
 
     /* May be NULL. Whether an output that has no manifest of ours may be replaced, because another

@@ -52,12 +52,15 @@ static const tkm_option rows[] = {
     {"labels", SWITCH, PACK, "Rows", NULL,
      "with best-fit of text, write the labels (the default), or leave them to the collator", "true",
      .traits = OWN_TERM},
-    {"document_tokens", TEXT, PACK, "Rows", NULL, "what marks each document (default eos)",
+    {"document_tokens", TEXT, PACK, "Rows", NULL,
+     "the tokens around each document (default: EOS, and BOS if the tokenizer starts a text with "
+     "it)",
      .choices = TKM_CHOICES("eos", "bos", "both", "none"), .traits = OWN_TERM},
     {"bos", TEXT, PACK, "Rows", "TOKEN",
      "the spelling of BOS (default: the tokenizer's, else its CLS)", .traits = OWN_TERM},
     {"eos", TEXT, PACK, "Rows", "TOKEN",
-     "the spelling of EOS (default: the tokenizer's, else its SEP)", .traits = OWN_TERM},
+     "the spelling of EOS (default: the tokenizer's end of text, else its SEP)",
+     .traits = OWN_TERM},
     {"pad", TEXT, PACK, "Rows", "TOKEN",
      "the spelling of the padding token (default: the tokenizer's)", .traits = OWN_TERM},
 
@@ -76,7 +79,7 @@ static const tkm_option rows[] = {
      "records are conversations (messages, ShareGPT, or prompt and completion): apply the chat "
      "template, and write labels",
      .traits = OWN_TERM},
-    {"train_on", TEXT, PACK, "Conversations", NULL,
+    {"train_on", TEXT, ENCODE, "Conversations", NULL,
      "the tokens that get labels: the assistant's turns (the default), its last one, or all",
      "assistant", TKM_CHOICES("assistant", "last", "all"), .traits = OWN_TERM, .needs = "chat"},
     {"chat_template", TEXT, ENCODE, .traits = TEMPLATE | TKM_OPTION_NO_KEY, .needs = "chat"},
@@ -109,8 +112,9 @@ static const tkm_option rows[] = {
      TKM_CHOICES("fail", "skip"), .traits = OWN_TERM},
 
     {"special_text", TEXT, ENCODE, "Encoding", NULL,
-     "what a special token's spelling inside a document becomes (default token)", "token",
-     TKM_CHOICES("token", "plain"), .traits = OWN_TERM},
+     "what a special token's spelling inside a document becomes; auto, the default, keeps strays "
+     "as text and makes markup tokens",
+     "auto", TKM_CHOICES("auto", "token", "plain"), .traits = OWN_TERM},
     {"expected_vocabulary", COUNT, ENCODE, "Encoding", "N",
      "stop unless the tokenizer has this many tokens, without added ones", .min = 1,
      .traits = TKM_OPTION_SAME_BYTES},

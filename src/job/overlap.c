@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "corpus/catalog.h"
+#include "job/stages.h"
 
 /* Slices are compared in pairs only up to here. More are left to tkm_job_check_ranges(). */
 enum { MOST_COMPARED_PARTS = 1024 };
@@ -100,9 +101,10 @@ static int compare_files_then_sources(const void *one, const void *other) {
     return order != 0 ? order : (a->source > b->source) - (a->source < b->source);
 }
 
-/* One file may hold several splits, in different fields. */
+/* One file may hold several splits, in different fields or under different conditions. */
 static bool read_other_documents(const tkm_pack_source *one, const tkm_pack_source *other) {
-    return !tkm_bytes_equal(one->corpus->dialect.field, other->corpus->dialect.field);
+    return !tkm_bytes_equal(one->corpus->dialect.field, other->corpus->dialect.field) ||
+           tkm_sources_choose_apart(one, other);
 }
 
 /* `files` are one file, as several sources list it. */

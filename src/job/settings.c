@@ -57,7 +57,7 @@ static tkm_status settle_encoding(tkm_pack *job, const tkm_tokenizer *tokenizer,
         .tokenizer = tokenizer,
         .before = TKM_NO_ID,
         .after = TKM_NO_ID,
-        .special_as_text = tkm_choose("special_text", &options->special_text) == 1,
+        .special_text = (tkm_special_text)tkm_choose("special_text", &options->special_text),
         .skips_errors = tkm_choose("on_error", &options->on_error) == 1,
         .wants_digests = job->values->command != TKM_FOR_COUNT,
         .chunk_bytes = chunk_bytes,
@@ -71,11 +71,17 @@ void tkm_encoding_warn(const tkm_encoding_settings *settings, const tkm_tally *t
         tkm_warn(warn, context, "skipped %" PRIu64 " bad record%s%s%s", tally->skipped,
                  tally->skipped == 1 ? "" : "s", first_skip ? ", such as " : "",
                  first_skip ? first_skip : "");
-    if (tally->special_texts > 0 && !settings->special_as_text)
+    uint64_t kept = tally->special_texts_kept, tokens = tally->special_texts - kept;
+    if (tokens > 0)
         tkm_warn(warn, context,
                  "%" PRIu64 " special token%s spelled out inside documents, and encoded as such; "
                  "--special-text plain keeps those spellings as text",
-                 tally->special_texts, tally->special_texts == 1 ? " was" : "s were");
+                 tokens, tokens == 1 ? " was" : "s were");
+    if (kept > 0 && settings->special_text == TKM_SPECIAL_TEXT_AUTO)
+        tkm_warn(warn, context,
+                 "%" PRIu64 " stray spelling%s of special tokens stayed text; --special-text token "
+                 "makes them those tokens",
+                 kept, kept == 1 ? "" : "s");
     if (tally->untrained > 0)
         tkm_warn(warn, context,
                  "%" PRIu64 " conversation%s no token to train on: no reply of the assistant's, or "

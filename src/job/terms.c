@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "job/json_chain.h"
 #include "job/splits.h"
+#include "job/stages.h"
 #include "tokenmill/tokenizer_load.h"
 
 /* JSON's integers end at 2^63, and seeds do not. */
@@ -51,9 +52,9 @@ static json_t *with_structure(json_t *terms, const tkm_pack *job) {
     json_t *rules = json_array(), *sources = json_array(), *splits = json_array();
     for (size_t i = 0; i < job->rules.size; i++) {
         const tkm_text_rule *rule = &job->rules.data[i];
-        rules = appended(rules, json_pack("{ss ss}", rule->regex ? "regex" : "literal",
+        rules = appended(rules, json_pack("{ss ss ss*}", rule->regex ? "regex" : "literal",
                                           rule->regex ? rule->regex : rule->literal, "replacement",
-                                          rule->replacement));
+                                          rule->replacement, "source", rule->source));
     }
     for (size_t i = 0; i < job->sources.size; i++) {
         const tkm_pack_source *source = &job->sources.data[i];
@@ -178,9 +179,13 @@ tkm_status tkm_job_terms(const tkm_pack *job, json_t **out, tkm_error *error) {
     terms = with_structure(terms, job);
     if (status == TKM_OK)
         status = terms ? put_options(terms, job->values, error) : tkm_fail_memory(error);
-    for (size_t i = 0; status == TKM_OK && i < job->sources.size; i++)
-        status = put_options(json_array_get(json_object_get(terms, "sources"), i),
-                             job->sources.data[i].values, error);
+    if (status == TKM_OK) status = tkm_chain_add_terms(&job->shared_stages, terms, error);
+    for (size_t i = 0; status == TKM_OK && i < job->sources.size; i++) {
+        json_t *source = json_array_get(json_object_get(terms, "sources"), i);
+        status = put_options(source, job->sources.data[i].values, error);
+        if (status == TKM_OK)
+            status = tkm_chain_add_terms(tkm_source_stages(job, i), source, error);
+    }
     if (status == TKM_OK)
         *out = terms;
     else

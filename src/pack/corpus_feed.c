@@ -1,16 +1,19 @@
 #include "pack/corpus_feed.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
+#include "job/stages.h"
 #include "pack/chunk_records.h"
+#include "pack/special_text.h"
 #include "pack/tokenize.h"
 #include "tokenizer/tokenizer.h"
 
 /* A document of more than this many chunks' bytes is shared among the threads. */
 enum { HUGE_CHUNKS = 4 };
 
-/* Where a tkm_feed_position of this feed keeps what. */
-enum { AT_FILE, AT_OFFSET, AT_LINES };
+/* A tkm_feed_position of this feed holds a file, an offset in it, and the lines before that. */
+enum { AT_LINES = 2 };
 
 /* Aligned so that no two threads write to one cache line. */
 typedef struct feed_worker {
@@ -21,13 +24,19 @@ typedef struct feed_worker {
 } feed_worker;
 
 struct tkm_corpus_feed {
+    const tkm_pack *job;
     tkm_encoding_settings settings;
-    tkm_stage_chain chain;
+    feed_worker *workers;
+
+    /* Of the source that is open. */
+    const tkm_corpus *corpus;
+    const tkm_stage_chain *chain;
     uint32_t flags;
     tkm_pass *pass;
-    const tkm_corpus *corpus;
+    tkm_held_chunks held; /* The first chunks of a pipe, which were read to choose the flags. */
+    atomic_size_t next_held;
     uint64_t lines; /* Of the file that the next slot to be placed begins in. */
-    feed_worker *workers;
+    tkm_removal_log *removed;
 };
 
 typedef struct feed_part {
@@ -53,7 +62,7 @@ static tkm_status prepare_worker(const tkm_corpus_feed *feed, feed_worker *self,
         TKM_TRY(tkm_encoder_create(feed->settings.tokenizer, &self->encoder.encoder, error));
     self->encoder.corpus = feed->corpus;
     self->encoder.flags = feed->flags;
-    return tkm_chain_workers_prepare(&self->stages, &feed->chain, error);
+    return tkm_chain_workers_prepare(&self->stages, feed->chain, error);
 }
 
 /* Adds a document to the slot's parts, cut where that changes no id. */
@@ -76,7 +85,7 @@ static tkm_status divide(const tkm_corpus_feed *feed, slot_state *state, feed_pa
 static tkm_status take_record(const tkm_corpus_feed *feed, feed_worker *self, tkm_record *record,
                               tkm_slot *slot, tkm_error *error) {
     tkm_records *records = &self->input.records;
-    if (feed->chain.encodes)
+    if (feed->chain->encodes)
         return tkm_tokenize_by_stage(&feed->settings, &self->stages, &self->encoder, records,
                                      record, &slot->batch, error);
     const tkm_document *document = &self->input.chunk->documents[record - records->data];
@@ -92,7 +101,7 @@ static tkm_status take_records(const tkm_corpus_feed *feed, feed_worker *self, t
     tkm_records *records = &self->input.records;
     TKM_TRY(prepare_worker(feed, self, error));
     TKM_TRY(tkm_chain_apply(&self->stages, TKM_MOST_STAGES, records, error));
-    if (!feed->chain.encodes && feed->settings.overlong == TKM_OVERLONG_SPLIT) {
+    if (!feed->chain->encodes && feed->settings.overlong == TKM_OVERLONG_SPLIT) {
         TKM_EACH_RECORD (record, records) {
             slot->is_divided |= record->text.size / HUGE_CHUNKS > feed->settings.chunk_bytes;
         }
@@ -102,6 +111,19 @@ static tkm_status take_records(const tkm_corpus_feed *feed, feed_worker *self, t
     }
     if (slot->batch.counted.removed == 0) return TKM_OK;
     return tkm_records_list_removed(records, &slot->batch.removed, error);
+}
+
+static tkm_status next_chunk(tkm_corpus_feed *feed, feed_worker *self, const tkm_chunk **chunk,
+                             tkm_error *error) {
+    size_t held = feed->held.size > 0 ? atomic_fetch_add(&feed->next_held, 1) : 0;
+    if (held < feed->held.size) {
+        tkm_chunk_reader_free(self->reader);
+        self->reader = feed->held.data[held].reader;
+        *chunk = feed->held.data[held].chunk;
+        return TKM_OK;
+    }
+    if (!self->reader) TKM_TRY(tkm_chunk_reader_new(feed->pass, &self->reader, error));
+    return tkm_chunk_read(self->reader, chunk, error);
 }
 
 static tkm_status fill(void *context, tkm_slot *slot, size_t worker, tkm_error *error) {
@@ -115,9 +137,8 @@ static tkm_status fill(void *context, tkm_slot *slot, size_t worker, tkm_error *
     else
         self->reader = state->reader;
     state->reader = NULL;
-    if (!self->reader) TKM_TRY(tkm_chunk_reader_new(feed->pass, &self->reader, error));
     const tkm_chunk *chunk = NULL;
-    TKM_TRY(tkm_chunk_read(self->reader, &chunk, error));
+    TKM_TRY(next_chunk(feed, self, &chunk, error));
     if (!chunk) return TKM_OK;
 
     slot->index = chunk->index;
@@ -162,7 +183,6 @@ static tkm_status fill_piece(void *context, tkm_slot *piece, size_t worker, tkm_
 
 /* Only now is it known how many lines precede the slot's records. */
 static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
-    (void)error;
     tkm_corpus_feed *feed = context;
     tkm_counts *numbers = &slot->batch.columns[TKM_DOCUMENT_RECORD];
     for (size_t i = 0; i < numbers->size; i++)
@@ -170,6 +190,7 @@ static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
     tkm_removals *removed = &slot->batch.removed;
     for (tkm_removal *at = removed->data; at != removed->data + removed->size; at++)
         at->origin.record = tkm_record_number_resolve(at->origin.record, feed->lines);
+    if (feed->removed) TKM_TRY(tkm_removal_log_append(feed->removed, removed, error));
     if (slot->index == TKM_NO_INDEX) return TKM_OK; /* A piece, whose whole comes after it. */
     feed->lines = tkm_record_number_resolve(slot->end.at[AT_LINES], feed->lines);
     slot->end.at[AT_LINES] = feed->lines;
@@ -186,54 +207,49 @@ static void free_state(void *memory) {
 static const tkm_feed_ops feed_ops = {sizeof(slot_state), fill,       take_piece,
                                       fill_piece,         free_state, place};
 
-static size_t find_cut(const void *tokenizer, tkm_bytes window, size_t from) {
-    return tkm_tokenizer_find_cut(tokenizer, window, from);
-}
-
-tkm_pass_settings tkm_corpus_feed_pass_settings(const tkm_encoding_settings *settings) {
-    bool needs_whole_documents = settings->rules || settings->chat || settings->wants_text_hashes ||
-                                 settings->overlong != TKM_OVERLONG_SPLIT;
-    return (tkm_pass_settings){
-        .chunk_size = settings->chunk_bytes,
-        .threads = settings->threads,
-        .skips_errors = settings->skips_errors,
-        .wants_digests = settings->wants_digests,
-        .find_cut = needs_whole_documents ? NULL : find_cut,
-        .cut_context = settings->tokenizer,
-        .gives_records = settings->chat != NULL,
-    };
-}
-
 void tkm_corpus_feed_release_input(tkm_corpus_feed *feed) {
-    for (size_t i = 0; feed && i < feed->settings.threads; i++) {
+    if (!feed) return;
+    for (size_t i = feed->next_held; i < feed->held.size; i++)
+        tkm_chunk_reader_free(feed->held.data[i].reader);
+    feed->next_held = feed->held.size = 0;
+    for (size_t i = 0; i < feed->settings.threads; i++) {
         tkm_records_clear(&feed->workers[i].input.records);
         tkm_chunk_reader_free(feed->workers[i].reader);
         feed->workers[i].reader = NULL;
     }
 }
 
-tkm_status tkm_corpus_feed_open_until(tkm_corpus_feed *feed, const tkm_corpus *corpus,
-                                      tkm_corpus_position start, tkm_corpus_position end,
-                                      tkm_feed *out, tkm_error *error) {
+tkm_status tkm_corpus_feed_open_pass(tkm_corpus_feed *feed, size_t source,
+                                     tkm_source_reading reading, tkm_error *error) {
     tkm_corpus_feed_release_input(feed);
     tkm_pass_free(feed->pass);
     feed->pass = NULL;
-    feed->corpus = corpus;
-    feed->lines = start.offset > 0 ? TKM_RECORD_IS_RELATIVE : 0;
-    *out = (tkm_feed){&feed_ops, feed};
-    tkm_pass_settings pass = tkm_corpus_feed_pass_settings(&feed->settings);
-    pass.start = start;
-    pass.end = end;
-    pass.fields = feed->chain.fields;
-    return tkm_pass_new(corpus, &pass, &feed->pass, error);
+    feed->corpus = feed->job->sources.data[source].corpus;
+    feed->chain = tkm_source_stages(feed->job, source);
+    feed->lines = reading.lines;
+    feed->removed = reading.removed;
+    tkm_pass_settings settings = tkm_source_pass_settings(feed->job, source);
+    settings.start = reading.start;
+    settings.end = reading.end;
+    return tkm_pass_new(feed->corpus, &settings, &feed->pass, error);
 }
 
-tkm_status tkm_corpus_feed_open(tkm_corpus_feed *feed, const tkm_corpus *corpus,
-                                tkm_feed_position start, tkm_feed *out, tkm_error *error) {
-    tkm_corpus_position position = {start.at[AT_FILE], start.at[AT_OFFSET]};
-    TKM_TRY(
-        tkm_corpus_feed_open_until(feed, corpus, position, (tkm_corpus_position){0}, out, error));
-    feed->lines = start.at[AT_LINES];
+static bool is_one_shot(const tkm_corpus *corpus) {
+    for (size_t i = 0; i < tkm_corpus_file_count(corpus); i++)
+        if (tkm_corpus_file_at(corpus, i)->is_one_shot) return true;
+    return false;
+}
+
+tkm_status tkm_corpus_feed_open(tkm_corpus_feed *feed, size_t source, tkm_source_reading reading,
+                                tkm_feed *out, tkm_error *error) {
+    *out = (tkm_feed){&feed_ops, feed};
+    TKM_TRY(tkm_corpus_feed_open_pass(feed, source, reading, error));
+    bool stays_text = false;
+    TKM_TRY(is_one_shot(feed->corpus) ? tkm_special_text_of_stream(feed->job, source, feed->pass,
+                                                                   &feed->held, &stays_text, error)
+                                      : tkm_special_text_of(feed->job, source, &stays_text, error));
+    feed->flags = TKM_ENCODE_NO_TEMPLATE | TKM_ENCODE_VALIDATED |
+                  (stays_text ? TKM_ENCODE_SPECIAL_AS_TEXT : TKM_ENCODE_SPECIAL_AS_TOKEN);
     return TKM_OK;
 }
 
@@ -241,9 +257,10 @@ tkm_pass *tkm_corpus_feed_pass(const tkm_corpus_feed *feed) {
     return feed->pass;
 }
 
-tkm_status tkm_corpus_feed_new(const tkm_encoding_settings *settings, tkm_corpus_feed **out,
-                               tkm_error *error) {
+tkm_status tkm_corpus_feed_new(tkm_pack *job, tkm_corpus_feed **out, tkm_error *error) {
     *out = NULL;
+    TKM_TRY(tkm_job_open_stages(job, error));
+    const tkm_encoding_settings *settings = &job->encoding;
     tkm_corpus_feed *feed = malloc(sizeof *feed);
     feed_worker *workers =
         aligned_alloc(_Alignof(feed_worker), settings->threads * sizeof *workers);
@@ -253,14 +270,9 @@ tkm_status tkm_corpus_feed_new(const tkm_encoding_settings *settings, tkm_corpus
         return tkm_fail_memory(error);
     }
     memset(workers, 0, settings->threads * sizeof *workers);
-    uint32_t special =
-        settings->special_as_text ? TKM_ENCODE_SPECIAL_AS_TEXT : TKM_ENCODE_SPECIAL_AS_TOKEN;
-    *feed = (tkm_corpus_feed){.settings = *settings,
-                              .flags = TKM_ENCODE_NO_TEMPLATE | TKM_ENCODE_VALIDATED | special,
-                              .workers = workers};
+    *feed = (tkm_corpus_feed){.job = job, .settings = *settings, .workers = workers};
     *out = feed;
-    tkm_stage_context context = {NULL, settings->tokenizer, settings->chat, settings->rules};
-    return tkm_chain_open(&feed->chain, &context, NULL, error);
+    return TKM_OK;
 }
 
 void tkm_corpus_feed_free(tkm_corpus_feed *feed) {
@@ -273,16 +285,14 @@ void tkm_corpus_feed_free(tkm_corpus_feed *feed) {
         tkm_ids_free(&at->encoder.ids);
     }
     tkm_pass_free(feed->pass);
-    tkm_chain_close(&feed->chain);
+    free(feed->held.data);
     free(feed->workers);
     free(feed);
 }
 
 uint64_t tkm_corpus_size(const tkm_corpus *corpus) {
     uint64_t size = 0;
-    for (size_t i = 0; i < tkm_corpus_file_count(corpus); i++) {
-        if (tkm_corpus_file_at(corpus, i)->is_one_shot) return 0;
+    for (size_t i = 0; i < tkm_corpus_file_count(corpus); i++)
         size += tkm_corpus_file_at(corpus, i)->size;
-    }
-    return size;
+    return is_one_shot(corpus) ? 0 : size;
 }

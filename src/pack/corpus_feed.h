@@ -1,37 +1,45 @@
-/* The feed that turns a corpus into ids: documents, text rules, the encoder, the marks around. */
+/* The feed that turns a source into ids: it reads chunks of records, runs the source's stages on
+ * them, and tokenizes what they keep. */
 #ifndef TKM_PACK_CORPUS_FEED_H
 #define TKM_PACK_CORPUS_FEED_H
 
-#include "corpus/corpus.h"
-#include "job/encoding.h"
 #include "pack/pipeline.h"
+#include "pack/removal_log.h"
 
-/* It keeps each thread's encoder, with its warm cache, from one corpus to the next. */
+/* It keeps each thread's encoder, with its warm cache, from one source to the next. */
 typedef struct tkm_corpus_feed tkm_corpus_feed;
 
-tkm_status tkm_corpus_feed_new(const tkm_encoding_settings *settings, tkm_corpus_feed **out,
-                               tkm_error *error);
-void tkm_corpus_feed_free(tkm_corpus_feed *source);
+/* Opens the job's stages too. The job must outlive the feed. */
+tkm_status tkm_corpus_feed_new(tkm_pack *job, tkm_corpus_feed **out, tkm_error *error);
+void tkm_corpus_feed_free(tkm_corpus_feed *feed);
 
-/* Turns to `corpus`, at `start`. The pipeline over the corpus before must have been freed. */
-tkm_status tkm_corpus_feed_open(tkm_corpus_feed *source, const tkm_corpus *corpus,
-                                tkm_feed_position start, tkm_feed *feed, tkm_error *error);
+/* Which part of a source to read. {0} is all of it. */
+typedef struct tkm_source_reading {
+    tkm_corpus_position start, end;
+    uint64_t lines;           /* Those of its file before `start`, or TKM_RECORD_IS_RELATIVE. */
+    tkm_removal_log *removed; /* May be NULL or closed. */
+} tkm_source_reading;
 
-/* The same, but the feed stops at `end`. */
-tkm_status tkm_corpus_feed_open_until(tkm_corpus_feed *source, const tkm_corpus *corpus,
-                                      tkm_corpus_position start, tkm_corpus_position end,
-                                      tkm_feed *feed, tkm_error *error);
+/* From where an earlier feed over the source stopped, to the end. */
+static inline tkm_source_reading tkm_source_reading_after(tkm_feed_position position) {
+    return (tkm_source_reading){{position.at[0], position.at[1]}, .lines = position.at[2]};
+}
 
-/* How a corpus feed reads a whole corpus. */
-tkm_pass_settings tkm_corpus_feed_pass_settings(const tkm_encoding_settings *settings);
+/* Turns to a source. The pipeline over the source before must have been freed. */
+tkm_status tkm_corpus_feed_open(tkm_corpus_feed *feed, size_t source, tkm_source_reading reading,
+                                tkm_feed *out, tkm_error *error);
 
-/* The pass over the corpus that was opened last. */
-tkm_pass *tkm_corpus_feed_pass(const tkm_corpus_feed *source);
+/* The same for a source that is only to be digested. */
+tkm_status tkm_corpus_feed_open_pass(tkm_corpus_feed *feed, size_t source,
+                                     tkm_source_reading reading, tkm_error *error);
+
+/* The pass over the source that was opened last. */
+tkm_pass *tkm_corpus_feed_pass(const tkm_corpus_feed *feed);
 
 /* The stored size of all files; 0 if one is a pipe or a callback. */
 uint64_t tkm_corpus_size(const tkm_corpus *corpus);
 
-/* Lets go of the input that the threads last read. `source` may be NULL. */
-void tkm_corpus_feed_release_input(tkm_corpus_feed *source);
+/* Lets go of the input that the threads last read. `feed` may be NULL. */
+void tkm_corpus_feed_release_input(tkm_corpus_feed *feed);
 
 #endif

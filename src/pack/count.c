@@ -9,12 +9,14 @@
 #include "job/json_chain.h"
 #include "job/naming.h"
 #include "job/settings.h"
+#include "job/stages.h"
 #include "pack/corpus_feed.h"
 
 typedef struct counter {
     const tkm_pack *job;
     const tkm_pack_source *source;
     tkm_count_result *result;
+    tkm_tally *tally;
     uint64_t total_bytes;
     uint64_t open_tokens; /* Of a document that the next batch continues. */
 } counter;
@@ -71,8 +73,8 @@ static tkm_status count_source(counter *self, tkm_corpus_feed *reader, tkm_error
     const tkm_pack *job = self->job;
     tkm_feed feed;
     tkm_pipeline *pipeline = NULL;
-    TKM_TRY(
-        tkm_corpus_feed_open(reader, self->source->corpus, (tkm_feed_position){0}, &feed, error));
+    TKM_TRY(tkm_corpus_feed_open(reader, (size_t)(self->source - job->sources.data),
+                                 (tkm_source_reading){0}, &feed, error));
     /* The ids are never read, so the narrowest width will do, unless they bear labels. */
     TKM_TRY(tkm_pipeline_new(feed, (tkm_sink){&ops, self}, job->encoding.threads,
                              job->options.chat ? sizeof(uint32_t) : sizeof(uint16_t), &pipeline,
@@ -89,7 +91,12 @@ static tkm_status count_source(counter *self, tkm_corpus_feed *reader, tkm_error
 
     result->documents = flow.tally.documents;
     result->tokens = flow.tally.tokens;
+    *self->tally = flow.tally;
+    /* Only what the stages kept is compared with its tokens. */
     result->text_bytes = flow.tally.text_bytes;
+    for (size_t i = 0; i < TKM_MOST_OUTCOMES; i++)
+        result->text_bytes -= TKM_MIN(result->text_bytes, flow.tally.outcomes[i].bytes);
+    result->unknown_tokens = flow.tally.unknown_tokens;
     result->skipped_documents = flow.tally.skipped;
     result->special_spellings = flow.tally.special_texts;
     result->untrained_documents = flow.tally.untrained;
@@ -100,16 +107,17 @@ static tkm_status count_source(counter *self, tkm_corpus_feed *reader, tkm_error
     return TKM_OK;
 }
 
-/* `*out` has a result for each source, and is for free(). */
-static tkm_status count_sources(tkm_pack *job, tkm_count_result **out, tkm_error *error) {
+/* `*out` has a result for each source, and is for free(). `tallies` has room for as many. */
+static tkm_status count_sources(tkm_pack *job, tkm_count_result **out, tkm_tally *tallies,
+                                tkm_error *error) {
     TKM_TRY(tkm_job_hold_out_files(job, error));
     tkm_count_result *results = calloc(job->sources.size + 1, sizeof *results);
     if (!results) return tkm_fail_memory(error);
     tkm_corpus_feed *reader = NULL;
-    tkm_status status = tkm_corpus_feed_new(&job->encoding, &reader, error);
+    tkm_status status = tkm_corpus_feed_new(job, &reader, error);
     for (size_t i = 0; status == TKM_OK && i < job->sources.size; i++) {
         const tkm_pack_source *source = &job->sources.data[i];
-        counter self = {job, source, &results[i], tkm_corpus_size(source->corpus)};
+        counter self = {job, source, &results[i], &tallies[i], tkm_corpus_size(source->corpus)};
         status = count_source(&self, reader, error);
     }
     tkm_corpus_feed_free(reader);
@@ -135,7 +143,8 @@ static void add_to_total(tkm_count_result *total, const tkm_count_result *more) 
         total->histogram[bin] += more->histogram[bin];
 }
 
-static json_t *result_json(const tkm_pack *job, const tkm_count_result *result) {
+static json_t *result_json(const tkm_pack *job, const tkm_count_result *result,
+                           const tkm_tally *tally) {
     json_t *bins = json_array();
     for (size_t bin = 0; result->documents > 0 && bin < TKM_LENGTH_BINS; bin++) {
         uint64_t low = bin == 0 ? 0 : UINT64_C(1) << (bin - 1), high = bin == 0 ? 0 : 2 * low - 1;
@@ -155,6 +164,8 @@ static json_t *result_json(const tkm_pack *job, const tkm_count_result *result) 
         counts = with(counts, "trained_tokens", count_json(result->trained_tokens));
         counts = with(counts, "untrained_documents", count_json(result->untrained_documents));
     }
+    counts = with(counts, "unknown_tokens", count_json(tally->unknown_tokens));
+    counts = tkm_with_outcomes(counts, tally);
     counts = with(counts, "shortest", count_json(result->shortest));
     counts = with(counts, "longest", count_json(result->longest));
     return with(counts, "histogram", bins);
@@ -164,17 +175,22 @@ tkm_status tkm_pack_count(tkm_pack *job, tkm_buffer *json, tkm_error *error) {
     if (job->values->command != TKM_FOR_COUNT)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "make the job's values with TKM_FOR_COUNT");
     tkm_count_result *results = NULL, total = {0};
+    tkm_tally *tallies = tkm_arena_alloc(&job->strings, job->sources.size, sizeof *tallies);
+    if (!tallies) return tkm_fail_memory(error);
+    tkm_tally all_tallies = {0};
     tkm_name_options_of(job);
-    tkm_status status = count_sources(job, &results, error);
+    tkm_status status = count_sources(job, &results, tallies, error);
     tkm_name_options_as_usual();
     TKM_TRY(status);
     json_t *sources = json_object();
     for (size_t i = 0; i < job->sources.size; i++) {
         add_to_total(&total, &results[i]);
-        sources = with(sources, job->sources.data[i].name, result_json(job, &results[i]));
+        tkm_tally_merge(&all_tallies, &tallies[i]);
+        sources =
+            with(sources, job->sources.data[i].name, result_json(job, &results[i], &tallies[i]));
     }
     free(results);
-    json_t *all = with(result_json(job, &total), "sources", sources);
+    json_t *all = with(result_json(job, &total, &all_tallies), "sources", sources);
     return tkm_json_emit(all ? TKM_OK : tkm_fail_memory(error), all, json, error);
 }
 
@@ -196,7 +212,7 @@ tkm_status tkm_count(const tkm_corpus *corpus, const tkm_tokenizer *tokenizer,
     TKM_TRY(tkm_pack_new(tokenizer, &counting, &job, error));
     tkm_status status = tkm_pack_add_source(
         job, &(tkm_pack_source){sizeof(tkm_pack_source), "train", corpus}, error);
-    if (status == TKM_OK) status = count_sources(job, out, error);
+    if (status == TKM_OK) status = count_sources(job, out, &(tkm_tally){0}, error);
     tkm_pack_free(job);
     return status;
 }

@@ -64,6 +64,8 @@ static tkm_status end_ids(const tkm_encoding_settings *settings, tkm_record_enco
         TKM_TRY(TKM_PUSH(&encoder->ids, error, settings->after));
     tkm_ids ids = encoder->ids;
     batch->counted.special_texts += encoder->special_texts;
+    if (encoder->flags & TKM_ENCODE_SPECIAL_AS_TEXT)
+        batch->counted.special_texts_kept += encoder->special_texts;
     /* A text that was rendered from a template spells its own BOS, and must not get a second. */
     if (!part->is_continued && encoder->special_texts > 0 && ids.size > 1 &&
         ids.data[0] == settings->before && ids.data[1] == settings->before)

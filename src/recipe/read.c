@@ -49,6 +49,7 @@ static const tkm_key source_keys[] = {TKM_KEY(tkm_pack_source, expected_document
 static const tkm_key source_sections[] = {
     TKM_KEY(sections, inputs, NODE),
     TKM_KEY(sections, permutation_seed, NODE),
+    TKM_KEY(sections, rules, NODE),
     {0},
 };
 
@@ -106,9 +107,10 @@ static tkm_status read_tokenizer(tkm_recipe *self, const tkm_node *node, tkm_err
     return read_renames(self, found.rename_tokens, error);
 }
 
-static tkm_status read_rules(tkm_recipe *self, const tkm_node *list, tkm_error *error) {
+static tkm_status read_rules(tkm_recipe *self, const tkm_node *list, const char *source,
+                             tkm_error *error) {
     for (const tkm_node *item = NULL; (item = tkm_node_next_item(list, item));) {
-        tkm_recipe_rule rule = {item, {sizeof rule.given}};
+        tkm_recipe_rule rule = {item, {sizeof rule.given, .source = source}};
         TKM_TRY(READ_KEYS(item, error, {rule_keys, &rule.given}));
         if (!rule.given.replacement)
             return tkm_node_fail(item, error, "the rule needs a replacement; '' deletes the match");
@@ -134,6 +136,7 @@ static tkm_status read_source(tkm_recipe *self, const char *name, const tkm_node
         TKM_TRY(
             tkm_keys_read(place, TARGETS({source_sections, &found}, {source_keys, &source->given}),
                           (tkm_option_keys){self, source->values, TKM_OPTION_IN_SOURCE}, error));
+    TKM_TRY(read_rules(self, found.rules, name, error));
     source->given.permute = found.permutation_seed != NULL;
     if (found.permutation_seed)
         TKM_TRY(tkm_node_count(found.permutation_seed, &source->given.permutation_seed, error));
@@ -239,6 +242,6 @@ tkm_status tkm_recipe_read(tkm_recipe *recipe, tkm_error *error) {
                           (tkm_option_keys){recipe, recipe->values}, error));
     if (top.tokenizer) TKM_TRY(read_tokenizer(recipe, top.tokenizer, error));
     TKM_TRY(tkm_recipe_read_chat(recipe, top.chat_template, top.chat_vars, error));
-    TKM_TRY(read_rules(recipe, top.rules, error));
+    TKM_TRY(read_rules(recipe, top.rules, NULL, error));
     return read_structure(recipe, &top, error);
 }

@@ -16,6 +16,7 @@ typedef struct tkm_tally {
     uint64_t documents, tokens;
     uint64_t skipped;                   /* Bad records. */
     uint64_t special_texts;             /* Special tokens' spellings inside documents. */
+    uint64_t special_texts_kept;        /* Those of them that stayed text. */
     uint64_t text_bytes;                /* As read, before any stage. */
     uint64_t overlong, overlong_tokens; /* Documents truncated or dropped, and the tokens lost. */
     uint64_t untrained;                 /* Conversations with no token to learn. */

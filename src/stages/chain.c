@@ -31,6 +31,7 @@ tkm_status tkm_chain_open(tkm_stage_chain *chain, const tkm_stage_context *conte
             TKM_TRY(ops->open(context, &chain->stages[i], error));
         if (!chain->stages[i]) continue;
         chain->has_stages = true;
+        chain->may_remove |= ops->reasons != NULL;
         chain->encodes |= ops->encode != NULL;
         if (ops->fields) TKM_TRY(add_fields(chain, ops->fields(chain->stages[i]), error));
     }

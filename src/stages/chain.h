@@ -10,7 +10,7 @@ typedef struct tkm_stage_chain {
     bool is_borrowed[TKM_MOST_STAGES];
     TKM_ARRAY(const char *) field_names;
     tkm_field_request fields; /* Of all its stages. */
-    bool has_stages;
+    bool has_stages, may_remove;
     bool encodes; /* One of them gives ids itself. */
 } tkm_stage_chain;
 

@@ -65,8 +65,9 @@ typedef struct tkm_stage_ops {
     tkm_status (*encode)(void *worker, tkm_records *records, tkm_record *record,
                          tkm_record_encoder *encoder, tkm_error *error);
 
-    /* The name of the file in the `like` of a record that this stage dropped. */
-    const char *(*name_like)(const void *self, uint64_t file);
+    /* Names the file in the `like` of a record that this stage dropped. Without it, that is one of
+     * the job's inputs, whose files are numbered through all sources. */
+    const char *(*name_like)(const tkm_option_values *options, uint64_t file);
 } tkm_stage_ops;
 
 #define TKM_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -74,6 +75,9 @@ typedef struct tkm_stage_ops {
 /* Every stage, in the order in which they apply. NULL follows the last. */
 extern const tkm_stage_ops *const tkm_stages[];
 enum { TKM_MOST_STAGES = 16 };
+
+/* The place in the table of the stage `name`, which must be there. */
+size_t tkm_stage_place(const char *name);
 
 /* An *outcome* is a reason or a change. Tallies number them through the table: each stage's
  * reasons, then its changes. */

@@ -1,15 +1,21 @@
 #include "stages/stage.h"
 
+extern const tkm_stage_ops tkm_where_stage;
 extern const tkm_stage_ops tkm_rules_stage;
+extern const tkm_stage_ops tkm_fim_stage;
 extern const tkm_stage_ops tkm_chat_stage;
 
 const tkm_stage_ops *const tkm_stages[] = {
-    &tkm_rules_stage,
-    &tkm_chat_stage,
-    NULL,
+    &tkm_where_stage, &tkm_rules_stage, &tkm_fim_stage, &tkm_chat_stage, NULL,
 };
 
 _Static_assert(TKM_COUNT(tkm_stages) <= TKM_MOST_STAGES, "raise TKM_MOST_STAGES");
+
+size_t tkm_stage_place(const char *name) {
+    size_t place = 0;
+    while (strcmp(tkm_stages[place]->name, name) != 0) place++;
+    return place;
+}
 
 static uint32_t count_names(const char *const *names) {
     uint32_t count = 0;

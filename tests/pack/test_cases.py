@@ -1,4 +1,4 @@
-"""Marks, special tokens, id widths, bad records, and what the command says of them."""
+"""BOS and EOS, special tokens, id widths, bad records, and what the command says of them."""
 
 import json
 import os
@@ -38,7 +38,7 @@ MARKER = "The marker <|endoftext|> closes a page."
             "1 document,",
         ),
         ("t5", ["one", "two"], "", "80 1 | 192 1", "EOS </s> (1)"),
-        ("mistral", ["one", "two"], "", "624 2 | 989 2", "--document-tokens both"),
+        ("mistral", ["one", "two"], "", "1 624 2 | 1 989 2", "BOS <s> (1), text"),
         (
             "mistral",
             ["one", "two"],
@@ -50,8 +50,8 @@ MARKER = "The marker <|endoftext|> closes a page."
             "qwen3",
             ["one", "two"],
             "",
-            "603 151645 | 19789 151645",
-            "ends a chat turn; --eos '<|endoftext|>' is usual",
+            "603 151643 | 19789 151643",
+            "EOS <|endoftext|> (151643)",
         ),
         ("qwen3", ["one<|endoftext|>"], "--eos <|endoftext|>", "603 151643 151643", "int32"),
         ("bert-base-uncased", ["one"], "--document-tokens both", "101 2028 102", "BOS [CLS] (101)"),

@@ -11,7 +11,7 @@ def included_folders(folder):
 
 
 def test_a_module_includes_only_those_before_it():
-    table = (ROOT / "docs/architecture.md").read_text().split("\n## ")[1]
+    table = (ROOT / "docs/architecture.md").read_text().split("\n## Modules")[1].split("\n## ")[0]
     modules = re.findall(r"^\| `(\w+)` \|", table, re.MULTILINE)
     assert sorted(modules) == sorted(path.name for path in (ROOT / "src").iterdir())
     for place, module in enumerate(modules):

@@ -58,6 +58,7 @@ class ReadingOptions(TypedDict, total=False):
     quoting: Literal["double", "none"] | None
     encoding: str | None
     on_error: Literal["fail", "skip"] | None
+    where: str | None
     threads: int | None
 
 
@@ -65,11 +66,15 @@ class CountOptions(ReadingOptions, TokenizerOptions, total=False):
     """The flags of `tokenmill count`. None means the recipe's value, or else the default."""
 
     chat: bool | None
+    train_on: Literal["assistant", "last", "all"] | None
+    preference: bool | None
+    chat_column: Mapping[str, str] | None
+    reasoning: Literal["keep", "inline", "drop"] | None
     chat_template: StrPath | None
     chat_template_name: str | None
     chat_vars: Mapping[str, Any] | None
     chat_date: str | None
-    special_text: Literal["token", "plain"] | None
+    special_text: Literal["auto", "token", "plain"] | None
     expected_vocabulary: int | None
 
 
@@ -96,7 +101,12 @@ class PackOptions(CountOptions, total=False):
     validation_input: Inputs | None
     shuffle: bool | None
     seed: int | None
-    train_on: Literal["assistant", "last", "all"] | None
+    trace: bool | None
+    fim: float | None
+    fim_order: Literal["psm", "spm", "mixed"] | None
+    fim_prefix: str | None
+    fim_suffix: str | None
+    fim_middle: str | None
     memory: int | str | None
 
 

@@ -1,5 +1,7 @@
 #include "pack/phases/divide.h"
 
+#include "job/stages.h"
+
 #include <stdlib.h>
 
 #include "corpus/inventory.h"
@@ -45,10 +47,10 @@ tkm_status tkm_plan_divide(tkm_task_plan *plan, size_t tasks, tkm_error *error) 
     for (size_t i = 0; i < job->sources.size; i++)
         self.total += tkm_corpus_size(job->sources.data[i].corpus);
     self.slack = self.total / tasks / SLACK_PARTS;
-    tkm_pass_settings settings = tkm_corpus_feed_pass_settings(&job->encoding);
-    settings.chunk_size = TKM_MAX(TKM_MIN(settings.chunk_size, self.slack), LEAST_STEP_BYTES);
     TKM_TRY(TKM_PUSH(&plan->cuts, error, (tkm_task_cut){0}));
     for (size_t i = 0; i < job->sources.size; i++) {
+        tkm_pass_settings settings = tkm_source_pass_settings(job, i);
+        settings.chunk_size = TKM_MAX(TKM_MIN(settings.chunk_size, self.slack), LEAST_STEP_BYTES);
         tkm_divider *divider = NULL;
         TKM_TRY(tkm_divider_new(job->sources.data[i].corpus, &settings, &divider, error));
         tkm_status status = cut_source(&self, i, divider, error);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/thread.h"
+#include "job/stages.h"
 #include "pack/phases/divide.h"
 #include "pack/spill/spill_chain.h"
 #include "pack/spill/spill_sink.h"
@@ -69,21 +70,22 @@ static tkm_status write_numbered(void *context, tkm_slot *slot, tkm_buffer *scra
     return self->next.ops->write(self->next.self, slot, scratch, error);
 }
 
-tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_source_range *range,
-                            tkm_sink sink, tkm_error *error) {
+static tkm_status run_feed(tkm_session *session, size_t source, const tkm_source_range *range,
+                           tkm_sink sink, tkm_error *error) {
     const tkm_pack_source *given = &session->job->sources.data[source];
     tkm_step_work work = {"encoding", given->name, .sink = sink, .flow = &session->flow};
+    tkm_source_reading reading = tkm_source_reading_after(session->flow.end);
     if (range) {
         work.passed = session->flow.end.progress = tkm_stored_before(given->corpus, &range->from);
         work.total = tkm_stored_before(given->corpus, &range->to) - work.passed;
-        TKM_TRY(tkm_corpus_feed_open_until(session->corpus_feed, given->corpus,
-                                           range->from.position, range->to.position, &work.feed,
-                                           error));
+        reading =
+            (tkm_source_reading){range->from.position, range->to.position,
+                                 range->from.position.offset > 0 ? TKM_RECORD_IS_RELATIVE : 0};
     } else {
         work.total = tkm_corpus_size(given->corpus);
-        TKM_TRY(tkm_corpus_feed_open(session->corpus_feed, given->corpus, session->flow.end,
-                                     &work.feed, error));
     }
+    reading.removed = &session->removal_log;
+    TKM_TRY(tkm_corpus_feed_open(session->corpus_feed, source, reading, &work.feed, error));
     tkm_pass_set_room(tkm_corpus_feed_pass(session->corpus_feed),
                       session->is_task ? session->plan->folder : session->staging.scratch,
                       session->job->options.memory > 0);
@@ -97,15 +99,27 @@ tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_sourc
     return session->first_skip ? TKM_OK : tkm_fail_memory(error);
 }
 
+tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_source_range *range,
+                            const char *folder, tkm_sink sink, tkm_error *error) {
+    tkm_removal_log *log = &session->removal_log;
+    if (tkm_source_stages(session->job, source)->may_remove)
+        TKM_TRY(tkm_removal_log_open(log, folder, source, session->flow.tally.removed, error));
+    tkm_status status = run_feed(session, source, range, sink, error);
+    if (status == TKM_OK && log->file.path) status = tkm_file_sync(&log->file, error);
+    tkm_file_close(&log->file);
+    return status;
+}
+
 static tkm_status spill_range(tkm_task *task, size_t source, const tkm_source_range *range,
                               digests *found, tkm_error *error) {
     tkm_session *session = &task->session;
     const tkm_corpus *corpus = session->job->sources.data[source].corpus;
     TKM_TRY(tkm_range_check_files(range, corpus, error));
     if (!session->corpus_feed)
-        TKM_TRY(tkm_corpus_feed_new(&session->job->encoding, &session->corpus_feed, error));
+        TKM_TRY(tkm_corpus_feed_new(session->job, &session->corpus_feed, error));
     tkm_partitioner partitioner = {&session->encoded, .count = 1};
-    TKM_TRY(tkm_encode_range(session, source, range, tkm_spill_sink(&partitioner), error));
+    TKM_TRY(tkm_encode_range(session, source, range, task->folder, tkm_spill_sink(&partitioner),
+                             error));
     task->receipt.end_line = session->flow.end.at[2];
     for (size_t file = range->from.position.file; file < tkm_range_end_file(range); file++)
         TKM_TRY(digest_file(session, corpus, file, tkm_range_digest_share(range, corpus, file),
@@ -140,6 +154,14 @@ tkm_status tkm_task_encode(tkm_task *task, tkm_error *error) {
     return status;
 }
 
+static tkm_status note_log(const tkm_task_plan *plan, size_t number, tkm_task_log log,
+                           tkm_session *session, tkm_error *error) {
+    char *folder = tkm_task_path(plan, TKM_PHASE_ENCODE, number, ".");
+    log.folder = folder ? tkm_arena_copy(&session->arena, tkm_bytes_of(folder)) : NULL;
+    free(folder);
+    return log.folder ? TKM_PUSH(&session->task_logs, error, log) : tkm_fail_memory(error);
+}
+
 /* `*line` is where the task before ended in its file, and moves to where this one does. */
 static tkm_status gather_task(const tkm_task_plan *plan, size_t number, tkm_receipt *receipt,
                               uint64_t *line, tkm_session *session, tkm_error *error) {
@@ -148,6 +170,8 @@ static tkm_status gather_task(const tkm_task_plan *plan, size_t number, tkm_rece
         tkm_source_state *source = &session->sources[i];
         tkm_tally_merge(&source->tally, &receipt->tallies.data[i]);
         source->is_spilled = true;
+        tkm_task_log log = {i, NULL, receipt->tallies.data[i].removed, *line};
+        if (log.count > 0) TKM_TRY(note_log(plan, number, log, session, error));
     }
     tkm_spill_size all[] = {{0}, receipt->spills.data[0]};
     TKM_TRY(tkm_task_chain(plan, TKM_PHASE_ENCODE, number, 0, all, &session->encoded, error));

@@ -5,9 +5,10 @@
 
 #include "pack/phases/divide.h"
 
-/* Encodes a range of a source into `sink`. A NULL `range` is from the session's flow to the end. */
+/* Encodes a range of a source into `sink`. A NULL `range` is from the session's flow to the end.
+ * The log of the records that stages remove goes to `folder`. */
 tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_source_range *range,
-                            tkm_sink sink, tkm_error *error);
+                            const char *folder, tkm_sink sink, tkm_error *error);
 
 /* Gives each source its tally, and the session the chain of the tasks' spills. */
 tkm_status tkm_gather_sources(const tkm_task_plan *plan, tkm_session *session, tkm_error *error);

@@ -12,7 +12,7 @@ static tkm_status encode_source(tkm_session *session, size_t source, tkm_sink si
     const tkm_pack_source *given = &session->job->sources.data[source];
     if (tkm_session_begin_step(session)) {
         session->job->result.resumed_bytes += session->flow.end.progress;
-        TKM_TRY(tkm_encode_range(session, source, NULL, sink, error));
+        TKM_TRY(tkm_encode_range(session, source, NULL, session->staging.scratch, sink, error));
         TKM_TRY(tkm_session_digest_source(session, source, error));
         session->sources[source].tally = session->flow.tally;
         tkm_session_end_step(session);

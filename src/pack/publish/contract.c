@@ -3,6 +3,7 @@
 #include "corpus/inventory.h"
 #include "job/json_chain.h"
 #include "job/splits.h"
+#include "job/stages.h"
 #include "job/terms.h"
 #include "pack/publish/input_list.h"
 #include "pack/publish/same_rows.h"
@@ -24,6 +25,9 @@ tkm_status tkm_contract_compare(tkm_session *session, const json_t *manifest, tk
     if (sample_seed && !json_object_get(contract, "sample_seed") &&
         tkm_blends_took_whole_parts(session->job, manifest) &&
         json_object_set((json_t *)contract, "sample_seed", sample_seed) != 0 && contract)
+        return tkm_fail_memory(error);
+    if (tkm_spellings_stay_tokens(session->job, manifest) &&
+        json_object_set_new((json_t *)contract, "special_text", json_string("auto")) != 0)
         return tkm_fail_memory(error);
     json_object_foreach(session->terms, key, value) {
         if (!json_equal(value, json_object_get(contract, key)))
@@ -83,10 +87,11 @@ static json_t *split_counts(const tkm_session *session, size_t index) {
 }
 
 static json_t *source_counts(const tkm_tally *tally) {
-    return json_pack("{so so so so so}", "documents", count_json(tally->documents), "tokens",
-                     count_json(tally->tokens), "text_bytes", count_json(tally->text_bytes),
-                     "skipped_documents", count_json(tally->skipped), "special_spellings",
-                     count_json(tally->special_texts));
+    json_t *counts = json_pack(
+        "{so so so so so}", "documents", count_json(tally->documents), "tokens",
+        count_json(tally->tokens), "text_bytes", count_json(tally->text_bytes), "skipped_documents",
+        count_json(tally->skipped), "special_spellings", count_json(tally->special_texts));
+    return tkm_with_outcomes(counts, tally);
 }
 
 static json_t *with_left_out(json_t *source, const tkm_corpus *corpus) {

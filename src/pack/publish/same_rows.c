@@ -3,6 +3,7 @@
 #include "dataset/catalog.h"
 #include "job/overlap.h"
 #include "job/splits.h"
+#include "pack/special_text.h"
 
 typedef struct counted_job {
     const tkm_pack *job;
@@ -43,6 +44,23 @@ bool tkm_blends_took_whole_parts(const tkm_pack *job, const json_t *manifest) {
          split++)
         for (size_t i = 0; tkm_split_is_blend(split) && i < split->parts.size; i++)
             if (!was_taken_whole(&(counted_job){job, manifest}, split, i)) return false;
+    return true;
+}
+
+bool tkm_spellings_stay_tokens(const tkm_pack *job, const json_t *manifest) {
+    const char *stored =
+        json_string_value(json_object_get(json_object_get(manifest, "contract"), "special_text"));
+    if (job->encoding.special_text != TKM_SPECIAL_TEXT_AUTO || !stored ||
+        strcmp(stored, "token") != 0)
+        return false;
+    for (size_t i = 0; i < job->sources.size; i++) {
+        const json_t *counts =
+            json_object_get(json_object_get(manifest, "sources"), job->sources.data[i].name);
+        bool stays_text = false;
+        if (tkm_catalog_count(counts, "special_spellings") > 0 &&
+            (tkm_special_text_of(job, i, &stays_text, &(tkm_error){0}) != TKM_OK || stays_text))
+            return false;
+    }
     return true;
 }
 

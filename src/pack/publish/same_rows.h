@@ -15,4 +15,8 @@ bool tkm_blends_took_whole_parts(const tkm_pack *job, const json_t *manifest);
  * dataset from before there were traces serves either way. */
 tkm_status tkm_check_same_rows(const tkm_pack *job, const json_t *manifest, tkm_error *error);
 
+/* Whether the job leaves special tokens' spellings to `auto`, the dataset made them all tokens, and
+ * that comes to the same: its documents spell none, or spell them as markup. */
+bool tkm_spellings_stay_tokens(const tkm_pack *job, const json_t *manifest);
+
 #endif

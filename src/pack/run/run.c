@@ -7,6 +7,7 @@
 #include "job/settings.h"
 #include "pack/order/select.h"
 #include "pack/publish/contract.h"
+#include "pack/publish/removed.h"
 #include "pack/run/checkpoint.h"
 
 static bool report_check(void *session, uint64_t done, uint64_t total) {
@@ -198,6 +199,8 @@ static tkm_status build(tkm_session *session, tkm_fill_fn fill, void *context, t
     tkm_pack *job = session->job;
     TKM_TRY(fill(session, context, error));
     warn_of_inputs(session);
+    TKM_TRY(tkm_removed_check_some_kept(session, error));
+    TKM_TRY(tkm_removed_write(session, error));
     tkm_selection_warn(session);
     if (job->layout.trace) TKM_TRY(name_inputs(session, error));
     tkm_write_cursor *ends = tkm_arena_alloc(&session->arena, job->splits.size, sizeof *ends);
@@ -267,7 +270,7 @@ tkm_status tkm_session_begin(tkm_session *session, const char *output, tkm_error
     job->has_run = true;
     session->is_one_shot = tkm_job_is_one_shot(job);
     TKM_TRY(tkm_staging_name(&session->staging, output, error));
-    TKM_TRY(tkm_corpus_feed_new(&job->encoding, &session->corpus_feed, error));
+    TKM_TRY(tkm_corpus_feed_new(job, &session->corpus_feed, error));
     return tkm_session_reset(session, error);
 }
 

@@ -56,6 +56,7 @@ void tkm_session_end(tkm_session *session, bool keeps_work) {
     json_decref(session->terms);
     tkm_buffer_free(&session->checkpoint);
     free(session->first_skip);
+    free(session->task_logs.data);
 }
 
 static tkm_status spill_sources(tkm_session *session, const tkm_split *split, tkm_error *error) {

@@ -33,6 +33,13 @@ typedef struct tkm_split_state {
     uint64_t first_own_shard, end_own_shard; /* Those that a task writes. */
 } tkm_split_state;
 
+/* Where a finished task listed the records that stages removed from a source. */
+typedef struct tkm_task_log {
+    size_t source;
+    const char *folder;
+    uint64_t count, lines_before;
+} tkm_task_log;
+
 typedef struct tkm_task_plan tkm_task_plan;
 
 typedef struct tkm_session {
@@ -55,6 +62,8 @@ typedef struct tkm_session {
     tkm_spill
         encoded;    /* The spilled sources, one after another, so that they take only two files. */
     tkm_spill view; /* Those of their documents that were chosen one by one. */
+    tkm_removal_log removal_log; /* Of the source that is being encoded. */
+    TKM_ARRAY(tkm_task_log) task_logs;
     uint64_t steps_done, steps_reached; /* A resumed run reaches steps that are done already. */
     tkm_flow flow;                      /* Of the current step. */
 

@@ -23,9 +23,7 @@ tkm_status tkm_session_digest_source(tkm_session *session, size_t source, tkm_er
 tkm_status tkm_session_digest_inputs(tkm_session *session, tkm_error *error) {
     for (size_t i = 0; i < session->job->sources.size; i++) {
         if (session->sources[i].inputs) continue;
-        tkm_feed unused;
-        TKM_TRY(tkm_corpus_feed_open(session->corpus_feed, session->job->sources.data[i].corpus,
-                                     (tkm_feed_position){0}, &unused, error));
+        TKM_TRY(tkm_corpus_feed_open_pass(session->corpus_feed, i, (tkm_source_reading){0}, error));
         TKM_TRY(tkm_session_digest_source(session, i, error));
     }
     return TKM_OK;

@@ -1,0 +1,119 @@
+#include "pack/removal_log.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "columnar/records.h"
+#include "unicode/utf8.h"
+
+enum { ENTRIES_AT_ONCE = 1024 };
+
+static tkm_status open_file(tkm_file *file, const char *folder, size_t source, tkm_file_mode mode,
+                            tkm_error *error) {
+    char *path = tkm_format("%s/removed-%zu", folder, source);
+    tkm_status status = path ? tkm_file_open(file, path, mode, error) : tkm_fail_memory(error);
+    free(path);
+    return status;
+}
+
+tkm_status tkm_removal_log_open(tkm_removal_log *log, const char *folder, size_t source,
+                                uint64_t count, tkm_error *error) {
+    log->count = count;
+    return open_file(&log->file, folder, source, TKM_FILE_UPDATE, error);
+}
+
+tkm_status tkm_removal_log_append(tkm_removal_log *log, const tkm_removals *removals,
+                                  tkm_error *error) {
+    if (!log->file.path || removals->size == 0) return TKM_OK;
+    uint64_t offset = log->count * sizeof(tkm_removal);
+    log->count += removals->size;
+    return tkm_file_write_at(&log->file, offset, removals->data,
+                             removals->size * sizeof(tkm_removal), error);
+}
+
+/* A source's name may be any text, so only a plain one becomes the file's. */
+void tkm_removed_file_name(const tkm_removed_file *self, char name[TKM_REMOVED_NAME_SIZE]) {
+    const char *source = self->job->sources.data[self->source].name;
+    if (tkm_split_name_check(source, NULL) == TKM_OK)
+        (void)snprintf(name, TKM_REMOVED_NAME_SIZE, "removed/%s.jsonl", source);
+    else
+        (void)snprintf(name, TKM_REMOVED_NAME_SIZE, "removed/source-%zu.jsonl", self->source);
+}
+
+/* `number` counts the files of all sources. */
+static const char *input_name(const tkm_pack *job, uint64_t number) {
+    for (size_t i = 0; i < job->sources.size; i++) {
+        const tkm_corpus *corpus = job->sources.data[i].corpus;
+        if (number < tkm_corpus_file_count(corpus)) return tkm_corpus_file_at(corpus, number)->name;
+        number -= tkm_corpus_file_count(corpus);
+    }
+    return NULL;
+}
+
+typedef struct line_printer {
+    tkm_buffer lines, name;
+    tkm_error *error;
+} line_printer;
+
+/* A file's name need not be UTF-8, and is repaired as in the manifest. */
+static tkm_status print_origin(line_printer *self, const char *file, uint64_t record) {
+    self->name.size = 0;
+    TKM_TRY(tkm_utf8_repair(TKM_ISA_SCALAR, tkm_bytes_of(file), &self->name, self->error));
+    tkm_record_writer writer = {&self->lines, .record_start = self->lines.size, self->error};
+    TKM_TRY(tkm_record_put(&writer, tkm_bytes_of("{\"file\": ")));
+    TKM_TRY(tkm_record_put_value(&writer, TKM_CELL_TEXT, tkm_buffer_bytes(&self->name)));
+    return tkm_buffer_printf(&self->lines, self->error, ", \"record\": %" PRIu64, record);
+}
+
+static tkm_status print_line(const tkm_removed_file *self, line_printer *printer,
+                             const tkm_removal *entry, const char *log) {
+    const tkm_pack_source *source = &self->job->sources.data[self->source];
+    tkm_outcome outcome = tkm_outcome_at(entry->outcome);
+    const tkm_stage_ops *stage = tkm_stages[outcome.stage];
+    const char *like = entry->like.record == 0 ? ""
+                       : stage->name_like      ? stage->name_like(source->values, entry->like.file)
+                                               : input_name(self->job, entry->like.file);
+    if (!outcome.removes || !like || entry->origin.file >= tkm_corpus_file_count(source->corpus))
+        return tkm_fail(printer->error, TKM_ERR_MISMATCH,
+                        "%s: is damaged; remove the unfinished work that it is part of", log);
+    TKM_TRY(print_origin(printer, tkm_corpus_file_at(source->corpus, entry->origin.file)->name,
+                         entry->origin.record));
+    TKM_TRY(tkm_buffer_printf(&printer->lines, printer->error, ", \"reason\": \"%s\"%s",
+                              outcome.name, entry->like.record ? ", \"like\": " : "}\n"));
+    if (entry->like.record == 0) return TKM_OK;
+    TKM_TRY(print_origin(printer, like, entry->like.record));
+    return tkm_buffer_append(&printer->lines, "}}\n", 3, printer->error);
+}
+
+static tkm_status print_log(tkm_removed_file *self, const tkm_file *log, uint64_t count,
+                            uint64_t lines_before, line_printer *printer) {
+    tkm_removal entries[ENTRIES_AT_ONCE];
+    for (uint64_t done = 0; done < count; done += ENTRIES_AT_ONCE) {
+        size_t size = TKM_MIN(count - done, ENTRIES_AT_ONCE);
+        TKM_TRY(tkm_file_read_at(log, done * sizeof *entries, entries, size * sizeof *entries,
+                                 printer->error));
+        printer->lines.size = 0;
+        for (tkm_removal *entry = entries; entry < entries + size; entry++) {
+            entry->origin.record = tkm_record_number_resolve(entry->origin.record, lines_before);
+            TKM_TRY(print_line(self, printer, entry, log->path));
+        }
+        TKM_TRY(tkm_output_write(self->output, self->size, printer->lines.data, printer->lines.size,
+                                 printer->error));
+        self->size += printer->lines.size;
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_removed_file_add(tkm_removed_file *self, const char *folder, uint64_t count,
+                                uint64_t lines_before, tkm_error *error) {
+    if (count == 0) return TKM_OK;
+    tkm_file log = {0};
+    TKM_TRY(open_file(&log, folder, self->source, TKM_FILE_READ, error));
+    line_printer printer = {.error = error};
+    tkm_status status = print_log(self, &log, count, lines_before, &printer);
+    tkm_buffer_free(&printer.lines);
+    tkm_buffer_free(&printer.name);
+    tkm_file_close(&log);
+    return status;
+}
