@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <strings.h>
 
+#include "base/spelling.h"
 #include "corpus/catalog.h"
 #include "corpus/text/lines.h"
 #include "unicode/utf8.h"
@@ -24,7 +25,7 @@ static tkm_status choose(const char *flag, const char *value, const char *const 
     for (*choice = first; *choice <= last; ++*choice) {
         if (strcasecmp(value, names[*choice]) == 0) return TKM_OK;
     }
-    tkm_error_format(error, "%s cannot be '%.100s'; choose one of", flag, value);
+    tkm_error_format(error, "%s cannot be '%.100s'; choose one of", tkm_spell(flag).text, value);
     for (size_t i = first; i <= last; i++) tkm_error_append(error, " %s", names[i]);
     return TKM_ERR_ARGUMENT;
 }
@@ -47,7 +48,7 @@ static tkm_status set_choices(tkm_dialect *dialect, const tkm_input_options *opt
 
 static tkm_status check_utf8(const char *flag, tkm_bytes value, tkm_error *error) {
     if (tkm_utf8_valid_prefix(TKM_ISA_SCALAR, value) == value.size) return TKM_OK;
-    return tkm_fail(error, TKM_ERR_ARGUMENT, "%s is not valid UTF-8", flag);
+    return tkm_fail(error, TKM_ERR_ARGUMENT, "%s is not valid UTF-8", tkm_spell(flag).text);
 }
 
 static tkm_status set_separator(tkm_dialect *dialect, const tkm_input_options *options,

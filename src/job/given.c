@@ -1,5 +1,6 @@
 #include "job/given.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -31,18 +32,39 @@ tkm_status tkm_given_check_needs(const tkm_option_values *values, tkm_error *err
     return TKM_OK;
 }
 
-tkm_status tkm_given_for_source(const tkm_pack *job, const tkm_option_values *given,
+/* A corpus is opened before it joins a job, so a program may have told only the job how to read.
+ * These are the options whose loss would give other documents, and no error. */
+static tkm_status check_reading(const tkm_pack *job, const tkm_pack_source *source,
+                                const tkm_option_values *values, tkm_error *error) {
+    static const char *const names[] = {"field", "text_unit", "quoting"};
+    json_t *reading = tkm_corpus_contract(source->corpus, job->options.chat);
+    tkm_status status = reading ? TKM_OK : tkm_fail_memory(error);
+    for (size_t i = 0; status == TKM_OK && i < TKM_COUNT(names); i++) {
+        const char *used = json_string_value(json_object_get(reading, names[i]));
+        if (tkm_option_given(values, names[i]) && used &&
+            strcmp(used, tkm_option_text(values, names[i])) != 0)
+            status = tkm_fail(error, TKM_ERR_ARGUMENT,
+                              "source \"%s\" was opened with another %s; give the values to "
+                              "tkm_corpus_open() too",
+                              source->name, names[i]);
+    }
+    json_decref(reading);
+    return status;
+}
+
+tkm_status tkm_given_for_source(const tkm_pack *job, const tkm_pack_source *source,
                                 tkm_option_values **out, tkm_error *error) {
     TKM_TRY(tkm_option_values_new(job->values->command, out, error));
     (*out)->parent = job->values;
-    TKM_TRY(tkm_option_fill(*out, given, error));
+    TKM_TRY(tkm_option_fill(*out, source->values, error));
     for (size_t i = 0; i < (*out)->given.size; i++) {
         const tkm_option *option = (*out)->given.data[i].option;
         if (!(option->traits & TKM_OPTION_IN_SOURCE))
             return tkm_fail(error, TKM_ERR_ARGUMENT, "%s is for the whole job, not for one source",
                             tkm_spell_option(option->name).text);
     }
-    return tkm_given_check_needs(*out, error);
+    TKM_TRY(tkm_given_check_needs(*out, error));
+    return check_reading(job, source, *out, error);
 }
 
 /* Tasks may start in another folder, so a path is stored from the root. */

@@ -10,9 +10,9 @@
 tkm_status tkm_given_gather(const tkm_pack_options *options, tkm_option_values **out,
                             tkm_error *error);
 
-/* A new set for a source of `job`, with a copy of `given`, which may be NULL. Free it after a
+/* A new set for a source of `job`, with a copy of its `values`. Free it after a
  * failure too. */
-tkm_status tkm_given_for_source(const tkm_pack *job, const tkm_option_values *given,
+tkm_status tkm_given_for_source(const tkm_pack *job, const tkm_pack_source *source,
                                 tkm_option_values **out, tkm_error *error);
 
 /* Refuses an option that was given without the one that it needs. */

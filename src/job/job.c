@@ -85,7 +85,7 @@ tkm_status tkm_pack_add_source(tkm_pack *job, const tkm_pack_source *source, tkm
         return tkm_fail(error, TKM_ERR_ARGUMENT, "two sources are named \"%s\"", ours.name);
     TKM_TRY(tkm_job_keep(job, &ours.name, error));
     tkm_option_values *values = NULL;
-    tkm_status status = tkm_given_for_source(job, ours.values, &values, error);
+    tkm_status status = tkm_given_for_source(job, &ours, &values, error);
     ours.values = values;
     if (status == TKM_OK) status = TKM_PUSH(&job->sources, error, ours);
     if (status != TKM_OK) tkm_option_values_free(values);

@@ -34,7 +34,7 @@ static const tkm_option rows[] = {
      "xxh3", TKM_CHOICES("xxh3", "sha256"), .traits = OWN_TERM},
     {"trace", SWITCH, PACK, "Output", NULL,
      "record where each stretch of each row came from, for `tokenmill trace` (the default)", "true",
-     .traits = TKM_OPTION_SAME_BYTES},
+     .traits = OWN_TERM},
     {"overwrite", SWITCH, PACK | TKM_FOR_CURATE, "Output", NULL,
      "replace a different dataset at OUT once the new one is complete", .traits = OF_THE_RUN},
 

@@ -16,6 +16,7 @@ TABLE = table(Command.PACK)
 TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}{{ eos_token }}{% endfor %}"
 CHAT = {"inputs": "chats.jsonl", "chat": True, "chat_template": "plain.jinja"}
 FITTED = {"length": 32, "packing": "best-fit"}
+FIM = {"fim_prefix": "p", "fim_suffix": "s", "fim_middle": "m"}
 CSV, TEXT = {"inputs": "in.csv"}, {"inputs": "in.txt"}
 
 # A value for each option, and the other options that it needs in order to matter. The contract gets
@@ -26,6 +27,7 @@ SAMPLES = {
     "shard_tokens": (500, {}),
     "attention_mask": (True, {"length": 32}),
     "checksum": ("sha256", {}),
+    "trace": (False, {}),
     "overwrite": (True, {}),
     "length": (32, {}),
     "packing": ("framed", {"length": 32}),
@@ -58,6 +60,9 @@ SAMPLES = {
     "on_error": ("skip", {}),
     "special_text": ("plain", {"special_text": "token"}),
     "expected_vocabulary": (256, {}),
+    "where": ("title > '3'", {}),
+    "fim": (0.5, FIM),
+    "fim_order": ("spm", {**FIM, "fim": 1}),
     "threads": (3, {}),
     "memory": (1 << 40, {}),
 }
@@ -109,6 +114,10 @@ def as_flags(settings):
             yield f"--{flag}={value}"
 
 
+def data_of(folder):
+    return {name: data for name, data in files_of(folder).items() if name != "tokenmill.json"}
+
+
 def test_each_option_with_its_own_way_into_the_contract_has_a_sample():
     own_way = Trait.OWN_TERM | Trait.SAME_BYTES
     assert {name for name, option in TABLE.items() if option.traits & own_way} <= SAMPLES.keys()
@@ -121,8 +130,11 @@ def test_an_option_is_in_the_contract_or_changes_no_byte(tmp_path, name):
     after = tokenmill.pack(**complete(others, {name: value}), output=tmp_path / "after")
     if TABLE[name].traits & Trait.SAME_BYTES:
         assert files_of(after) == files_of(before)
-    else:
-        assert after.manifest["contract"] != before.manifest["contract"]
+        return
+    # The trace stands beside the contract, so that a dataset from before it stays up to date.
+    part = "trace" if name == "trace" else "contract"
+    assert after.manifest[part] != before.manifest[part]
+    if data_of(after) != data_of(before):
         with pytest.raises(FileExistsError):
             tokenmill.pack(**complete(others, {name: value}), output=before)
 
@@ -163,6 +175,30 @@ def test_zero_and_false_win_over_a_recipe(files, tmp_path, recipe, caller, meant
     assert (
         files_of(tokenmill.pack(recipe="r.yaml", output=tmp_path / "python", **caller)) == expected
     )
+
+
+def test_an_option_at_its_default_leaves_the_contract_as_it_is(tmp_path):
+    plain = tokenmill.pack(**complete(), output=tmp_path / "out")
+    assert not plain.manifest["contract"].keys() & {"where", "fim", "fim_order", "reasoning"}
+    assert tokenmill.pack(**complete(), output=plain, fim=0, fim_order="psm").already_complete
+
+
+def test_a_sources_option_wins_over_the_recipes_and_the_callers_over_both(files, tmp_path):
+    own = {"inputs": "in.jsonl", "where": "title > '5'"}
+    recipe = {"tokenizer": "bytes", "where": "title < '2'", "sources": {"a": "in.jsonl", "b": own}}
+    (files / "r.yaml").write_text(json.dumps(recipe))
+    titles = [text[:5] for text in random_texts(60)]
+    packed = tokenmill.pack(recipe="r.yaml", output=tmp_path / "out")
+    expected = [sum(title < "2" for title in titles), sum(title > "5" for title in titles)]
+    assert [split["documents"] for split in packed.splits.values()] == expected
+    contract = packed.manifest["contract"]
+    assert [source.get("where") for source in contract["sources"]] == [None, own["where"]]
+    plan(tmp_path / "planned", 2, "--recipe", "r.yaml")
+    run_plan(tmp_path / "planned")
+    assert files_of(tmp_path / "planned") == files_of(packed)
+    counted = tokenmill.count(recipe="r.yaml")["sources"]
+    assert [source["documents"] for source in counted.values()] == expected
+    assert tokenmill.count(recipe="r.yaml", where="true")["documents"] == 120
 
 
 def test_a_recipes_own_validation_split_is_not_kept_in_silence(tmp_path):

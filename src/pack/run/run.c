@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "base/folder.h"
+#include "base/spelling.h"
+#include "job/naming.h"
 #include "job/settings.h"
 #include "pack/order/select.h"
 #include "pack/publish/contract.h"
@@ -152,7 +154,7 @@ static tkm_status refuse_empty(const tkm_session *session, size_t index, tkm_err
             error, TKM_ERR_FORMAT,
             "split \"%s\" is too short for one row: it has %zu tokens; give it more text%s",
             split->given.name, (size_t)rows->waiting,
-            job->shape.length > 0 ? ", or a smaller --length" : "");
+            job->shape.length > 0 ? tkm_spell(", or a smaller --length").text : "");
     const tkm_tally *source = &session->sources[split->parts.data[0].source].tally;
     if (source->documents == 0 && source->overlong > 0)
         return tkm_fail(
@@ -316,7 +318,9 @@ tkm_status tkm_pack_run(tkm_pack *job, const char *output, const tkm_pack_result
     if (!error) error = &own_error;
     if (result) *result = NULL;
     tkm_session session = {.job = job};
+    tkm_name_options_of(job);
     tkm_status status = run(&session, output, error);
+    tkm_name_options_as_usual();
     bool keeps_work = is_worth_keeping(&session, status);
     if (keeps_work && (status == TKM_ERR_IO || status == TKM_ERR_CANCELLED))
         tkm_error_append(error, "; the same command continues from the work in %s",
