@@ -17,10 +17,10 @@ def corpus(tmp_path, monkeypatch):
 
 CASES = [
     (
-        {"seed": 3},
-        "--seed does nothing without --shuffle",
-        "seed= does nothing without shuffle=True",
-        "seed does nothing without shuffle",
+        {"reasoning": "drop"},
+        "--reasoning does nothing without --chat",
+        "reasoning= does nothing without chat=True",
+        "reasoning does nothing without chat",
     ),
     (
         {"length": 8, "packing": "documents"},
@@ -55,8 +55,8 @@ def test_each_surface_gets_its_own_names(tmp_path, options, flag, keyword, key):
 
 
 def test_what_the_caller_gave_over_a_recipe_keeps_its_name():
-    with pytest.raises(ValueError, match=r"recipe: seed= does nothing without shuffle$"):
-        tokenmill.pack("in.jsonl", "bytes", "out", recipe={"length": 8}, seed=3)
+    with pytest.raises(ValueError, match=r"recipe: train_on= does nothing without chat$"):
+        tokenmill.pack("in.jsonl", "bytes", "out", recipe={"length": 8}, train_on="all")
 
 
 def test_users_text_stays_as_it_is(tmp_path):

@@ -198,7 +198,7 @@ def test_a_sources_option_wins_over_the_recipes_and_the_callers_over_both(files,
     assert files_of(tmp_path / "planned") == files_of(packed)
     counted = tokenmill.count(recipe="r.yaml")["sources"]
     assert [source["documents"] for source in counted.values()] == expected
-    assert tokenmill.count(recipe="r.yaml", where="true")["documents"] == 120
+    assert tokenmill.count(recipe="r.yaml", where="title is defined")["documents"] == 120
 
 
 def test_a_recipes_own_validation_split_is_not_kept_in_silence(tmp_path):
