@@ -19,7 +19,9 @@ typedef enum tkm_input_kind {
     TKM_INPUT_CALLBACK = 1,
     /** `context` is a `struct ArrowArrayStream *`. It is read like a callback, to its end; the
      *  caller releases it afterwards. */
-    TKM_INPUT_ARROW_STREAM = 2
+    TKM_INPUT_ARROW_STREAM = 2,
+    /** `next` gives records as JSON objects, like the lines of a JSONL file. */
+    TKM_INPUT_RECORDS = 3
 } tkm_input_kind;
 
 /** One input. `{.name = "corpus.jsonl"}` is a path. */

@@ -45,7 +45,8 @@ static tkm_status next_document(void *context, tkm_bytes *text, bool *found, tkm
 
 static bool read_input(PyObject *pair, py_feed **feeds, tkm_input *input) {
     PyObject *name, *source;
-    if (!PyArg_ParseTuple(pair, "OO", &name, &source)) return false;
+    int gives_records = 0;
+    if (!PyArg_ParseTuple(pair, "OO|p", &name, &source, &gives_records)) return false;
     if (name != Py_None && !PyArg_Parse(name, "y", &input->name)) return false;
     if (source == Py_None) return true;
     if (PyCapsule_CheckExact(source)) {
@@ -57,7 +58,8 @@ static bool read_input(PyObject *pair, py_feed **feeds, tkm_input *input) {
     if (!feed) return PyErr_NoMemory();
     *feed = (py_feed){*feeds, source};
     *feeds = feed;
-    *input = (tkm_input){input->name, TKM_INPUT_CALLBACK, next_document, feed};
+    *input = (tkm_input){input->name, gives_records ? TKM_INPUT_RECORDS : TKM_INPUT_CALLBACK,
+                         next_document, feed};
     return true;
 }
 

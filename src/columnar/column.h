@@ -44,6 +44,7 @@ tkm_status tkm_column_open(const tkm_file *file, tkm_column_format format, const
 typedef struct tkm_row_request {
     bool is_text;             /* `field` names a text, and not a conversation's messages. */
     tkm_field_request fields; /* Further columns. Their names must outlive the reader. */
+    bool takes_any_row;       /* Every column that JSON can hold, and none is needed. */
 } tkm_row_request;
 
 /* The same, but each cell is a row as a JSON object, of the columns that records.h chooses. For

@@ -131,6 +131,10 @@ tkm_status tkm_record_shape_choose(tkm_record_shape *shape, const char *field, t
     if (is_text) TKM_TRY(tkm_schema_find_text(schema, field, &path, error));
     for (size_t i = 0; i < schema->size; i = shape->fields[i].end) {
         const tkm_schema_field *column = &schema->data[i];
+        if (shape->request.takes_any_row) {
+            TKM_TRY(choose_writable(&(choosing){shape, i, .error = error}, i));
+            continue;
+        }
         const char *const *usual = shape->request.fields.conversation;
         bool is_named = !is_text && lies_in(column, field);
         choosing self = {shape, i, is_named || tkm_is_conversation_column(usual, column->name),
@@ -144,7 +148,9 @@ tkm_status tkm_record_shape_choose(tkm_record_shape *shape, const char *field, t
         TKM_TRY(status);
         has_messages |= (field ? is_named : self.in_messages) && column->value >= TKM_CELL_TEXT;
     }
-    return has_messages || is_text ? TKM_OK : fail_no_messages(schema, field, error);
+    return has_messages || is_text || shape->request.takes_any_row
+               ? TKM_OK
+               : fail_no_messages(schema, field, error);
 }
 
 void tkm_record_shape_free(tkm_record_shape *shape) {

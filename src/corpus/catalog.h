@@ -40,7 +40,8 @@ typedef struct tkm_dialect {
     tkm_bytes separator; /* Its line ends are LF. */
     char delimiter;      /* NUL if not given. */
     bool has_quotes;
-    const char *encoding; /* NULL for UTF-8. */
+    bool takes_any_record; /* See modes.h. */
+    const char *encoding;  /* NULL for UTF-8. */
 } tkm_dialect;
 
 typedef struct tkm_entry {
@@ -51,6 +52,8 @@ typedef struct tkm_entry {
     struct timespec modified;
     const tkm_input *origin; /* For stdin, a callback or an Arrow stream; else NULL. */
     atomic_bool is_spent;    /* A pass has begun to read this one-shot input. */
+    const char *copy;        /* Unless NULL, that pass saves its bytes there. */
+    bool reads_copy;         /* A later pass has begun. */
     bool is_cached;          /* It lies in the hub's cache. */
 
     /* In an archive. The stamp, the inode and the time above are then the archive's. */

@@ -120,7 +120,7 @@ tkm_status tkm_list_path(tkm_listing *listing, const char *path, size_t literal)
 
 tkm_status tkm_list_input(tkm_listing *listing, const tkm_input *input) {
     const char *name = input->name;
-    if ((input->kind == TKM_INPUT_CALLBACK && input->next) ||
+    if (((input->kind == TKM_INPUT_CALLBACK || input->kind == TKM_INPUT_RECORDS) && input->next) ||
         (input->kind == TKM_INPUT_ARROW_STREAM && input->context))
         return add_one_shot(listing, input, "<documents>", name ? name : "<documents>",
                             TKM_FORMAT_CALLBACK);

@@ -1,5 +1,6 @@
 /* Documents that the caller hands over, through a callback or Arrow's C stream interface. The claim
  * copies them, each behind its length, and those bytes are what the digest covers. */
+#include "base/file.h"
 #include "columnar/arrow_c.h"
 #include "corpus/source/source.h"
 
@@ -28,7 +29,13 @@ typedef struct callback_source {
     uint64_t size;
     const char *text_field; /* Unless NULL, each document is a JSON object with its text there. */
     arrow_reader arrow;
+    tkm_file copy; /* Each claim as a copied_claim and its bytes. */
+    uint64_t copied;
 } callback_source;
+
+typedef struct copied_claim {
+    uint64_t size, end, is_last;
+} copied_claim;
 
 static tkm_status check_arrow(const arrow_reader *reader, int code, tkm_error *error) {
     if (code == 0) return TKM_OK;
@@ -88,16 +95,41 @@ static tkm_status copy_next(callback_source *self, tkm_claim *claim, tkm_error *
     return TKM_OK;
 }
 
+static tkm_status save_claim(callback_source *self, const tkm_claim *claim, tkm_error *error) {
+    copied_claim head = {claim->bytes.size, self->base.offset, claim->is_last};
+    TKM_TRY(tkm_file_write_at(&self->copy, self->copied, &head, sizeof head, error));
+    self->copied += sizeof head + head.size;
+    return tkm_file_write_at(&self->copy, self->copied - head.size, claim->bytes.data, head.size,
+                             error);
+}
+
+static tkm_status restore_claim(callback_source *self, tkm_claim *claim, tkm_error *error) {
+    copied_claim head;
+    TKM_TRY(tkm_file_read_at(&self->copy, self->copied, &head, sizeof head, error));
+    TKM_TRY(TKM_RESERVE(&claim->bytes, head.size, error));
+    self->copied += sizeof head + head.size;
+    self->base.offset = head.end;
+    claim->is_last = head.is_last;
+    claim->bytes.size = head.size;
+    return tkm_file_read_at(&self->copy, self->copied - head.size, claim->bytes.data, head.size,
+                            error);
+}
+
+static tkm_status fill_claim(callback_source *self, tkm_claim *claim, tkm_error *error) {
+    if (self->base.entry->reads_copy) return restore_claim(self, claim, error);
+    while (!claim->is_last && claim->bytes.size < self->base.reading->settings.chunk_size)
+        TKM_TRY(copy_next(self, claim, error));
+    return self->copy.path ? save_claim(self, claim, error) : TKM_OK;
+}
+
 static tkm_status claim_documents(tkm_source *source, tkm_claim *claim) {
     callback_source *self = (callback_source *)source;
     claim->begin = source->offset;
     tkm_error_format(&claim->collector.fault.error, "the callback failed");
-    while (!claim->is_last && claim->bytes.size < source->reading->settings.chunk_size) {
-        tkm_status status = copy_next(self, claim, &claim->collector.fault.error);
-        if (status != TKM_OK)
-            return tkm_collector_fail(&claim->collector,
-                                      (tkm_place){source->file, 0, source->offset + 1}, status);
-    }
+    tkm_status status = fill_claim(self, claim, &claim->collector.fault.error);
+    if (status != TKM_OK)
+        return tkm_collector_fail(&claim->collector,
+                                  (tkm_place){source->file, 0, source->offset + 1}, status);
     claim->end = source->offset;
     claim->progress = self->size += claim->bytes.size;
     tkm_digester_add(self->digester, tkm_buffer_bytes(&claim->bytes));
@@ -132,6 +164,7 @@ static void destroy(tkm_source *source) {
     tkm_record_shape_free(&arrow->shape);
     tkm_buffer_free(&arrow->records);
     tkm_digester_free(self->digester);
+    tkm_file_close(&self->copy);
 }
 
 tkm_status tkm_callback_source_open(const tkm_reading *reading, tkm_corpus_position start,
@@ -139,7 +172,11 @@ tkm_status tkm_callback_source_open(const tkm_reading *reading, tkm_corpus_posit
     static const tkm_source_ops ops = {claim_documents, load_documents, destroy};
     callback_source *self = tkm_source_new(sizeof *self, &ops, reading, start, out);
     if (!self) return tkm_fail_memory(error);
-    const tkm_input *input = self->base.entry->origin;
+    const tkm_entry *entry = self->base.entry;
+    if (entry->copy)
+        TKM_TRY(tkm_file_open(&self->copy, entry->copy,
+                              entry->reads_copy ? TKM_FILE_READ : TKM_FILE_CREATE, error));
+    const tkm_input *input = entry->origin;
     bool is_arrow = input->kind == TKM_INPUT_ARROW_STREAM;
     if (is_arrow) {
         self->arrow =
@@ -147,6 +184,8 @@ tkm_status tkm_callback_source_open(const tkm_reading *reading, tkm_corpus_posit
                            .shape.request = tkm_row_request_of(reading)};
         self->text_field = tkm_text_field_of_rows(reading);
     }
+    if (input->kind == TKM_INPUT_RECORDS && !reading->settings.gives_records)
+        self->text_field = tkm_main_column(reading);
     self->next = is_arrow ? next_arrow_cell : input->next;
     self->context = is_arrow ? &self->arrow : input->context;
     return tkm_digester_new(&self->digester, error);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/spelling.h"
 #include "corpus/source/stream.h"
 #include "unicode/utf8.h"
 
@@ -24,7 +25,9 @@ tkm_status tkm_source_open(const tkm_reading *reading, tkm_corpus_position start
                            tkm_error *error) {
     *out = NULL;
     tkm_entry *entry = &reading->corpus->entries.data[start.file];
-    if (entry->file.is_one_shot && (atomic_exchange(&entry->is_spent, true) || start.offset > 0))
+    if (entry->copy) entry->reads_copy = entry->is_spent;
+    if (entry->file.is_one_shot &&
+        ((atomic_exchange(&entry->is_spent, true) && !entry->copy) || start.offset > 0))
         return tkm_fail(error, TKM_ERR_ARGUMENT, "%s: can be read only once; save it as a file",
                         entry->file.path);
     if (entry->format == TKM_FORMAT_CALLBACK)
@@ -86,7 +89,7 @@ tkm_status tkm_claim_fail_too_large(tkm_claim *claim, const tkm_layout *layout, 
     tkm_error_format(&claim->collector.fault.error,
                      "a record at or after this line is larger than the limit of 1 GiB; %s",
                      layout->syntax == &tkm_syntax_whole
-                         ? "divide the file with --text-unit or --separator"
+                         ? tkm_spell("divide the file with --text-unit or --separator").text
                          : "check the file's format, or divide the record");
     return tkm_collector_fail(&claim->collector, place, TKM_ERR_LIMIT);
 }

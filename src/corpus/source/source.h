@@ -99,7 +99,8 @@ static inline bool tkm_reads_whole_rows(const tkm_reading *reading) {
 }
 
 static inline tkm_row_request tkm_row_request_of(const tkm_reading *reading) {
-    return (tkm_row_request){!reading->settings.gives_records, reading->settings.fields};
+    return (tkm_row_request){!reading->settings.gives_records, reading->settings.fields,
+                             reading->corpus->dialect.takes_any_record};
 }
 
 /* The column of a table that holds the text, or the messages; NULL for their usual places. */

@@ -13,7 +13,7 @@
 enum { STAGE_SIZE = 128 * 1024, MAX_CHARACTER_BYTES = 32, MAX_IDLE_CAPACITY = 1024 * 1024 };
 
 struct tkm_stream {
-    tkm_file file;
+    tkm_file file, copy;
     tkm_archive *archive, *own_archive; /* For a member, in place of `file`. */
     tkm_digester *digester;
     uint64_t stored_size;
@@ -49,6 +49,7 @@ static tkm_status open_stdin(tkm_file *file, const char *label, tkm_error *error
 }
 
 tkm_status tkm_entry_open(const tkm_entry *entry, tkm_file *file, tkm_error *error) {
+    if (entry->reads_copy) return tkm_file_open(file, entry->copy, TKM_FILE_READ, error);
     if (entry->origin) return open_stdin(file, entry->file.path, error);
     return tkm_file_open(file, entry->file.path, TKM_FILE_READ, error);
 }
@@ -61,6 +62,8 @@ static tkm_status read_file(tkm_stream *stream, tkm_buffer *out, size_t size, tk
     TKM_TRY(stream->archive ? tkm_archive_read(stream->archive, end, size, &got, error)
                             : tkm_file_read(&stream->file, end, size, &got, error));
     if (stream->digester) tkm_digester_add(stream->digester, (tkm_bytes){end, got});
+    if (stream->copy.path)
+        TKM_TRY(tkm_file_write_at(&stream->copy, stream->stored_size, end, got, error));
     stream->is_file_over = got < size;
     stream->stored_size += got;
     out->size += got;
@@ -169,6 +172,8 @@ static void decode(tkm_stream *stream, tkm_buffer *out, size_t goal) {
 }
 
 static tkm_status start_stages(tkm_stream *stream, const tkm_entry *entry, tkm_error *error) {
+    if (entry->copy && !entry->reads_copy)
+        TKM_TRY(tkm_file_open(&stream->copy, entry->copy, TKM_FILE_CREATE, error));
     tkm_compression compression = entry->compression;
     if (entry->file.is_one_shot && compression == TKM_PLAIN) {
         TKM_TRY(refill_stored(stream, TKM_MAGIC_SIZE, error));
@@ -214,6 +219,7 @@ tkm_status tkm_stream_open(const tkm_entry *entry, const tkm_dialect *dialect,
 void tkm_stream_free(tkm_stream *stream) {
     if (!stream) return;
     tkm_file_close(&stream->file);
+    tkm_file_close(&stream->copy);
     tkm_archive_free(stream->own_archive);
     tkm_archive_free(stream->bzip2);
     tkm_decompressor_free(stream->decompressor);

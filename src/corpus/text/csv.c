@@ -55,10 +55,12 @@ typedef struct row_cells {
 static void take_cell(void *cell, size_t size, void *context) {
     row_cells *cells = context;
     kept_columns *kept = cells->kept;
-    if (cells->count < kept->names.size && kept->names.data[cells->count].data &&
-        kept->status == TKM_OK)
-        kept->status = tkm_fields_add(kept->collector, kept->names.data[cells->count],
-                                      (tkm_bytes){size ? cell : "", size}, false);
+    tkm_bytes name =
+        cells->count < kept->names.size ? kept->names.data[cells->count] : (tkm_bytes){0};
+    if (cells->piece->layout->dialect->takes_any_record) name = tkm_bytes_of("");
+    if (name.data && kept->status == TKM_OK)
+        kept->status =
+            tkm_fields_add(kept->collector, name, (tkm_bytes){size ? cell : "", size}, false);
     if (cells->count++ == cells->piece->layout->column && size > 0) {
         memcpy(cells->piece->out, cell, size);
         cells->text_size = size;

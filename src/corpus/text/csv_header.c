@@ -74,6 +74,8 @@ static tkm_status choose_delimiter(tkm_layout *layout, tkm_input_format format, 
     char given = layout->dialect->delimiter;
     layout->delimiter = (char)(given ? given : format == TKM_FORMAT_TSV ? '\t' : ',');
     TKM_TRY(find_header(*layout, layout->delimiter, text, best, error));
+    /* The first row may then be prose, whose commas say nothing. */
+    if (layout->dialect->takes_any_record && best->cells > 1) return TKM_OK;
     for (const char *other = ",;\t|"; !given && *other; other++) {
         header trial;
         TKM_TRY(find_header(*layout, *other, text, &trial, error));
@@ -93,6 +95,10 @@ tkm_status tkm_csv_read_header(tkm_layout *layout, const tkm_entry *entry, tkm_b
     if (status != TKM_OK) {
         tkm_error_prefix(error, "%s", entry->file.path);
         return status;
+    }
+    if (layout->dialect->takes_any_record) {
+        layout->column = layout->max_cells = SIZE_MAX;
+        return TKM_OK;
     }
     layout->body = found.cells ? layout->body + found.end : head.size;
     if (layout->body == TKM_HEAD_SIZE)
