@@ -1,4 +1,4 @@
-"""CPU time of a plan's tasks beside one process, on about 1 GB, with GPT-2"""
+"""CPU time of 16 tasks beside one process: the kernel corpus, Llama 3, rows of 4,096 ids"""
 
 import json
 import os
@@ -6,20 +6,13 @@ import shlex
 import shutil
 from pathlib import Path
 
-from bench.enlarge import enlarged
 from bench.measure import print_header, print_row, run_once, verdict
 from bench.setting import TOKENMILL, Command, Setting
 
 TASKS = 16
-INPUT_BYTES = 1_000_000_000
-MOST_COPIES = 20
 # As many shards as tasks, or more, so that every task assembles.
-SHARD_TOKENS = 20_000_000
-JOBS: dict[str, list[str | int]] = {
-    "rows of 1,024": ["--length", 1024],
-    "documents, Megatron": ["--format", "megatron"],
-    "rows of 1,024, shuffled": ["--length", 1024, "--shuffle"],
-}
+SHARD_TOKENS = 15_000_000
+JOBS: dict[str, list[str | int]] = {"plain": [], "shuffled": ["--shuffle"]}
 
 
 def cpu_seconds(setting: Setting, *commands: Command) -> float:
@@ -48,14 +41,13 @@ def take_manifest(out: Path) -> bytes:
 
 
 def run(setting: Setting) -> None:
-    english, out = setting.corpus("english"), setting.scratch / "planned"
-    copies = min(round(INPUT_BYTES / english.stat().st_size), MOST_COPIES)
-    corpus = enlarged(english, copies, setting.scratch) if copies > 1 else english
+    corpus, out = setting.corpus("kernel"), setting.scratch / "planned"
+    rows: Command = ["--length", 4096, "--shard-tokens", SHARD_TOKENS]
     steps = ["plan", "encode", "deal", "sort", "measure", "assemble", "finish"]
     print(f"CPU seconds on {corpus.stat().st_size / 1e6:.0f} MB.\n")
     print_header("job", "one process", *steps, f"{TASKS} tasks", "ratio", "output")
     for title, flags in JOBS.items():
-        pack = setting.pack_command(corpus, "gpt2", out, "--shard-tokens", SHARD_TOKENS, *flags)
+        pack = setting.pack_command(corpus, "llama3", out, *rows, *flags)
         alone = cpu_seconds(setting, pack)
         expected = take_manifest(out)
         seconds = run_plan(setting, pack, out)

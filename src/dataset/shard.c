@@ -162,19 +162,30 @@ static uint64_t id_offset(const tkm_dataset_layout *layout, const tkm_write_curs
            (at->tokens - at->batch_first_token) * tkm_id_type_size(layout->id_type);
 }
 
+static tkm_status write_ids(const tkm_shard *shard, const tkm_placed_rows *run,
+                            const tkm_stretch *stretch, tkm_error *error) {
+    const tkm_dataset_layout *layout = shard->layout;
+    size_t id_size = tkm_id_type_size(layout->id_type), lead = run->lead.size;
+    size_t from = stretch->first_token * id_size, end = from + stretch->tokens * id_size;
+    uint64_t offset = layout->pairs ? (stretch->at.tokens - stretch->at.shard_first_token) * id_size
+                                    : id_offset(layout, &stretch->at);
+    while (from < end) {
+        const char *ids = from < lead ? run->lead.data + from : (const char *)run->ids + (from - lead);
+        size_t size = (from < lead ? TKM_MIN(end, lead) : end) - from;
+        TKM_TRY(layout->pairs
+                    ? tkm_file_write_at(&shard->scratch[TKM_SCRATCH_IDS], offset, ids, size, error)
+                    : tkm_output_write(shard->data, offset, ids, size, error));
+        from += size;
+        offset += size;
+    }
+    return TKM_OK;
+}
+
 tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_placed_rows *run,
                            const tkm_stretch *stretch, tkm_error *error) {
     const tkm_dataset_layout *layout = shard->files.layout;
-    size_t id_size = tkm_id_type_size(layout->id_type);
     uint64_t first = stretch->at.tokens - stretch->at.shard_first_token;
-    if (stretch->tokens > 0) {
-        const char *ids = (const char *)run->ids + stretch->first_token * id_size;
-        size_t size = stretch->tokens * id_size;
-        TKM_TRY(layout->pairs ? tkm_file_write_at(&shard->files.scratch[TKM_SCRATCH_IDS],
-                                                  first * id_size, ids, size, error)
-                              : tkm_output_write(shard->files.data, id_offset(layout, &stretch->at),
-                                                 ids, size, error));
-    }
+    TKM_TRY(write_ids(&shard->files, run, stretch, error));
     if (stretch->tokens > 0 && (layout->labels || layout->pairs))
         TKM_TRY(tkm_file_write_at(&shard->files.scratch[TKM_SCRATCH_TRAINED], first,
                                   run->trained + stretch->first_token, stretch->tokens, error));

@@ -37,6 +37,9 @@ typedef struct tkm_placed_rows {
     const tkm_stored_span *spans;
     size_t span_count;
     bool continues_span; /* The first one began in the run before. */
+
+    /* May be empty. The run's first ids, which `count` includes; `ids` then holds those after. */
+    tkm_bytes lead;
 } tkm_placed_rows;
 
 /* A place in a split; {0} is its start. Plain numbers, so that a checkpoint can hold it. */

@@ -85,7 +85,11 @@ static tkm_status find_trained(tkm_row_ids *self, const tkm_row_shape *shape, tk
 tkm_status tkm_row_ids_build(tkm_row_ids *self, const tkm_row_shape *shape, tkm_bytes batch,
                              tkm_buffer *gathered, tkm_error *error) {
     self->run.ids = batch.data;
-    if (shape->packing != TKM_PACK_DOCUMENTS) TKM_TRY(gather(self, shape, batch, gathered, error));
+    /* Rows that are only cuts of the stream are written from where they lie. */
+    if (shape->packing == TKM_PACK_CONCAT && !shape->has_label_bits)
+        self->run.lead = tkm_buffer_bytes(&self->lead);
+    else if (shape->packing != TKM_PACK_DOCUMENTS)
+        TKM_TRY(gather(self, shape, batch, gathered, error));
     if (shape->packing == TKM_PACK_BEST_FIT && self->run.span_count > 0)
         TKM_TRY(tkm_run_spans_fit(&self->spans, shape, &self->fitted, &self->run, error));
     return shape->has_labels ? find_trained(self, shape, error) : TKM_OK;

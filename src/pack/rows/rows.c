@@ -103,10 +103,21 @@ TKM_ALWAYS_INLINE bounds wide_bounds(const uint32_t *words, size_t count, size_t
     return found;
 }
 
-static void note_bounds(tkm_rows *self, const tkm_placed_rows *run, size_t width) {
-    bounds found = width == sizeof(uint16_t)   ? narrow_bounds(run->ids, run->count)
-                   : width == sizeof(uint32_t) ? wide_bounds(run->ids, run->count, 1)
-                                               : wide_bounds(run->ids, run->count, 2);
+/* Ids seldom pass the bounds so far, and without SSE4 this test is much quicker than a minimum and
+ * a maximum. */
+static bool are_within(const uint32_t *ids, size_t count, bounds known) {
+    uint32_t outside = 0; /* Its top bit is set by a difference that is negative. */
+    for (size_t i = 0; i < count; i++) outside |= (ids[i] - known.lowest) | (known.highest - ids[i]);
+    return known.lowest <= known.highest && (outside | known.highest) >> 31 == 0;
+}
+
+static void note_bounds(tkm_rows *self, const void *ids, size_t count, size_t width) {
+    if (count == 0 || (width == sizeof(uint32_t) &&
+                       are_within(ids, count, (bounds){self->lowest, self->highest})))
+        return;
+    bounds found = width == sizeof(uint16_t)   ? narrow_bounds(ids, count)
+                   : width == sizeof(uint32_t) ? wide_bounds(ids, count, 1)
+                                               : wide_bounds(ids, count, 2);
     uint32_t seen = self->lowest;
     while (found.lowest < seen &&
            !atomic_compare_exchange_weak(&self->lowest, &seen, found.lowest)) {
@@ -122,7 +133,9 @@ static tkm_status write_placed(tkm_rows *self, slot_state *state, tkm_bytes ids,
     const tkm_placed_rows *run = &state->rows.run;
     if (run->count == 0 && run->row_count == 0) return TKM_OK;
     TKM_TRY(tkm_row_ids_build(&state->rows, &self->shape, ids, scratch, error));
-    if (run->count > 0) note_bounds(self, run, self->shape.stored_width);
+    size_t width = self->shape.stored_width, lead = run->lead.size / width;
+    note_bounds(self, run->lead.data, lead, width);
+    note_bounds(self, run->ids, run->count - lead, width);
     TKM_TRY(tkm_writer_write(self->writer, self->split, &state->at, run, error));
     if (run->count * self->shape.width > TKM_BATCH_KEPT_BYTES) tkm_row_ids_free(&state->rows);
     return TKM_OK;
