@@ -170,7 +170,8 @@ static tkm_status write_ids(const tkm_shard *shard, const tkm_placed_rows *run,
     uint64_t offset = layout->pairs ? (stretch->at.tokens - stretch->at.shard_first_token) * id_size
                                     : id_offset(layout, &stretch->at);
     while (from < end) {
-        const char *ids = from < lead ? run->lead.data + from : (const char *)run->ids + (from - lead);
+        const char *ids =
+            from < lead ? run->lead.data + from : (const char *)run->ids + (from - lead);
         size_t size = (from < lead ? TKM_MIN(end, lead) : end) - from;
         TKM_TRY(layout->pairs
                     ? tkm_file_write_at(&shard->scratch[TKM_SCRATCH_IDS], offset, ids, size, error)

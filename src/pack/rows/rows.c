@@ -107,7 +107,8 @@ TKM_ALWAYS_INLINE bounds wide_bounds(const uint32_t *words, size_t count, size_t
  * a maximum. */
 static bool are_within(const uint32_t *ids, size_t count, bounds known) {
     uint32_t outside = 0; /* Its top bit is set by a difference that is negative. */
-    for (size_t i = 0; i < count; i++) outside |= (ids[i] - known.lowest) | (known.highest - ids[i]);
+    for (size_t i = 0; i < count; i++)
+        outside |= (ids[i] - known.lowest) | (known.highest - ids[i]);
     return known.lowest <= known.highest && (outside | known.highest) >> 31 == 0;
 }
 

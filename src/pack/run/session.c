@@ -84,6 +84,7 @@ tkm_status tkm_session_open_writer(tkm_session *session, const char *folder, con
     }
     TKM_TRY(tkm_writer_open(folder, scratch, &job->layout, splits, job->splits.size,
                             &session->writer, error));
+    TKM_TRY(tkm_writer_use_buffers(session->writer, tkm_write_buffer_count(job), error));
     for (size_t i = 0; i < job->splits.size; i++) session->splits[i].rows.writer = session->writer;
     return TKM_OK;
 }
