@@ -2,6 +2,7 @@
  * staging folder is made, which is after the tokenizer has loaded: in all; while only one thread
  * was awake; under a lock while others were awake; and inside calls that write to a file. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -15,7 +16,7 @@
 
 static atomic_flag guard = ATOMIC_FLAG_INIT;
 static atomic_int awake = 1;
-static int64_t began, alone_since, alone;
+static int64_t began, alone_since, alone, clock_cost;
 static atomic_int_fast64_t locked, writing;
 static _Thread_local int64_t locked_since;
 static _Thread_local int locks_held;
@@ -24,6 +25,14 @@ static int64_t nanoseconds(clockid_t clock) {
     struct timespec time;
     clock_gettime(clock, &time);
     return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+/* Reading a thread's clock is a system call, which takes longer than most locks are held. */
+__attribute__((constructor)) static void find_clock_cost(void) {
+    enum { READINGS = 1000 };
+    int64_t first = nanoseconds(CLOCK_THREAD_CPUTIME_ID), last = first;
+    for (int i = 0; i < READINGS; i++) last = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    clock_cost = (last - first) / READINGS;
 }
 
 static void count_awake(int change) {
@@ -37,7 +46,7 @@ static void count_awake(int change) {
 
 static void count_locks(int change) {
     int64_t now = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-    if (locks_held > 0 && awake > 1 && began) locked += now - locked_since;
+    if (locks_held > 0 && awake > 1 && began) locked += now - locked_since - clock_cost;
     locked_since = now;
     locks_held += change;
 }
@@ -110,9 +119,12 @@ int pthread_join(pthread_t thread, void **result) {
 }
 
 ssize_t pwrite64(int file, const void *data, size_t size, off64_t offset) {
+    int is_direct = (fcntl(file, F_GETFL) & O_DIRECT) != 0; /* Such a write sleeps. */
+    if (is_direct) count_awake(-1);
     int64_t before = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     ssize_t written = NEXT(pwrite64)(file, data, size, offset);
     writing += nanoseconds(CLOCK_THREAD_CPUTIME_ID) - before;
+    if (is_direct) count_awake(1);
     return written;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -1,5 +1,6 @@
 """Memory does not grow with the corpus, and --memory bounds it."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -55,6 +56,15 @@ def test_fewer_threads_work_where_not_all_fit(tmp_path):
 def test_too_little_for_one_thread_is_refused(tmp_path):
     source = write_jsonl(tmp_path / "in.jsonl", ["one"])
     assert "one thread need" in pack(source, tmp_path / "out", "--memory", "20M", status=1).stderr
+
+
+def test_a_plan_takes_the_bound_that_a_pack_takes(tmp_path):
+    job = [write_jsonl(tmp_path / "in.jsonl", ["one"]), "-t", tokenizer_folder("llama3")]
+    refusal = run_tokenmill("pack", *job, "-o", tmp_path / "out", "--memory", "20M", status=1)
+    needed = int(re.search(r"need about (\d+) MiB", refusal.stderr)[1])
+    plan(tmp_path / "out", 1, *job, "--memory", f"{needed + 8}MiB")
+    run_tokenmill("work", tmp_path / "out", "--task", 0)
+    run_tokenmill("finish", tmp_path / "out")
 
 
 def test_a_long_best_fit_row_counts(tmp_path):
