@@ -59,8 +59,8 @@ static tkm_status compose(creation *self, size_t tasks, tkm_error *error) {
 
 static tkm_status compare_terms(const creation *self, tkm_plan *copy, tkm_error *error) {
     TKM_TRY(tkm_plan_transfer(&(tkm_transfer){.in = tkm_buffer_bytes(&self->file), error}, copy));
-    /* No task holds two tokenizers and two lists of files, as this process now does. */
-    copy->job->options.memory = 0;
+    /* The bound is lifted: no task holds two tokenizers and two lists of files, as this does. */
+    if (copy->job->options.memory > 0) copy->job->options.memory = INT64_MAX;
     TKM_TRY(tkm_plan_load_job(copy, self->tokenizer, error));
     TKM_TRY(tkm_job_open_stages(copy->full_job, error));
     tkm_session other = {.job = copy->full_job};

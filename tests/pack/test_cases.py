@@ -135,7 +135,7 @@ def test_a_bad_record_stops_the_run_or_is_counted(tmp_path, bad):
     source.write_bytes(b"\n".join(lines))
     small = {"TOKENMILL_CHUNK_BYTES": "50", "TOKENMILL_CHECKPOINT_BYTES": "200"}
     assert "in.jsonl:251" in pack(source, out, "--threads", 7, env=small, status=1).stderr
-    assert list(tmp_path.iterdir()) == [source]
+    assert not out.exists() and (tmp_path / "out.staging/checkpoint").exists()
 
     said = pack(source, out, "--on-error", "skip", "--validation", 5, env=small).stderr
     assert "skipped 2 bad records" in said
