@@ -6,57 +6,39 @@
 #include <xxhash.h>
 
 #include "base/pages.h"
-#include "tokenizer/fast/splitter.h"
+#include "tokenizer/fast/probe.h"
 
-enum { LINE_BITS = 18, RING_SIZE = 1 << 19, INLINE_IDS = 4, COUNT_SHIFT = 24 };
+enum { RING_SIZE = 1 << 19 };
+#define LINES_SIZE (sizeof(tkm_cache_line) << TKM_CACHE_LINE_BITS)
 
-/* A short word, filled up with 0xFF, which UTF-8 never holds. Its last byte is thus free for flags,
- * and is never 0, as that of an empty entry is. A long word's key is its hash and its size. */
-typedef uint64_t key __attribute__((vector_size(16)));
-typedef uint32_t id_lanes __attribute__((vector_size(16)));
-#define FLAG_PART (UINT64_C(1) << 56)
-#define FLAG_IN_RING (UINT64_C(1) << 57)
-#define LONG_KEY (UINT64_C(0x83) << 56)
+/* Ids are copied STRIDE at a time, so every list of them has that much room past its end. */
+enum { STRIDE = 8 };
+#define TABLES_SIZE (LINES_SIZE + (RING_SIZE + STRIDE) * sizeof(uint32_t))
 
-typedef struct entry {
-    key word;
-    /* The top byte of the last holds their count. In the ring, the first two are the position. */
-    id_lanes ids;
-} entry;
+/* Probes of PROBE_WORDS words go on until they have left so many ids or stragglers. */
+enum { PROBE_WORDS = 1024, ENOUGH_IDS = 16384, ENOUGH_STRAGGLERS = 256 };
+enum { MOST_STRAGGLERS = ENOUGH_STRAGGLERS + PROBE_WORDS };
 
-typedef struct tkm_cache_line {
-    entry ways[2];
-} line;
+/* What a client has probed, and not yet appended to the caller's ids. */
+typedef struct tkm_cache_backlog {
+    tkm_probe_results probed;
+    uint32_t probed_ids[ENOUGH_IDS + PROBE_WORDS * TKM_INLINE_IDS + STRIDE];
+    tkm_straggler stragglers[MOST_STRAGGLERS];
 
-/* A word that was not inline in the first half of its line. */
-typedef struct straggler {
-    uint32_t word;  /* Its index in the batch. */
-    uint32_t after; /* How many of the batch's `hits` come before it. */
-    uint32_t miss;  /* Its index among the misses, or NO_MISS. */
-    uint32_t count; /* If it is no miss: its ids, in `found`. */
-    size_t begin;
-} straggler;
-#define NO_MISS UINT32_MAX
-
-typedef struct tkm_cache_batch {
-    key keys[TKM_BATCH_ROOM];
-    line *homes[TKM_BATCH_ROOM];
-    uint32_t hits[TKM_BATCH_ROOM * INLINE_IDS];
-    straggler stragglers[TKM_BATCH_ROOM];
-    tkm_miss misses[TKM_BATCH_ROOM];
-    uint32_t missed_words[TKM_BATCH_ROOM];
-    uint16_t miss_by_home[1024]; /* Only a hint, so it is never cleared. */
-    size_t hit_count, straggler_count, miss_count;
+    /* Each straggler has an answer, which says where in `found` its ids are. Those of misses are
+     * given out from the front, and the others from the back. */
+    tkm_miss answers[MOST_STRAGGLERS];
+    uint16_t answer_of[MOST_STRAGGLERS], straggler_of_miss[MOST_STRAGGLERS];
+    uint16_t miss_by_home[2048]; /* Only a hint, so it is never cleared. */
+    size_t miss_count;
     tkm_ids found;
-} batch;
-
-#define LINES_SIZE (sizeof(line) << LINE_BITS)
-#define TABLES_SIZE (LINES_SIZE + RING_SIZE * sizeof(uint32_t))
+} backlog;
 
 tkm_status tkm_cache_open(tkm_cache *cache, tkm_error *error) {
+    TKM_TRY(tkm_isa_select(&cache->isa, error));
     cache->lines = tkm_pages_alloc(TABLES_SIZE);
     if (!cache->lines) return tkm_fail_memory(error);
-    cache->ring = (uint32_t *)(void *)(cache->lines + (1 << LINE_BITS));
+    cache->ring = (uint32_t *)(void *)(cache->lines + (1 << TKM_CACHE_LINE_BITS));
     return TKM_OK;
 }
 
@@ -65,15 +47,22 @@ void tkm_cache_close(tkm_cache *cache) {
     *cache = (tkm_cache){0};
 }
 
+static tkm_status open_client(tkm_cache_client *client, tkm_error *error) {
+    backlog *self = client->backlog = calloc(1, sizeof *self);
+    if (!self) return tkm_fail_memory(error);
+    self->probed = (tkm_probe_results){self->probed_ids, self->stragglers};
+    return TKM_OK;
+}
+
 void tkm_cache_client_close(tkm_cache_client *client) {
-    if (client->batch) tkm_ids_free(&client->batch->found);
-    free(client->batch);
-    client->batch = NULL;
+    if (client->backlog) tkm_ids_free(&client->backlog->found);
+    free(client->backlog);
+    client->backlog = NULL;
 }
 
 /* The tables' memory is paid for only once the work has shown that it is worth it. */
 static void count_words(tkm_cache *cache, size_t count) {
-    enum { WORTH_POPULATING = 1 << 11, WORTH_HUGE_PAGES = 1 << 26 };
+    enum { WORTH_POPULATING = 1 << 11, WORTH_HUGE_PAGES = 1 << 10 };
     uint64_t before = cache->words_seen, after = cache->words_seen += count;
     if (before < WORTH_POPULATING && after >= WORTH_POPULATING)
         tkm_pages_populate(cache->lines, TABLES_SIZE);
@@ -81,234 +70,234 @@ static void count_words(tkm_cache *cache, size_t count) {
         tkm_pages_make_huge(cache->lines, TABLES_SIZE);
 }
 
-TKM_ALWAYS_INLINE bool same_key(key a, key b) {
-    key difference = a ^ b;
-    return (difference[0] | difference[1]) == 0;
+/* Most lists are a few ids long, and then this takes no branch that depends on their length. */
+TKM_ALWAYS_INLINE uint32_t *copy_ids(uint32_t *to, const uint32_t *from, size_t count) {
+    memcpy(to, from, STRIDE * sizeof *to);
+    for (size_t at = STRIDE; at < count; at += STRIDE)
+        memcpy(to + at, from + at, STRIDE * sizeof *to);
+    return to + count;
 }
 
-TKM_ALWAYS_INLINE line *line_of(const tkm_cache *cache, key word) {
-    uint64_t hash = word[0] * UINT64_C(0x9E3779B97F4A7C15) + word[1] * UINT64_C(0xD6E8FEB86659FD93);
-    return &cache->lines[hash >> (64 - LINE_BITS)];
+static bool same_key(tkm_cache_key a, tkm_cache_key b) {
+    return ((a[0] ^ b[0]) | (a[1] ^ b[1])) == 0;
 }
 
-/* Reads 16 bytes. The filling comes from sliding along a row of zeros and then ones. */
-TKM_ALWAYS_INLINE key short_key(const char *word, size_t size, key flags) {
-    static _Alignas(32) const uint64_t filling[4] = {0, 0, UINT64_MAX, UINT64_MAX};
-    key bytes, fill;
-    memcpy(&bytes, word, sizeof bytes);
-    memcpy(&fill, (const char *)filling + sizeof fill - size, sizeof fill);
-    return (bytes | fill) ^ flags;
+static tkm_cache_key in_ring(tkm_cache_key key) {
+    return key | (tkm_cache_key){0, TKM_KEY_IN_RING};
 }
 
-/* For a word that is long, or too near the end of the text to read 16 bytes. */
-static __attribute__((noinline)) key any_key(tkm_bytes word, key flags) {
-    if (word.size > TKM_LONGEST_CACHED_WORD) return (key){0, LONG_KEY};
-    if (word.size > TKM_SHORT_WORD)
-        return (key){XXH3_64bits(word.data, word.size), LONG_KEY | word.size} ^ flags;
-    char padded[sizeof(key)] = {0};
-    memcpy(padded, word.data, word.size);
-    return short_key(padded, word.size, flags);
-}
-
-static key in_ring(key word) {
-    return word ^ (key) { 0, FLAG_IN_RING };
-}
-
-static bool holds(const entry *way, key word) {
-    return same_key(way->word, word) || same_key(way->word, in_ring(word));
-}
-
-/* Writes four ids, and returns how many count. */
-TKM_ALWAYS_INLINE size_t copy_inline(const entry *found, uint32_t *out) {
-    id_lanes ids =
-        found->ids & (id_lanes){UINT32_MAX, UINT32_MAX, UINT32_MAX, (1 << COUNT_SHIFT) - 1};
-    memcpy(out, &ids, sizeof ids);
-    return ((const uint8_t *)&found->ids)[sizeof ids - 1];
+static uint64_t stage_flag(const tkm_cache_client *client) {
+    return client->stage == TKM_STAGE_PART ? TKM_KEY_PART : TKM_KEY_PIECE;
 }
 
 /* A record in the ring is the ids, and then the word if it is long. NULL if it was overwritten. */
-static const uint32_t *ring_record(const tkm_cache *cache, const entry *found, tkm_bytes word) {
-    uint64_t position = (uint64_t)found->ids[1] << 32 | found->ids[0];
-    if (cache->ring_position - position > RING_SIZE) return NULL;
+static const uint32_t *ring_record(const tkm_cache *cache, const tkm_cache_entry *entry,
+                                   tkm_bytes word) {
+    uint64_t position = (uint64_t)entry->ids[1] << 32 | entry->ids[0];
+    if (cache->ring_position - position > RING_SIZE - STRIDE) return NULL;
     const uint32_t *record = cache->ring + position % RING_SIZE;
     bool collides =
-        word.size > TKM_SHORT_WORD && memcmp(record + found->ids[2], word.data, word.size) != 0;
+        word.size > TKM_SHORT_WORD && memcmp(record + entry->ids[2], word.data, word.size) != 0;
     return collides ? NULL : record;
 }
 
-static entry write_to_ring(tkm_cache *cache, key word_key, tkm_bytes word, const uint32_t *ids,
-                           size_t count) {
-    size_t word_size = word.size > TKM_SHORT_WORD ? word.size : 0;
+static tkm_cache_entry write_to_ring(tkm_cache *cache, const tkm_straggler *late,
+                                     const uint32_t *ids, size_t count) {
+    size_t word_size = late->word.size > TKM_SHORT_WORD ? late->word.size : 0;
     size_t size = count + (word_size + sizeof *ids - 1) / sizeof *ids;
     size_t room = RING_SIZE - cache->ring_position % RING_SIZE;
     uint64_t position = cache->ring_position + (size > room ? room : 0);
-    uint32_t *record = cache->ring + position % RING_SIZE;
-    memcpy(record, ids, count * sizeof *ids);
-    memcpy(record + count, word.data, word_size);
+    memcpy(copy_ids(cache->ring + position % RING_SIZE, ids, count), late->word.data, word_size);
     cache->ring_position = position + size;
-    return (entry){in_ring(word_key),
-                   {(uint32_t)position, (uint32_t)(position >> 32), (uint32_t)count}};
+    return (tkm_cache_entry){in_ring(late->key),
+                             {(uint32_t)position, (uint32_t)(position >> 32), (uint32_t)count}};
 }
 
 /* A new word takes the second way, so that words that come only once never evict a frequent one. */
-static void remember(tkm_cache *cache, line *home, key word_key, tkm_bytes word,
-                     const uint32_t *ids, size_t count) {
-    bool first_is_free =
-        home->ways[0].word[1] == 0 || same_key(home->ways[0].word, in_ring(word_key));
-    entry *way = &home->ways[!first_is_free];
-    if (word.size <= TKM_SHORT_WORD && count <= INLINE_IDS) {
-        way->word = word_key;
+static void remember(tkm_cache *cache, const tkm_straggler *late, const uint32_t *ids,
+                     size_t count) {
+    tkm_cache_entry *way = late->home->ways;
+    way += (way->key[1] != 0) & !same_key(way->key, in_ring(late->key));
+    if (tkm_is_short_word(late->word.size) && count <= TKM_INLINE_IDS) {
+        way->key = late->key;
         memcpy(&way->ids, ids, sizeof way->ids);
         ((uint8_t *)&way->ids)[sizeof way->ids - 1] = (uint8_t)count;
-    } else if (count <= TKM_LONGEST_CACHED_WORD) {
-        *way = write_to_ring(cache, word_key, word, ids, count);
+    } else if (count <= TKM_LONGEST_CACHED_WORD && late->word.size <= TKM_LONGEST_CACHED_WORD) {
+        *way = write_to_ring(cache, late, ids, count);
     }
 }
 
-/* The words of one batch: those of `list` from `first` on. */
-typedef struct view {
-    tkm_word_list list;
-    size_t first, count;
-} view;
-
-static tkm_bytes word_at(view words, size_t index) {
-    index += words.first;
-    return tkm_bytes_slice(words.list.text, index > 0 ? words.list.ends[index - 1] : 0,
-                           words.list.ends[index]);
-}
-
-static void make_keys(tkm_cache cache, view words, key flags, batch *restrict out) {
-    const char *text = words.list.text.data;
-    const uint32_t *ends = words.list.ends + words.first;
-    ptrdiff_t last_safe = (ptrdiff_t)words.list.text.size - (ptrdiff_t)sizeof(key);
-    size_t begin = words.first > 0 ? ends[-1] : 0;
-    for (size_t i = 0; i < words.count; begin = ends[i++]) {
-        size_t size = ends[i] - begin;
-        key word = TKM_LIKELY(size <= TKM_SHORT_WORD && (ptrdiff_t)begin <= last_safe)
-                       ? short_key(text + begin, size, flags)
-                       : any_key((tkm_bytes){text + begin, size}, flags);
-        out->keys[i] = word;
-        out->homes[i] = line_of(&cache, word);
-        __builtin_prefetch(out->homes[i]);
-    }
-}
-
-TKM_ALWAYS_INLINE void take_hits(batch *restrict self, size_t count, size_t *id_ends) {
-    uint32_t *out = self->hits;
-    straggler *late = self->stragglers;
+/* The probe has given no key to a word that is not short. */
+static void hash_long_words(const tkm_cache *cache, backlog *self, size_t count, uint64_t flags) {
+    uint16_t long_words[MOST_STRAGGLERS];
+    size_t long_count = 0;
     for (size_t i = 0; i < count; i++) {
-        const entry *first = &self->homes[i]->ways[0];
-        if (TKM_LIKELY(same_key(first->word, self->keys[i])))
-            out += copy_inline(first, out);
-        else
-            *late++ = (straggler){(uint32_t)i, (uint32_t)(out - self->hits), NO_MISS};
-        if (id_ends) id_ends[i] = (size_t)(out - self->hits);
+        long_words[long_count] = (uint16_t)i;
+        long_count += !tkm_is_short_word(self->stragglers[i].word.size);
     }
-    self->hit_count = (size_t)(out - self->hits);
-    self->straggler_count = (size_t)(late - self->stragglers);
-}
-
-static void move_up(const tkm_cache *cache, line *home, key word) {
-    if (holds(&home->ways[1], word)) *home = (line){{home->ways[1], home->ways[0]}};
-    __builtin_prefetch(cache->ring + home->ways[0].ids[0] % RING_SIZE *
-                                         same_key(home->ways[0].word, in_ring(word)));
+    for (size_t i = 0; i < long_count; i++) {
+        tkm_straggler *late = &self->stragglers[long_words[i]];
+        if (late->word.size > TKM_LONGEST_CACHED_WORD) continue;
+        uint64_t hash = XXH3_64bits(late->word.data, late->word.size);
+        late->key = (tkm_cache_key){hash, TKM_KEY_HASHED | flags | late->word.size};
+        late->home = &cache->lines[hash >> (64 - TKM_CACHE_LINE_BITS)];
+        __builtin_prefetch(late->home);
+    }
 }
 
 /* A new name tends to come several times in one document, and is worked out once. */
-static uint32_t add_miss(batch *self, uint32_t index, tkm_bytes word) {
-    uint16_t *hint = &self->miss_by_home[(uintptr_t)self->homes[index] / sizeof(line) %
+static uint16_t add_miss(backlog *self, size_t index) {
+    const tkm_straggler *late = &self->stragglers[index];
+    uint16_t *hint = &self->miss_by_home[(uintptr_t)late->home / sizeof *late->home %
                                          TKM_COUNT(self->miss_by_home)];
-    if (*hint < self->miss_count &&
-        same_key(self->keys[self->missed_words[*hint]], self->keys[index]) &&
-        tkm_bytes_equal(self->misses[*hint].word, word))
+    const tkm_straggler *other = &self->stragglers[self->straggler_of_miss[*hint]];
+    if ((*hint < self->miss_count) & same_key(other->key, late->key) &&
+        (tkm_is_short_word(late->word.size) || tkm_bytes_equal(other->word, late->word)))
         return *hint;
     *hint = (uint16_t)self->miss_count++;
-    self->misses[*hint].word = word;
-    self->missed_words[*hint] = index;
+    self->answers[*hint].word = late->word;
+    self->straggler_of_miss[*hint] = (uint16_t)index;
     return *hint;
 }
 
-/* Copies out the ids of the stragglers that the cache has after all, and lists the others. */
-static tkm_status sort_stragglers(const tkm_cache *cache, batch *self, view words,
-                                  tkm_error *error) {
-    straggler *end = self->stragglers + self->straggler_count;
-    for (straggler *late = self->stragglers; late < end; late++)
-        move_up(cache, self->homes[late->word], self->keys[late->word]);
+/* Lists first the stragglers that an entry points into the ring for, and returns how many they are.
+ * The others follow from the end of `order`, backwards. */
+static size_t find_ring_entries(const tkm_cache *cache, const backlog *self, size_t count,
+                                uint16_t *order) {
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++) {
+        const tkm_cache_entry *ways = self->stragglers[i].home->ways;
+        tkm_cache_key key = in_ring(self->stragglers[i].key);
+        bool is_second = same_key(ways[1].key, key), is_held = same_key(ways[0].key, key) | is_second;
+        __builtin_prefetch(cache->ring + (size_t)(ways[is_second].ids[0] % RING_SIZE * is_held));
+        order[listed] = order[count - 1 - (i - listed)] = (uint16_t)i;
+        listed += is_held;
+    }
+    return listed;
+}
+
+/* Answers the stragglers whose ids are in the ring, and lists the others as misses. */
+static tkm_status search_ring(const tkm_cache *cache, backlog *self, size_t count,
+                              tkm_error *error) {
+    uint16_t order[MOST_STRAGGLERS];
+    size_t listed = find_ring_entries(cache, self, count, order);
     self->found.size = self->miss_count = 0;
-    for (straggler *late = self->stragglers; late < end; late++) {
-        TKM_TRY(TKM_RESERVE(&self->found, TKM_LONGEST_CACHED_WORD, error));
-        uint32_t *out = self->found.data + self->found.size;
-        key word = self->keys[late->word];
-        /* Another word of this batch may have moved it down again. */
-        const entry *way = self->homes[late->word]->ways;
-        way += !holds(way, word);
-        tkm_bytes text = word_at(words, late->word);
-        const uint32_t *record =
-            same_key(way->word, in_ring(word)) ? ring_record(cache, way, text) : NULL;
-        if (record)
-            memcpy(out, record, (late->count = way->ids[2]) * sizeof *out);
-        else if (same_key(way->word, word))
-            late->count = (uint32_t)copy_inline(way, out);
-        else
-            late->miss = add_miss(self, late->word, text);
-        late->begin = self->found.size;
-        self->found.size += late->count;
+    for (size_t i = count; i > listed; i--)
+        self->answer_of[order[i - 1]] = add_miss(self, order[i - 1]);
+    for (size_t i = 0, answer = count; i < listed; i++) {
+        const tkm_straggler *late = &self->stragglers[order[i]];
+        const tkm_cache_entry *entry = late->home->ways;
+        if (!same_key(entry->key, in_ring(late->key))) tkm_swap_ways(late->home);
+        const uint32_t *record = ring_record(cache, entry, late->word);
+        self->answer_of[order[i]] = record ? (uint16_t)--answer : add_miss(self, order[i]);
+        if (!record) continue;
+        TKM_TRY(TKM_RESERVE(&self->found, TKM_LONGEST_CACHED_WORD + STRIDE, error));
+        copy_ids(self->found.data + self->found.size, record, entry->ids[2]);
+        self->answers[answer].begin = self->found.size;
+        self->answers[answer].end = self->found.size += entry->ids[2];
     }
     return TKM_OK;
 }
 
-static tkm_status resolve_misses(tkm_cache *cache, const tkm_cache_client *client,
-                                 tkm_error *error) {
-    batch *self = client->batch;
+static tkm_status answer_stragglers(tkm_cache *cache, const tkm_cache_client *client, size_t count,
+                                    tkm_error *error) {
+    backlog *self = client->backlog;
+    hash_long_words(cache, self, count, stage_flag(client));
+    TKM_TRY(search_ring(cache, self, count, error));
     if (self->miss_count == 0) return TKM_OK;
-    TKM_TRY(client->resolve(client->context, self->misses, self->miss_count, &self->found, error));
-    TKM_TRY(TKM_RESERVE(&self->found, INLINE_IDS, error));
+    TKM_TRY(client->resolve(client->context, self->answers, self->miss_count, &self->found, error));
+    TKM_TRY(TKM_RESERVE(&self->found, STRIDE, error));
     for (size_t i = 0; i < self->miss_count; i++) {
-        const tkm_miss *miss = &self->misses[i];
-        uint32_t index = self->missed_words[i];
-        if (miss->word.size > TKM_LONGEST_CACHED_WORD) continue;
-        remember(cache, self->homes[index], self->keys[index], miss->word,
+        const tkm_miss *miss = &self->answers[i];
+        remember(cache, &self->stragglers[self->straggler_of_miss[i]],
                  self->found.data + miss->begin, miss->end - miss->begin);
     }
     return TKM_OK;
 }
 
-/* Appends the hits, with each straggler's ids in its place. */
-static tkm_status splice(const batch *self, size_t count, tkm_ids *ids, size_t *id_ends,
+static size_t id_count_of(const backlog *self, size_t straggler) {
+    const tkm_miss *answer = &self->answers[self->answer_of[straggler]];
+    return answer->end - answer->begin;
+}
+
+/* Appends the probes' ids, with each straggler's in its place. */
+static tkm_status splice(const backlog *self, tkm_probe_results probed, tkm_ids *ids,
                          tkm_error *error) {
-    size_t taken = 0, word = 0;
-    for (size_t i = 0; i <= self->straggler_count; i++) {
-        bool is_rest = i == self->straggler_count;
-        straggler late = is_rest ? (straggler){(uint32_t)count, (uint32_t)self->hit_count, NO_MISS}
-                                 : self->stragglers[i];
-        for (; id_ends && word < late.word; word++) id_ends[word] += ids->size - taken;
-        TKM_TRY(tkm_ids_append(ids, self->hits + taken, late.after - taken, error));
-        taken = late.after;
-        if (is_rest) break;
-        size_t begin = late.miss == NO_MISS ? late.begin : self->misses[late.miss].begin;
-        size_t size = late.miss == NO_MISS ? late.count : self->misses[late.miss].end - begin;
-        TKM_TRY(tkm_ids_append(ids, self->found.data + begin, size, error));
+    size_t total = probed.id_count, taken = 0;
+    for (size_t i = 0; i < probed.straggler_count; i++) total += id_count_of(self, i);
+    TKM_TRY(TKM_RESERVE(ids, total + STRIDE, error));
+    uint32_t *out = ids->data + ids->size;
+    for (size_t i = 0; i < probed.straggler_count; taken = probed.stragglers[i++].after) {
+        out = copy_ids(out, probed.ids + taken, probed.stragglers[i].after - taken);
+        out = copy_ids(out, self->found.data + self->answers[self->answer_of[i]].begin,
+                       id_count_of(self, i));
+    }
+    copy_ids(out, probed.ids + taken, probed.id_count - taken);
+    ids->size += total;
+    return TKM_OK;
+}
+
+tkm_status tkm_cache_flush(tkm_cache *cache, tkm_cache_client *client, tkm_ids *ids,
+                           tkm_error *error) {
+    backlog *self = client->backlog;
+    if (!self) return TKM_OK;
+    /* The backlog is emptied first, so that a failure leaves nothing for the next text. */
+    tkm_probe_results probed = self->probed;
+    self->probed.id_count = self->probed.straggler_count = 0;
+    if (probed.straggler_count > 0)
+        TKM_TRY(answer_stragglers(cache, client, probed.straggler_count, error));
+    return splice(self, probed, ids, error);
+}
+
+/* Probes the words from `first` on, and returns how many it took. */
+static size_t probe_some(tkm_cache *cache, const tkm_cache_client *client, tkm_word_list words,
+                         size_t first, size_t *id_ends) {
+    tkm_probe_fn *probe = tkm_probe_scalar;
+#if defined(__x86_64__)
+    if (cache->isa >= TKM_ISA_AVX2) probe = tkm_probe_avx2;
+#endif
+    size_t count = TKM_MIN(words.count - first, (size_t)PROBE_WORDS);
+    count_words(cache, count);
+    probe(cache->lines, (tkm_word_list){words.text, words.ends + first, count},
+          first > 0 ? words.ends[first - 1] : 0, stage_flag(client), &client->backlog->probed,
+          id_ends);
+    return count;
+}
+
+tkm_status tkm_cache_add(tkm_cache *cache, tkm_cache_client *client, tkm_word_list words,
+                         tkm_ids *ids, tkm_error *error) {
+    if (!client->backlog) TKM_TRY(open_client(client, error));
+    const tkm_probe_results *probed = &client->backlog->probed;
+    for (size_t first = 0; first < words.count;) {
+        first += probe_some(cache, client, words, first, NULL);
+        if (probed->id_count >= ENOUGH_IDS || probed->straggler_count >= ENOUGH_STRAGGLERS)
+            TKM_TRY(tkm_cache_flush(cache, client, ids, error));
     }
     return TKM_OK;
 }
 
+/* The probe has counted only its own ids. Adds `base`, and the ids of the stragglers so far. */
+static void correct_id_ends(const backlog *self, size_t straggler_count, size_t base,
+                            size_t *id_ends, size_t count) {
+    uint32_t added[PROBE_WORDS];
+    memset(added, 0, count * sizeof *added);
+    for (size_t i = 0; i < straggler_count; i++)
+        added[self->stragglers[i].index] = (uint32_t)id_count_of(self, i);
+    for (size_t i = 0; i < count; i++) id_ends[i] += base += added[i];
+}
+
 tkm_status tkm_cache_encode(tkm_cache *cache, tkm_cache_client *client, tkm_word_list words,
                             tkm_ids *ids, size_t *id_ends, tkm_error *error) {
-    if (!client->batch) client->batch = calloc(1, sizeof *client->batch);
-    if (!client->batch) return tkm_fail_memory(error);
-    count_words(cache, words.count);
-    key flags = {0, client->stage == TKM_STAGE_PART ? FLAG_PART : 0};
-    for (view part = {words}; part.first < words.count; part.first += part.count) {
-        part.count = TKM_MIN(words.count - part.first, (size_t)TKM_BATCH_ROOM);
-        size_t *part_ends = id_ends ? id_ends + part.first : NULL;
-        make_keys(*cache, part, flags, client->batch);
-        if (part_ends)
-            take_hits(client->batch, part.count, part_ends);
-        else
-            take_hits(client->batch, part.count, NULL);
-        TKM_TRY(sort_stragglers(cache, client->batch, part, error));
-        TKM_TRY(resolve_misses(cache, client, error));
-        TKM_TRY(splice(client->batch, part.count, ids, part_ends, error));
+    if (!id_ends) {
+        TKM_TRY(tkm_cache_add(cache, client, words, ids, error));
+        return tkm_cache_flush(cache, client, ids, error);
+    }
+    if (!client->backlog) TKM_TRY(open_client(client, error));
+    for (size_t first = 0, count; first < words.count; first += count) {
+        count = probe_some(cache, client, words, first, id_ends + first);
+        size_t base = ids->size, straggler_count = client->backlog->probed.straggler_count;
+        TKM_TRY(tkm_cache_flush(cache, client, ids, error));
+        correct_id_ends(client->backlog, straggler_count, base, id_ends + first, count);
     }
     return TKM_OK;
 }

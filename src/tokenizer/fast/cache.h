@@ -1,14 +1,17 @@
 /* One thread's word cache, of fixed size.
  *
- * A short word and its ids lie inline in half a cache line, so a hit reads one line. The hot loop
- * looks only at the line's first half; a word that is found in the second half moves up. Long
- * words, and long lists of ids, lie in a ring that the entry points into.
+ * A short word and its ids lie inline in half a cache line, so a hit reads one line. A word that is
+ * found in the line's second half moves up. Long words, and long lists of ids, lie in a ring that
+ * the entry points into.
  *
- * Waiting for memory is the main cost, so each step is done for a whole batch before the next. */
+ * The probe (probe.h) deals with nearly all words. It leaves stragglers: words that are in the ring,
+ * and misses. Those wait for memory at every step, so they are gathered, and each step is done for
+ * all of them before the next. */
 #ifndef TKM_TOKENIZER_FAST_CACHE_H
 #define TKM_TOKENIZER_FAST_CACHE_H
 
 #include "base/buffer.h"
+#include "base/cpu.h"
 
 enum { TKM_SHORT_WORD = 15, TKM_LONGEST_CACHED_WORD = 96 };
 
@@ -17,6 +20,7 @@ typedef struct tkm_cache {
     uint32_t *ring;
     uint64_t ring_position; /* Counts on past the ring's end, which tells stale entries apart. */
     uint64_t words_seen;
+    tkm_isa isa;
 } tkm_cache;
 
 /* A word that the cache lacks, and where its ids are in a list. */
@@ -37,7 +41,7 @@ typedef struct tkm_cache_client {
     tkm_word_stage stage;
     tkm_resolve_fn *resolve;
     void *context;
-    struct tkm_cache_batch *batch; /* Working memory; NULL at first. */
+    struct tkm_cache_backlog *backlog; /* Working memory; NULL at first. */
 } tkm_cache_client;
 
 /* Words that lie one after another from the start of `text`, all of which may be read. */
@@ -51,7 +55,14 @@ tkm_status tkm_cache_open(tkm_cache *cache, tkm_error *error);
 void tkm_cache_close(tkm_cache *cache);
 void tkm_cache_client_close(tkm_cache_client *client);
 
-/* Appends the words' ids. `id_ends`, unless NULL, receives the size of `ids` after each word. */
+/* Appends the words' ids, by the next flush at the latest. Their text must last until then. */
+tkm_status tkm_cache_add(tkm_cache *cache, tkm_cache_client *client, tkm_word_list words,
+                         tkm_ids *ids, tkm_error *error);
+tkm_status tkm_cache_flush(tkm_cache *cache, tkm_cache_client *client, tkm_ids *ids,
+                           tkm_error *error);
+
+/* Adds and flushes, for a client with nothing to flush. `id_ends`, unless NULL, receives the size
+ * of `ids` after each word. */
 tkm_status tkm_cache_encode(tkm_cache *cache, tkm_cache_client *client, tkm_word_list words,
                             tkm_ids *ids, size_t *id_ends, tkm_error *error);
 
