@@ -22,13 +22,4 @@ static size_t span(const char *from, size_t size) {
     }
 }
 
-static size_t copy(const char *from, size_t size, char *to) {
-    for (size_t at = 0;; at += 64) {
-        __m512i bytes = load(from + at, size - at);
-        _mm512_storeu_si512(to + at, bytes);
-        uint64_t found = special_bits(bytes);
-        if (found) return at + _tzcnt_u64(found);
-    }
-}
-
-const tkm_json_kernels tkm_json_avx512 = {span, copy};
+const tkm_json_kernels tkm_json_avx512 = {span, tkm_json_copy_avx2};

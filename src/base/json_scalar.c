@@ -20,9 +20,10 @@ static size_t span(const char *from, size_t size) {
     return at;
 }
 
-static size_t copy(const char *from, size_t size, char *to) {
+static size_t copy(const char *from, size_t size, char **to) {
     size_t plain = span(from, size);
-    memmove(to, from, plain);
+    memmove(*to, from, plain);
+    *to += plain;
     return plain;
 }
 

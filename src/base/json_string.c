@@ -81,9 +81,9 @@ tkm_status tkm_json_unescape_string(tkm_json *json, char *out, size_t *size) {
     const char *at = json->at + 1, *end = json->end;
     char *to = out;
     for (;;) {
-        size_t plain = json->kernels->copy(at, (size_t)(end - at), to);
-        at += plain;
-        to += plain;
+        char *copied = to; /* Were its address taken, `to` could not stay in a register. */
+        at += json->kernels->copy(at, (size_t)(end - at), &copied);
+        to = copied;
         if (at < end && *at == '"') break;
         if (end - at < 2 || *at != '\\') return fail_at(json, at);
         /* Writers that keep to ASCII turn most scripts into long runs of escapes. */

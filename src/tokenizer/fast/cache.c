@@ -13,7 +13,7 @@ enum { RING_SIZE = 1 << 19 };
 
 /* Ids are copied STRIDE at a time, so every list of them has that much room past its end. */
 enum { STRIDE = 8 };
-#define TABLES_SIZE (LINES_SIZE + (RING_SIZE + STRIDE) * sizeof(uint32_t))
+#define TABLES_SIZE (LINES_SIZE + RING_SIZE * sizeof(uint32_t))
 
 /* Probes of PROBE_WORDS words go on until they have left so many ids or stragglers. */
 enum { PROBE_WORDS = 1024, ENOUGH_IDS = 16384, ENOUGH_STRAGGLERS = 256 };
@@ -62,12 +62,10 @@ void tkm_cache_client_close(tkm_cache_client *client) {
 
 /* The tables' memory is paid for only once the work has shown that it is worth it. */
 static void count_words(tkm_cache *cache, size_t count) {
-    enum { WORTH_POPULATING = 1 << 11, WORTH_HUGE_PAGES = 1 << 10 };
+    enum { WORTH_POPULATING = 1 << 10 };
     uint64_t before = cache->words_seen, after = cache->words_seen += count;
     if (before < WORTH_POPULATING && after >= WORTH_POPULATING)
         tkm_pages_populate(cache->lines, TABLES_SIZE);
-    if (before < WORTH_HUGE_PAGES && after >= WORTH_HUGE_PAGES)
-        tkm_pages_make_huge(cache->lines, TABLES_SIZE);
 }
 
 /* Most lists are a few ids long, and then this takes no branch that depends on their length. */
@@ -106,7 +104,7 @@ static tkm_cache_entry write_to_ring(tkm_cache *cache, const tkm_straggler *late
     size_t word_size = late->word.size > TKM_SHORT_WORD ? late->word.size : 0;
     size_t size = count + (word_size + sizeof *ids - 1) / sizeof *ids;
     size_t room = RING_SIZE - cache->ring_position % RING_SIZE;
-    uint64_t position = cache->ring_position + (size > room ? room : 0);
+    uint64_t position = cache->ring_position + (size + STRIDE > room ? room : 0);
     memcpy(copy_ids(cache->ring + position % RING_SIZE, ids, count), late->word.data, word_size);
     cache->ring_position = position + size;
     return (tkm_cache_entry){in_ring(late->key),
@@ -141,8 +139,8 @@ static void hash_long_words(const tkm_cache *cache, backlog *self, size_t count,
         uint64_t hash = XXH3_64bits(late->word.data, late->word.size);
         late->key = (tkm_cache_key){hash, TKM_KEY_HASHED | flags | late->word.size};
         late->home = &cache->lines[hash >> (64 - TKM_CACHE_LINE_BITS)];
-        __builtin_prefetch(late->home);
     }
+    for (size_t i = 0; i < long_count; i++) __builtin_prefetch(self->stragglers[long_words[i]].home);
 }
 
 /* A new name tends to come several times in one document, and is worked out once. */
@@ -207,6 +205,8 @@ static tkm_status answer_stragglers(tkm_cache *cache, const tkm_cache_client *cl
     if (self->miss_count == 0) return TKM_OK;
     TKM_TRY(client->resolve(client->context, self->answers, self->miss_count, &self->found, error));
     TKM_TRY(TKM_RESERVE(&self->found, STRIDE, error));
+    for (size_t i = 0; i < self->miss_count; i++)
+        __builtin_prefetch(self->stragglers[self->straggler_of_miss[i]].home);
     for (size_t i = 0; i < self->miss_count; i++) {
         const tkm_miss *miss = &self->answers[i];
         remember(cache, &self->stragglers[self->straggler_of_miss[i]],

@@ -4,45 +4,42 @@
 
 #include "tokenizer/split/byte_alphabet.h"
 
-static size_t hash_to_bits(uint64_t key, int bits) {
-    return (size_t)(key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - bits));
-}
-
-static size_t whole_bit(uint32_t before, uint32_t after) {
-    return hash_to_bits((uint64_t)before << 21 | after, TKM_WHOLE_JUNCTION_BITS);
-}
-
-/* The last byte before the junction, and the one or two after it. */
-static size_t part_bit(const char *after, bool has_second) {
-    uint64_t second = has_second ? (uint8_t)after[1] : 0;
-    return hash_to_bits(tkm_load16(after - 1) | second << 16, TKM_PART_JUNCTION_BITS);
+/* Two characters have three bits in one word of a Bloom filter. Returns the word's index. */
+TKM_ALWAYS_INLINE size_t filter_bits(uint32_t before, uint32_t after, uint64_t *bits) {
+    uint64_t hash = ((uint64_t)before << 21 | after) * UINT64_C(0x9E3779B97F4A7C15);
+    *bits = UINT64_C(1) << (hash >> 32) % 64 | UINT64_C(1) << (hash >> 38) % 64 |
+            UINT64_C(1) << (hash >> 44) % 64;
+    return (size_t)(hash >> (64 - TKM_JUNCTION_FILTER_BITS));
 }
 
 static void set_bit(uint64_t *bits, size_t index) {
     bits[index / 64] |= UINT64_C(1) << index % 64;
 }
 
-static bool has_bit(const uint64_t *bits, size_t index) {
-    return bits[index / 64] >> index % 64 & 1;
+TKM_ALWAYS_INLINE bool may_join(const tkm_junctions *self, uint32_t before, uint32_t after) {
+    uint64_t bits, word = self->whole[filter_bits(before, after, &bits)];
+    return (bits & ~word) == 0;
 }
 
 static void join(tkm_junctions *self, uint32_t before, uint32_t after) {
-    if ((before | after) < 128)
+    if ((before | after) < 128) {
         self->ascii[before][after] = true;
-    else
-        set_bit(self->whole, whole_bit(before, after));
+        return;
+    }
+    uint64_t bits, *word = &self->whole[filter_bits(before, after, &bits)];
+    *word |= bits;
 }
 
-static uint32_t next_character(const tkm_junctions *self, const char *text, size_t *at) {
+TKM_ALWAYS_INLINE uint32_t next_character(bool is_byte_level, const char *text, size_t *at) {
     uint32_t character = tkm_utf8_next(text, at);
-    return character == TKM_SPACE_MARK_CODE && !self->is_byte_level ? ' ' : character;
+    return character == TKM_SPACE_MARK_CODE && !is_byte_level ? ' ' : character;
 }
 
 static void add_text_token(tkm_junctions *self, tkm_bytes token) {
     size_t at = 0;
-    for (uint32_t before = next_character(self, token.data, &at), after; at < token.size;
+    for (uint32_t before = next_character(false, token.data, &at), after; at < token.size;
          before = after) {
-        after = next_character(self, token.data, &at);
+        after = next_character(false, token.data, &at);
         join(self, before, after);
         if (after == ' ' && before <= UINT16_MAX) set_bit(self->before_space, before);
     }
@@ -59,7 +56,8 @@ static void add_byte_token(tkm_junctions *self, tkm_bytes token) {
         if (is_whole)
             join(self, tkm_utf8_at(token.data, start), tkm_utf8_at(token.data, at));
         else
-            set_bit(self->parts, part_bit(token.data + at, size > 1 && at + 1 < token.size));
+            self->fragments[(uint8_t)token.data[at]][(uint8_t)token.data[at - 1]] |=
+                size > 1 && at + 1 < token.size ? UINT64_C(1) << (uint8_t)token.data[at + 1] % 64 : UINT64_MAX;
         start = at;
     }
 }
@@ -102,29 +100,34 @@ tkm_status tkm_junctions_create(const tkm_vocab *vocab, bool is_byte_level, tkm_
 }
 
 bool tkm_junctions_join(const tkm_junctions *self, uint32_t before, uint32_t after) {
-    return has_bit(self->whole, whole_bit(before, after));
+    return may_join(self, before, after);
 }
 
-size_t tkm_junctions_split(const tkm_junctions *self, tkm_bytes text, size_t base, uint32_t *ends) {
+TKM_ALWAYS_INLINE size_t split(const tkm_junctions *self, bool is_byte_level, tkm_bytes text, size_t base,
+                               uint32_t *restrict ends) {
+    const uint8_t *bytes = (const uint8_t *)text.data;
     size_t count = 0, at = 0;
-    uint32_t before = next_character(self, text.data, &at);
+    uint32_t before = next_character(is_byte_level, text.data, &at);
     while (at < text.size) {
         size_t junction = at;
-        uint32_t after = next_character(self, text.data, &at);
-        bool joined;
+        uint32_t after = next_character(is_byte_level, text.data, &at);
+        uint64_t joined;
         if ((before | after) < 128) {
             joined = self->ascii[before][after];
         } else {
-            joined = tkm_junctions_join(self, before, after);
-            if (self->is_byte_level) {
-                joined |= has_bit(self->parts, part_bit(text.data + junction, false));
-                joined |= has_bit(self->parts, part_bit(text.data + junction, after >= 128));
-            }
+            joined = may_join(self, before, after);
+            if (is_byte_level)
+                joined |= self->fragments[bytes[junction]][bytes[junction - 1]] >>
+                          bytes[junction + (after >= 128)] % 64;
         }
         ends[count] = (uint32_t)(base + junction);
-        count += !joined;
+        count += ~joined & 1;
         before = after;
     }
     ends[count++] = (uint32_t)(base + text.size);
     return count;
+}
+
+size_t tkm_junctions_split(const tkm_junctions *self, tkm_bytes text, size_t base, uint32_t *ends) {
+    return self->is_byte_level ? split(self, true, text, base, ends) : split(self, false, text, base, ends);
 }

@@ -8,14 +8,17 @@
 /* SentencePiece's mark for a space. Here it and the space are one character, ' '. */
 enum { TKM_SPACE_MARK_CODE = 0x2581 };
 
-enum { TKM_WHOLE_JUNCTION_BITS = 21, TKM_PART_JUNCTION_BITS = 18 };
+/* A filter of 32 KiB errs a little more often than a larger one, but stays in the CPU's cache. */
+enum { TKM_JUNCTION_FILTER_BITS = 12 };
 
 typedef struct tkm_junctions {
     bool is_byte_level;
     bool ascii[128][128];
     uint64_t before_space[(UINT16_MAX + 1) / 64]; /* By code point; not for byte-level tokens. */
-    /* Bits by hash: of two characters, and of the bytes where a token holds only part of one. */
-    uint64_t whole[(1 << TKM_WHOLE_JUNCTION_BITS) / 64], parts[(1 << TKM_PART_JUNCTION_BITS) / 64];
+    uint64_t whole[1 << TKM_JUNCTION_FILTER_BITS]; /* Where a token holds both characters. */
+    /* Where a token holds only part of either character: by the byte after the junction and the one
+     * before it, a bit for the low six bits of the second byte after it. */
+    uint64_t fragments[256][256];
 } tkm_junctions;
 
 /* Release the result with free(). */

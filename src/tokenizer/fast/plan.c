@@ -73,6 +73,9 @@ static tkm_status choose(tkm_fast_plan *plan, tkm_error *error) {
         tkm_plan_cuts(plan);
     else
         plan->name = "general";
+    bool is_byte_level = plan->piece_kind == TKM_PIECE_BYTE_LEVEL;
+    if (is_byte_level || plan->piece_kind == TKM_PIECE_SENTENCE)
+        TKM_TRY(tkm_symbol_tables_create(plan->pipeline.model, plan->byte_ids, is_byte_level, &plan->symbols, error));
     return plan->splitter ? tkm_splitter_finish(plan->splitter, error) : TKM_OK;
 }
 
@@ -94,6 +97,7 @@ void tkm_fast_plan_free(tkm_fast_plan *plan) {
     free(plan->splitter);
     free(plan->word_matcher);
     free(plan->junctions);
+    free(plan->symbols);
     free(plan);
 }
 

@@ -5,6 +5,7 @@
 #include "tokenizer/fast/fast.h"
 #include "tokenizer/fast/junctions.h"
 #include "tokenizer/fast/splitter.h"
+#include "tokenizer/fast/symbols.h"
 
 /* How a piece that the cache lacks becomes ids. */
 typedef enum tkm_piece_kind {
@@ -28,6 +29,7 @@ struct tkm_fast_plan {
     tkm_piece_kind piece_kind;
     tkm_splitter *splitter;   /* NULL if the text is one piece. */
     tkm_junctions *junctions; /* For the kinds that merge. */
+    tkm_symbol_tables *symbols; /* For byte-level pieces and sentences. */
     tkm_prefix_rule prefix;
     bool marks_spaces; /* TKM_SPACE_MARK_CODE counts as a space. */
     bool marks_words;  /* A space before a word becomes that mark, and nothing else happens. */

@@ -19,16 +19,38 @@ static size_t write_character_ids(const tkm_fast_state *self, tkm_bytes text, ui
     return count;
 }
 
+/* Writes each byte's symbol, which is right if the word is ASCII. Returns whether it is. */
+static bool write_ascii_symbols(const tkm_fast_plan *plan, tkm_bytes word, uint32_t *restrict out) {
+    if ((uint8_t)word.data[word.size - 1] >= 0x80) return false;
+    unsigned bits = 0;
+    for (size_t i = 0; i < word.size; i++) {
+        bits |= (uint8_t)word.data[i];
+        out[i] = plan->byte_ids[(uint8_t)word.data[i]];
+    }
+    return bits < 0x80;
+}
+
+/* Appends the word's symbols, and describes them in all of `job` but its `ids`. */
 static tkm_status append_symbols(tkm_fast_state *self, tkm_bytes word, tkm_ids *ids,
-                                 tkm_error *error) {
-    tkm_piece_kind kind = self->plan->piece_kind;
-    if (kind == TKM_PIECE_GENERAL)
-        return tkm_bpe_symbols(self->model, word, &self->model_scratch, ids, NULL, error);
+                                 tkm_merge_job *job, tkm_error *error) {
+    const tkm_fast_plan *plan = self->plan;
+    size_t begin = ids->size;
+    *job = (tkm_merge_job){0};
     TKM_TRY(TKM_RESERVE(ids, word.size, error));
-    uint32_t *out = ids->data + ids->size;
-    ids->size += kind == TKM_PIECE_BYTE_LEVEL ? tkm_write_byte_ids(self->plan, word, out)
-                 : kind == TKM_PIECE_CLIP     ? tkm_write_clip_symbols(self->plan, word, out)
-                                              : write_character_ids(self, word, out);
+    uint32_t *out = ids->data + begin;
+    if (plan->piece_kind == TKM_PIECE_GENERAL) {
+        TKM_TRY(tkm_bpe_symbols(self->model, word, &self->model_scratch, ids, NULL, error));
+    } else if (plan->piece_kind == TKM_PIECE_CLIP) {
+        ids->size += tkm_write_clip_symbols(plan, word, out);
+    } else if (word.size > 0 && write_ascii_symbols(plan, word, out)) {
+        ids->size += word.size;
+        *job = (tkm_merge_job){.ascii_ranks = &plan->symbols->ascii_ranks, .ascii = word.data};
+    } else if (plan->piece_kind == TKM_PIECE_BYTE_LEVEL) {
+        ids->size += tkm_write_byte_level_symbols(plan->symbols, word, out);
+    } else {
+        ids->size += write_character_ids(self, word, out);
+    }
+    job->count = ids->size - begin;
     return TKM_OK;
 }
 
@@ -37,8 +59,7 @@ static tkm_status merge_group(tkm_fast_state *self, tkm_miss **group, size_t cou
     tkm_merge_job jobs[TKM_GROUP];
     for (size_t i = 0; i < count; i++) {
         group[i]->begin = found->size;
-        TKM_TRY(append_symbols(self, group[i]->word, found, error));
-        jobs[i] = (tkm_merge_job){.count = found->size - group[i]->begin};
+        TKM_TRY(append_symbols(self, group[i]->word, found, &jobs[i], error));
     }
     for (size_t i = 0; i < count; i++) jobs[i].ids = found->data + group[i]->begin;
     TKM_TRY(tkm_bpe_merge(self->model, &self->model_scratch, jobs, count, error));

@@ -5,11 +5,19 @@
 
 #include "tokenizer/model/pairs.h"
 
+/* The rank of the symbols of each two ASCII characters. */
+typedef struct tkm_ascii_ranks {
+    uint32_t of[128][128];
+} tkm_ascii_ranks;
+
 /* A word's symbols, which are merged in place. */
 typedef struct tkm_merge_job {
     uint32_t *ids;
     size_t count;
     uint32_t *firsts; /* Unless NULL, receives for each id left the index of its first symbol. */
+    /* Unless NULL, the word is `ascii`, with a symbol for each byte. That spares look-ups. */
+    const tkm_ascii_ranks *ascii_ranks;
+    const char *ascii;
 } tkm_merge_job;
 
 /* The uint32_t values of working memory that a word of `count` symbols needs. */

@@ -5,21 +5,19 @@
 
 #include "tokenizer/model/merge.h"
 
-/* A bid is a rank followed by a place, so the least bid is the leftmost of the best pairs. */
-enum { PLACE_BITS = 6, PLACES = 1 << PLACE_BITS, FAN = 16, MOST_LEVELS = 8, LANES = 32 };
-#define NO_BID (TKM_NO_RANK << PLACE_BITS)
+/* A bid is a rank with a place in its spare bits, so the least bid is the leftmost best pair. */
+enum { PLACES = 1 << TKM_RANK_SPARE_BITS, FAN = 16, MOST_LEVELS = 8, LANES = 32 };
+#define NO_BID TKM_NO_RANK
 
 TKM_ALWAYS_INLINE uint32_t bid(uint32_t rank, size_t place) {
-    return rank << PLACE_BITS | (uint32_t)(place % PLACES);
+    return rank | (uint32_t)(place % PLACES);
 }
 
 /* About half of all pairs have no rank, so that outcome must not cost a branch. */
 TKM_ALWAYS_INLINE uint32_t rank_from(const tkm_pair_bucket *bucket, uint32_t check) {
     for (;; bucket++) {
-        uint32_t way = first_match(bucket->checks, check);
-        uint32_t absent = -(way / TKM_PAIR_WAYS) & TKM_NO_RANK;
-        if (TKM_LIKELY((absent & ~bucket->ranks[TKM_PAIR_WAYS - 1]) == 0))
-            return bucket->ranks[way % TKM_PAIR_WAYS] | absent;
+        uint32_t rank = bucket->ranks[first_match(bucket->checks, check)];
+        if (TKM_LIKELY(rank != TKM_SEE_NEXT_BUCKET)) return rank;
     }
 }
 
@@ -43,82 +41,91 @@ typedef struct lane {
     tkm_merge_job *job;
 } lane;
 
-/* A look-up whose bucket is on its way from memory. */
+/* A look-up, whose bucket is fetched from memory together with those of others. */
 typedef struct request {
     const tkm_pair_bucket *home;
     uint32_t *bid;
     uint32_t check, place;
 } request;
 
-TKM_ALWAYS_INLINE request ask(const tkm_pairs *pairs, lane *word, uint32_t place, uint32_t next) {
-    request asked = {.bid = &word->bids[place], .place = place};
-    asked.home = tkm_pair_home(pairs, word->symbols[place], word->symbols[next], &asked.check);
-    __builtin_prefetch(asked.home);
-    return asked;
+TKM_ALWAYS_INLINE void ask(const tkm_pairs *pairs, lane *word, uint32_t place, uint32_t left,
+                           uint32_t right, request *out) {
+    out->bid = &word->bids[place];
+    out->place = place;
+    out->home = tkm_pair_home(pairs, left, right, &out->check);
 }
 
-TKM_ALWAYS_INLINE void answer(const request *requests, size_t count) {
-    for (const request *asked = requests; asked < requests + count; asked++)
-        *asked->bid = bid(rank_from(asked->home, asked->check), asked->place);
+TKM_ALWAYS_INLINE void answer(const request *requests, const request *end) {
+    for (const request *asked = requests; asked < end; asked++) __builtin_prefetch(asked->home);
+    for (const request *asked = requests; asked < end; asked++)
+        *asked->bid = rank_from(asked->home, asked->check) | asked->place;
 }
 
-/* Returns how many requests it made. */
-TKM_ALWAYS_INLINE size_t start_lane(const tkm_pairs *pairs, lane *word, size_t width,
-                                    request *requests) {
-    uint32_t count = (uint32_t)word->job->count;
+/* Returns the end of the requests that it made. */
+TKM_ALWAYS_INLINE request *start_lane(const tkm_pairs *pairs, lane *word, size_t width,
+                                      request *requests) {
+    tkm_merge_job job = *word->job;
     for (size_t i = 0; i < width; i++) word->bids[i] = NO_BID;
-    word->alive = UINT64_MAX >> (PLACES - 2 - count);
-    word->symbols[0] = word->symbols[count + 1] = TKM_PAIR_EDGE;
-    word->symbols[1] = word->job->ids[0];
-    for (uint32_t place = 1; place < count; place++) {
-        word->symbols[place + 1] = word->job->ids[place];
-        requests[place - 1] = ask(pairs, word, place, place + 1);
+    word->alive = UINT64_MAX >> (PLACES - 2 - job.count);
+    word->symbols[0] = word->symbols[job.count + 1] = TKM_PAIR_EDGE;
+    word->symbols[1] = job.ids[0];
+    for (uint32_t place = 1; place < job.count; place++) {
+        word->symbols[place + 1] = job.ids[place];
+        if (job.ascii_ranks)
+            word->bids[place] =
+                job.ascii_ranks->of[(uint8_t)job.ascii[place - 1]][(uint8_t)job.ascii[place]] | place;
+        else
+            ask(pairs, word, place, job.ids[place - 1], job.ids[place], requests++);
     }
-    return count - 1;
+    return requests;
 }
 
 /* Makes two requests. */
 TKM_ALWAYS_INLINE void merge_best(const tkm_pairs *pairs, lane *word, request *requests) {
-    uint32_t place = word->best % PLACES;
+    uint32_t place = word->best % PLACES, merged = tkm_pairs_merged(pairs, word->best);
     uint64_t later = word->alive & -(UINT64_C(2) << place);
     uint64_t earlier = word->alive & ((UINT64_C(1) << place) - 1);
+    uint32_t before = (uint32_t)(63 - __builtin_clzll(earlier));
     word->alive ^= later & -later;
     word->bids[__builtin_ctzll(later)] = NO_BID;
-    word->symbols[place] = pairs->merged[word->best >> PLACE_BITS];
-    requests[0] = ask(pairs, word, (uint32_t)(63 - __builtin_clzll(earlier)), place);
-    requests[1] = ask(pairs, word, place, (uint32_t)__builtin_ctzll(later & (later - 1)));
+    word->symbols[place] = merged;
+    ask(pairs, word, before, word->symbols[before], merged, requests);
+    ask(pairs, word, place, merged, word->symbols[__builtin_ctzll(later & (later - 1))],
+        requests + 1);
 }
 
 TKM_ALWAYS_INLINE void finish_lane(const lane *word) {
-    uint64_t left = word->alive >> 1 & ((UINT64_C(1) << word->job->count) - 1);
-    for (word->job->count = 0; left; left &= left - 1)
-        keep(word->job, word->symbols[__builtin_ctzll(left) + 1], (uint32_t)__builtin_ctzll(left));
+    tkm_merge_job job = *word->job;
+    uint64_t left = word->alive >> 1 & ((UINT64_C(1) << job.count) - 1);
+    for (job.count = 0; left; left &= left - 1)
+        keep(&job, word->symbols[__builtin_ctzll(left) + 1], (uint32_t)__builtin_ctzll(left));
+    word->job->count = job.count;
 }
 
 /* Each merge waits for memory that the one before it chose. So the words take one merge each in
  * turn, and wait together. */
 TKM_ALWAYS_INLINE void merge_in_step(const tkm_pairs *pairs, lane *lanes, size_t count,
                                      size_t width) {
-    request requests[2 * LANES + PLACES];
+    request requests[2 * LANES + PLACES], *end = requests;
     lane *active[LANES];
-    size_t asked = 0;
     for (size_t i = 0; i < count; i++) {
         active[i] = &lanes[i];
-        asked += start_lane(pairs, &lanes[i], width, requests + asked);
-        if (asked < 2 * LANES) continue;
-        answer(requests, asked);
-        asked = 0;
+        end = start_lane(pairs, &lanes[i], width, end);
+        if (end < requests + 2 * LANES) continue;
+        answer(requests, end);
+        end = requests;
     }
-    for (size_t running = count; running > 0; asked = 2 * running) {
-        answer(requests, asked);
+    for (size_t running = count; running > 0; end = requests + 2 * running) {
+        answer(requests, end);
         size_t still = 0;
         for (size_t i = 0; i < running; i++) {
             lane *word = active[still] = active[i];
             word->best = least_of(word->bids, width);
             still += word->best < NO_BID;
-            __builtin_prefetch(&pairs->merged[word->best < NO_BID ? word->best >> PLACE_BITS : 0]);
         }
         running = still;
+        for (size_t i = 0; pairs->merged && i < running; i++)
+            __builtin_prefetch(&pairs->merged[active[i]->best >> TKM_RANK_SPARE_BITS]);
         for (size_t i = 0; i < running; i++) merge_best(pairs, active[i], requests + 2 * i);
     }
     for (size_t i = 0; i < count; i++) finish_lane(&lanes[i]);
@@ -140,7 +147,7 @@ static inline uint32_t winner_in_group(const tournament *tree, size_t level, siz
 
 static inline void promote_group(const tournament *tree, size_t level, size_t group) {
     uint32_t best = least_of(tree->bids[level] + group * FAN, FAN);
-    tree->bids[level + 1][group] = bid(best >> PLACE_BITS, group);
+    tree->bids[level + 1][group] = bid(best - best % PLACES, group);
     tree->winners[level + 1][group] = winner_in_group(tree, level, group, best);
 }
 
@@ -182,7 +189,7 @@ static void merge_long(const tkm_pairs *pairs, tkm_merge_job *job, uint32_t *wor
     for (uint32_t best; (best = least_of(tree.bids[tree.levels - 1], FAN)) < NO_BID;) {
         uint32_t place = winner_in_group(&tree, tree.levels - 1, 0, best);
         uint32_t gone = next[place], after = next[gone], before = previous[place];
-        ids[place] = pairs->merged[best >> PLACE_BITS];
+        ids[place] = tkm_pairs_merged(pairs, best);
         next[place] = after;
         previous[after] = place;
         bids[gone] = NO_BID;
@@ -212,6 +219,8 @@ TKM_ALWAYS_INLINE void merge_all(const tkm_pairs *shared, tkm_merge_job *jobs, s
         }
         if (longest < FAN)
             merge_in_step(&pairs, lanes, used, FAN);
+        else if (longest < 2 * FAN)
+            merge_in_step(&pairs, lanes, used, 2 * FAN);
         else
             merge_in_step(&pairs, lanes, used, PLACES);
     }
