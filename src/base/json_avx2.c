@@ -24,13 +24,19 @@ static size_t span(const char *from, size_t size) {
 }
 
 /* For each set of 8 bits, a shuffle that keeps the bytes whose bit is 0. */
-#define KEEP(bits, at, rest) ((rest) << 8 * (~(bits) >> (at) & 1) | (uint64_t)(at) * (~(bits) >> (at) & 1))
-#define KEEP_4(bits, at, rest) KEEP(bits, at, KEEP(bits, (at) + 1, KEEP(bits, (at) + 2, KEEP(bits, (at) + 3, rest))))
+#define KEEP(bits, at, rest)                                                                       \
+    ((rest) << 8 * (~(bits) >> (at)&1) | (uint64_t)(at) * (~(bits) >> (at)&1))
+#define KEEP_4(bits, at, rest)                                                                     \
+    KEEP(bits, at, KEEP(bits, (at) + 1, KEEP(bits, (at) + 2, KEEP(bits, (at) + 3, rest))))
 #define SHUFFLE(bits) KEEP_4(bits, 0U, KEEP_4(bits, 4U, UINT64_C(0)))
-#define SHUFFLES_4(bits) SHUFFLE(bits), SHUFFLE((bits) + 1), SHUFFLE((bits) + 2), SHUFFLE((bits) + 3)
-#define SHUFFLES_16(bits) SHUFFLES_4(bits), SHUFFLES_4((bits) + 4), SHUFFLES_4((bits) + 8), SHUFFLES_4((bits) + 12)
-#define SHUFFLES_64(bits) SHUFFLES_16(bits), SHUFFLES_16((bits) + 16), SHUFFLES_16((bits) + 32), SHUFFLES_16((bits) + 48)
-static const uint64_t shuffles[256] = {SHUFFLES_64(0U), SHUFFLES_64(64U), SHUFFLES_64(128U), SHUFFLES_64(192U)};
+#define SHUFFLES_4(bits)                                                                           \
+    SHUFFLE(bits), SHUFFLE((bits) + 1), SHUFFLE((bits) + 2), SHUFFLE((bits) + 3)
+#define SHUFFLES_16(bits)                                                                          \
+    SHUFFLES_4(bits), SHUFFLES_4((bits) + 4), SHUFFLES_4((bits) + 8), SHUFFLES_4((bits) + 12)
+#define SHUFFLES_64(bits)                                                                          \
+    SHUFFLES_16(bits), SHUFFLES_16((bits) + 16), SHUFFLES_16((bits) + 32), SHUFFLES_16((bits) + 48)
+static const uint64_t shuffles[256] = {SHUFFLES_64(0U), SHUFFLES_64(64U), SHUFFLES_64(128U),
+                                       SHUFFLES_64(192U)};
 
 /* Writes the bytes whose bit in `dropped` is 0, and then up to 32 more. */
 TKM_ALWAYS_INLINE void write_kept(__m256i bytes, uint32_t dropped, char *to) {
@@ -52,15 +58,20 @@ TKM_ALWAYS_INLINE uint32_t bits_of(__m256i matches) {
  * backslash becomes the character, and the letter is dropped. `*letters` has a bit for each letter:
  * on entry, for one at the start. Returns a bit for each byte that the caller has to deal with. */
 TKM_ALWAYS_INLINE uint32_t unescape_block(const char *from, char *to, uint64_t *letters) {
-    /* Both are indexed by a letter's two halves, xored. No byte equals a letter at another index. */
-    __m256i known = _mm256_broadcastsi128_si256(_mm_setr_epi8('"', 0, 0, 't', 0, 'r', 0, 0, 'n', 0, 0, 0, 0, '/', 0, 0));
-    __m256i meant = _mm256_broadcastsi128_si256(_mm_setr_epi8('"', 0, 0, '\t', 0, '\r', 0, 0, '\n', 0, 0, 0, 0, '/', 0, 0));
+    /* Both are indexed by a letter's two halves, xored. No byte equals a letter at another index.
+     */
+    __m256i known = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8('"', 0, 0, 't', 0, 'r', 0, 0, 'n', 0, 0, 0, 0, '/', 0, 0));
+    __m256i meant = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8('"', 0, 0, '\t', 0, '\r', 0, 0, '\n', 0, 0, 0, 0, '/', 0, 0));
     __m256i bytes = load(from), next = load(from + 1);
-    __m256i index = _mm256_and_si256(_mm256_xor_si256(next, _mm256_srli_epi16(next, 4)), _mm256_set1_epi8(15));
+    __m256i index =
+        _mm256_and_si256(_mm256_xor_si256(next, _mm256_srli_epi16(next, 4)), _mm256_set1_epi8(15));
     __m256i escapes = _mm256_and_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\\')),
                                        _mm256_cmpeq_epi8(next, _mm256_shuffle_epi8(known, index)));
     *letters |= (uint64_t)bits_of(escapes) << 1;
-    write_kept(_mm256_blendv_epi8(bytes, _mm256_shuffle_epi8(meant, index), escapes), (uint32_t)*letters, to);
+    write_kept(_mm256_blendv_epi8(bytes, _mm256_shuffle_epi8(meant, index), escapes),
+               (uint32_t)*letters, to);
     return special_bits(bytes) & ~(uint32_t)(*letters | bits_of(escapes));
 }
 

@@ -62,10 +62,12 @@ void tkm_cache_client_close(tkm_cache_client *client) {
 
 /* The tables' memory is paid for only once the work has shown that it is worth it. */
 static void count_words(tkm_cache *cache, size_t count) {
-    enum { WORTH_POPULATING = 1 << 10 };
+    enum { WORTH_POPULATING = 1 << 10, WORTH_HUGE_PAGES = 1 << 24 };
     uint64_t before = cache->words_seen, after = cache->words_seen += count;
     if (before < WORTH_POPULATING && after >= WORTH_POPULATING)
         tkm_pages_populate(cache->lines, TABLES_SIZE);
+    if (before < WORTH_HUGE_PAGES && after >= WORTH_HUGE_PAGES)
+        tkm_pages_make_huge(cache->lines, TABLES_SIZE);
 }
 
 /* Most lists are a few ids long, and then this takes no branch that depends on their length. */
@@ -140,7 +142,8 @@ static void hash_long_words(const tkm_cache *cache, backlog *self, size_t count,
         late->key = (tkm_cache_key){hash, TKM_KEY_HASHED | flags | late->word.size};
         late->home = &cache->lines[hash >> (64 - TKM_CACHE_LINE_BITS)];
     }
-    for (size_t i = 0; i < long_count; i++) __builtin_prefetch(self->stragglers[long_words[i]].home);
+    for (size_t i = 0; i < long_count; i++)
+        __builtin_prefetch(self->stragglers[long_words[i]].home);
 }
 
 /* A new name tends to come several times in one document, and is worked out once. */
@@ -166,7 +169,8 @@ static size_t find_ring_entries(const tkm_cache *cache, const backlog *self, siz
     for (size_t i = 0; i < count; i++) {
         const tkm_cache_entry *ways = self->stragglers[i].home->ways;
         tkm_cache_key key = in_ring(self->stragglers[i].key);
-        bool is_second = same_key(ways[1].key, key), is_held = same_key(ways[0].key, key) | is_second;
+        bool is_second = same_key(ways[1].key, key),
+             is_held = same_key(ways[0].key, key) | is_second;
         __builtin_prefetch(cache->ring + (size_t)(ways[is_second].ids[0] % RING_SIZE * is_held));
         order[listed] = order[count - 1 - (i - listed)] = (uint16_t)i;
         listed += is_held;

@@ -4,9 +4,9 @@
  * found in the line's second half moves up. Long words, and long lists of ids, lie in a ring that
  * the entry points into.
  *
- * The probe (probe.h) deals with nearly all words. It leaves stragglers: words that are in the ring,
- * and misses. Those wait for memory at every step, so they are gathered, and each step is done for
- * all of them before the next. */
+ * The probe (probe.h) deals with nearly all words. It leaves stragglers: words that are in the
+ * ring, and misses. Those wait for memory at every step, so they are gathered, and each step is
+ * done for all of them before the next. */
 #ifndef TKM_TOKENIZER_FAST_CACHE_H
 #define TKM_TOKENIZER_FAST_CACHE_H
 

@@ -91,7 +91,8 @@ tkm_status tkm_fast_add_text(tkm_fast_state *state, tkm_bytes text, bool at_star
     uint32_t ends[TKM_BATCH_ROOM];
     while (text.size > 0) {
         size_t count = plan->splitter->split(plan->splitter, text, ends);
-        TKM_TRY(tkm_cache_add(&state->cache, &state->pieces, (tkm_word_list){text, ends, count}, ids, error));
+        TKM_TRY(tkm_cache_add(&state->cache, &state->pieces, (tkm_word_list){text, ends, count},
+                              ids, error));
         text = tkm_bytes_slice(text, ends[count - 1], text.size);
     }
     return tkm_cache_flush(&state->cache, &state->pieces, ids, error);

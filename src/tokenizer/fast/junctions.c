@@ -57,7 +57,8 @@ static void add_byte_token(tkm_junctions *self, tkm_bytes token) {
             join(self, tkm_utf8_at(token.data, start), tkm_utf8_at(token.data, at));
         else
             self->fragments[(uint8_t)token.data[at]][(uint8_t)token.data[at - 1]] |=
-                size > 1 && at + 1 < token.size ? UINT64_C(1) << (uint8_t)token.data[at + 1] % 64 : UINT64_MAX;
+                size > 1 && at + 1 < token.size ? UINT64_C(1) << (uint8_t)token.data[at + 1] % 64
+                                                : UINT64_MAX;
         start = at;
     }
 }
@@ -103,8 +104,8 @@ bool tkm_junctions_join(const tkm_junctions *self, uint32_t before, uint32_t aft
     return may_join(self, before, after);
 }
 
-TKM_ALWAYS_INLINE size_t split(const tkm_junctions *self, bool is_byte_level, tkm_bytes text, size_t base,
-                               uint32_t *restrict ends) {
+TKM_ALWAYS_INLINE size_t split(const tkm_junctions *self, bool is_byte_level, tkm_bytes text,
+                               size_t base, uint32_t *restrict ends) {
     const uint8_t *bytes = (const uint8_t *)text.data;
     size_t count = 0, at = 0;
     uint32_t before = next_character(is_byte_level, text.data, &at);
@@ -129,5 +130,6 @@ TKM_ALWAYS_INLINE size_t split(const tkm_junctions *self, bool is_byte_level, tk
 }
 
 size_t tkm_junctions_split(const tkm_junctions *self, tkm_bytes text, size_t base, uint32_t *ends) {
-    return self->is_byte_level ? split(self, true, text, base, ends) : split(self, false, text, base, ends);
+    return self->is_byte_level ? split(self, true, text, base, ends)
+                               : split(self, false, text, base, ends);
 }

@@ -14,7 +14,7 @@ enum { TKM_JUNCTION_FILTER_BITS = 12 };
 typedef struct tkm_junctions {
     bool is_byte_level;
     bool ascii[128][128];
-    uint64_t before_space[(UINT16_MAX + 1) / 64]; /* By code point; not for byte-level tokens. */
+    uint64_t before_space[(UINT16_MAX + 1) / 64];  /* By code point; not for byte-level tokens. */
     uint64_t whole[1 << TKM_JUNCTION_FILTER_BITS]; /* Where a token holds both characters. */
     /* Where a token holds only part of either character: by the byte after the junction and the one
      * before it, a bit for the low six bits of the second byte after it. */

@@ -75,7 +75,8 @@ static tkm_status choose(tkm_fast_plan *plan, tkm_error *error) {
         plan->name = "general";
     bool is_byte_level = plan->piece_kind == TKM_PIECE_BYTE_LEVEL;
     if (is_byte_level || plan->piece_kind == TKM_PIECE_SENTENCE)
-        TKM_TRY(tkm_symbol_tables_create(plan->pipeline.model, plan->byte_ids, is_byte_level, &plan->symbols, error));
+        TKM_TRY(tkm_symbol_tables_create(plan->pipeline.model, plan->byte_ids, is_byte_level,
+                                         &plan->symbols, error));
     return plan->splitter ? tkm_splitter_finish(plan->splitter, error) : TKM_OK;
 }
 

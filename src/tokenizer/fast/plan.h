@@ -27,8 +27,8 @@ struct tkm_fast_plan {
     tkm_fast_pipeline pipeline;
     const char *name;
     tkm_piece_kind piece_kind;
-    tkm_splitter *splitter;   /* NULL if the text is one piece. */
-    tkm_junctions *junctions; /* For the kinds that merge. */
+    tkm_splitter *splitter;     /* NULL if the text is one piece. */
+    tkm_junctions *junctions;   /* For the kinds that merge. */
     tkm_symbol_tables *symbols; /* For byte-level pieces and sentences. */
     tkm_prefix_rule prefix;
     bool marks_spaces; /* TKM_SPACE_MARK_CODE counts as a space. */

@@ -38,7 +38,8 @@ typedef struct tkm_straggler {
     uint32_t after; /* How many of the probe's ids come before it. */
 } tkm_straggler;
 
-/* A probe appends to both lists, which must have room for four ids and a straggler for each word. */
+/* A probe appends to both lists, which must have room for four ids and a straggler for each word.
+ */
 typedef struct tkm_probe_results {
     uint32_t *ids;
     tkm_straggler *stragglers;
@@ -46,8 +47,8 @@ typedef struct tkm_probe_results {
 } tkm_probe_results;
 
 /* The first word starts at `begin`. `id_ends`, unless NULL, receives `id_count` after each word. */
-typedef void tkm_probe_fn(tkm_cache_line *lines, tkm_word_list words, uint32_t begin, uint64_t flags,
-                          tkm_probe_results *results, size_t *id_ends);
+typedef void tkm_probe_fn(tkm_cache_line *lines, tkm_word_list words, uint32_t begin,
+                          uint64_t flags, tkm_probe_results *results, size_t *id_ends);
 
 tkm_probe_fn tkm_probe_scalar, tkm_probe_avx2;
 

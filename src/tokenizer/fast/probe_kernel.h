@@ -31,8 +31,8 @@ static inline uint32_t start_of(const uint32_t *ends, uint32_t begin, size_t ind
 }
 
 /* For the last words, which may be too few for a group or too near the end of the text. */
-static inline void make_last_keys(tkm_word_list words, uint32_t begin, size_t first, size_t count, uint64_t flags,
-                                  tkm_cache_key *keys, uint32_t *homes) {
+static inline void make_last_keys(tkm_word_list words, uint32_t begin, size_t first, size_t count,
+                                  uint64_t flags, tkm_cache_key *keys, uint32_t *homes) {
     begin = start_of(words.ends, begin, first);
     for (size_t i = 0; i < count; begin = words.ends[first + i++]) {
         const char *word = words.text.data + begin;
@@ -62,7 +62,8 @@ TKM_ALWAYS_INLINE uint32_t *take_late(const probe *self, size_t index, tkm_cache
     const uint32_t *ends = self->words.ends;
     tkm_probe_results *results = self->results;
     results->stragglers[results->straggler_count++] = (tkm_straggler){
-        key, home, tkm_bytes_slice(self->words.text, start_of(ends, self->begin, index), ends[index]),
+        key, home,
+        tkm_bytes_slice(self->words.text, start_of(ends, self->begin, index), ends[index]),
         (uint32_t)index, (uint32_t)(out - results->ids)};
     return out;
 }

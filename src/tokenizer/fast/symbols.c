@@ -141,7 +141,8 @@ size_t tkm_write_byte_level_symbols(const tkm_symbol_tables *tables, tkm_bytes w
         uint32_t urgency = tables->completes[code_point];
         bool is_safe = (urgency > tables->takes_start[first % 64][before]) &
                        (urgency > tables->takes_end[after][last % 64]);
-        /* The bytes are written either way, as a branch on `is_safe` would often be mispredicted. */
+        /* The bytes are written either way, as a branch on `is_safe` would often be mispredicted.
+         */
         uint32_t mask = -(uint32_t)is_safe;
         out[count] = (tkm_pairs_merged(&pairs, ~urgency & mask) & mask) | (byte_ids[first] & ~mask);
         out[count + 1] = byte_ids[bytes[begin + 1]];

@@ -6,7 +6,7 @@
 #include "tokenizer/model/merge.h"
 
 /* A bid is a rank with a place in its spare bits, so the least bid is the leftmost best pair. */
-enum { PLACES = 1 << TKM_RANK_SPARE_BITS, FAN = 16, MOST_LEVELS = 8, LANES = 32 };
+enum { PLACES = 1 << TKM_RANK_SPARE_BITS, FAN = 16, MOST_LEVELS = 8, LANES = 64 };
 #define NO_BID TKM_NO_RANK
 
 TKM_ALWAYS_INLINE uint32_t bid(uint32_t rank, size_t place) {
@@ -73,7 +73,8 @@ TKM_ALWAYS_INLINE request *start_lane(const tkm_pairs *pairs, lane *word, size_t
         word->symbols[place + 1] = job.ids[place];
         if (job.ascii_ranks)
             word->bids[place] =
-                job.ascii_ranks->of[(uint8_t)job.ascii[place - 1]][(uint8_t)job.ascii[place]] | place;
+                job.ascii_ranks->of[(uint8_t)job.ascii[place - 1]][(uint8_t)job.ascii[place]] |
+                place;
         else
             ask(pairs, word, place, job.ids[place - 1], job.ids[place], requests++);
     }

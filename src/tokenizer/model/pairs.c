@@ -59,7 +59,8 @@ static bool insert_all(const tkm_pairs *pairs, const tkm_model_spec *spec) {
     const tkm_merge *merges = spec->merges.data;
     uint32_t check, free_rank = 0;
     for (size_t i = 0; i < spec->merges.size; i++) {
-        for (size_t soon = i; i % GROUP == 0 && soon < TKM_MIN(i + GROUP, spec->merges.size); soon++)
+        for (size_t soon = i; i % GROUP == 0 && soon < TKM_MIN(i + GROUP, spec->merges.size);
+             soon++)
             __builtin_prefetch(tkm_pair_home(pairs, merges[soon].left, merges[soon].right, &check));
         uint32_t rank = TKM_MAX(tkm_pairs_least_rank(pairs, spec, i), free_rank);
         if (!insert(pairs, merges[i], rank)) return false;
@@ -84,7 +85,8 @@ static tkm_status choose_ranks(tkm_pairs *pairs, const tkm_model_spec *spec, tkm
     }
     pairs->shift = TKM_RANK_SPARE_BITS;
     for (; most_repeats > 0; most_repeats /= 2) pairs->shift++;
-    if (count == 0 || (!falls && (merges[count - 1].merged + UINT64_C(1)) << pairs->shift <= TKM_NO_RANK))
+    if (count == 0 ||
+        (!falls && (merges[count - 1].merged + UINT64_C(1)) << pairs->shift <= TKM_NO_RANK))
         return TKM_OK;
     pairs->shift = TKM_RANK_SPARE_BITS;
     pairs->merged = malloc(count * sizeof *pairs->merged);

@@ -24,7 +24,8 @@ typedef struct tkm_pairs {
     tkm_pair_bucket *buckets;
     uint64_t home_count, multiplier;
     /* A rank's bits from `shift` up are an index into `merged`. Most vocabularies number their
-     * tokens in the order of the merges. Then those bits are the id itself, and `merged` is NULL. */
+     * tokens in the order of the merges. Then those bits are the id itself, and `merged` is NULL.
+     */
     uint32_t *merged;
     unsigned shift;
 } tkm_pairs;

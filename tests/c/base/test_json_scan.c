@@ -73,15 +73,17 @@ static void compare_string(tkm_bytes text, tkm_isa isa, const json_t *expected) 
 static void strings_are_janssons_on_every_instruction_set(void **state) {
     (void)state;
     static const char *const parts[] = {
-        "a", " !#", "\x7F", "\xC2\xA2", "thirty-one bytes of plain text.", "\\\"", "\\\\",
-        "\\/\\b\\f\\n\\r\\t", "\\u0000", "\\u007f\\u0080", "\\u07FF\\u0800", "\\uffff",
-        "\\ud83c\\udf4b", "\\uDBFF\\uDFFF",
+        /* Every other text begins with a long run of these five, which vectors undo. */
+        "\\n", "\\t\\r", "\\\"", "\\/", "n", "a", " !#", "\x7F", "\xC2\xA2",
+        "thirty-one bytes of plain text.", "\\\"", "\\\\", "\\/\\b\\f\\n\\r\\t", "\\u0000",
+        "\\u007f\\u0080", "\\u07FF\\u0800", "\\uffff", "\\ud83c\\udf4b", "\\uDBFF\\uDFFF",
         /* Only some rounds draw these six. */
         "\\ud83c", "\\udf4b", "\\u12g4", "\\x", "\x1F", "\t"};
     tkm_buffer text = {0};
     for (size_t round = 0; round < 5000; round++) {
         text.size = 0;
         draw(&text, (const char *[]){"\""}, 1, 1);
+        if (round % 2) draw(&text, parts, 5, below(120));
         draw(&text, parts, TKM_COUNT(parts) - (round % 3 ? 6 : 0), below(30));
         draw(&text, (const char *[]){"\""}, 1, 1);
         if (round % 7 == 0) text.size = 1 + below(text.size);

@@ -56,14 +56,16 @@ static void check_word(const tkm_model_spec *spec, const tkm_pairs *pairs, size_
 
 static void merging_follows_the_definition_for_any_ranks(void **state) {
     (void)state;
-    static const size_t sizes[] = {0, 1, 2, 7, 15, 16, 17, 62, 63, 64, 255, 256, 257, LONGEST_WORD};
+    static const size_t sizes[] = {0,  1,  2,  7,  15,  16,  17,  31,
+                                   32, 62, 63, 64, 255, 256, 257, LONGEST_WORD};
     uint64_t seed = 3;
     for (int round = 0; round < 12; round++) {
         tkm_merge merges[MERGES];
         for (uint32_t i = 0; i < MERGES; i++) {
             uint32_t known = LETTERS + i / 4;
             merges[i] = (tkm_merge){(uint32_t)(next_random(&seed) % known),
-                                    (uint32_t)(next_random(&seed) % known), LETTERS + i};
+                                    (uint32_t)(next_random(&seed) % known),
+                                    LETTERS + i / (1 + (uint32_t)round % 3)};
         }
         /* Shuffled, so that a merge can make a pair that ranks better than itself. */
         for (size_t i = 1; round % 2 && i < MERGES; i++) {
