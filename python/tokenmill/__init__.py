@@ -93,7 +93,10 @@ __all__ = ["__version__"]
 __all__ += _HOMES
 
 # A pickle names each class's module, and those written by 0.1 name these. The classes are all here.
-for _module in ("added_token", "batches", "collator", "dataset", "encoding", "model", "tokenizer"):
+for _module in (
+    *("added_token", "encoding", "flat", "tokenizer", "model", "generation", "pack"),
+    *("batches", "collator", "dataset", "replay"),
+):
     sys.modules[f"{__name__}._{_module}"] = sys.modules[__name__]
 
 if not TYPE_CHECKING:

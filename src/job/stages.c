@@ -72,7 +72,7 @@ tkm_status tkm_job_open_stages(tkm_pack *job, tkm_error *error) {
 }
 
 void tkm_job_close_stages(tkm_pack *job) {
-    for (size_t i = 0; i < job->source_chain_count; i++) {
+    for (size_t i = 0; job->source_chains && i < job->source_chain_count; i++) {
         tkm_chain_close(&job->source_chains[i].chain);
         tkm_rules_free(job->source_chains[i].rules);
     }

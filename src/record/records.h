@@ -68,9 +68,11 @@ typedef struct tkm_records {
 /* The first record after `previous` that is still kept, or NULL. */
 tkm_record *tkm_records_next(tkm_records *records, const tkm_record *previous);
 
-#define TKM_EACH_RECORD(record, records) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */          \
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declared name cannot have them. */
+#define TKM_EACH_RECORD(record, records)                                                           \
     for (tkm_record *record = tkm_records_next(records, NULL); record;                             \
          record = tkm_records_next(records, record))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* `reason` is a place in the stage's `reasons`. Set the record's `like` too, if it has one. */
 void tkm_records_drop(tkm_records *records, tkm_record *record, size_t reason);

@@ -17,7 +17,7 @@ static tkm_status open_where(const tkm_stage_context *context, void **self, tkm_
     tkm_status status = tkm_condition_parse(expression, (jinja_condition **)self, error);
     if (status == TKM_OK || status == TKM_ERR_MEMORY) return status;
     tkm_error_prefix(error, "--where cannot be \"%.200s\"", expression);
-    return TKM_ERR_ARGUMENT;
+    return status == TKM_ERR_LIMIT ? status : TKM_ERR_ARGUMENT;
 }
 
 static void close_where(void *self) {

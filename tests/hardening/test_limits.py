@@ -147,6 +147,11 @@ def deep_record(path):
     return b'{"x": ' + deep(MIB) + b', "text": ""}\n'
 
 
+@limit(PACK + " --where " + "+".join(f"f{i}" for i in range(257)), "a.jsonl", "than 256 fields")
+def many_fields(path):
+    return b'{"text": ""}\n'
+
+
 @limit(PACK, "a.csv", "first 256 KiB")
 def long_csv_header(path):
     return b"text," + b"column," * MIB
