@@ -21,6 +21,9 @@ HUB_NAMES = {
     "t5": "google-t5/t5-small",
 }
 
+# The default EOS of these two differs between releases.
+END_OF_TEXT = {"llama3": "<|end_of_text|>", "qwen3": "<|endoftext|>"}
+
 Command = list[str | Path | int]
 
 
@@ -97,6 +100,14 @@ class Setting:
     ) -> Command:
         folder = self.tokenizer(tokenizer)
         return [TOKENMILL, "pack", corpus, "-t", folder, "-o", output, "-j", self.threads, *more]
+
+    def comparable_pack_command(
+        self, corpus: Path, tokenizer: str, output: Path, *more: str | int | Path
+    ) -> Command:
+        """It names what releases have different defaults for, so that all write the same rows."""
+        eos = ["--eos", END_OF_TEXT[tokenizer]] if tokenizer in END_OF_TEXT else []
+        tokens = ["--document-tokens", "eos", "--special-text", "token", *eos]
+        return self.pack_command(corpus, tokenizer, output, *tokens, *more)
 
     def with_baseline(self, command: Command) -> Command:
         """The same arguments, given to the baseline's build."""

@@ -16,7 +16,7 @@ def run(setting: Setting) -> None:
     )
     for corpus_name, tokenizer in JOBS:
         corpus = setting.corpus(corpus_name)
-        command = setting.pack_command(corpus, tokenizer, out, "--length", 4096)
+        command = setting.comparable_pack_command(corpus, tokenizer, out, "--length", 4096)
         builds = {"baseline": setting.with_baseline(command), "today": command}
         outcomes = measure_in_turn(setting, builds, out)
         today = outcomes["today"]
