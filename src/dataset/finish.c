@@ -7,6 +7,8 @@
 #include "dataset/shard.h"
 #include "dataset/trace/spans.h"
 
+enum { MOST_OPEN_ADDED_FILES = 32 };
+
 typedef struct listed_file {
     char *name;
     tkm_file_facts facts;
@@ -34,13 +36,6 @@ static tkm_status list_file(finishing *job, char *name, const tkm_file_facts *fa
     return tkm_fail_memory(error);
 }
 
-static tkm_status add_file(void *context, const char *name, tkm_bytes content, tkm_error *error) {
-    tkm_output *output;
-    TKM_TRY(tkm_writer_add_file(((finishing *)context)->writer, name, &output, error));
-    TKM_TRY(tkm_output_write(output, 0, content.data, content.size, error));
-    return tkm_output_end(output, content.size, error);
-}
-
 static tkm_status list_added_files(finishing *job, tkm_error *error) {
     const tkm_writer *writer = job->writer;
     for (size_t i = 0; i < writer->added_files.size; i++) {
@@ -50,6 +45,41 @@ static tkm_status list_added_files(finishing *job, tkm_error *error) {
         TKM_TRY(list_file(job, strdup(tkm_output_name(output)), &facts, error));
     }
     return TKM_OK;
+}
+
+static tkm_status add_paths_to_sync(const tkm_writer *writer, tkm_strings *paths,
+                                    tkm_error *error) {
+    for (size_t i = 0; i < writer->added_files.size; i++)
+        TKM_TRY(tkm_strings_take(paths, strdup(tkm_output_file(writer->added_files.data[i])->path),
+                                 error));
+    return TKM_OK;
+}
+
+static tkm_status close_added_files(finishing *job, tkm_error *error) {
+    tkm_writer *writer = job->writer;
+    TKM_TRY(list_added_files(job, error));
+    tkm_strings paths = {0};
+    tkm_status status = add_paths_to_sync(writer, &paths, error);
+    if (status == TKM_OK) status = tkm_sync_paths(&paths, error);
+    tkm_strings_free(&paths);
+    while (writer->added_files.size > 0)
+        tkm_output_free(writer->added_files.data[--writer->added_files.size]);
+    return status;
+}
+
+static tkm_status write_file(tkm_writer *writer, const char *name, tkm_bytes content,
+                             tkm_error *error) {
+    tkm_output *output;
+    TKM_TRY(tkm_writer_add_file(writer, name, &output, error));
+    TKM_TRY(tkm_output_write(output, 0, content.data, content.size, error));
+    return tkm_output_end(output, content.size, error);
+}
+
+static tkm_status add_file(void *context, const char *name, tkm_bytes content, tkm_error *error) {
+    finishing *job = context;
+    if (job->writer->added_files.size >= MOST_OPEN_ADDED_FILES)
+        TKM_TRY(close_added_files(job, error));
+    return write_file(job->writer, name, content, error);
 }
 
 static tkm_status list_shard(finishing *job, size_t split, uint64_t number,
@@ -91,7 +121,8 @@ static tkm_status close_last_shard(finishing *job, size_t split, const tkm_write
     if (shard->written != shard->files.tokens + shard->files.rows)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "%s: a part of it was never written",
                         tkm_output_name(shard->files.data));
-    return tkm_shard_complete(&shard->files, job->threads, record, error);
+    TKM_TRY(tkm_shard_complete(&shard->files, job->threads, record, error));
+    return tkm_writer_limit_open_shards(job->writer, false, error);
 }
 
 static tkm_status finish_split(finishing *job, size_t split, const tkm_write_cursor *end,
@@ -183,10 +214,7 @@ static tkm_status remove_leftovers(const char *folder, const json_t *manifest, t
 
 static tkm_status sync_all(finishing *job, tkm_error *error) {
     tkm_strings paths = {0};
-    tkm_status status = TKM_OK;
-    for (size_t i = 0; i < job->writer->added_files.size && status == TKM_OK; i++)
-        status = tkm_strings_take(
-            &paths, strdup(tkm_output_file(job->writer->added_files.data[i])->path), error);
+    tkm_status status = add_paths_to_sync(job->writer, &paths, error);
     if (status == TKM_OK) status = tkm_writer_sync_with(job->writer, false, &paths, error);
     tkm_strings_free(&paths);
     return status;
@@ -210,7 +238,7 @@ static tkm_status finish(finishing *job, const tkm_write_cursor *ends, json_t *m
     TKM_TRY(put_files(job, manifest, error));
     if (writer->found_files) TKM_TRY(remove_leftovers(writer->folder, manifest, error));
     TKM_TRY(tkm_manifest_print(manifest, text, error));
-    TKM_TRY(add_file(job, TKM_MANIFEST_NAME, tkm_buffer_bytes(text), error));
+    TKM_TRY(write_file(job->writer, TKM_MANIFEST_NAME, tkm_buffer_bytes(text), error));
     return sync_all(job, error);
 }
 

@@ -84,6 +84,12 @@ tkm_status tkm_shard_record_load(const tkm_writer *writer, size_t split, uint64_
 /* TKM_ERR_MISMATCH where something that lies before the split's start is missing or cut short. */
 tkm_status tkm_shard_check_start(const tkm_writer *writer, size_t split, tkm_error *error);
 
+/* Syncs files and folders side by side. */
+tkm_status tkm_sync_paths(tkm_strings *paths, tkm_error *error);
+
+/* If many shards are open, syncs and releases them all. A dataset may have thousands of splits. */
+tkm_status tkm_writer_limit_open_shards(tkm_writer *writer, bool with_scratch, tkm_error *error);
+
 /* Syncs the open shards, the dataset's folders, and `paths`, which it adds them to. */
 tkm_status tkm_writer_sync_with(tkm_writer *writer, bool with_scratch, tkm_strings *paths,
                                 tkm_error *error);

@@ -9,6 +9,9 @@
 /* Syncs wait for the disk rather than a CPU, and those that wait together share one commit. */
 enum { SYNC_THREADS = 8 };
 
+/* Each has up to eight files. */
+enum { MOST_IDLE_SHARDS = 8 };
+
 static tkm_status check_split(const tkm_writer_split *splits, size_t index, tkm_error *error) {
     TKM_TRY(tkm_split_name_check(splits[index].name, error));
     const char *prefix = splits[index].shard_prefix;
@@ -170,6 +173,10 @@ static tkm_status sync_path(void *context, size_t worker, size_t task, tkm_error
     return tkm_path_kind_of(path) == TKM_PATH_ABSENT ? TKM_OK : tkm_folder_sync(path, error);
 }
 
+tkm_status tkm_sync_paths(tkm_strings *paths, tkm_error *error) {
+    return tkm_parallel_for(SYNC_THREADS, paths->size, sync_path, paths, error);
+}
+
 tkm_status tkm_writer_sync_with(tkm_writer *writer, bool with_scratch, tkm_strings *paths,
                                 tkm_error *error) {
     if (writer->queue) TKM_TRY(tkm_write_queue_flush(writer->queue, NULL, error));
@@ -186,7 +193,7 @@ tkm_status tkm_writer_sync_with(tkm_writer *writer, bool with_scratch, tkm_strin
         for (size_t i = 0; i < writer->split_count; i++)
             TKM_TRY(tkm_strings_take(paths, tkm_path_join(writer->folder, writer->splits[i].name),
                                      error));
-    return tkm_parallel_for(SYNC_THREADS, paths->size, sync_path, paths, error);
+    return tkm_sync_paths(paths, error);
 }
 
 tkm_status tkm_writer_sync(tkm_writer *writer, tkm_error *error) {
@@ -194,4 +201,23 @@ tkm_status tkm_writer_sync(tkm_writer *writer, tkm_error *error) {
     tkm_status status = tkm_writer_sync_with(writer, true, &paths, error);
     tkm_strings_free(&paths);
     return status;
+}
+
+tkm_status tkm_writer_limit_open_shards(tkm_writer *writer, bool with_scratch, tkm_error *error) {
+    size_t count = 0;
+    for (const tkm_open_shard *shard = writer->open_shards; shard; shard = shard->next) count++;
+    if (count <= MOST_IDLE_SHARDS) return TKM_OK;
+    if (writer->queue) TKM_TRY(tkm_write_queue_flush(writer->queue, NULL, error));
+    tkm_strings paths = {0};
+    tkm_status status = list_open_files(writer, with_scratch, &paths, error);
+    if (status == TKM_OK) status = tkm_sync_paths(&paths, error);
+    tkm_strings_free(&paths);
+    while (writer->open_shards) tkm_shard_release(writer, writer->open_shards);
+    return status;
+}
+
+tkm_status tkm_writer_end_split(tkm_writer *writer, size_t split, const tkm_write_cursor *end,
+                                tkm_error *error) {
+    writer->splits[split].start = *end; /* As if a resumed run were to open its shard. */
+    return tkm_writer_limit_open_shards(writer, true, error);
 }

@@ -84,6 +84,11 @@ void tkm_writer_advance(const tkm_writer *writer, tkm_write_cursor *cursor,
 tkm_status tkm_writer_write(tkm_writer *writer, size_t split, const tkm_write_cursor *at,
                             const tkm_placed_rows *run, tkm_error *error);
 
+/* Says that no more is written to a split, which stands at `end`, while no write is under way. Its
+ * last shard waits for tkm_writer_finish(), but need not keep its files open. */
+tkm_status tkm_writer_end_split(tkm_writer *writer, size_t split, const tkm_write_cursor *end,
+                                tkm_error *error);
+
 /* Makes every write that has returned durable, for a checkpoint. Writes may go on meanwhile. */
 tkm_status tkm_writer_sync(tkm_writer *writer, tkm_error *error);
 

@@ -165,7 +165,8 @@ tkm_status tkm_rows_finish(tkm_rows *rows, tkm_error *error) {
     if (status == TKM_OK) status = write_placed(rows, &state, no_ids, &scratch, error);
     tkm_buffer_free(&scratch);
     free_state(&state);
-    return status;
+    TKM_TRY(status);
+    return tkm_writer_end_split(rows->writer, rows->split, &rows->cursor, error);
 }
 
 static tkm_status skip(tkm_rows *rows, tkm_stream_part part, tkm_error *error) {

@@ -1,0 +1,3 @@
+from cluster.conftest import quick_sync
+
+__all__ = ["quick_sync"]

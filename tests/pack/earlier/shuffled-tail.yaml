@@ -1,0 +1,6 @@
+tokenizer: bytes
+format: raw
+length: 4
+inputs: a.jsonl
+shuffle: true
+validation: 2
