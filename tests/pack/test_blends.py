@@ -85,6 +85,14 @@ def test_a_blend_of_one_part_reports_its_epochs(tmp_path, web):
     assert "100.0% from code, 42 epochs" in said
 
 
+def test_documents_too_large_for_the_weights_are_pointed_out(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.txt").write_text("a line\n" * 100)
+    keys = {"sources": {"a": "a.txt", "b": "b.txt"}, "splits": {"x": {"blend": {"a": 9, "b": 1}}}}
+    assert 'has 50% of its tokens from "b", and not 10%' in cook(tmp_path, **keys).stderr
+    assert "so large" not in cook(tmp_path, out="lines", text_unit="line", **keys).stderr
+
+
 def test_a_fraction_is_held_out_by_hash_and_stays_as_data_is_added(tmp_path, web):
     flags = ["--shuffle", "--validation-fraction", 0.05]
     pack(tmp_path / "web", tmp_path / "monday", *flags)

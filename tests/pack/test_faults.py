@@ -201,10 +201,12 @@ def remove_staged(pattern):
     [
         ("", edit_input, ""),
         ("", None, "--document-tokens both"),
+        ("", None, "--no-trace"),
+        ("", remove_staged("scratch/*.spans"), ""),
         ("", None, "--rename-token <|bos|>=<s>"),
         ("", lambda source: (source.parent / "out.staging/checkpoint").write_bytes(b"0" * 99), ""),
-        ("--format raw", remove_staged("dataset/*"), ""),
-        ("--validation 3", remove_staged("scratch/*.ids"), ""),
+        ("--format raw", remove_staged("dataset/*.bin"), ""),
+        ("--shuffle", remove_staged("scratch/*.ids"), ""),
     ],
 )
 def test_no_run_is_resumed_over_a_change(tmp_path, shim, source, flags, change, more_flags):
@@ -215,7 +217,7 @@ def test_no_run_is_resumed_over_a_change(tmp_path, shim, source, flags, change, 
         *flags.split(),
         "--threads",
         1,
-        env=shim | OFTEN | fault("kill", after_bytes=5000),
+        env=shim | OFTEN | fault("kill", after_bytes=7000),
         status=-signal.SIGKILL,
     )
     if change:

@@ -125,3 +125,44 @@ def test_an_interrupted_sort_goes_on_with_other_buckets(tmp_path, quick_sync, ch
     pack(source, tmp_path / "out", *flags, "-j", 1, env=often | fault, status=-9)
     again = pack(source, tmp_path / "out", *flags, "-j", 3, env={"TOKENMILL_CHUNK_BYTES": "900"})
     assert "resumed" in again.stderr and contents(tmp_path / "out") == contents(tmp_path / "whole")
+
+
+def test_a_tail_is_cut_off_without_spilling_the_rest(tmp_path):
+    texts = [f"{n} " * 200 for n in range(3000)]
+    source = write_jsonl(tmp_path / "in.jsonl", texts)
+    flags = ["-t", "bytes", "--validation-fraction", 0.01, "-o", tmp_path / "out"]
+    written = bytes_written("pack", source, *flags, env={"TOKENMILL_CHUNK_BYTES": "9000"})
+    assert written < 1.15 * size_of(tmp_path / "out")
+    assert texts_of(tmp_path / "out", "validation") == texts[-30:]
+
+
+@pytest.mark.parametrize("is_misleading", [False, True])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--validation 20 --format llmc",
+        "--validation-fraction 0.02 --length 50 --packing framed",
+        "--validation 20 --length 90 --packing best-fit --format npy",
+    ],
+)
+def test_a_tail_is_the_same_wherever_it_turns_out_to_begin(
+    tmp_path, quick_sync, flags, is_misleading
+):
+    texts = random_texts(1000)
+    texts[300] *= 500
+    texts += ["long " * 1000] * (25 * is_misleading)
+    source = write_jsonl(tmp_path / "in.jsonl", texts)
+    flags = [*flags.split(), "--shard-tokens", 20_000]
+    pack(source, tmp_path / "spilled", *flags, env=quick_sync)
+    small = quick_sync | {"TOKENMILL_CHUNK_BYTES": "500", "TOKENMILL_CHECKPOINT_BYTES": "9000"}
+    said = pack(source, tmp_path / "out", *flags, env=small).stderr
+    assert ("reading the input again" in said) == is_misleading
+    assert contents(tmp_path / "out") == contents(tmp_path / "spilled")
+
+    written = bytes_written("pack", source, "-t", "bytes", "-o", tmp_path / "x", *flags, env=small)
+    for fifths in range(1, 5):
+        out = tmp_path / f"killed{fifths}"
+        fault = {"FAULT_KIND": "kill", "FAULT_AFTER_BYTES": str(written * fifths // 5)}
+        pack(source, out, *flags, "-j", 1, env=small | fault, status=None)
+        pack(source, out, *flags, env=small)
+        assert contents(out) == contents(tmp_path / "spilled")

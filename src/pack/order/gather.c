@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "base/page_cache.h"
 #include "base/thread.h"
 #include "pack/spill/spill_sink.h"
 
@@ -21,7 +20,7 @@ typedef struct index_section {
     const tkm_spill_stretch *stretch;
     uint64_t first;                /* In the stretch. */
     size_t next;                   /* The number of its next document among all. */
-    uint64_t ahead_from, ahead_to; /* Bytes of ids that are still to be read ahead. */
+    uint64_t ahead_from, ahead_to; /* Ids that are still to be read ahead. */
 } index_section;
 
 struct tkm_gather {
@@ -46,8 +45,8 @@ struct tkm_gather {
 
 static void read_ahead(index_section *self) {
     if (self->gather->settings.reads_ahead)
-        tkm_file_read_ahead(&self->gather->base->ids, self->ahead_from,
-                            self->ahead_to - self->ahead_from);
+        tkm_spill_read_ahead(self->gather->base, self->ahead_from,
+                             self->ahead_to - self->ahead_from);
 }
 
 static tkm_status take_entry(void *context, const tkm_spilled_document *document,
@@ -63,9 +62,9 @@ static tkm_status take_entry(void *context, const tkm_spilled_document *document
     self->gather->entries[number] = *document->entry;
     self->gather->entries[number].end = document->tokens;
 
-    uint64_t end = document->entry->columns[TKM_BASE_END] * width;
-    uint64_t start = end - document->tokens * width;
-    if (start - self->ahead_to > LEAST_GAP_BYTES) {
+    uint64_t end = document->entry->columns[TKM_BASE_END];
+    uint64_t start = end - document->tokens;
+    if (start - self->ahead_to > LEAST_GAP_BYTES / width) {
         read_ahead(self);
         self->ahead_from = start;
     }

@@ -12,6 +12,9 @@
 /* How often a blend may repeat a part. */
 enum { MAX_REPEATS = 10000 };
 
+/* How far, in points, a part's share may pass its weight's without a warning. */
+enum { NOTABLE_POINTS = 5 };
+
 typedef struct selection {
     tkm_session *session;
     const char *stem;
@@ -207,10 +210,31 @@ tkm_status tkm_selection_transfer(tkm_transfer *transfer, tkm_session *session) 
     return TKM_OK;
 }
 
+/* No document is cut, so a part of a few large ones cannot give just its share. */
+static void warn_of_shares(const tkm_pack *job, const tkm_split *split,
+                           const tkm_part_size *parts) {
+    double weights = 0, tokens = 0;
+    for (size_t i = 0; i < split->parts.size; i++) {
+        weights += split->parts.data[i].weight;
+        tokens += (double)parts[i].tokens;
+    }
+    for (size_t i = 0; i < split->parts.size; i++) {
+        double wanted = 100 * split->parts.data[i].weight / weights;
+        double found = 100 * (double)parts[i].tokens / tokens;
+        if (found > wanted + NOTABLE_POINTS)
+            tkm_warn(job->options.warn, job->options.context,
+                     "split \"%s\" has %.0f%% of its tokens from \"%s\", and not %.0f%%, as its "
+                     "documents are so "
+                     "large; cut text files into documents with --text-unit, or raise blend_tokens",
+                     split->given.name, found, source_name(job, split, i), wanted);
+    }
+}
+
 void tkm_selection_warn(const tkm_session *session) {
     const tkm_pack *job = session->job;
     for (size_t index = 0; index < job->splits.size; index++) {
         const tkm_split *split = &job->splits.data[index];
+        if (tkm_split_is_blend(split)) warn_of_shares(job, split, session->splits[index].parts);
         for (size_t i = 0; i < split->parts.size; i++) {
             const tkm_part_size *taken = &session->splits[index].parts[i];
             if (taken->tokens < taken->available_tokens)

@@ -17,7 +17,7 @@ tkm_status tkm_select(tkm_session *session, const char *stem, tkm_error *error);
 /* Carries that result to another process, which opens the view itself. */
 tkm_status tkm_selection_transfer(tkm_transfer *transfer, tkm_session *session);
 
-/* Warns of what the blends leave unused. */
+/* Warns of what the blends leave unused, and of shares that are far from their weights. */
 void tkm_selection_warn(const tkm_session *session);
 
 #endif

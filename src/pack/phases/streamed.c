@@ -4,6 +4,7 @@
 
 #include "pack/order/assemble.h"
 #include "pack/order/select.h"
+#include "pack/order/tail.h"
 #include "pack/phases/encode.h"
 #include "pack/spill/spill_sink.h"
 
@@ -23,9 +24,20 @@ static tkm_status encode_source(tkm_session *session, size_t source, tkm_sink si
                                 session->sources[source].tally.documents, error);
 }
 
+static tkm_status encode_with_tail(tkm_session *session, tkm_sink spill, tkm_error *error) {
+    tkm_tail_sink tail = {session, tkm_rows_sink(&session->splits[0].rows), spill,
+                          tkm_corpus_size(session->job->sources.data[0].corpus)};
+    TKM_TRY(encode_source(session, 0, tkm_tail_sink_of(&tail), error));
+    return tkm_tail_check(session, error);
+}
+
 tkm_status tkm_stream_encode(tkm_session *session, tkm_error *error) {
     tkm_partitioner partitioner = {&session->encoded, .count = 1};
-    for (size_t i = 0; i < session->job->sources.size; i++)
+    /* Starting over is impossible with a pipe, and would lose the work of earlier phases. */
+    bool cuts_tail =
+        !session->is_one_shot && session->steps_reached == 0 && tkm_job_cuts_tail(session->job);
+    if (cuts_tail) TKM_TRY(encode_with_tail(session, tkm_spill_sink(&partitioner), error));
+    for (size_t i = cuts_tail; i < session->job->sources.size; i++)
         if (session->sources[i].is_spilled)
             TKM_TRY(encode_source(session, i, tkm_spill_sink(&partitioner), error));
     return TKM_OK;
@@ -61,6 +73,8 @@ static tkm_status select_documents(tkm_session *session, tkm_error *error) {
 tkm_status tkm_stream_assemble(tkm_session *session, tkm_error *error) {
     const tkm_pack *job = session->job;
     TKM_TRY(select_documents(session, error));
+    tkm_spill_stretches *first = &session->splits[0].selected;
+    tkm_stream_trim(first, session->encoded.absent, tkm_stream_size(first));
     for (size_t i = 0; i < job->splits.size; i++) {
         const tkm_split *split = &job->splits.data[i];
         TKM_TRY(tkm_split_is_direct(job, split) ? encode_split(session, i, error)

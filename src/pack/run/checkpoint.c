@@ -95,6 +95,8 @@ static tkm_status transfer_state(tkm_transfer *self, void *context) {
     TKM_TRANSFER(self, session->steps_done);
     TKM_TRANSFER(self, session->flow);
     TKM_TRANSFER(self, session->encoded.size);
+    TKM_TRANSFER(self, session->encoded.absent);
+    TKM_TRANSFER(self, session->tail);
     for (size_t i = 0; i < session->job->sources.size; i++)
         TKM_TRY(transfer_source(self, session, i));
     for (size_t i = 0; i < session->job->splits.size; i++)

@@ -25,7 +25,8 @@ static void release_state(tkm_session *session) {
 tkm_status tkm_session_reset(tkm_session *session, tkm_error *error) {
     const tkm_pack *job = session->job;
     release_state(session);
-    session->steps_done = 0;
+    session->steps_done = session->steps_reached = 0;
+    session->tail = (tkm_tail_state){0};
     session->flow = (tkm_flow){0};
     session->budget = job->options.checkpoint_bytes * job->encoding.threads;
     session->sources =

@@ -40,6 +40,13 @@ typedef struct tkm_task_log {
     uint64_t count, lines_before;
 } tkm_task_log;
 
+/* See order/tail.h. */
+typedef struct tkm_tail_state {
+    uint64_t is_inside_document; /* The rows have got only the start of one. */
+    uint64_t is_known, documents_before;
+    uint64_t was_missed; /* The run must start over. */
+} tkm_tail_state;
+
 typedef struct tkm_task_plan tkm_task_plan;
 
 typedef struct tkm_session {
@@ -64,6 +71,7 @@ typedef struct tkm_session {
     tkm_spill view; /* Those of their documents that were chosen one by one. */
     tkm_removal_log removal_log; /* Of the source that is being encoded. */
     TKM_ARRAY(tkm_task_log) task_logs;
+    tkm_tail_state tail;
     uint64_t steps_done, steps_reached; /* A resumed run reaches steps that are done already. */
     tkm_flow flow;                      /* Of the current step. */
 

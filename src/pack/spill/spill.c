@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/folder.h"
+#include "base/page_cache.h"
 #include "pack/spill/spill_chain.h"
 
 /* A call to read costs about as much as copying the first number of bytes. */
@@ -28,12 +29,12 @@ static size_t entry_words(const tkm_spill *spill) {
 
 static tkm_status open_files(tkm_spill *spill, const char *stem, tkm_file_mode mode,
                              tkm_error *error) {
+    tkm_spill_size stored = tkm_spill_minus(spill->size, spill->absent);
     bool is_view = spill->columns & TKM_COLUMN_BIT(TKM_BASE_END);
     if (!is_view)
-        TKM_TRY(
-            open_file(&spill->ids, stem, "ids", mode, spill->size.tokens * spill->width, error));
+        TKM_TRY(open_file(&spill->ids, stem, "ids", mode, stored.tokens * spill->width, error));
     return open_file(&spill->index, stem, "index", mode,
-                     spill->size.documents * entry_words(spill) * sizeof(uint64_t), error);
+                     stored.documents * entry_words(spill) * sizeof(uint64_t), error);
 }
 
 tkm_status tkm_spill_open(tkm_spill *spill, const char *stem, tkm_error *error) {
@@ -70,7 +71,8 @@ tkm_status tkm_spill_read_index(const tkm_spill *spill, uint64_t first, size_t c
                                 tkm_spill_entry *entries, tkm_error *error) {
     if (spill->chain) return tkm_spill_chain_read_index(spill->chain, first, count, entries, error);
     size_t size = entry_words(spill) * sizeof(uint64_t);
-    TKM_TRY(tkm_file_read_at(&spill->index, first * size, entries, count * size, error));
+    TKM_TRY(tkm_file_read_at(&spill->index, (first - spill->absent.documents) * size, entries,
+                             count * size, error));
     for (size_t i = count; i-- > 0;) {
         const uint64_t *word = (const uint64_t *)entries + i * entry_words(spill);
         tkm_spill_entry entry = {*word++};
@@ -91,13 +93,28 @@ tkm_status tkm_spill_write_index(const tkm_spill *spill, uint64_t first, size_t 
             if (spill->columns & TKM_COLUMN_BIT(column)) *word++ = entry.columns[column];
     }
     size_t size = entry_words(spill) * sizeof *word;
-    return tkm_file_write_at(&spill->index, first * size, entries, count * size, error);
+    return tkm_file_write_at(&spill->index, (first - spill->absent.documents) * size, entries,
+                             count * size, error);
+}
+
+static uint64_t id_offset(const tkm_spill *spill, uint64_t token) {
+    return (token - spill->absent.tokens) * spill->width;
+}
+
+tkm_status tkm_spill_write_ids(const tkm_spill *spill, uint64_t first, tkm_bytes ids,
+                               tkm_error *error) {
+    return tkm_file_write_at(&spill->ids, id_offset(spill, first), ids.data, ids.size, error);
+}
+
+void tkm_spill_read_ahead(const tkm_spill *spill, uint64_t first, uint64_t count) {
+    if (!spill->chain)
+        tkm_file_read_ahead(&spill->ids, id_offset(spill, first), count * spill->width);
 }
 
 tkm_status tkm_spill_read_ids(const tkm_spill *spill, uint64_t first, size_t count, char *ids,
                               tkm_error *error) {
     if (spill->chain) return tkm_spill_chain_read_ids(spill->chain, first, count, ids, error);
-    return tkm_file_read_at(&spill->ids, first * spill->width, ids, count * spill->width, error);
+    return tkm_file_read_at(&spill->ids, id_offset(spill, first), ids, count * spill->width, error);
 }
 
 /* How many pieces, from `first` on, one read should take. */
@@ -146,8 +163,9 @@ tkm_status tkm_spill_fail_damaged(const tkm_spill *spill, tkm_error *error) {
 
 tkm_status tkm_spill_start(const tkm_spill *spill, uint64_t document, uint64_t *token,
                            tkm_error *error) {
-    tkm_spill_entry before = {0};
-    if (document > 0) TKM_TRY(tkm_spill_read_index(spill, document - 1, 1, &before, error));
+    tkm_spill_entry before = {spill->absent.tokens};
+    if (document > spill->absent.documents)
+        TKM_TRY(tkm_spill_read_index(spill, document - 1, 1, &before, error));
     *token = before.end;
     return TKM_OK;
 }

@@ -40,6 +40,7 @@ typedef struct tkm_spill {
     size_t width;
     tkm_column_set columns;
     tkm_spill_size size;
+    tkm_spill_size absent; /* Its first documents, where they are counted but not stored. */
     tkm_file ids, index;
     tkm_spill_chain *chain; /* In place of the two files, where others wrote it in parts. */
 
@@ -78,9 +79,14 @@ tkm_status tkm_spill_read_index(const tkm_spill *spill, uint64_t first, size_t c
 tkm_status tkm_spill_write_index(const tkm_spill *spill, uint64_t first, size_t count,
                                  tkm_spill_entry *entries, tkm_error *error);
 
-/* Not for a view. */
+/* Neither is for a view. */
+tkm_status tkm_spill_write_ids(const tkm_spill *spill, uint64_t first, tkm_bytes ids,
+                               tkm_error *error);
 tkm_status tkm_spill_read_ids(const tkm_spill *spill, uint64_t first, size_t count, char *ids,
                               tkm_error *error);
+
+/* Has the system read these ids into its cache, if the spill is no chain. */
+void tkm_spill_read_ahead(const tkm_spill *spill, uint64_t first, uint64_t count);
 
 /* Consecutive ids of a spill, and where they are wanted. */
 typedef struct tkm_spill_piece {

@@ -80,7 +80,7 @@ static tkm_status write_portion(const portion *part, const tkm_token_batch *batc
     TKM_TRY(tkm_spill_write_index(part->spill, part->at.documents, count, entries->data, error));
     tkm_bytes ids = tkm_bytes_slice(tkm_buffer_bytes(&batch->ids), part->from.tokens * width,
                                     part->to.tokens * width);
-    return tkm_file_write_at(&part->spill->ids, part->at.tokens * width, ids.data, ids.size, error);
+    return tkm_spill_write_ids(part->spill, part->at.tokens, ids, error);
 }
 
 static tkm_status write_portions(void *context, tkm_slot *slot, tkm_buffer *scratch,
