@@ -25,7 +25,7 @@ def compare_jobs(setting: Setting) -> None:
     out, corpus = setting.scratch / "out", setting.corpus("kernel")
     commands: dict[str, Command] = {}
     for job, flags in JOBS.items():
-        today = setting.pack_command(corpus, "llama3", out, "--length", 4096, *flags)
+        today = setting.comparable_pack_command(corpus, "llama3", out, "--length", 4096, *flags)
         for build, command in (("baseline", setting.with_baseline(today)), ("today", today)):
             commands[f"{build} {job}"] = ["sh", "-c", COUNT_WRITES, out, *command]
     outcomes = measure_in_turn(setting, commands, out)

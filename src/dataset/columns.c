@@ -14,9 +14,8 @@ static tkm_status write_mask(const tkm_closing_batch *batch, tkm_extent extent, 
 
 static tkm_status write_labels(const tkm_closing_batch *batch, tkm_extent extent, uint64_t offset,
                                tkm_error *error) {
-    tkm_label_range range = {batch->first.token, tkm_closing_count(batch, extent),
-                             batch->ids_offset, offset};
-    return tkm_labels_write(batch->shard, range, error);
+    (void)extent;
+    return tkm_labels_write(batch, offset, error);
 }
 
 static tkm_status write_lengths(const tkm_closing_batch *batch, tkm_extent extent, uint64_t offset,

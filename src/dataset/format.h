@@ -17,7 +17,7 @@ enum { TKM_BATCH_TOKENS = 1 << 20, TKM_BATCH_ROWS = 8192 };
 /* What waits beside a shard until that is closed. */
 typedef enum tkm_scratch_kind {
     TKM_SCRATCH_ROW_ENDS,  /* Where rows differ in length. */
-    TKM_SCRATCH_TRAINED,   /* For labels and pairs: a byte for each token. */
+    TKM_SCRATCH_TRAINED,   /* For conversations: a byte for each token. */
     TKM_SCRATCH_SEQUENCES, /* For seq_lengths. */
     TKM_SCRATCH_SPANS,     /* For a trace. */
     TKM_SCRATCH_IDS,       /* For pairs, whose ids go to three columns. */
@@ -29,6 +29,8 @@ typedef struct tkm_batch_start {
     uint64_t offset, row, token, sequence;
 } tkm_batch_start;
 
+typedef struct tkm_label_piece tkm_label_piece;
+
 /* A shard whose ids have all been written; for close_batch(), the shard up to that batch's end. */
 typedef struct tkm_shard {
     const tkm_dataset_layout *layout;
@@ -37,6 +39,7 @@ typedef struct tkm_shard {
     tkm_file scratch[TKM_SCRATCH_KINDS];
     size_t threads;             /* That may close it. */
     tkm_batch_start first_open; /* The batches before it are closed already. */
+    tkm_label_piece *labels;    /* A list of those that wait for their batch to be closed. */
 } tkm_shard;
 
 /* Where rows end, in tokens from the shard's start: those from `first` on, but at most
@@ -135,9 +138,9 @@ extern const tkm_format_ops tkm_format_hf, tkm_format_megatron, tkm_format_npy, 
 
 const tkm_format_ops *tkm_format_of(const tkm_dataset_layout *layout);
 
-/* Whether some column is made from the ids in the file, once the shard has them all. */
-static inline bool tkm_layout_reads_ids_back(const tkm_dataset_layout *layout) {
-    return layout->labels || layout->pairs;
+/* Whether a shard has the scratch file TKM_SCRATCH_TRAINED. */
+static inline bool tkm_layout_stores_trained(const tkm_dataset_layout *layout) {
+    return (layout->labels && !layout->trains_all) || layout->pairs;
 }
 
 bool tkm_format_has_index(const tkm_dataset_layout *layout);

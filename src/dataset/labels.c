@@ -2,12 +2,9 @@
 
 #include <stdlib.h>
 
-enum { BLOCK_TOKENS = 32 * 1024 };
+#include "dataset/sequences.h"
 
-typedef struct block {
-    uint64_t ids[BLOCK_TOKENS], labels[BLOCK_TOKENS]; /* Wide enough for any type. */
-    uint8_t trained[BLOCK_TOKENS];
-} block;
+enum { BLOCK_TOKENS = 32 * 1024 };
 
 #define LABEL(id_type, label_type)                                                                 \
     for (size_t i = 0; i < count; i++) {                                                           \
@@ -22,34 +19,106 @@ static void label(void *restrict labels, const void *restrict ids, const uint8_t
     if (id_size == 8) LABEL(uint64_t, int64_t)
 }
 
-static tkm_status write_blocks(const tkm_shard *shard, tkm_label_range range, block *memory,
-                               tkm_error *error) {
-    size_t id_size = tkm_id_type_size(shard->layout->id_type);
-    size_t label_size = tkm_id_type_size(tkm_label_type(shard->layout));
-    for (uint64_t done = 0; done < range.tokens; done += BLOCK_TOKENS) {
-        size_t count = TKM_MIN(range.tokens - done, BLOCK_TOKENS);
-        TKM_TRY(tkm_file_read_at(tkm_output_file(shard->data), range.ids_at + done * id_size,
-                                 memory->ids, count * id_size, error));
-        TKM_TRY(tkm_file_read_at(&shard->scratch[TKM_SCRATCH_TRAINED], range.first_token + done,
-                                 memory->trained, count, error));
-        label(memory->labels, memory->ids, memory->trained, count, id_size);
-        TKM_TRY(tkm_output_write(shard->data, range.labels_at + done * label_size, memory->labels,
-                                 count * label_size, error));
+static size_t label_size(const tkm_dataset_layout *layout) {
+    return tkm_id_type_size(tkm_label_type(layout));
+}
+
+tkm_label_piece *tkm_label_piece_new(const tkm_dataset_layout *layout, const tkm_placed_rows *run,
+                                     const tkm_stretch *stretch) {
+    size_t id_size = tkm_id_type_size(layout->id_type);
+    tkm_label_piece *piece = malloc(sizeof *piece + stretch->tokens * label_size(layout));
+    if (!piece) return NULL;
+    *piece = (tkm_label_piece){NULL, stretch->at.batch_first_row,
+                               stretch->at.tokens - stretch->at.batch_first_token, stretch->tokens};
+    label(piece->labels, (const char *)run->ids + stretch->first_token * id_size,
+          run->trained + stretch->first_token, stretch->tokens, id_size);
+    return piece;
+}
+
+tkm_label_piece *tkm_label_pieces_take(tkm_label_piece **list, uint64_t batch_first_row) {
+    tkm_label_piece *taken = NULL;
+    while (*list) {
+        tkm_label_piece *piece = *list;
+        if (piece->batch_first_row != batch_first_row) {
+            list = &piece->next;
+            continue;
+        }
+        *list = piece->next;
+        piece->next = taken;
+        taken = piece;
+    }
+    return taken;
+}
+
+void tkm_label_pieces_free(tkm_label_piece *list) {
+    while (list) {
+        tkm_label_piece *next = list->next;
+        free(list);
+        list = next;
+    }
+}
+
+static tkm_status load_trained(const tkm_closing_batch *batch, uint8_t *trained, tkm_error *error) {
+    const tkm_shard *shard = batch->shard;
+    size_t tokens = tkm_closing_count(batch, TKM_PER_TOKEN);
+    if (!shard->layout->trains_all)
+        return tkm_file_read_at(&shard->scratch[TKM_SCRATCH_TRAINED], batch->first.token, trained,
+                                tokens, error);
+    memset(trained, 1, tokens);
+    tkm_sequence_block block;
+    uint64_t sequences = tkm_closing_count(batch, TKM_PER_SEQUENCE);
+    for (uint64_t done = 0, start = 0; done < sequences; done += block.count) {
+        TKM_TRY(tkm_sequences_load(shard, batch->first.sequence + done, &block, error));
+        for (size_t i = 0; i < block.count && start < tokens; start += block.items[i++].length)
+            trained[start] = 0;
     }
     return TKM_OK;
 }
 
-tkm_status tkm_labels_write(const tkm_shard *shard, tkm_label_range range, tkm_error *error) {
-    block *memory = malloc(sizeof *memory);
-    if (!memory) return tkm_fail_memory(error);
-    tkm_status status = write_blocks(shard, range, memory, error);
+/* `memory` has room for a block of ids and one of labels, and then a byte for each of the batch's
+ * tokens. */
+static tkm_status write_from_file(const tkm_closing_batch *batch, uint64_t offset, uint64_t *memory,
+                                  tkm_error *error) {
+    const tkm_shard *shard = batch->shard;
+    size_t id_size = tkm_id_type_size(shard->layout->id_type), size = label_size(shard->layout);
+    size_t tokens = tkm_closing_count(batch, TKM_PER_TOKEN);
+    uint64_t *ids = memory, *labels = ids + BLOCK_TOKENS;
+    uint8_t *trained = (uint8_t *)(labels + BLOCK_TOKENS);
+    TKM_TRY(load_trained(batch, trained, error));
+    TKM_TRY(tkm_output_flush(shard->data, error));
+    for (size_t done = 0; done < tokens; done += BLOCK_TOKENS) {
+        size_t count = TKM_MIN(tokens - done, BLOCK_TOKENS);
+        TKM_TRY(tkm_file_read_at(tkm_output_file(shard->data), batch->ids_offset + done * id_size,
+                                 ids, count * id_size, error));
+        label(labels, ids, trained + done, count, id_size);
+        TKM_TRY(tkm_output_write(shard->data, offset + done * size, labels, count * size, error));
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_labels_write(const tkm_closing_batch *batch, uint64_t offset, tkm_error *error) {
+    const tkm_shard *shard = batch->shard;
+    size_t tokens = tkm_closing_count(batch, TKM_PER_TOKEN), size = label_size(shard->layout),
+           held = 0;
+    for (const tkm_label_piece *piece = shard->labels; piece; piece = piece->next)
+        held += piece->count;
+    if (held == tokens) {
+        for (const tkm_label_piece *piece = shard->labels; piece; piece = piece->next)
+            TKM_TRY(tkm_output_write(shard->data, offset + piece->first * size, piece->labels,
+                                     piece->count * size, error));
+        return TKM_OK;
+    }
+    uint64_t *memory = malloc(sizeof *memory * 2 * BLOCK_TOKENS + tokens);
+    tkm_status status =
+        memory ? write_from_file(batch, offset, memory, error) : tkm_fail_memory(error);
     free(memory);
     return status;
 }
 
 tkm_status tkm_labels_count(const tkm_shard *shard, uint64_t *trained, tkm_error *error) {
     uint8_t flags[BLOCK_TOKENS];
-    *trained = 0;
+    *trained = shard->layout->trains_all ? shard->tokens - shard->sequences : 0;
+    if (shard->layout->trains_all) return TKM_OK;
     for (uint64_t done = 0; done < shard->tokens; done += BLOCK_TOKENS) {
         size_t count = TKM_MIN(shard->tokens - done, BLOCK_TOKENS);
         TKM_TRY(tkm_file_read_at(&shard->scratch[TKM_SCRATCH_TRAINED], done, flags, count, error));

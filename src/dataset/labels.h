@@ -1,17 +1,30 @@
 /* The labels column: each id again, or -100 where it is not to be learnt. Its place in a file is
- * known only once its batch is complete, so a byte for each token waits in a scratch file. */
+ * known only once its batch is complete, so it waits in memory. A batch that another process began
+ * gets its labels from the ids in the file. */
 #ifndef TKM_DATASET_LABELS_H
 #define TKM_DATASET_LABELS_H
 
-#include "dataset/format.h"
+#include "dataset/closing.h"
+#include "dataset/cursor.h"
 
-/* Some tokens of a shard, and where their two columns begin in its data file. */
-typedef struct tkm_label_range {
-    uint64_t first_token, tokens;
-    uint64_t ids_at, labels_at;
-} tkm_label_range;
+/* The labels of one stretch. */
+struct tkm_label_piece {
+    tkm_label_piece *next;
+    uint64_t batch_first_row; /* In the split. */
+    uint64_t first, count;    /* Its tokens, in that batch. */
+    _Alignas(uint64_t) char labels[];
+};
 
-tkm_status tkm_labels_write(const tkm_shard *shard, tkm_label_range range, tkm_error *error);
+/* NULL when memory runs out. The run has no `lead`. */
+tkm_label_piece *tkm_label_piece_new(const tkm_dataset_layout *layout, const tkm_placed_rows *run,
+                                     const tkm_stretch *stretch);
+
+/* Moves one batch's pieces from `*list` to a list of their own. */
+tkm_label_piece *tkm_label_pieces_take(tkm_label_piece **list, uint64_t batch_first_row);
+void tkm_label_pieces_free(tkm_label_piece *list);
+
+/* Writes the batch's labels at `offset`. Its shard has no pieces of other batches. */
+tkm_status tkm_labels_write(const tkm_closing_batch *batch, uint64_t offset, tkm_error *error);
 
 /* How many of the shard's labels are not -100. */
 tkm_status tkm_labels_count(const tkm_shard *shard, uint64_t *trained, tkm_error *error);

@@ -14,8 +14,9 @@ typedef struct tkm_dataset_layout {
     bool attention_mask;
     bool sha256;
     bool labels, seq_lengths;
-    bool pairs; /* A row is a prompt, a chosen and a rejected reply, each in its own column. */
-    bool trace; /* Each shard gets a file that says where its ids came from. */
+    bool pairs;      /* A row is a prompt, a chosen and a rejected reply, each in its own column. */
+    bool trains_all; /* The only labels that are -100 are each sequence's first. */
+    bool trace;      /* Each shard gets a file that says where its ids came from. */
 } tkm_dataset_layout;
 
 /* Fills in the defaults, and refuses what the format cannot hold. */

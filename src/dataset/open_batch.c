@@ -1,10 +1,11 @@
 /* Closing each batch of a shard as soon as its ids are written, by whichever thread comes last. The
  * file then has no gaps behind the writers, so its blocks are digested as they fill, and not read
  * again by one thread at the shard's end. */
+#include "dataset/labels.h"
 #include "dataset/shard.h"
 
 static bool closes_batches(const tkm_dataset_layout *layout) {
-    return tkm_format_of(layout)->close_batch && !tkm_layout_reads_ids_back(layout);
+    return tkm_format_of(layout)->close_batch && !layout->pairs;
 }
 
 tkm_batch_start tkm_first_open_batch(const tkm_dataset_layout *layout, const tkm_write_cursor *at) {
@@ -49,6 +50,7 @@ static tkm_status count(const tkm_writer *writer, tkm_open_shard *shard, const t
     }
     if (batch->written != batch->total) return TKM_OK;
     *so_far = shard->files;
+    so_far->labels = tkm_label_pieces_take(&shard->files.labels, at->batch_first_row);
     so_far->rows = batch->end_row;
     so_far->sequences = batch->end_sequence;
     *batch = shard->batches.data[--shard->batches.size];
@@ -63,6 +65,8 @@ tkm_status tkm_shard_count_in_batch(tkm_writer *writer, tkm_open_shard *shard,
     tkm_status status = count(writer, shard, stretch, &so_far, error);
     pthread_mutex_unlock(&writer->lock);
     if (!so_far.layout) return status;
-    return tkm_format_of(&writer->layout)
-        ->close_batch(&so_far, tkm_first_open_batch(&writer->layout, &stretch->at), error);
+    status = tkm_format_of(&writer->layout)
+                 ->close_batch(&so_far, tkm_first_open_batch(&writer->layout, &stretch->at), error);
+    tkm_label_pieces_free(so_far.labels);
+    return status;
 }

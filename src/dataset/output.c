@@ -140,6 +140,10 @@ tkm_status tkm_output_write(tkm_output *output, uint64_t offset, const void *dat
     return TKM_OK;
 }
 
+tkm_status tkm_output_flush(tkm_output *output, tkm_error *error) {
+    return output->queue ? tkm_write_queue_flush(output->queue, &output->file, error) : TKM_OK;
+}
+
 tkm_status tkm_output_end(tkm_output *output, uint64_t size, tkm_error *error) {
     if (output->queue) {
         TKM_TRY(tkm_write_queue_flush(output->queue, &output->file, error));

@@ -28,6 +28,9 @@ const tkm_file *tkm_output_file(const tkm_output *output);
 tkm_status tkm_output_write(tkm_output *output, uint64_t offset, const void *data, size_t size,
                             tkm_error *error);
 
+/* Makes all that was written readable through tkm_output_file(). */
+tkm_status tkm_output_flush(tkm_output *output, tkm_error *error);
+
 /* Gives the file its final size, and starts the disk on the rest of it. */
 tkm_status tkm_output_end(tkm_output *output, uint64_t size, tkm_error *error);
 

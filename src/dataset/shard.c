@@ -16,7 +16,7 @@ static uint64_t scratch_size(const tkm_dataset_layout *layout, size_t kind, uint
                              uint64_t tokens, uint64_t sequences, uint64_t spans) {
     if (kind == TKM_SCRATCH_SPANS) return layout->trace ? sizeof(tkm_stored_span) * spans : 0;
     if (kind == TKM_SCRATCH_ROW_ENDS) return layout->row_length ? 0 : sizeof(uint64_t) * rows;
-    if (kind == TKM_SCRATCH_TRAINED) return layout->labels || layout->pairs ? tokens : 0;
+    if (kind == TKM_SCRATCH_TRAINED) return tkm_layout_stores_trained(layout) ? tokens : 0;
     if (kind == TKM_SCRATCH_IDS)
         return layout->pairs ? tokens * tkm_id_type_size(layout->id_type) : 0;
     return layout->seq_lengths ? sizeof(tkm_sequence) * sequences : 0;
@@ -96,6 +96,7 @@ static void free_shard(tkm_open_shard *shard) {
     for (size_t kind = 0; kind < TKM_SCRATCH_KINDS; kind++)
         tkm_file_close(&shard->files.scratch[kind]);
     free(shard->batches.data);
+    tkm_label_pieces_free(shard->files.labels);
     free(shard);
 }
 
@@ -187,7 +188,7 @@ tkm_status tkm_shard_write(tkm_open_shard *shard, const tkm_placed_rows *run,
     const tkm_dataset_layout *layout = shard->files.layout;
     uint64_t first = stretch->at.tokens - stretch->at.shard_first_token;
     TKM_TRY(write_ids(&shard->files, run, stretch, error));
-    if (stretch->tokens > 0 && (layout->labels || layout->pairs))
+    if (stretch->tokens > 0 && tkm_layout_stores_trained(layout))
         TKM_TRY(tkm_file_write_at(&shard->files.scratch[TKM_SCRATCH_TRAINED], first,
                                   run->trained + stretch->first_token, stretch->tokens, error));
     if (layout->seq_lengths) TKM_TRY(tkm_sequences_store(&shard->files, run, stretch, error));

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/thread.h"
+#include "dataset/labels.h"
 #include "dataset/shard.h"
 #include "dataset/trace/spans.h"
 
@@ -79,10 +80,10 @@ tkm_status tkm_writer_name_input(tkm_writer *writer, const char *source, const c
     return tkm_input_names_add(&writer->input_names, source, file, error);
 }
 
-/* A file that is read again, for its labels or its SHA-256, is better left in the page cache. */
+/* A file that is written at its end, for pairs, or read again, for its SHA-256, is better left in
+ * the page cache. */
 tkm_status tkm_writer_use_buffers(tkm_writer *writer, size_t count, tkm_error *error) {
-    if (count == 0 || tkm_layout_reads_ids_back(&writer->layout) || writer->layout.sha256)
-        return TKM_OK;
+    if (count == 0 || writer->layout.pairs || writer->layout.sha256) return TKM_OK;
     return tkm_write_queue_new(count, &writer->queue, error);
 }
 
@@ -137,6 +138,18 @@ static tkm_status close_shard(tkm_writer *writer, tkm_open_shard *shard, tkm_err
     return TKM_OK;
 }
 
+static tkm_status keep_labels(tkm_writer *writer, tkm_open_shard *shard, const tkm_placed_rows *run,
+                              const tkm_stretch *stretch, tkm_error *error) {
+    if (stretch->tokens == 0) return TKM_OK;
+    tkm_label_piece *piece = tkm_label_piece_new(&writer->layout, run, stretch);
+    if (!piece) return tkm_fail_memory(error);
+    pthread_mutex_lock(&writer->lock);
+    piece->next = shard->files.labels;
+    shard->files.labels = piece;
+    pthread_mutex_unlock(&writer->lock);
+    return TKM_OK;
+}
+
 tkm_status tkm_writer_write(tkm_writer *writer, size_t split, const tkm_write_cursor *at,
                             const tkm_placed_rows *run, tkm_error *error) {
     tkm_run_walk walk = {&writer->layout, run, *at};
@@ -145,6 +158,7 @@ tkm_status tkm_writer_write(tkm_writer *writer, size_t split, const tkm_write_cu
         tkm_open_shard *shard;
         TKM_TRY(tkm_shard_get(writer, split, stretch.at.shard, &shard, error));
         TKM_TRY(tkm_shard_write(shard, run, &stretch, error));
+        if (writer->layout.labels) TKM_TRY(keep_labels(writer, shard, run, &stretch, error));
         TKM_TRY(tkm_shard_count_in_batch(writer, shard, &stretch, error));
         if (count_written(writer, shard, &stretch)) TKM_TRY(close_shard(writer, shard, error));
     }

@@ -29,7 +29,8 @@ static uint64_t bytes_per_thread(const tkm_pack *job) {
 size_t tkm_write_buffer_count(const tkm_pack *job) {
     uint64_t limit = job->options.memory;
     if (limit > 0 && limit < TKM_GIB) return 0;
-    return TKM_MIN(4 + job->encoding.threads / 2, (size_t)32);
+    /* A batch's labels follow its ids, so twice as many blocks are unfinished at once. */
+    return TKM_MIN(4 + job->encoding.threads / 2, (size_t)32) * (job->layout.labels ? 2 : 1);
 }
 
 tkm_status tkm_memory_fit(tkm_pack *job, tkm_error *error) {

@@ -92,7 +92,8 @@ typedef struct source_file {
 /* The hub's cache stores files of equal content once, which makes them as good as one file here. */
 static int compare_files(const source_file *a, const source_file *b) {
     if (a->entry->device != b->entry->device) return a->entry->device < b->entry->device ? -1 : 1;
-    return (a->entry->inode > b->entry->inode) - (a->entry->inode < b->entry->inode);
+    if (a->entry->inode != b->entry->inode) return a->entry->inode < b->entry->inode ? -1 : 1;
+    return (a->entry->member > b->entry->member) - (a->entry->member < b->entry->member);
 }
 
 static int compare_files_then_sources(const void *one, const void *other) {

@@ -146,6 +146,7 @@ static tkm_status settle_columns(tkm_pack *job, tkm_error *error) {
     layout->labels = options->chat || (is_fitted && !job->shape.is_padded && !options->no_labels);
     job->shape.has_label_bits = options->chat != 0;
     job->shape.has_labels = layout->labels;
+    layout->trains_all = layout->labels && !options->chat;
     return TKM_OK;
 }
 

@@ -121,10 +121,10 @@ static node *in_turn(const tkm_pipeline *self) {
 static void place(tkm_pipeline *self, node *item) {
     if (item->status == TKM_OK && self->feed.ops->place)
         item->status = self->feed.ops->place(self->feed.self, &item->slot, &item->error);
+    tkm_tally_add(&self->interval->flow->tally, &item->slot.batch);
     if (item->status == TKM_OK && self->sink.ops->place)
         item->status = self->sink.ops->place(self->sink.self, &item->slot, &item->error);
     fail(self, item->status, &item->error);
-    tkm_tally_add(&self->interval->flow->tally, &item->slot.batch);
     enqueue(&self->placed, item);
 }
 

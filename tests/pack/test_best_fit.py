@@ -8,6 +8,7 @@ import random
 import numpy as np
 import pyarrow as pa
 import pytest
+from cluster.planning import plan, run_plan
 from pack.packing import EOS, contents, manifest, pack, random_texts, rows, write_jsonl
 from support import corpus_file, run_tokenmill, tokenizer_folder
 
@@ -216,3 +217,29 @@ def test_inspect_shows_the_columns_and_counts(tmp_path):
     facts = json.loads(run_tokenmill("inspect", tmp_path / "out", "--json").stdout)
     assert facts["samples"][0]["seq_lengths"] == [4, 4]
     assert facts["samples"][0]["labels"] == [IGNORED, *b"ne", EOS, IGNORED, *b"wo", EOS]
+
+
+@pytest.mark.parametrize("is_chat", [False, True])
+def test_labels_of_a_batch_that_another_process_began(tmp_path, quick_sync, is_chat):
+    texts = [f"{n} " * (n % 400) for n in range(4000)]
+    source = write_jsonl(tmp_path / "in.jsonl", texts)
+    flags = ["--packing", "best-fit", "--length", 4096]
+    if is_chat:
+        turns = [
+            [{"role": role, "content": text[::2]} for role in ("user", "assistant")]
+            for text in texts
+        ]
+        source.write_text("".join(json.dumps({"messages": chat}) + "\n" for chat in turns))
+        template = "{% for m in messages %}{{ m.role }}: {{ m.content }}{{ eos_token }}{% endfor %}"
+        (tmp_path / "t.jinja").write_text(template)
+        flags += ["--chat", "--chat-template", tmp_path / "t.jinja"]
+    pack(source, tmp_path / "whole", *flags, env=quick_sync)
+    run_tokenmill("verify", tmp_path / "whole")
+    often = quick_sync | {"TOKENMILL_CHUNK_BYTES": "90000", "TOKENMILL_CHECKPOINT_BYTES": "300000"}
+    kill = {"FAULT_KIND": "kill", "FAULT_AFTER_BYTES": "20000000"}
+    pack(source, tmp_path / "resumed", *flags, "-j", 1, env=often | kill, status=-9)
+    assert "resumed after" in pack(source, tmp_path / "resumed", *flags, env=often).stderr
+    plan(tmp_path / "planned", 2, source, "-t", "bytes", *flags, env=quick_sync)
+    run_plan(tmp_path / "planned", env=quick_sync)
+    for name in ("resumed", "planned"):
+        assert contents(tmp_path / name) == contents(tmp_path / "whole")

@@ -1,7 +1,8 @@
 #include "pack/rows/row_ids.h"
 
 typedef struct gathering {
-    tkm_bytes lead, batch;
+    const tkm_row_ids *waited;
+    tkm_bytes batch;
     size_t width;
     char *to;
 } gathering;
@@ -16,11 +17,19 @@ static void put_id(gathering *self, uint64_t id) {
     put(self, &id, self->width);
 }
 
+/* The stream lies in a few buffers: the lead, those that were kept, and the batch. */
 static void put_tokens(gathering *self, uint64_t start, uint64_t count) {
-    size_t begin = start * self->width, end = begin + count * self->width, lead = self->lead.size;
-    if (begin < lead) put(self, self->lead.data + begin, TKM_MIN(end, lead) - begin);
-    begin = TKM_MAX(begin, lead);
-    if (begin < end) put(self, self->batch.data + (begin - lead), end - begin);
+    const tkm_buffer_list *kept = &self->waited->kept;
+    size_t skipped = start * self->width, wanted = count * self->width;
+    for (size_t i = 0; wanted > 0; i++) {
+        tkm_bytes from = i == 0            ? tkm_buffer_bytes(&self->waited->lead)
+                         : i <= kept->size ? tkm_buffer_bytes(&kept->data[i - 1])
+                                           : self->batch;
+        size_t begin = TKM_MIN(skipped, from.size), size = TKM_MIN(wanted, from.size - begin);
+        put(self, from.data + begin, size);
+        skipped -= begin;
+        wanted -= size;
+    }
 }
 
 static void gather_framed(gathering *self, const tkm_row_shape *shape, size_t rows) {
@@ -44,7 +53,7 @@ static void gather_fitted(gathering *self, const tkm_row_shape *shape,
 static tkm_status gather(tkm_row_ids *self, const tkm_row_shape *shape, tkm_bytes batch,
                          tkm_buffer *gathered, tkm_error *error) {
     TKM_TRY(TKM_RESERVE(gathered, self->run.count * shape->width, error));
-    gathering rows = {tkm_buffer_bytes(&self->lead), batch, shape->width, gathered->data};
+    gathering rows = {self, batch, shape->width, gathered->data};
     if (shape->packing == TKM_PACK_CONCAT) put_tokens(&rows, 0, self->run.count);
     if (shape->packing == TKM_PACK_FRAMED) gather_framed(&rows, shape, self->run.row_count);
     if (shape->packing == TKM_PACK_BEST_FIT) gather_fitted(&rows, shape, &self->fitted);
@@ -99,6 +108,7 @@ void tkm_row_ids_free(tkm_row_ids *self) {
     tkm_fitted_rows_free(&self->fitted);
     tkm_run_spans_free(&self->spans);
     tkm_buffer_free(&self->lead);
+    tkm_buffer_list_free(&self->kept);
     tkm_buffer_free(&self->plain_ids);
     tkm_buffer_free(&self->trained);
 }

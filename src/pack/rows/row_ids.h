@@ -9,7 +9,8 @@ typedef struct tkm_row_ids {
     tkm_placed_rows run;    /* Placing sets all but its `ids` and `trained`. */
     tkm_fitted_rows fitted; /* For best-fit. */
     tkm_run_spans spans;
-    tkm_buffer lead; /* The ids that waited; the batch's follow them. */
+    tkm_buffer lead;      /* The ids that waited; the batch's come after. */
+    tkm_buffer_list kept; /* More that waited, between those two. */
     tkm_buffer plain_ids, trained;
 } tkm_row_ids;
 

@@ -4,6 +4,9 @@
 
 #include "pack/rows/row_ids.h"
 
+/* A smaller batch is copied, so that a window lies in few buffers. */
+#define LEAST_KEPT_BYTES (64 * TKM_KIB)
+
 typedef struct slot_state {
     tkm_write_cursor at;
     tkm_row_ids rows;
@@ -57,15 +60,40 @@ static void move_remainder(tkm_rows *self, tkm_row_ids *rows) {
     tkm_buffer spare = rows->lead;
     rows->lead = self->remainder;
     self->remainder = (tkm_buffer){spare.data, 0, spare.capacity};
+    tkm_buffer_list empty = rows->kept;
+    rows->kept = self->kept;
+    self->kept = empty;
+}
+
+/* The buffers that a slot's last rows were made from are free once the slot comes round again. */
+static tkm_status take_back(tkm_rows *self, tkm_buffer_list *used, tkm_error *error) {
+    for (; used->size > 0; used->size--)
+        TKM_TRY(TKM_PUSH(
+            &self->spare, error,
+            (tkm_buffer){used->data[used->size - 1].data, 0, used->data[used->size - 1].capacity}));
+    return TKM_OK;
+}
+
+static tkm_status keep_buffer(tkm_rows *self, tkm_buffer *ids, tkm_error *error) {
+    TKM_TRY(TKM_PUSH(&self->kept, error, *ids));
+    *ids = self->spare.size > 0 ? self->spare.data[--self->spare.size] : (tkm_buffer){0};
+    return TKM_OK;
 }
 
 /* Copies only the ids that must wait: the rest is left to the parallel step. */
-static tkm_status hold_back(tkm_rows *self, tkm_bytes ids, tkm_row_ids *rows, tkm_error *error) {
+static tkm_status hold_back(tkm_rows *self, tkm_buffer *batch, tkm_row_ids *rows,
+                            tkm_error *error) {
+    tkm_bytes ids = tkm_buffer_bytes(batch);
     if (rows->run.count > 0) {
         move_remainder(self, rows);
         ids = tkm_bytes_slice(ids, ids.size - self->waiting * self->shape.width, ids.size);
+    } else if (self->shape.packing == TKM_PACK_BEST_FIT && ids.size >= LEAST_KEPT_BYTES &&
+               ids.size >= batch->capacity / 4) {
+        return keep_buffer(self, batch, error);
     }
-    return tkm_buffer_append(&self->remainder, ids.data, ids.size, error);
+    tkm_buffer *last =
+        self->kept.size > 0 ? &self->kept.data[self->kept.size - 1] : &self->remainder;
+    return tkm_buffer_append(last, ids.data, ids.size, error);
 }
 
 static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
@@ -73,10 +101,11 @@ static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
     const tkm_token_batch *batch = &slot->batch;
     slot_state *state = slot->sink_state;
     tkm_stream_part part = {0, batch->ends.data, batch->ends.size, tkm_token_batch_tokens(batch)};
+    TKM_TRY(take_back(self, &state->rows.kept, error));
     if (self->is_traced)
         TKM_TRY(tkm_waiting_spans_add(&self->waiting_spans, batch, self->position, error));
     TKM_TRY(advance(self, part, state, error));
-    return hold_back(self, tkm_buffer_bytes(&batch->ids), &state->rows, error);
+    return hold_back(self, &slot->batch.ids, &state->rows, error);
 }
 
 typedef struct bounds {
@@ -192,7 +221,22 @@ void tkm_rows_restart(tkm_rows *rows, tkm_write_cursor cursor, uint64_t token) {
     rows->waiting = 0;
 }
 
+void tkm_buffer_list_free(tkm_buffer_list *list) {
+    for (size_t i = 0; i < list->size; i++) tkm_buffer_free(&list->data[i]);
+    free(list->data);
+    *list = (tkm_buffer_list){0};
+}
+
+tkm_status tkm_rows_join_waiting(tkm_rows *rows, tkm_error *error) {
+    for (size_t i = 0; i < rows->kept.size; i++)
+        TKM_TRY(tkm_buffer_append(&rows->remainder, rows->kept.data[i].data,
+                                  rows->kept.data[i].size, error));
+    return take_back(rows, &rows->kept, error);
+}
+
 void tkm_rows_free(tkm_rows *rows) {
+    tkm_buffer_list_free(&rows->kept);
+    tkm_buffer_list_free(&rows->spare);
     tkm_buffer_free(&rows->remainder);
     free(rows->window.lengths.data);
     rows->window = (tkm_window_state){0};

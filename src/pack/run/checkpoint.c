@@ -18,6 +18,7 @@ tkm_status tkm_rows_transfer(tkm_transfer *self, tkm_rows *rows) {
     TKM_TRANSFER(self, rows->window.is_cut);
     TKM_TRANSFER(self, rows->window.cut_documents);
     TKM_TRANSFER_ARRAY(self, &rows->window.lengths);
+    TKM_TRY(tkm_rows_join_waiting(rows, self->error));
     TKM_TRANSFER_ARRAY(self, &rows->remainder);
     TKM_TRANSFER_ARRAY(self, &rows->waiting_spans.spans);
     TKM_TRANSFER(self, rows->waiting_spans.is_inside_document);

@@ -129,12 +129,6 @@ static tkm_status find_finished(tkm_session *session, bool *is_finished, tkm_err
     return status;
 }
 
-static tkm_status start_afresh(tkm_session *session, tkm_error *error) {
-    TKM_TRY(tkm_session_reset(session, error));
-    TKM_TRY(tkm_staging_clear(&session->staging, error));
-    return tkm_session_open_files(session, error);
-}
-
 static tkm_status resume_or_start(tkm_session *session, tkm_error *error) {
     if (tkm_staging_has_checkpoint(&session->staging)) {
         TKM_TRY(tkm_session_reset(session, error));
@@ -145,7 +139,9 @@ static tkm_status resume_or_start(tkm_session *session, tkm_error *error) {
                  "starting over, and discarding the unfinished work in %s: %s",
                  session->staging.folder, error->message);
     }
-    return start_afresh(session, error);
+    TKM_TRY(tkm_session_reset(session, error));
+    TKM_TRY(tkm_staging_clear(&session->staging, error));
+    return tkm_session_open_files(session, error);
 }
 
 static tkm_status refuse_empty(const tkm_session *session, size_t index, tkm_error *error) {
@@ -188,13 +184,6 @@ static void warn_of_inputs(const tkm_session *session) {
 static tkm_status fill_alone(tkm_session *session, void *context, tkm_error *error) {
     (void)context;
     TKM_TRY(resume_or_start(session, error));
-    tkm_status status = tkm_session_work(session, error);
-    if (!session->tail.was_missed) return status;
-    tkm_warn(session->job->options.warn, session->job->options.context, "%s", error->message);
-    tkm_tail_state found = {.is_known = true, .documents_before = session->tail.documents_before};
-    TKM_TRY(start_afresh(session, error));
-    session->tail = found;
-    session->job->result.resumed_bytes = 0;
     return tkm_session_work(session, error);
 }
 

@@ -50,7 +50,7 @@ static tkm_status run_as_one_task(tkm_session *session, tkm_phase phase, tkm_err
     return tkm_checkpoint_save(session, error);
 }
 
-tkm_status tkm_session_work(tkm_session *session, tkm_error *error) {
+static tkm_status run_phases(tkm_session *session, tkm_error *error) {
     tkm_pack *job = session->job;
     tkm_task_cut everything[] = {{0}, {job->sources.size}};
     tkm_task_plan plan = {job, {everything, TKM_COUNT(everything)}, session->staging.scratch};
@@ -63,4 +63,18 @@ tkm_status tkm_session_work(tkm_session *session, tkm_error *error) {
     }
     session->plan = NULL;
     return status;
+}
+
+/* A run that wrote some of a held-out tail into rows starts over; see order/tail.h. */
+tkm_status tkm_session_work(tkm_session *session, tkm_error *error) {
+    tkm_status status = run_phases(session, error);
+    if (!session->tail.was_missed) return status;
+    tkm_warn(session->job->options.warn, session->job->options.context, "%s", error->message);
+    tkm_tail_state found = {.is_known = true, .documents_before = session->tail.documents_before};
+    TKM_TRY(tkm_session_reset(session, error));
+    TKM_TRY(tkm_staging_clear(&session->staging, error));
+    TKM_TRY(tkm_session_open_files(session, error));
+    session->tail = found;
+    session->job->result.resumed_bytes = 0;
+    return run_phases(session, error);
 }
