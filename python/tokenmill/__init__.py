@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tokenmill.data._collator import Collator as Collator
     from tokenmill.data._dataset import Dataset as Dataset
     from tokenmill.data._dataset import open_dataset as open_dataset
+    from tokenmill.data._isolation import check_documents_apart as check_documents_apart
     from tokenmill.data._replay import Replay as Replay
     from tokenmill.generation._backend import AudioBackend as AudioBackend
     from tokenmill.generation._backend import Backend as Backend
@@ -78,6 +79,7 @@ _HOMES = {
     "Tokenizer": "tokenizer._tokenizer",
     "TokenmillWarning": "_callbacks",
     "TorchBackend": "generation._torch_backend",
+    "check_documents_apart": "data._isolation",
     "count": "packing._count",
     "generate": "generation._generate",
     "open_dataset": "data._dataset",

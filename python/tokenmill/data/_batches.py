@@ -148,13 +148,32 @@ class Batches:
         self.step = state["step"]
 
 
-def stacker(return_tensors: str | None) -> Callable[[list[Row]], dict[str, Any]]:
+def _padded(rows: list[Row], pad_id: int) -> list[Row]:
+    """Rows with labels, padded on the right to the longest, with an attention mask."""
+    length = max(len(row["input_ids"]) for row in rows)
+    fillers = {"input_ids": pad_id, "labels": -100, "attention_mask": 0}
+    return [
+        {
+            key: np.pad(values, (0, length - len(values)), constant_values=fillers[key])
+            for key, values in ({"attention_mask": np.ones_like(row["input_ids"])} | row).items()
+        }
+        for row in rows
+    ]
+
+
+def stacker(
+    return_tensors: str | None, pad_id: int | None = None
+) -> Callable[[list[Row]], dict[str, Any]]:
+    """Stacks rows of one length. With `pad_id`, it first pads them to that."""
     kind = framework(return_tensors)
 
     def stack(rows: list[Row]) -> dict[str, Any]:
+        if pad_id is not None:
+            rows = _padded(rows, pad_id)
         for key in rows[0]:
             if len({len(row[key]) for row in rows}) > 1:
-                raise ValueError(f"the rows of {key} differ in length; pass collate=tok.pad")
+                way = "collate=tok.pad" if key == "input_ids" else "a collate function that pads"
+                raise ValueError(f"the rows of {key} differ in length; pass {way}")
         return {key: to_tensors(np.stack([row[key] for row in rows]), kind) for key in rows[0]}
 
     return stack

@@ -12,6 +12,7 @@ from tokenmill import _native
 from tokenmill._arguments import choose, position
 from tokenmill._sources import StrPath
 from tokenmill.data._batches import Batches, BatchSampler, Row, stacker
+from tokenmill.data._collator import Collator
 from tokenmill.tokenizer._request import TensorKind
 
 
@@ -90,7 +91,8 @@ class Dataset:
     ) -> Batches:
         """One rank's batches, in the order of a BatchSampler with these arguments.
 
-        A batch is a dict of stacked tensors, or what `collate` makes of the list of rows.
+        A batch is a dict of stacked tensors, or what `collate` makes of the list of rows. Best-fit
+        rows go through `Collator`, and conversations of different lengths are padded and masked.
         """
         if collate is not None and return_tensors is not None:
             raise TypeError("give collate or return_tensors, since collate makes the tensors")
@@ -105,7 +107,15 @@ class Dataset:
             drop_last=drop_last,
         )
         identity = f"{self.split}:{self._digest}"
-        return Batches(self.__getitem__, identity, sampler, collate or stacker(return_tensors))
+        return Batches(self.__getitem__, identity, sampler, collate or self._collate(return_tensors))
+
+    def _collate(self, return_tensors: TensorKind | None) -> Callable[[list[Row]], Any]:
+        if "seq_lengths" in self.columns:
+            return Collator(return_tensors=return_tensors)
+        if "labels" not in self.columns or self.row_length:
+            return stacker(return_tensors)
+        # The mask hides the padding, so any id serves where the tokenizer has no PAD.
+        return stacker(return_tensors, self.manifest["vocabulary"].get("pad_token_id") or 0)
 
     @property
     def _digest(self) -> str:

@@ -18,6 +18,7 @@ Input = tuple[bytes | None, object]
 _CHUNK_BYTES = 256 * 1024
 _CHUNK_DOCUMENTS = 8192
 _DATASET_BATCH_ROWS = 1024
+_JUDGED_ROWS = 100
 _LONGEST_PATH = 4096
 _ADDRESS = re.compile(r"(hf|s3|gs|az)://\S+")
 _DATA_NAME = re.compile(r"[^\n]*\.(jsonl?|ndjson|[ct]sv|txt|parquet|arrow)(\.\w+)?", re.IGNORECASE)
@@ -43,6 +44,8 @@ class InputReader:
             return ((os.fsencode(given), None),)
         if _is_dataset(given):
             return (self._dataset(given),)
+        if _holds_nested_messages(given):
+            return (self._documents(_records_of(given)),)
         if hasattr(given, "__arrow_c_stream__"):
             return ((None, given.__arrow_c_stream__()),)
         if hasattr(given, "__arrow_c_array__"):
@@ -105,6 +108,41 @@ class InputReader:
 def _is_dataset(value: object) -> bool:
     datasets = sys.modules.get("datasets")
     return isinstance(value, getattr(datasets, "Dataset", ()))
+
+
+def _holds_nested_messages(value: object) -> bool:
+    """Whether it is a pandas DataFrame with messages or tools in its cells. Arrow would give all
+    their objects one type, which turns 1 into 1.0 beside a 1.5, and reorders their keys.
+    """
+    frame: Any = value
+    if not isinstance(value, getattr(sys.modules.get("pandas"), "DataFrame", ())):
+        return False
+    cells = (
+        cell
+        for _, column in frame.items()
+        if column.dtype == object
+        for cell in column.dropna().head(_JUDGED_ROWS)
+    )
+    return any(map(_is_message_or_tool_list, cells))
+
+
+def _is_message_or_tool_list(cell: Any) -> bool:
+    is_list = isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) == 1
+    first = cell[0] if is_list and len(cell) > 0 else cell
+    keys = ("role", "from", "function", "parameters")
+    return isinstance(first, Mapping) and any(key in first for key in keys)
+
+
+def _records_of(frame: Any) -> Iterator[dict[str, Any]]:
+    """A DataFrame's rows. pandas marks an empty cell with NaN, where JSON leaves the field out."""
+    names = list(map(str, frame.columns))
+    missing = frame.isna().itertuples(index=False, name=None)
+    for row, gaps in zip(frame.itertuples(index=False, name=None), missing, strict=True):
+        yield {
+            name: cell.isoformat() if hasattr(cell, "isoformat") else cell
+            for name, cell, is_gap in zip(names, row, gaps, strict=True)
+            if not is_gap
+        }
 
 
 def _is_input(item: object) -> bool:
