@@ -11,7 +11,7 @@ static bool is_other_than(const char *choice, const char *allowed) {
 
 static tkm_status check_pairs(tkm_pack_options *options, tkm_error *error) {
     if (is_other_than(options->packing, "documents") || options->attention_mask ||
-        tkm_option_given(options->values, "train_on"))
+        is_other_than(options->train_on, "assistant"))
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "with --preference each pair is a row, with no labels or mask; leave "
                         "--packing, --train-on and --attention-mask out");

@@ -4,6 +4,9 @@
 
 #include "job/job.h"
 
+/* A term of the contract. Raise it with any change that gives some record other ids or labels. */
+enum { TKM_CHAT_RULES = 2 };
+
 /* Refuses options that do not go with `chat`, and fills in its defaults. */
 tkm_status tkm_chat_settings_check(tkm_pack_options *options, tkm_error *error);
 

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "job/chat_settings.h"
 #include "job/json_chain.h"
 #include "job/splits.h"
 #include "job/stages.h"
@@ -76,6 +77,7 @@ static json_t *with_chat(json_t *terms, const tkm_pack_options *options) {
         template = json_string(
             tkm_digest_hex(tkm_digest_bytes(tkm_bytes_of(options->chat_template))).text);
     terms = with(terms, "chat", json_true());
+    terms = with(terms, "chat_rules", json_integer(TKM_CHAT_RULES));
     terms = with(terms, "train_on", json_string(options->train_on));
     terms = with(terms, "chat_template", template);
     terms = with(terms, "chat_template_name", json_pack("s?", options->chat_template_name));

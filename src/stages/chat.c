@@ -40,8 +40,7 @@ static tkm_status open_chat(const tkm_stage_context *context, void **self, tkm_e
     if (!context->chat) return TKM_OK;
     chat_stage *stage = *self = malloc(sizeof *stage);
     if (!stage) return tkm_fail_memory(error);
-    const tkm_option_values *values =
-        context->options ? context->options : &(tkm_option_values){tkm_option_at};
+    const tkm_option_values *values = context->options;
     const char *overlong =
         tkm_option_given(values, "overlong") ? tkm_option_text(values, "overlong") : "";
     size_t length = tkm_option_count(values, "length");

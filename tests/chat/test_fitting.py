@@ -30,7 +30,7 @@ THOUGHT = [user("a"), assistant("b", reasoning="Hm")]
         ("mistralai-Ministral-3-14B-Reasoning-2512", THOUGHT, "⟦[THINK]Hm[/THINK]b<|eos|>⟧"),
         ("Qwen-QwQ-32B", THOUGHT, "<think>\n⟦Hm\n</think>\n\nb<|im_end|>⟧"),
         ("deepseek-ai-DeepSeek-V3.2", THOUGHT, "<｜Assistant｜><think>⟦Hm</think>b<｜end▁of"),
-        ("Qwen-Qwen3-0.6B", [user("a"), assistant("End with </think>.")], "⟦End with </think>.<"),
+        ("Qwen-Qwen3-0.6B", [user("a"), assistant("End with </think>.")], "\n\nEnd with </think>.<"),
         ("trl/smolvlm", [user("a"), assistant("b")], "⟦b<end_of_utterance>⟧"),
         ("GLM-4.6", ROUND, "</tool_call><|observation|>⟧\n<tool_response>"),
         ("GLM-4.6", ROUND[:2], "</tool_call><|observation|>⟧"),
@@ -74,7 +74,7 @@ def test_reasoning_may_be_put_inline_or_dropped():
 
 def changes(output):
     """How many conversations the chat stage counted, by what it counted them for."""
-    counted = manifest(output)["sources"]["train"].get("changed", {}).get("chat", {})
+    counted = manifest(output)["sources"]["train"].get("stages", {}).get("chat", {}).get("changed", {})
     return {name: each["documents"] for name, each in counted.items()}
 
 

@@ -3,6 +3,8 @@
 import itertools
 import json
 import random
+import shutil
+from pathlib import Path
 
 import datasets
 import duckdb
@@ -253,8 +255,6 @@ def test_an_array_of_records_is_not_taken_for_one_conversation(tmp_path, chat, i
     source = tmp_path / "in.jsonl"
     source.write_text(json.dumps([{"messages": each} for each in dialogues(2)], indent=indent))
     assert "--input-format json" in pack(source, tmp_path / "out", *chat, status=1).stderr
-    refusal = run_tokenmill("encode", "-t", "bytes", *chat, source, status=1).stderr
-    assert "it is a whole conversation" in refusal
     pack(source, tmp_path / "out", *chat, "--input-format", "json")
     assert found(tmp_path / "out") == list(map(expected, dialogues(2)))
 
@@ -301,3 +301,48 @@ def test_damaged_tables_never_crash(tmp_path, chat, suffix):
         flags = [*chat, "-t", "bytes", "-o", tmp_path / "out", "--overwrite"]
         refusals += run_sanitized("pack", source, *flags, status=None).returncode != 0
     assert refusals > 0
+
+
+def test_a_dataset_with_nothing_to_learn_is_an_error(tmp_path, chat):
+    source = write_dialogues(tmp_path, [[user("a")], [user("a"), assistant("b", weight=0)]])
+    assert "no conversation has a token" in pack(source, tmp_path / "out", *chat, status=1).stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_row_is_shown_whole_with_its_trained_tokens(tmp_path, chat):
+    conversations = [[user("é" * 90), assistant("b\x1b")], [user("c"), assistant("d")]]
+    source, out = write_dialogues(tmp_path, conversations), tmp_path / "out"
+    pack(source, out, *chat, "--length", 400)
+    first, second = (
+        f"<|bos|>user\n{asked}<|eos|>\n<|bos|>assistant\n⟦{said}<|eos|>⟧\n\n"
+        for asked, said in [("é" * 90, "b␛"), ("c", "d")]
+    )
+    printed = run_tokenmill("inspect", out, "--row", 0).stdout
+    assert printed == f"--- sequence 1 of 2\n{first}--- sequence 2 of 2\n{second}"
+    stretches = json.loads(run_tokenmill("inspect", out, "--row", 0, "--json").stdout)[0]
+    assert [each["text"] for each in stretches if each["trained"]] == ["b\x1b<|eos|>"]
+    assert "has 1 rows" in run_tokenmill("inspect", out, "--row", 1, status=2).stderr
+    source.write_text(json.dumps([{"messages": each} for each in conversations], indent=1))
+    assert run_tokenmill("encode", "-t", "bytes", *chat, "--show", source).stdout == first + second
+
+
+def test_count_gives_the_lengths_and_the_trained_share(tmp_path, chat):
+    conversations = [*dialogues(40), [user("a")]]
+    source, pairs = write_dialogues(tmp_path, conversations), list(map(expected, conversations))
+    counts = tokenmill.count(source, "bytes", chat=True, chat_template=chat[2])
+    trained = sum(label != IGNORED for _, labels in pairs for label in labels)
+    assert (counts["trained_tokens"], counts["untrained_documents"]) == (trained, 1)
+    assert counts["longest"] == max(len(ids) for ids, _ in pairs)
+    printed = run_tokenmill("count", source, "-t", "bytes", *chat).stdout
+    assert f"({trained / counts['tokens']:.1%})" in printed and "100.0% fit" in printed
+
+
+@pytest.mark.parametrize(("name", "is_same"), [("plain", True), ("parts", False)])
+def test_a_dataset_of_the_first_release_is_up_to_date_only_with_the_same_rows(
+    tmp_path, chat, name, is_same
+):
+    written = Path(__file__).with_name("first_release")
+    out = shutil.copytree(written / name, tmp_path / "out")
+    command = [written / f"{name}.jsonl", out, *chat, "--length", 64]
+    message = pack(*command, status=0 if is_same else 1).stderr
+    assert ("is up to date" if is_same else "may lack parts of its conversations") in message

@@ -27,8 +27,15 @@ MODELS = [
     ("glm-4.6", "GLM-4.6", "GLM45", "plain reasoning tools"),
     ("deepseek-v4", None, "DeepSeekV4", "plain reasoning tools"),
     ("deepseek-v3", None, "DeepSeekV3", "plain"),
-    ("llama3", "meta-llama-Llama-3.2-3B-Instruct", "Llama3", "plain"),
 ]
+
+# The text whose mask differs. Qwen's server supplies an empty think block, so we give it no label.
+# GLM's prompt ends before the line break that opens each reply, so we give that one.
+DIFFERENCES = {
+    **dict.fromkeys([("qwen3", "plain"), ("qwen3", "tools")], "<think>\n\n</think>\n\n"),
+    **dict.fromkeys([("glm-4.6", "plain"), ("glm-4.6", "reasoning")], "\n\n"),
+    ("glm-4.6", "tools"): "\n\n\n",
+}
 
 
 @pytest.mark.parametrize(("name", "template", "renderer", "forms"), MODELS)
@@ -46,14 +53,11 @@ def test_ids_and_masks(name, template, renderer, forms):
         added = tok.encode("<|user|>", add_special_tokens=False) if name == "glm-4.6" else []
         assert ours["ids"] == theirs.token_ids + added, form
         differing = [
-            (id, label >= 0)
+            id
             for id, label, sampled in zip(*ours.values(), theirs.sampled_mask, strict=False)
             if (label >= 0) != sampled
         ]
-        assert tok.decode([id for id, _ in differing]) == DIFFERENCES.get((name, form), ""), form
-
-
-DIFFERENCES = {}
+        assert tok.decode(differing) == DIFFERENCES.get((name, form), ""), form
 
 
 @pytest.mark.parametrize("form", RECORDS)

@@ -95,9 +95,7 @@ static jinja_value clean_function(jinja_run *run, jinja_value function, tkm_isa 
     size_t base = run->stack.size;
     for (size_t i = 0; i < function.size; i++) {
         jinja_value key = function.items[2 * i], value = function.items[2 * i + 1];
-        if (value.kind == JINJA_NONE ||
-            (jinja_is_word(key, "type") && jinja_is_word(value, "function")))
-            continue;
+        if (jinja_is_word(key, "type") && jinja_is_word(value, "function")) continue;
         if (jinja_is_word(key, "input_schema")) key = jinja_word("parameters");
         if (jinja_is_word(key, "parameters") && value.kind == JINJA_STRING)
             value = jinja_or(tkm_chat_parse_json(run, value, isa), value);
@@ -117,15 +115,15 @@ void tkm_chat_wrap_tools(jinja_run *run, jinja_value tools, tkm_isa isa) {
         tools.items[i] = tool;
         /* A tool of another type, such as a built-in search, has no name. */
         if (chat_member(run, function, "name").kind != JINJA_STRING) continue;
+        bool is_wrapped = function.items != tool.items;
         function = clean_function(run, function, isa);
         size_t base = run->stack.size;
-        chat_push_member(run, "type", jinja_word("function"));
+        if (chat_member(run, tool, "type").kind == JINJA_ABSENT || !is_wrapped)
+            chat_push_member(run, "type", jinja_word("function"));
+        for (size_t k = 0; is_wrapped && k < 2 * (size_t)tool.size; k++)
+            tkm_jinja_push(run, tool.items[k]);
+        /* If the tool has this member, it keeps its place. */
         chat_push_member(run, "function", function);
-        bool was_wrapped = chat_member(run, tool, "function").kind != JINJA_ABSENT;
-        for (size_t k = 0; was_wrapped && k < 2 * (size_t)tool.size; k++)
-            if (!chat_is_among(tool.items[k & ~(size_t)1], CHAT_WORDS("type", "function")) &&
-                tool.items[k | 1].kind != JINJA_NONE)
-                tkm_jinja_push(run, tool.items[k]);
         tools.items[i] = tkm_jinja_collect_dict(run, base);
     }
 }

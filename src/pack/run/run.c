@@ -8,7 +8,9 @@
 #include "job/naming.h"
 #include "job/settings.h"
 #include "pack/order/select.h"
+#include "job/chat_settings.h"
 #include "pack/publish/contract.h"
+#include "pack/publish/same_chats.h"
 #include "pack/publish/removed.h"
 #include "pack/run/checkpoint.h"
 
@@ -25,7 +27,12 @@ static bool is_damage(tkm_status status) {
 /* TKM_ERR_MISMATCH, with the reason, unless `folder` holds exactly what this job would write. */
 static tkm_status check_dataset(tkm_session *session, const char *folder, const json_t *manifest,
                                 tkm_error *error) {
+    json_t *contract = json_object_get(manifest, "contract");
+    bool has_early_chats = json_object_get(contract, "chat") && !json_object_get(contract, "chat_rules");
+    if (has_early_chats && json_object_set_new(contract, "chat_rules", json_integer(TKM_CHAT_RULES)) != 0)
+        return tkm_fail_memory(error);
     tkm_status status = tkm_contract_compare(session, manifest, error);
+    if (status == TKM_OK && has_early_chats) status = tkm_check_same_chats(session->job, folder, error);
     if (status == TKM_ERR_MISMATCH) tkm_error_prefix(error, "%s", folder);
     TKM_TRY(status);
     tkm_verify_options options = {sizeof options, session->job->encoding.threads, report_check,
@@ -172,6 +179,19 @@ static tkm_status refuse_empty(const tkm_session *session, size_t index, tkm_err
                     split->given.name);
 }
 
+static tkm_status refuse_untrained(const tkm_session *session, tkm_error *error) {
+    tkm_tally all = {0};
+    for (size_t i = 0; i < session->job->sources.size; i++)
+        tkm_tally_merge(&all, &session->sources[i].tally);
+    if (all.untrained == 0 || all.untrained < all.documents) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_FORMAT,
+                    "no conversation has a token to train on, so every label would be -100: %s; "
+                    "`tokenmill encode --chat --show` shows what is trained",
+                    all.overlong > 0 ? "they are cut before their replies; raise --length"
+                                     : "they have no reply of the assistant, or only replies of "
+                                       "weight 0; check the roles, or give --train-on all");
+}
+
 static void warn_of_inputs(const tkm_session *session) {
     const tkm_pack *job = session->job;
     tkm_tally all = {0};
@@ -211,6 +231,7 @@ static tkm_status build(tkm_session *session, tkm_fill_fn fill, void *context, t
         TKM_TRY(refuse_empty(session, i, error));
         ends[i] = session->splits[i].rows.cursor;
     }
+    TKM_TRY(refuse_untrained(session, error));
     json_t *manifest = NULL;
     TKM_TRY(tkm_contract_manifest(session, &manifest, error));
     tkm_buffer_free(&job->manifest);
