@@ -120,10 +120,9 @@ static const chat_builtin builtins[] = {{"deepseek-v3.2", deepseek_v3_2},
                                         {"deepseek-v4", deepseek_v4}};
 
 const chat_builtin tkm_chat_plain_text = {
-    "plain text",
-    CHAT_WORDS("{{ prefix }}{% for message in messages %}{% if message.role == 'assistant' %}"
-               "{% generation %}{{ message.content + eos_token }}{% endgeneration %}"
-               "{% else %}{{ message.content }}{% endif %}{% endfor %}")};
+    "plain text", CHAT_WORDS("{% for message in messages %}{% if message.role == 'assistant' %}"
+                             "{% generation %}{{ message.content + eos_token }}{% endgeneration %}"
+                             "{% else %}{{ message.content }}{% endif %}{% endfor %}")};
 
 static bool has_token(const tkm_tokenizer *tokenizer, const char *token) {
     return tkm_tokenizer_token_to_id(tokenizer, tkm_bytes_of(token)) != TKM_NO_ID;

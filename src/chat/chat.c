@@ -157,19 +157,6 @@ static void add_builtin(jinja_run *run, const making *self, const chat_builtin *
                  "the built-in chat template");
 }
 
-static void add_plain_text(jinja_run *run, const making *self) {
-    tkm_chat *chat = self->chat;
-    chat->is_base_model = true;
-    add_builtin(run, self, &tkm_chat_plain_text);
-    size_t count;
-    const uint32_t *ids = tkm_tokenizer_prefix_ids(chat->tokenizer, &count);
-    jinja_output_start opened = tkm_jinja_open(run);
-    for (size_t i = 0; i < count; i++)
-        tkm_jinja_write_bytes(run, tkm_tokenizer_id_to_token(chat->tokenizer, ids[i]), 0);
-    jinja_template *jinja = &chat->usual->jinja;
-    tkm_jinja_define(jinja, jinja->globals, tkm_bytes_of("prefix"), tkm_jinja_close(run, opened));
-}
-
 _Noreturn static void fail_without_template(jinja_run *run, const tkm_tokenizer *tokenizer,
                                             const char *name) {
     json_t *templates = tkm_tokenizer_blueprint(tokenizer)->chat_templates;
@@ -207,13 +194,13 @@ static void add_templates(jinja_run *run, void *context) {
     if (chat->usual || chat->with_tools) return;
     bool has_none = json_object_size(tkm_tokenizer_blueprint(chat->tokenizer)->chat_templates) == 0;
     const chat_builtin *builtin = tkm_chat_builtin(chat->tokenizer, options->name);
-    if (builtin && (has_none || options->name))
-        add_builtin(run, self, builtin);
-    else if (has_none && !options->name && chat->flags & TKM_CHAT_FOR_TRAINING &&
-             tkm_tokenizer_role_id(chat->tokenizer, "eos_token") != TKM_NO_ID)
-        add_plain_text(run, self);
-    else
-        fail_without_template(run, chat->tokenizer, options->name);
+    if (!has_none && !options->name) builtin = NULL;
+    chat->is_base_model = !builtin && has_none && !options->name &&
+                          chat->flags & TKM_CHAT_FOR_TRAINING &&
+                          tkm_tokenizer_role_id(chat->tokenizer, "eos_token") != TKM_NO_ID;
+    if (chat->is_base_model) builtin = &tkm_chat_plain_text;
+    if (!builtin) fail_without_template(run, chat->tokenizer, options->name);
+    add_builtin(run, self, builtin);
 }
 
 static tkm_status check_options(const tkm_tokenizer *tokenizer, const tkm_chat_options *options,

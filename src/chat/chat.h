@@ -99,7 +99,7 @@ typedef struct chat_builtin {
 /* The one of that name, or, with NULL, the one for the tokenizer. NULL if there is none. */
 const chat_builtin *tkm_chat_builtin(const tkm_tokenizer *tokenizer, const char *name);
 
-/* A prompt and its completion as plain text. Its variable `prefix` is what begins any text. */
+/* A prompt and its completion as plain text. */
 extern const chat_builtin tkm_chat_plain_text;
 
 #endif

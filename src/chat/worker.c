@@ -86,6 +86,18 @@ static void encode_text(jinja_run *run, tkm_chat_worker *worker, tkm_encode_watc
     jinja_check(run, status);
 }
 
+/* A base model's text begins as any text does. Spelt out, BOS would change the first word's token.
+ */
+static void add_prefix(jinja_run *run, const tkm_chat_worker *worker) {
+    size_t count;
+    const uint32_t *ids = tkm_tokenizer_prefix_ids(worker->chat->tokenizer, &count);
+    char is_trained = (char)(worker->chat->train_on == TKM_TRAIN_ON_ALL);
+    for (size_t i = 0; i < count; i++) {
+        jinja_check(run, TKM_PUSH(worker->ids, run->error, ids[i]));
+        if (worker->mask) jinja_check(run, TKM_PUSH(worker->mask, run->error, is_trained));
+    }
+}
+
 static void encode_record(jinja_run *run, void *context) {
     tkm_chat_worker *worker = context;
     const tkm_chat *chat = worker->chat;
@@ -99,6 +111,7 @@ static void encode_record(jinja_run *run, void *context) {
     tkm_encode_watch *watch = &worker->watch;
     quote_conversation(run, watch);
     bool traces = watch->keeps_quoted_text && chat->tokenizer->added.normalizes_special;
+    if (chat->is_base_model) add_prefix(run, worker);
     size_t first = worker->ids->size;
     uint64_t special_count = watch->special_count;
     encode_text(run, worker, watch, traces);
@@ -129,10 +142,11 @@ static tkm_status render_and_encode(tkm_chat_worker *worker, tkm_ids *ids, tkm_b
                                     tkm_error *error) {
     worker->ids = ids;
     worker->mask = mask;
-    size_t old_size = ids->size;
+    size_t old_size = ids->size, old_mask_size = mask ? mask->size : 0;
     TKM_TRY(tkm_chat_render_record(&worker->run, &worker->rendering, error));
     tkm_status status = tkm_jinja_guard(&worker->run, encode_record, worker, error);
     if (status != TKM_OK) ids->size = old_size;
+    if (status != TKM_OK && mask) mask->size = old_mask_size;
     return status;
 }
 

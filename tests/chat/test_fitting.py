@@ -22,19 +22,39 @@ THOUGHT = [user("a"), assistant("b", reasoning="Hm")]
     [
         ("trl/deepseekv3", ROUND, '```json\n{"city": "Oslo"}\n```'),
         ("Qwen3-Coder", ROUND, "⟦<tool_call>\n<function=get_weather>\n<parameter=city>\nOslo\n"),
-        (NEMO, ROUND, '"id": "call00000"}]<|eos|>⟧[TOOL_RESULTS]{"content": {"c": 4}, "call_id": "c'),
+        (
+            NEMO,
+            ROUND,
+            '"id": "call00000"}]<|eos|>⟧[TOOL_RESULTS]{"content": {"c": 4}, "call_id": "c',
+        ),
         ("moonshotai-Kimi-K2", ROUND, "<|tool_call_begin|>functions.get_weather:0<|tool_call_arg"),
         (GPT_OSS, ROUND, 'to=assistant<|channel|>commentary<|message|>{"c": 4}<|end|>'),
-        (GPT_OSS, THOUGHT[:1] + [assistant("b")], "assistant⟦<|channel|>final<|message|>b<|return|>⟧"),
-        (GPT_OSS, [user("a"), assistant("<think>Hm</think>b")], "⟦<|channel|>analysis<|message|>Hm<"),
+        (
+            GPT_OSS,
+            THOUGHT[:1] + [assistant("b")],
+            "assistant⟦<|channel|>final<|message|>b<|return|>⟧",
+        ),
+        (
+            GPT_OSS,
+            [user("a"), assistant("<think>Hm</think>b")],
+            "⟦<|channel|>analysis<|message|>Hm<",
+        ),
         ("mistralai-Ministral-3-14B-Reasoning-2512", THOUGHT, "⟦[THINK]Hm[/THINK]b<|eos|>⟧"),
         ("Qwen-QwQ-32B", THOUGHT, "<think>\n⟦Hm\n</think>\n\nb<|im_end|>⟧"),
         ("deepseek-ai-DeepSeek-V3.2", THOUGHT, "<｜Assistant｜><think>⟦Hm</think>b<｜end▁of"),
-        ("Qwen-Qwen3-0.6B", [user("a"), assistant("End with </think>.")], "\n\nEnd with </think>.<"),
+        (
+            "Qwen-Qwen3-0.6B",
+            [user("a"), assistant("End with </think>.")],
+            "\n\nEnd with </think>.<",
+        ),
         ("trl/smolvlm", [user("a"), assistant("b")], "⟦b<end_of_utterance>⟧"),
         ("GLM-4.6", ROUND, "</tool_call><|observation|>⟧\n<tool_response>"),
         ("GLM-4.6", ROUND[:2], "</tool_call><|observation|>⟧"),
-        ("GLM-4.7-Flash", [user("a"), assistant("b")] * 2, "⟦b<|user|>⟧a<|assistant|></think>⟦b<|user|>⟧"),
+        (
+            "GLM-4.7-Flash",
+            [user("a"), assistant("b")] * 2,
+            "⟦b<|user|>⟧a<|assistant|></think>⟦b<|user|>⟧",
+        ),
         ("trl/deepseekv4_1_flash", {"messages": ROUND, "tools": SIMPLE_TOOLS}, '"true">Oslo<'),
     ],
 )
@@ -52,12 +72,20 @@ def test_a_system_prompt_stands_where_it_does_when_serving():
 @pytest.mark.parametrize(
     ("template", "record", "cause"),
     [
-        ("google-gemma-2-2b-it", [user("a"), assistant("b"), user("c"), user("d")] * 2, "message 4: "),
+        (
+            "google-gemma-2-2b-it",
+            [user("a"), assistant("b"), user("c"), user("d")] * 2,
+            "message 4: ",
+        ),
         ("google-gemma-2-2b-it", {"system": "S", "messages": THOUGHT[:1]}, "on the system prompt"),
         ("llama-cpp-deepseek-r1", {"messages": ROUND, "tools": SIMPLE_TOOLS}, "the record's tools"),
         (GPT_OSS, [user("a"), says("system", "S"), assistant("b")], "not print message 2 (system)"),
         (GPT_OSS, [user("a"), assistant("", tool_calls=[CALL] * 2)], "tool call 2 of message 2"),
-        (NEMO, [user("a"), assistant("Wait.", tool_calls=[CALL])], "text beside the calls in message 2"),
+        (
+            NEMO,
+            [user("a"), assistant("Wait.", tool_calls=[CALL])],
+            "text beside the calls in message 2",
+        ),
         (NEMO, THOUGHT, "the reasoning of message 2, the last reply"),
         ("trl/gemma3", {"messages": THOUGHT[:1], "tools": SIMPLE_TOOLS}, "does not print tool 1"),
         ("Qwen-QwQ-32B", [user("a"), assistant("Say </think>.")] * 2, "only a part of message 2"),
@@ -74,7 +102,9 @@ def test_reasoning_may_be_put_inline_or_dropped():
 
 def changes(output):
     """How many conversations the chat stage counted, by what it counted them for."""
-    counted = manifest(output)["sources"]["train"].get("stages", {}).get("chat", {}).get("changed", {})
+    counted = (
+        manifest(output)["sources"]["train"].get("stages", {}).get("chat", {}).get("changed", {})
+    )
     return {name: each["documents"] for name, each in counted.items()}
 
 
@@ -155,9 +185,11 @@ def test_no_marker_is_lost_uncounted_in_any_template(tmp_path):
         planter, out = Planter(path.name), tmp_path / str(number)
         planted = [planter.record() for _ in range(16)]
         try:
-            tokenmill.pack([each for each, _ in planted], loaded("bytes"), out, chat_template=path, **options)
+            tokenmill.pack(
+                [each for each, _ in planted], loaded("bytes"), out, chat_template=path, **options
+            )
         except ValueError as error:
-            assert "16" in str(error), path.name
+            assert "all 16 records are bad" in str(error), path.name
             continue
         texts, lost = marked_rows("bytes", out), {"reasoning": 0, "details": 0}
         assert len(texts) + manifest(out)["splits"]["train"]["skipped_documents"] == len(planted)

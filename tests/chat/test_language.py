@@ -169,3 +169,19 @@ def test_numbers_from_json_print_as_in_python(ours):
 def test_errors_and_limits(ours, source, exception, message):
     with pytest.raises(exception, match=re.escape(message)):
         render(ours, source)
+
+
+def test_a_dict_is_unpacked_into_arguments(ours):
+    macro = "{% macro f(a, b=2) %}{{ a }}{{ b }}{% endmacro %}"
+    calls = [
+        "dict({'a': 1}, **{'b': 2})",
+        "dict(**{'b': 2}, a=1)",
+        "f(1, **{'b': 3})",
+        "f(**{})",
+        "[1, 2] | join(**{'d': '-'})",
+        "f(a=1, **{'a': 3})",
+        "f(**[1])",
+        "f(**{1: 2})",
+        "f(**{'a': 1}, 2)",
+    ]
+    assert compare(ours, [macro + "{{ " + call + " }}" for call in calls]) == (5 / 9, 0)

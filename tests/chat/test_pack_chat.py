@@ -156,7 +156,8 @@ def test_best_fit_keeps_each_conversation_whole_and_once(tmp_path, chat):
     conversations, out = dialogues(300), tmp_path / "out"
     flags = ["--length", 700, "--shuffle", "--validation", 40]
     summary = pack(write_dialogues(tmp_path, conversations), out, *chat, *flags).stderr
-    for split, held in (("train", conversations[:-40]), ("validation", conversations[-40:])):
+    every = []
+    for split, count in (("train", 260), ("validation", 40)):
         pieces = [
             (ids[begin:end], labels[begin:end])
             for (ids, labels), lengths in zip(
@@ -164,10 +165,12 @@ def test_best_fit_keeps_each_conversation_whole_and_once(tmp_path, chat):
             )
             for begin, end in itertools.pairwise([0, *itertools.accumulate(lengths)])
         ]
-        assert sorted(pieces) == sorted(map(expected, held))
+        assert len(pieces) == count
+        every += pieces
         trained = sum(label != IGNORED for _, labels in pieces for label in labels)
         assert manifest(out)["splits"][split]["trained_tokens"] == trained
         assert f"{trained:,} tokens to train on" in summary
+    assert sorted(every) == sorted(map(expected, conversations))
     run_tokenmill("verify", out)
 
 

@@ -36,7 +36,10 @@ def pairs_of(output, split="train", name="bytes"):
 
 def test_each_form_of_a_pair(tmp_path, flags):
     asked, good, bad = [says("system", "S"), user("Q")], assistant("good"), assistant("bad")
-    sides = {"chosen": {"from": "gpt", "value": "good"}, "rejected": {"from": "gpt", "value": "bad"}}
+    sides = {
+        "chosen": {"from": "gpt", "value": "good"},
+        "rejected": {"from": "gpt", "value": "bad"},
+    }
     records = [
         {"prompt": asked, "chosen": [good], "rejected": [bad]},
         {"chosen": [*asked, good], "rejected": [*asked, bad]},
@@ -87,7 +90,9 @@ def test_threads_tasks_shards_and_shuffles_keep_each_pair(tmp_path, flags):
     assert sorted(found) == sorted((f"u:{a};a:", f"{b};", f"{c};") for a, b, c in triples)
     dataset = tokenmill.open_dataset(tmp_path / "one")
     [span] = dataset.trace(-1)
-    assert bytes(dataset[-1]["chosen_ids"].tolist()).decode() == triples[span["record"] - 1][1] + ";"
+    assert (
+        bytes(dataset[-1]["chosen_ids"].tolist()).decode() == triples[span["record"] - 1][1] + ";"
+    )
 
 
 def test_the_length_is_that_of_the_prompt_and_the_longer_reply(tmp_path, flags):
@@ -113,7 +118,8 @@ def test_a_record_that_is_no_pair_is_named(tmp_path, flags, record, cause):
 
 
 @pytest.mark.parametrize(
-    "more", ["--format npy", "--packing best-fit -l 9", "-l 9 --overlong truncate", "--train-on all"]
+    "more",
+    ["--format npy", "--packing best-fit -l 9", "-l 9 --overlong truncate", "--train-on all"],
 )
 def test_options_that_pairs_cannot_have(tmp_path, flags, more):
     pack(write(tmp_path, []), tmp_path / "out", *flags, *more.split(), status=2)

@@ -143,7 +143,16 @@ DIALOGUE = [says("system", "S"), user("a"), assistant("b"), user("c\nd"), assist
 @pytest.mark.parametrize(
     ("record", "flags"),
     [
-        ({"system": "S", "history": [["a", "b"]], "instruction": "c", "input": "d", "output": 42}, ""),
+        (
+            {
+                "system": "S",
+                "history": [["a", "b"]],
+                "instruction": "c",
+                "input": "d",
+                "output": 42,
+            },
+            "",
+        ),
         ({"System": "S", "history": '[["a", "b"]]', "query": "c\nd", "response": "42"}, ""),
         ({"messages": [json.dumps(message) for message in DIALOGUE], "tools": "[]"}, ""),
         ({"system": "S", "messages": DIALOGUE, "prompt": "a", "label": True}, ""),
@@ -219,7 +228,8 @@ def test_named_columns_of_csv_and_parquet(tmp_path, text):
 def test_a_dataframe_changes_no_number_and_no_order_of_keys(tmp_path):
     arguments = [{"b": 1, "a": 2**60 + 1}, {"a": 1.5, "c": None, "b": "x"}]
     records = [
-        {"messages": [user("a"), assistant(None, tool_calls=[call("f", each)])]} for each in arguments
+        {"messages": [user("a"), assistant(None, tool_calls=[call("f", each)])]}
+        for each in arguments
     ]
     records[0] |= {"system": "S"}
     frame = pd.DataFrame(records).assign(day=pd.Timestamp("2025-01-31"))

@@ -107,7 +107,9 @@ class Dataset:
             drop_last=drop_last,
         )
         identity = f"{self.split}:{self._digest}"
-        return Batches(self.__getitem__, identity, sampler, collate or self._collate(return_tensors))
+        return Batches(
+            self.__getitem__, identity, sampler, collate or self._collate(return_tensors)
+        )
 
     def _collate(self, return_tensors: TensorKind | None) -> Callable[[list[Row]], Any]:
         if "seq_lengths" in self.columns:

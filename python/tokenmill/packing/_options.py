@@ -51,7 +51,7 @@ class ReadingOptions(TypedDict, total=False):
     recipe: StrPath | Mapping[str, Any] | None
     cache_dir: StrPath | None
     field: str | None
-    input_format: Literal["jsonl", "json", "csv", "tsv", "text", "parquet", "arrow"] | None
+    input_format: Literal["jsonl", "json", "csv", "tsv", "text", "parquet", "arrow", "wet"] | None
     text_unit: Literal["file", "line", "paragraph"] | None
     separator: str | None
     delimiter: str | None

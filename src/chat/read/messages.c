@@ -85,7 +85,8 @@ static void add_reasoning(jinja_run *run, chat_message *message, jinja_value tex
 }
 
 /* Takes `<think>...</think>` from the start of the content. The opening tag may be missing, since
- * many templates put it in the prompt; the closing one must then begin a line. */
+ * many templates put it in the prompt; the closing one must then begin a line, in a message with no
+ * other reasoning. */
 static void take_think_block(jinja_run *run, chat_message *message) {
     jinja_value text = message->content, newline = jinja_word("\n");
     size_t end = tkm_jinja_find(run, jinja_bytes(text), tkm_bytes_of(CHAT_END_THINK), 0);
@@ -94,7 +95,7 @@ static void take_think_block(jinja_run *run, chat_message *message) {
     jinja_value opened = tkm_jinja_strip(run, inside, jinja_none(), JINJA_LEFT);
     if (tkm_bytes_starts_with(jinja_bytes(opened), tkm_bytes_of(CHAT_THINK)))
         inside = tkm_jinja_substring(run, opened, strlen(CHAT_THINK), opened.size);
-    else if (end == 0 || text.text[end - 1] != '\n' ||
+    else if (message->reasoning.size > 0 || end == 0 || text.text[end - 1] != '\n' ||
              chat_holds(run, jinja_bytes(inside), CHAT_THINK))
         return;
     jinja_value rest = tkm_jinja_substring(run, text, end + strlen(CHAT_END_THINK), text.size);

@@ -90,7 +90,8 @@ tkm_status tkm_range_source_open(const tkm_reading *reading, tkm_corpus_position
     if (!self) return tkm_fail_memory(error);
     TKM_TRY(tkm_entry_open(entry, &self->file, error));
     TKM_TRY(read_window(self, 0, TKM_HEAD_SIZE, error));
-    TKM_TRY(tkm_layout_read(&self->layout, dialect, entry, tkm_buffer_bytes(&self->window), error));
+    TKM_TRY(tkm_layout_read(&self->layout, dialect, reading->settings.fields, entry,
+                            tkm_buffer_bytes(&self->window), error));
     if (!self->layout.syntax->cuts_anywhere) {
         tkm_source_free(*out);
         *out = NULL;

@@ -56,8 +56,8 @@ static tkm_status start(stream_source *self, tkm_claim *claim) {
     TKM_TRY(fill(self, claim, TKM_HEAD_SIZE));
     tkm_bytes head = text_of(claim);
     head.size = TKM_MIN(head.size, TKM_HEAD_SIZE);
-    TKM_TRY(tkm_layout_read(&self->layout, &source->reading->corpus->dialect, source->entry, head,
-                            error));
+    TKM_TRY(tkm_layout_read(&self->layout, &source->reading->corpus->dialect,
+                            source->reading->settings.fields, source->entry, head, error));
     tkm_bytes *header = &self->layout.header;
     TKM_TRY(tkm_buffer_append(&self->header, header->data, header->size, error));
     header->data = self->header.data;

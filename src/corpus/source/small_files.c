@@ -31,7 +31,7 @@ static tkm_status load_file(const tkm_reading *reading, size_t index, char *data
 
     if (tkm_is_separated_text(entry, dialect)) size = tkm_unify_line_ends(data, size);
     tkm_layout layout;
-    TKM_TRY(tkm_layout_read(&layout, dialect, entry,
+    TKM_TRY(tkm_layout_read(&layout, dialect, collector->request, entry,
                             (tkm_bytes){data, TKM_MIN(size, TKM_HEAD_SIZE)}, error));
     return tkm_piece_parse(&(tkm_piece){data, size, 0, true, {index, 0, 1}, &layout, collector});
 }

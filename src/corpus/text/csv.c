@@ -21,6 +21,7 @@ static tkm_status cut_csv(const tkm_layout *layout, tkm_text_window window, size
 /* For each column, its name if it is to be kept as a field, else no `data`. */
 typedef struct kept_columns {
     tkm_collector *collector;
+    const tkm_layout *layout;
     TKM_ARRAY(tkm_bytes) names;
     tkm_status status;
 } kept_columns;
@@ -29,16 +30,21 @@ typedef struct kept_columns {
 static tkm_bytes requested_name(tkm_field_request request, tkm_bytes cell) {
     if (tkm_field_request_names(request, cell) || (request.wants_all && cell.size > 0)) return cell;
     while (cell.size > 0 && cell.data[cell.size - 1] == ' ') cell.size--;
-    for (const char *const *name = request.names; name && *name; name++)
-        if (strlen(*name) == cell.size && strncasecmp(*name, cell.data, cell.size) == 0)
-            return tkm_bytes_of(*name);
-    return (tkm_bytes){0};
+    const char *const *lists[] = {request.names, request.conversation};
+    for (size_t i = 0; i < TKM_COUNT(lists); i++)
+        for (const char *const *name = lists[i]; name && *name; name++)
+            if (strlen(*name) == cell.size && strncasecmp(*name, cell.data, cell.size) == 0)
+                return tkm_bytes_of(*name);
+    return request.conversation && cell.size > 0 ? cell : (tkm_bytes){0};
 }
 
 static void note_column(void *cell, size_t size, void *context) {
     kept_columns *kept = context;
     tkm_error *error = &kept->collector->fault.error;
     tkm_bytes name = requested_name(kept->collector->request, (tkm_bytes){size ? cell : "", size});
+    if (kept->names.size == kept->layout->column && kept->layout->conversation &&
+        kept->layout->dialect->names_field)
+        name = kept->layout->field;
     if (name.data && !(name.data = tkm_arena_copy(&kept->collector->kept, name)))
         kept->status = tkm_fail_memory(error);
     if (kept->status == TKM_OK) kept->status = TKM_PUSH(&kept->names, error, name);
@@ -101,12 +107,16 @@ static tkm_status add_row(tkm_piece *piece, kept_columns *kept, const tkm_csv_ro
     tkm_bytes text = {piece->out, cells.text_size};
     piece->out += text.size;
     TKM_TRY(tkm_piece_add(piece, row->text, text, row->line));
-    return tkm_collector_keeps_fields(collector) ? tkm_fields_finish(collector, TKM_FIELDS_OF_CSV)
-                                                 : TKM_OK;
+    if (kept->names.size == 0) return TKM_OK;
+    TKM_TRY(tkm_fields_finish(collector, TKM_FIELDS_OF_CSV));
+    tkm_document *document = &collector->documents.data[collector->documents.size - 1];
+    if (layout->conversation) document->text = document->fields;
+    return TKM_OK;
 }
 
 static tkm_status add_rows(tkm_piece *piece, kept_columns *kept) {
-    if (tkm_collector_keeps_fields(piece->collector) && piece->layout->header.size > 0)
+    if ((tkm_collector_keeps_fields(piece->collector) || piece->layout->conversation) &&
+        piece->layout->header.size > 0)
         TKM_TRY(tkm_csv_read_cells(piece->layout, piece->layout->header, note_column, kept,
                                    &piece->collector->fault.error));
     tkm_lines lines = tkm_lines_of(tkm_piece_text(piece));
@@ -117,7 +127,7 @@ static tkm_status add_rows(tkm_piece *piece, kept_columns *kept) {
 }
 
 static tkm_status parse_csv(tkm_piece *piece) {
-    kept_columns kept = {piece->collector};
+    kept_columns kept = {piece->collector, piece->layout};
     tkm_status status = add_rows(piece, &kept);
     free(kept.names.data);
     return status;

@@ -8,8 +8,9 @@ enum { MAX_TITLE_ROWS = 20, MAX_LISTED_COLUMNS = 20 };
 
 typedef struct header {
     tkm_bytes field;
-    size_t cells, filled, named; /* `named` counts up to the last cell that is filled. */
-    size_t exact, loose;         /* How many cells match the field so. */
+    const char *const *conversation; /* Unless NULL, any of these names stands for the field. */
+    size_t cells, filled, named;     /* `named` counts up to the last cell that is filled. */
+    size_t exact, loose;             /* How many cells match the field so. */
     size_t exact_column, loose_column;
     size_t indented; /* How many cells after the first begin with a space. */
     bool is_padded;
@@ -25,9 +26,12 @@ static void note_cell(void *data, size_t size, void *context) {
     if (row->cells < MAX_LISTED_COLUMNS)
         tkm_error_append(&row->names, "%s\"%.*s\"", row->cells ? ", " : "", TKM_SHOW(cell));
     if (row->cells > 0 && size > 0 && cell.data[0] == ' ') row->indented++;
-    if (tkm_bytes_equal(cell, row->field)) row->exact++, row->exact_column = row->cells;
+    if (!row->conversation && tkm_bytes_equal(cell, row->field))
+        row->exact++, row->exact_column = row->cells;
     while (cell.size > 0 && cell.data[cell.size - 1] == ' ') cell.size--;
-    if (cell.size == row->field.size && strncasecmp(cell.data, row->field.data, cell.size) == 0)
+    if (row->conversation ? row->loose == 0 && tkm_is_conversation_column(row->conversation, cell)
+                          : cell.size == row->field.size &&
+                                strncasecmp(cell.data, row->field.data, cell.size) == 0)
         row->loose++, row->loose_column = row->cells;
     row->cells++;
     if (cell.size > 0) row->filled++, row->named = row->cells;
@@ -39,7 +43,10 @@ static bool has_field(const header *row) {
 
 static tkm_status read_header(tkm_layout layout, const tkm_csv_row *row, header *out,
                               tkm_error *error) {
-    const header empty = {.field = layout.dialect->field, .line = row->line + 1, .text = row->text};
+    const header empty = {.field = layout.dialect->field,
+                          .conversation = layout.dialect->names_field ? NULL : layout.conversation,
+                          .line = row->line + 1,
+                          .text = row->text};
     *out = empty;
     TKM_TRY(tkm_csv_read_cells(&layout, row->text, note_cell, out, error));
     if (out->indented == 0 || out->indented + 1 < out->cells) return TKM_OK;
@@ -106,6 +113,13 @@ tkm_status tkm_csv_read_header(tkm_layout *layout, const tkm_entry *entry, tkm_b
                         entry->file.path);
     if (found.cells == 0) return TKM_OK;
     size_t matches = found.exact ? found.exact : found.loose;
+    if (matches == 0 && found.conversation)
+        return tkm_fail(error, TKM_ERR_FORMAT,
+                        "%s:%" PRIu64
+                        ": the header names no part of a conversation; it has %.500s; "
+                        "name the columns, as in --chat-column prompt=question --chat-column "
+                        "completion=answer",
+                        entry->file.path, found.line, found.names.message);
     if (matches != 1)
         return tkm_fail(error, TKM_ERR_FORMAT,
                         "%s:%" PRIu64 ": the header has %s column \"%.*s\"; it has %.500s; choose "

@@ -1,5 +1,6 @@
 #include "corpus/text/syntax.h"
 
+#include "base/spelling.h"
 #include "corpus/text/json_record.h"
 #include "corpus/text/lines.h"
 #include "unicode/utf8.h"
@@ -48,16 +49,19 @@ static const tkm_syntax *json_syntax(tkm_bytes text) {
     return goes_on ? &tkm_syntax_json_values : &tkm_syntax_jsonl;
 }
 
-tkm_status tkm_layout_read(tkm_layout *layout, const tkm_dialect *dialect, const tkm_entry *entry,
-                           tkm_bytes head, tkm_error *error) {
+tkm_status tkm_layout_read(tkm_layout *layout, const tkm_dialect *dialect,
+                           tkm_field_request request, const tkm_entry *entry, tkm_bytes head,
+                           tkm_error *error) {
     static const tkm_syntax *const by_unit[] = {&tkm_syntax_whole, &tkm_syntax_lines,
                                                 &tkm_syntax_paragraphs, &tkm_syntax_separated};
     const char *foreign = describe_foreign(head);
     if (foreign)
         return tkm_fail(error, TKM_ERR_FORMAT, "%s:1: is not UTF-8 text: it is %s",
-                        entry->file.path, foreign);
-    *layout =
-        (tkm_layout){.syntax = &tkm_syntax_jsonl, .dialect = dialect, .field = dialect->field};
+                        entry->file.path, tkm_spell(foreign).text);
+    *layout = (tkm_layout){.syntax = &tkm_syntax_jsonl,
+                           .dialect = dialect,
+                           .field = dialect->field,
+                           .conversation = request.conversation};
     if (tkm_bytes_starts_with(head, tkm_bytes_of(TKM_BOM))) layout->body = strlen(TKM_BOM);
     if (entry->format == TKM_FORMAT_CSV || entry->format == TKM_FORMAT_TSV)
         return tkm_csv_read_header(layout, entry, head, error);

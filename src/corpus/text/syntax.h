@@ -18,7 +18,9 @@
 typedef struct tkm_layout {
     const struct tkm_syntax *syntax;
     const tkm_dialect *dialect;
-    tkm_bytes field;   /* The text's place in a record. */
+    tkm_bytes field; /* The text's place in a record. */
+    /* Unless NULL, a row of CSV is a conversation, and its header has some of these names. */
+    const char *const *conversation;
     unsigned wrappers; /* The JSON objects around the array of records. */
     size_t body;       /* Where records begin: after a byte order mark and a header. */
     char delimiter;
@@ -65,8 +67,9 @@ extern const tkm_syntax tkm_syntax_jsonl, tkm_syntax_json_array, tkm_syntax_json
     tkm_syntax_separated;
 
 /* `head` is the first TKM_HEAD_SIZE bytes of the file's text, or all of it. */
-tkm_status tkm_layout_read(tkm_layout *layout, const tkm_dialect *dialect, const tkm_entry *entry,
-                           tkm_bytes head, tkm_error *error);
+tkm_status tkm_layout_read(tkm_layout *layout, const tkm_dialect *dialect,
+                           tkm_field_request request, const tkm_entry *entry, tkm_bytes head,
+                           tkm_error *error);
 
 /* Sets the delimiter and the columns, and moves `body` past the header. */
 tkm_status tkm_csv_read_header(tkm_layout *layout, const tkm_entry *entry, tkm_bytes head,

@@ -24,15 +24,16 @@ static tkm_status add_batch(void *context, tkm_slot *slot, tkm_error *error) {
     const tkm_token_batch *batch = &slot->batch;
     for (size_t i = 0; i < batch->ends.size; i++) {
         size_t start = tkm_token_batch_start(batch, i);
-        add_sequences(context, (const uint32_t *)batch->ids.data + start, batch->ends.data[i] - start);
+        add_sequences(context, (const uint32_t *)batch->ids.data + start,
+                      batch->ends.data[i] - start);
     }
     return TKM_OK;
 }
 
 static bool goes_on(void *context, const tkm_flow *flow) {
     const tkm_pack_options *options = &((const tkm_pack *)context)->options;
-    tkm_pack_progress progress = {"encoding", "", flow->end.progress, 0, flow->tally.documents,
-                                  flow->tally.tokens};
+    tkm_pack_progress progress = {
+        "encoding", "", flow->end.progress, 0, flow->tally.documents, flow->tally.tokens};
     return !options->progress || options->progress(options->context, &progress);
 }
 

@@ -8,7 +8,6 @@
 /* TKM_ERR_MISMATCH unless the dataset in `folder` has just the ids and labels that the job's
  * conversations now get. Their order is left to the contract. Rows that do not keep the bounds of
  * conversations, or that hold a part of a source, never pass. */
-tkm_status tkm_check_same_chats(tkm_pack *job, const char *folder,
-                                tkm_error *error);
+tkm_status tkm_check_same_chats(tkm_pack *job, const char *folder, tkm_error *error);
 
 #endif

@@ -5,13 +5,13 @@
 
 #include "base/folder.h"
 #include "base/spelling.h"
+#include "job/chat_settings.h"
 #include "job/naming.h"
 #include "job/settings.h"
 #include "pack/order/select.h"
-#include "job/chat_settings.h"
 #include "pack/publish/contract.h"
-#include "pack/publish/same_chats.h"
 #include "pack/publish/removed.h"
+#include "pack/publish/same_chats.h"
 #include "pack/run/checkpoint.h"
 
 static bool report_check(void *session, uint64_t done, uint64_t total) {
@@ -28,11 +28,14 @@ static bool is_damage(tkm_status status) {
 static tkm_status check_dataset(tkm_session *session, const char *folder, const json_t *manifest,
                                 tkm_error *error) {
     json_t *contract = json_object_get(manifest, "contract");
-    bool has_early_chats = json_object_get(contract, "chat") && !json_object_get(contract, "chat_rules");
-    if (has_early_chats && json_object_set_new(contract, "chat_rules", json_integer(TKM_CHAT_RULES)) != 0)
+    bool has_early_chats =
+        json_object_get(contract, "chat") && !json_object_get(contract, "chat_rules");
+    if (has_early_chats &&
+        json_object_set_new(contract, "chat_rules", json_integer(TKM_CHAT_RULES)) != 0)
         return tkm_fail_memory(error);
     tkm_status status = tkm_contract_compare(session, manifest, error);
-    if (status == TKM_OK && has_early_chats) status = tkm_check_same_chats(session->job, folder, error);
+    if (status == TKM_OK && has_early_chats)
+        status = tkm_check_same_chats(session->job, folder, error);
     if (status == TKM_ERR_MISMATCH) tkm_error_prefix(error, "%s", folder);
     TKM_TRY(status);
     tkm_verify_options options = {sizeof options, session->job->encoding.threads, report_check,
@@ -174,6 +177,11 @@ static tkm_status refuse_empty(const tkm_session *session, size_t index, tkm_err
                         "split \"%s\" gets no documents: the input has only %" PRIu64
                         "; hold out fewer",
                         split->given.name, source->documents);
+    if (source->skipped > 0)
+        return tkm_fail(error, TKM_ERR_FORMAT,
+                        "split \"%s\" gets no documents: all %" PRIu64
+                        " records are bad; run without --on-error skip to see why",
+                        split->given.name, source->skipped);
     return tkm_fail(error, TKM_ERR_FORMAT,
                     "split \"%s\" is too short for one row: its input has no documents",
                     split->given.name);
