@@ -184,4 +184,4 @@ def test_a_dict_is_unpacked_into_arguments(ours):
         "f(**{1: 2})",
         "f(**{'a': 1}, 2)",
     ]
-    assert compare(ours, [macro + "{{ " + call + " }}" for call in calls]) == (5 / 9, 0)
+    assert compare(ours, [macro + "{{ " + call + " }}" for call in calls]) == (4 / 9, 0)

@@ -67,15 +67,14 @@ static jinja_node *parse_arguments(jinja_parser *parser) {
     jinja_node *keywords = NULL;
     bool unpacks = false;
     for (jinja_node **end = &first; next_item(parser, !first, ")");) {
+        if (unpacks) jinja_fail(parser->run, "no argument can follow an unpacked dict");
         if (jinja_token_is(parser->token, "*"))
             jinja_unsupported(parser->run, "unpacking a list into arguments");
         if (jinja_accept(parser, "**")) {
-            if (unpacks) jinja_fail(parser->run, "only one dict can be unpacked into arguments");
             unpacks = true;
             jinja_node *dict = tkm_jinja_new_node(parser, JINJA_NODE_KEYWORD, NULL);
             dict->subject = tkm_jinja_parse_expression(parser);
             end = jinja_append(end, dict);
-            if (!keywords) keywords = dict;
             continue;
         }
         if (parser->token.kind != JINJA_TOKEN_NAME ||
