@@ -61,11 +61,11 @@ static bool is_choice(const tkm_option *option, tkm_bytes word) {
     return false;
 }
 
-/* No word of prose has a digit, a capital, a quote or a conversion of printf. */
+/* No word of prose has a digit, a capital, a quote, an "=" or a conversion of printf. */
 static bool is_value(const tkm_option *option, tkm_bytes word) {
     for (size_t i = 0; i < word.size; i++)
         if (isdigit((unsigned char)word.data[i]) || isupper((unsigned char)word.data[i]) ||
-            strchr("%'\"", word.data[i]))
+            strchr("%='\"", word.data[i]))
             return true;
     return is_choice(option, word);
 }
@@ -104,8 +104,8 @@ static const char *put_keyword(writer *out, const mention *found) {
     if (found->is_switch)
         put(out, found->is_negated ? "False" : "True");
     else if (sign && found->option && found->option->kind == TKM_OPTION_PAIR)
-        put(out, "{\"%.*s\": %.*s}", (int)(sign - value.data), value.data, (int)(rest - sign - 1),
-            sign + 1);
+        put(out, isupper((unsigned char)sign[1]) ? "{\"%.*s\": %.*s}" : "{\"%.*s\": \"%.*s\"}",
+            (int)(sign - value.data), value.data, (int)(rest - sign - 1), sign + 1);
     else if (value.size > 0)
         put(out, needs_quotes(found) ? "\"%.*s\"" : "%.*s", TKM_SHOW(value));
     /* Further choices, as in "--overlong truncate, drop or fail". */

@@ -15,6 +15,7 @@ def corpus(tmp_path, monkeypatch):
     (tmp_path / "in.jsonl").write_text('{"text": "some words"}\n' * 2000)
 
 
+TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}{{ eos_token }}{% endfor %}"
 CASES = [
     (
         {"reasoning": "drop"},
@@ -75,6 +76,8 @@ def test_warnings_and_other_functions_name_keywords(tmp_path):
         tokenmill.count(pa.table({"body": ["a"]}), "bytes")
     with pytest.raises(ValueError, match=re.escape('give inputs={"train": INPUT}')):
         tokenmill.count(recipe={"tokenizer": "bytes"})
+    with pytest.raises(NotImplementedError, match=re.escape('chat_column={"prompt": "question"}')):
+        tokenmill.count("in.jsonl", "bytes", chat=True, chat_template=TEMPLATE)
     tokenmill.Tokenizer.from_pretrained("bytes").save_pretrained(tmp_path / "model/tokenizer_2")
     with pytest.raises(FileNotFoundError, match="choose with subfolder= among"):
         tokenmill.Tokenizer.from_pretrained(tmp_path / "model")
