@@ -13,7 +13,8 @@ COMMANDS = sorted(path.stem for path in (ROOT / "cli/commands").glob("*.c"))
 
 def flags_of(command):
     text = run_tokenmill(command, "--help").stdout.split("\nExamples:\n")[0]
-    return re.findall(r"^  (?:-\w, |    )(--[\w-]+)", text, re.MULTILINE)
+    found = re.findall(r"^  (?:-\w, |    )(--[\w-]+)(?:, (--no-[\w-]+))?", text, re.MULTILINE)
+    return [flag for forms in found for flag in forms if flag]
 
 
 @pytest.fixture(scope="module")

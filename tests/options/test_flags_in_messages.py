@@ -14,7 +14,9 @@ def stray_flags(code):
         if token[0] == '"':
             has_string = True
             name, earlier = calls[-1]
-            is_format = earlier == 0 and re.search("fail|error|warn|spell|refuse|reject|unfit", name)
+            is_format = earlier == 0 and re.search(
+                "fail|error|warn|spell|refuse|reject|unfit", name
+            )
             if re.search(r"--[a-z]", token) and not is_format:
                 yield token
         elif token == ",":
