@@ -76,7 +76,10 @@ def test_warnings_and_other_functions_name_keywords(tmp_path):
         tokenmill.count(pa.table({"body": ["a"]}), "bytes")
     with pytest.raises(ValueError, match=re.escape('give inputs={"train": INPUT}')):
         tokenmill.count(recipe={"tokenizer": "bytes"})
-    with pytest.raises(NotImplementedError, match=re.escape('chat_column={"prompt": "question"}')):
+    with pytest.raises(ValueError, match="for DPO with preference=True"):
+        pairs = [{"prompt": "a", "chosen": "b", "rejected": "c"}]
+        tokenmill.count(pairs, "bytes", chat=True, chat_template=TEMPLATE)
+    with pytest.raises(ValueError, match=re.escape('chat_column={"prompt": "question"}')):
         tokenmill.count("in.jsonl", "bytes", chat=True, chat_template=TEMPLATE)
     tokenmill.Tokenizer.from_pretrained("bytes").save_pretrained(tmp_path / "model/tokenizer_2")
     with pytest.raises(FileNotFoundError, match="choose with subfolder= among"):

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/spelling.h"
+
 #define BLOCK_SIZE (16 * TKM_KIB)
 #define MAX_KEPT_BLOCK (4 * TKM_MIB)
 
@@ -52,7 +54,8 @@ void tkm_jinja_abort(jinja_run *run, tkm_status status) {
 }
 
 void tkm_jinja_fail_as(jinja_run *run, tkm_status status, const char *format, ...) {
-    tkm_error cause;
+    tkm_error cause, respelled;
+    format = tkm_respell(format, respelled.message, sizeof respelled.message);
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(cause.message, sizeof cause.message, format, arguments);
