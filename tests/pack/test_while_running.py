@@ -112,6 +112,13 @@ def test_an_address_is_no_local_path(tmp_path, source, address, monkeypatch):
     assert run_tokenmill("verify", address, status=None).returncode != 0
 
 
+@pytest.mark.parametrize(("name", "words"), [("~/x", "expands ~"), ("-", "standard output")])
+def test_no_folder_is_named_after_the_home_folder_or_stdout(source, name, words, monkeypatch):
+    monkeypatch.chdir(source.parent)
+    assert words in pack(source, name, status=2).stderr
+    assert list(source.parent.iterdir()) == [source]
+
+
 @pytest.mark.parametrize("mode", [0o700, 0o2770])
 @pytest.mark.parametrize("how", ["empty", "replaced", "two renames", "planned"])
 def test_the_outputs_mode_and_group_are_kept(shim, source, out, mode, how):

@@ -36,6 +36,9 @@ static char *own_name(const char *output) {
 
 tkm_status tkm_staging_name(tkm_staging *staging, const char *output, tkm_error *error) {
     if (!output || !*output) return tkm_fail(error, TKM_ERR_ARGUMENT, "the output has no name");
+    if (strcmp(output, "-") == 0)
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "the output is a folder, so it cannot be - (standard output); name one");
     TKM_TRY(tkm_require_local_path(output, error));
     const char *out = staging->output = keep(staging, own_name(output));
     if (!out)
