@@ -16,6 +16,13 @@ static void seal(tkm_bytes *manifest, tkm_buffer *sealed) {
     *manifest = tkm_buffer_bytes(sealed);
 }
 
+static bool check_span(void *row_length, const tkm_trace_span *span) {
+    FUZZ_CHECK(span->start < span->end && span->end <= *(const size_t *)row_length);
+    fuzz_touch(span->source, strlen(span->source));
+    fuzz_touch(span->file, strlen(span->file));
+    return true;
+}
+
 static bool read_rows(const tkm_dataset *dataset) {
     const tkm_dataset_info *info = tkm_dataset_describe(dataset);
     for (uint64_t row = 0; row < TKM_MIN(info->rows, MOST_ROWS); row++) {
@@ -26,6 +33,10 @@ static bool read_rows(const tkm_dataset *dataset) {
                 return false;
             FUZZ_CHECK((uintptr_t)values % size == 0);
             fuzz_touch(values, count * size);
+            /* Rows can be read without a trace. */
+            if (column == 0)
+                (void)FUZZ_ACCEPTS(
+                    tkm_dataset_trace(dataset, row, check_span, &count, &fuzz_error));
         }
     }
     return true;

@@ -10,6 +10,10 @@ void tkm_file_start_writeback(const tkm_file *file, uint64_t offset, uint64_t si
 /* Starts reading a range into the cache, so that scattered reads of it will not wait. */
 void tkm_file_read_ahead(const tkm_file *file, uint64_t offset, uint64_t size);
 
+/* Frees the cache's copy of a file that is on the disk and will not be read again, on several
+ * threads. Removing the file would do that too, but on one. */
+void tkm_file_drop_cached(const tkm_file *file, size_t threads);
+
 /* The machine's memory, within the container's limit. The cache has to fit in it. */
 uint64_t tkm_memory_size(void);
 

@@ -23,13 +23,30 @@ static size_t label_size(const tkm_dataset_layout *layout) {
     return tkm_id_type_size(tkm_label_type(layout));
 }
 
-tkm_label_piece *tkm_label_piece_new(const tkm_dataset_layout *layout, const tkm_placed_rows *run,
-                                     const tkm_stretch *stretch) {
-    size_t id_size = tkm_id_type_size(layout->id_type);
-    tkm_label_piece *piece = malloc(sizeof *piece + stretch->tokens * label_size(layout));
+tkm_label_piece *tkm_label_pieces_pop(tkm_label_piece **list) {
+    tkm_label_piece *piece = *list;
+    if (piece) *list = piece->next;
+    return piece;
+}
+
+void tkm_label_pieces_add(tkm_label_piece **list, tkm_label_piece *pieces) {
+    for (tkm_label_piece *piece; (piece = tkm_label_pieces_pop(&pieces)); *list = piece)
+        piece->next = *list;
+}
+
+tkm_label_piece *tkm_label_piece_fill(tkm_label_piece *used, const tkm_dataset_layout *layout,
+                                      const tkm_placed_rows *run, const tkm_stretch *stretch) {
+    size_t id_size = tkm_id_type_size(layout->id_type), capacity = used ? used->capacity : 0;
+    tkm_label_piece *piece = used;
+    if (capacity < stretch->tokens) {
+        free(used);
+        capacity = stretch->tokens + stretch->tokens / 2;
+        piece = malloc(sizeof *piece + capacity * label_size(layout));
+    }
     if (!piece) return NULL;
     *piece = (tkm_label_piece){NULL, stretch->at.batch_first_row,
-                               stretch->at.tokens - stretch->at.batch_first_token, stretch->tokens};
+                               stretch->at.tokens - stretch->at.batch_first_token, stretch->tokens,
+                               capacity};
     label(piece->labels, (const char *)run->ids + stretch->first_token * id_size,
           run->trained + stretch->first_token, stretch->tokens, id_size);
     return piece;
@@ -51,11 +68,7 @@ tkm_label_piece *tkm_label_pieces_take(tkm_label_piece **list, uint64_t batch_fi
 }
 
 void tkm_label_pieces_free(tkm_label_piece *list) {
-    while (list) {
-        tkm_label_piece *next = list->next;
-        free(list);
-        list = next;
-    }
+    while (list) free(tkm_label_pieces_pop(&list));
 }
 
 static tkm_status load_trained(const tkm_closing_batch *batch, uint8_t *trained, tkm_error *error) {

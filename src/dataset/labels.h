@@ -12,12 +12,20 @@ struct tkm_label_piece {
     tkm_label_piece *next;
     uint64_t batch_first_row; /* In the split. */
     uint64_t first, count;    /* Its tokens, in that batch. */
+    size_t capacity;
     _Alignas(uint64_t) char labels[];
 };
 
-/* NULL when memory runs out. The run has no `lead`. */
-tkm_label_piece *tkm_label_piece_new(const tkm_dataset_layout *layout, const tkm_placed_rows *run,
-                                     const tkm_stretch *stretch);
+/* Unlinks a piece from a list of used ones, or gives NULL. Fresh pages cost more than labels do. */
+tkm_label_piece *tkm_label_pieces_pop(tkm_label_piece **list);
+
+/* Makes a stretch's piece, in `used` if that is large enough; it takes `used` over, which may be
+ * NULL. Gives NULL when memory runs out. The run has no `lead`. */
+tkm_label_piece *tkm_label_piece_fill(tkm_label_piece *used, const tkm_dataset_layout *layout,
+                                      const tkm_placed_rows *run, const tkm_stretch *stretch);
+
+/* Moves all of `pieces` to `*list`. */
+void tkm_label_pieces_add(tkm_label_piece **list, tkm_label_piece *pieces);
 
 /* Moves one batch's pieces from `*list` to a list of their own. */
 tkm_label_piece *tkm_label_pieces_take(tkm_label_piece **list, uint64_t batch_first_row);

@@ -67,6 +67,8 @@ tkm_status tkm_shard_count_in_batch(tkm_writer *writer, tkm_open_shard *shard,
     if (!so_far.layout) return status;
     status = tkm_format_of(&writer->layout)
                  ->close_batch(&so_far, tkm_first_open_batch(&writer->layout, &stretch->at), error);
-    tkm_label_pieces_free(so_far.labels);
+    pthread_mutex_lock(&writer->lock);
+    tkm_label_pieces_add(&writer->used_labels, so_far.labels);
+    pthread_mutex_unlock(&writer->lock);
     return status;
 }

@@ -37,6 +37,7 @@ struct tkm_writer {
     tkm_open_shard *open_shards;
     tkm_write_queue *queue; /* May be NULL. */
     TKM_ARRAY(tkm_output *) added_files;
+    tkm_label_piece *used_labels;
     tkm_input_names input_names;
 };
 

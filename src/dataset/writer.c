@@ -70,6 +70,7 @@ void tkm_writer_free(tkm_writer *writer) {
     free((void *)writer->added_files.data);
     tkm_write_queue_free(writer->queue);
     pthread_mutex_destroy(&writer->lock);
+    tkm_label_pieces_free(writer->used_labels);
     tkm_input_names_free(&writer->input_names);
     tkm_arena_free(&writer->arena);
     free(writer);
@@ -141,11 +142,13 @@ static tkm_status close_shard(tkm_writer *writer, tkm_open_shard *shard, tkm_err
 static tkm_status keep_labels(tkm_writer *writer, tkm_open_shard *shard, const tkm_placed_rows *run,
                               const tkm_stretch *stretch, tkm_error *error) {
     if (stretch->tokens == 0) return TKM_OK;
-    tkm_label_piece *piece = tkm_label_piece_new(&writer->layout, run, stretch);
+    pthread_mutex_lock(&writer->lock);
+    tkm_label_piece *used = tkm_label_pieces_pop(&writer->used_labels);
+    pthread_mutex_unlock(&writer->lock);
+    tkm_label_piece *piece = tkm_label_piece_fill(used, &writer->layout, run, stretch);
     if (!piece) return tkm_fail_memory(error);
     pthread_mutex_lock(&writer->lock);
-    piece->next = shard->files.labels;
-    shard->files.labels = piece;
+    tkm_label_pieces_add(&shard->files.labels, piece);
     pthread_mutex_unlock(&writer->lock);
     return TKM_OK;
 }

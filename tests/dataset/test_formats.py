@@ -79,7 +79,11 @@ def test_caches_of_datasets_are_ignored_and_never_stale(tmp_path, cli):
 
 def test_numpy_loads_npy(tmp_path):
     out = pack(tmp_path, "--format", "npy", "--length", 16)
-    assert sorted(path.name for path in out.iterdir()) == ["tokenmill.json", "train.npy"]
+    assert sorted(path.name for path in out.iterdir()) == [
+        "tokenmill.json",
+        "tokenmill.trace",
+        "train.npy",
+    ]
     matrix = np.load(out / "train.npy", mmap_mode="r")
     assert (matrix.dtype, matrix.tolist()) == (np.uint16, rows_of(16))
 

@@ -54,6 +54,7 @@ DATASETS = {
         "--format npy --packing best-fit --length 64",
         train([FITTED + [EOS] * (64 - len(FITTED))], seq_lengths=[LENGTHS]),
     ),
+    "0.2/raw-traced": ("--format raw --length 8 --shard-tokens 32", CUT),
 }
 
 

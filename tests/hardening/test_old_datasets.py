@@ -23,6 +23,16 @@ def test_dataset_of_an_earlier_version(name):
         assert {key: [row[key].tolist() for row in dataset] for key in dataset.columns} == columns
 
 
+def test_a_stored_trace_is_still_read():
+    spans = tokenmill.open_dataset(FOLDER / "0.2/raw-traced").trace(0)
+    found = [(span["start"], span["end"], span["file"], span["record"]) for span in spans]
+    assert found == [
+        (0, 4, "corpus.jsonl", 1),
+        (4, 5, "corpus.jsonl", 2),
+        (5, 8, "corpus.jsonl", 3),
+    ]
+
+
 def test_every_format_has_one():
     manifests = [json.loads((FOLDER / name / "tokenmill.json").read_text()) for name in DATASETS]
     formats = run_tokenmill("completion", "bash", "--", "pack", "--format", "").stdout.split()

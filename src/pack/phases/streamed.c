@@ -2,6 +2,7 @@
  * their rows wherever their order allows; only the other sources are spilled first. */
 #include <stdlib.h>
 
+#include "base/page_cache.h"
 #include "pack/order/assemble.h"
 #include "pack/order/select.h"
 #include "pack/order/tail.h"
@@ -70,6 +71,16 @@ static tkm_status select_documents(tkm_session *session, tkm_error *error) {
     return status;
 }
 
+/* A spill larger than the work between checkpoints has been synced by one. A smaller one is better
+ * removed before it ever reaches the disk. */
+static void drop_cached_spill(const tkm_session *session) {
+    const tkm_pack *job = session->job;
+    const tkm_spill *spill = &session->encoded;
+    uint64_t bytes = (spill->size.tokens - spill->absent.tokens) * spill->width;
+    if (!session->is_one_shot && bytes > job->options.checkpoint_bytes * job->encoding.threads)
+        tkm_file_drop_cached(&spill->ids, job->encoding.threads);
+}
+
 tkm_status tkm_stream_assemble(tkm_session *session, tkm_error *error) {
     const tkm_pack *job = session->job;
     TKM_TRY(select_documents(session, error));
@@ -83,5 +94,6 @@ tkm_status tkm_stream_assemble(tkm_session *session, tkm_error *error) {
         TKM_TRY(tkm_expect_documents("split", split->given.name, split->given.expected_documents,
                                      session->splits[i].rows.documents, error));
     }
+    drop_cached_spill(session);
     return TKM_OK;
 }
