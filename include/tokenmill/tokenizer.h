@@ -65,6 +65,11 @@ TKM_API tkm_bytes tkm_tokenizer_chat_template(const tkm_tokenizer *tokenizer, co
 TKM_API tkm_status tkm_tokenizer_describe(const tkm_tokenizer *tokenizer, tkm_buffer *json,
                                           tkm_error *error);
 
+/** Appends a JSON object with the settings that it was loaded with, such as "add_prefix_space",
+ *  less its tokens and chat templates. tkm_tokenizer_configure() does not change them. */
+TKM_API tkm_status tkm_tokenizer_loaded_settings(const tkm_tokenizer *tokenizer, tkm_buffer *json,
+                                                 tkm_error *error);
+
 /* The functions below change the tokenizer. No other thread may use it meanwhile, and it may have
  * no decode stream; its encoders stay valid. After TKM_ERR_MEMORY it can only be freed. */
 

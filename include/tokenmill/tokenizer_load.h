@@ -54,7 +54,8 @@ TKM_API tkm_status tkm_tokenizer_save_to_store(const tkm_tokenizer *tokenizer, t
                                                tkm_error *error);
 
 /** Writes those two files into `folder`, which is made if need be. Each replaces a file or link of
- *  its name whole; other files stay. */
+ *  its name whole. Chat template files, which would hide the saved templates, are rewritten or
+ *  removed; other files stay. */
 TKM_API tkm_status tkm_tokenizer_save(const tkm_tokenizer *tokenizer, const char *folder,
                                       tkm_error *error);
 

@@ -1,13 +1,24 @@
 /* A tokenizer's tokens and settings: reading and changing them. */
 #include "native.h"
 
-static PyObject *tokenizer_describe(PyObject *Py_UNUSED(module), PyObject *handle) {
+typedef tkm_status (*json_source)(const tkm_tokenizer *tokenizer, tkm_buffer *json,
+                                  tkm_error *error);
+
+static PyObject *json_from(json_source source, PyObject *handle) {
     py_tokenizer *self;
     if (!py_as_tokenizer(handle, &self)) return NULL;
     tkm_buffer json = {0};
     tkm_error error;
-    bool ok = py_check(tkm_tokenizer_describe(self->tokenizer, &json, &error), &error);
+    bool ok = py_check(source(self->tokenizer, &json, &error), &error);
     return py_take_text(&json, ok);
+}
+
+static PyObject *tokenizer_describe(PyObject *Py_UNUSED(module), PyObject *handle) {
+    return json_from(tkm_tokenizer_describe, handle);
+}
+
+static PyObject *tokenizer_loaded_settings(PyObject *Py_UNUSED(module), PyObject *handle) {
+    return json_from(tkm_tokenizer_loaded_settings, handle);
 }
 
 static PyObject *token_to_id(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -96,6 +107,7 @@ static PyObject *add_tokens(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 PyMethodDef py_vocabulary_functions[] = {
+    {"tokenizer_loaded_settings", tokenizer_loaded_settings, METH_O},
     {"tokenizer_describe", tokenizer_describe, METH_O},
     {"token_to_id", token_to_id, METH_VARARGS},
     {"ids_to_tokens", ids_to_tokens, METH_VARARGS},

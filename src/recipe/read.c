@@ -34,6 +34,7 @@ _Static_assert(TKM_LOAD_AS_WRITTEN == 1, "as_written is read as a switch");
 static const tkm_key loading_keys[] = {
     TKM_KEY_AS("as_written", tkm_load_options, flags, SWITCH),
     TKM_KEY(tkm_load_options, rename_preset, TEXT),
+    TKM_KEY(tkm_load_options, split_pattern, TEXT),
     {0},
 };
 static const tkm_key tokenizer_sections[] = {TKM_KEY(sections, rename_tokens, NODE), {0}};

@@ -127,6 +127,13 @@ tkm_status tkm_tokenizer_describe(const tkm_tokenizer *tokenizer, tkm_buffer *js
     return object ? tkm_json_emit(TKM_OK, object, json, error) : tkm_fail_memory(error);
 }
 
+tkm_status tkm_tokenizer_loaded_settings(const tkm_tokenizer *tokenizer, tkm_buffer *json,
+                                         tkm_error *error) {
+    /* A copy, since threads share the tokenizer, and Jansson's counts of owners with it. */
+    json_t *object = json_deep_copy(tokenizer->blueprint->config);
+    return object ? tkm_json_emit(TKM_OK, object, json, error) : tkm_fail_memory(error);
+}
+
 static tkm_status wrong_value(tkm_error *error, const char *key, const char *expected) {
     return tkm_fail(error, TKM_ERR_ARGUMENT, "the setting \"%s\" must be %s", key, expected);
 }

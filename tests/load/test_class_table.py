@@ -1,6 +1,7 @@
 """The rarer classes of transformers, which only the generated table describes."""
 
 import json
+import pickle
 import random
 import subprocess
 import sys
@@ -113,14 +114,18 @@ def test_ctc_classes_join_repeated_ids(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", LANGUAGES)
-def test_source_language_is_read_from_the_settings(name, tmp_path):
+def test_translation_classes_frame_each_side_with_its_language(name, tmp_path):
     kind = "unigram" if "MBart" in name else "bpe"
-    source = LANGUAGES[name][0]
+    source, target = LANGUAGES[name]
     folder = folder_for(f"{name}Tokenizer", kind, "tokenizer.json", tmp_path, src_lang=source)
-    assert (
-        encode(folder, TEXTS)
-        == AutoTokenizer.from_pretrained(folder)(TEXTS, padding=False).input_ids
-    )
+    ours = tokenmill.Tokenizer.from_pretrained(folder, tgt_lang=target)
+    theirs = AutoTokenizer.from_pretrained(folder, tgt_lang=target)
+    assert encode(folder, TEXTS) == theirs(TEXTS, padding=False).input_ids
+    options = {"text_target": TEXTS, "padding": False}
+    assert ours(TEXTS, **options).data == theirs(TEXTS, **options).data
+    for tok in ours, theirs:
+        tok.src_lang, tok.tgt_lang = target, source
+    assert pickle.loads(pickle.dumps(ours))(TEXTS, **options).data == theirs(TEXTS, **options).data
 
 
 @pytest.mark.parametrize("name", ["ByT5", "Canine", "Dia", "Esm", "Perceiver"])

@@ -94,9 +94,8 @@ def main() -> None:
     for name in sorted(aliases):
         cls = auto.tokenizer_class_from_name(name)
         fields, rules = [".is_covered = true"] * (name == GENERIC), list[Rule]()
-        if issubclass(cls, transformers.TokenizersBackend):
-            if name not in {GENERIC, *UNCOVERED}:
-                fields, rules = describe(cls)
+        if issubclass(cls, transformers.TokenizersBackend) and name not in {GENERIC, *UNCOVERED}:
+            fields, rules = describe(cls)
         if rules:
             rule_lines.append(f"static const tkm_class_rule {name}_rules[] = {{")
             rule_lines += [f'    {{"{p}", "{w}", {values.name(p, v)}}},' for p, w, v in rules]

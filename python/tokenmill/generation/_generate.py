@@ -101,7 +101,7 @@ _copies: weakref.WeakKeyDictionary[Any, tuple[str, Tokenizer]] = weakref.WeakKey
 
 def _as_tokenizer(tok: Any) -> Tokenizer:
     """Copying one of transformers' takes longer than a short generation, so the copy is kept."""
-    stages = getattr(tok, "backend_tokenizer", None)
+    stages = None if isinstance(tok, Tokenizer) else getattr(tok, "backend_tokenizer", None)
     if stages is None:
         return as_tokenizer(tok)
     changeable = (

@@ -1,5 +1,6 @@
 """Which word and which characters each token came from."""
 
+import json
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -24,6 +25,18 @@ class Alignments:
         self.inputs = inputs
         self._options = options
         self._encoded = encoded
+        self.n_sequences = 2 if inputs.second else 1
+
+    def __deepcopy__(self, memo: object) -> "Alignments":
+        return self  # Nothing changes them.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the rows and their spellings, and not the whole tokenizer."""
+        try:
+            state = {"rows": self.rows, "n_sequences": self.n_sequences}
+        except RuntimeError:  # The tokenizer has changed, and the ids are still worth keeping.
+            return json.loads, ("null",)
+        return object.__new__, (Alignments,), state
 
     @cached_property
     def rows(self) -> list["Encoding"]:
@@ -53,7 +66,7 @@ class Encoding:
         offsets: list[tuple[int, int]],
     ) -> None:
         self._tokenizer = batch.tokenizer
-        self.n_sequences = 2 if batch.inputs.second else 1
+        self.n_sequences = batch.n_sequences
         self.ids = ids
         self.type_ids = type_ids
         self.attention_mask = attention_mask
@@ -65,7 +78,10 @@ class Encoding:
     def __len__(self) -> int:
         return len(self.ids)
 
-    @property
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "tokens": self.tokens, "_tokenizer": None}
+
+    @cached_property
     def tokens(self) -> list[str]:
         return _native.ids_to_tokens(self._tokenizer, self.ids)
 

@@ -3,11 +3,12 @@
 from collections import UserDict
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tokenmill import _native
 from tokenmill._arguments import choose
 from tokenmill.tokenizer._alignment import Alignments, Encoding, Span
+from tokenmill.tokenizer._disguise import disguised_class
 
 _RAGGED = "{} has rows of different lengths, so it makes no tensor; pad or truncate them"
 
@@ -83,9 +84,20 @@ class BatchEncoding(UserDict[str, Any]):
         except KeyError:
             raise AttributeError(f"the encoding has no {key!r}") from None
 
-    # Only the data is pickled: the alignments would bring the whole tokenizer with them.
-    def __getstate__(self) -> dict[str, Any]:
-        return {"data": self.data, "_alignments": None}
+    def __copy__(self) -> "BatchEncoding":
+        return BatchEncoding(self.data, self._alignments)
+
+    copy = __copy__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BatchEncoding, (self.data, self._alignments)
+
+    if not TYPE_CHECKING:
+
+        @property
+        def __class__(self):
+            """Trainer asks isinstance() whether a row of a dataset is an encoding."""
+            return disguised_class(type(self), ("tokenization_utils_base", "BatchEncoding"))
 
     def convert_to_tensors(
         self, tensor_type: object = None, prepend_batch_axis: bool = False
@@ -106,19 +118,17 @@ class BatchEncoding(UserDict[str, Any]):
 
     @property
     def is_fast(self) -> bool:
-        """Whether it has alignments, which `pad` and pickling do not give."""
+        """Whether it has alignments, which `pad` does not give."""
         return self._alignments is not None
 
     @property
     def n_sequences(self) -> int | None:
-        if self._alignments is None:
-            return None
-        return 2 if self._alignments.inputs.second else 1
+        return None if self._alignments is None else self._alignments.n_sequences
 
     @property
     def encodings(self) -> list[Encoding]:
         if self._alignments is None:
-            raise ValueError("words and offsets are lost by pad() and by pickling; ask before")
+            raise ValueError("words and offsets are lost by pad(); ask before")
         return self._alignments.rows
 
     def _row(self, first: int, second: int | None) -> tuple[Encoding, int]:
@@ -126,7 +136,7 @@ class BatchEncoding(UserDict[str, Any]):
 
     def tokens(self, batch_index: int = 0) -> list[str]:
         """The spellings of a row's tokens."""
-        return self.encodings[batch_index].tokens
+        return list(self.encodings[batch_index].tokens)
 
     def word_ids(self, batch_index: int = 0) -> list[int | None]:
         """The word that each token of a row came from; None for the template and padding."""

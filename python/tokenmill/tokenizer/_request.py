@@ -49,6 +49,11 @@ class EncodeOptions(TypedDict, total=False):
     return_length: bool
     verbose: bool
     threads: int | None
+    max_target_length: int | None
+    src_lang: str | None
+    tgt_lang: str | None
+    add_prefix_space: bool
+    """transformers passes it on to any tokenizer, and those built on `tokenizers` ignore it."""
 
 
 def native_options(

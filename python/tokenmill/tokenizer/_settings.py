@@ -40,12 +40,20 @@ class Configurable:
     def __init__(self, handle: object, name_or_path: str = "") -> None:
         self.name_or_path = name_or_path
         self._adopt(handle)
+        self.init_kwargs: dict[str, Any] = json.loads(_native.tokenizer_loaded_settings(handle))
+        self.deprecation_warnings: dict[str, bool] = {}
 
     def _adopt(self, handle: object) -> None:
         self._settings: dict[str, Any] = json.loads(_native.tokenizer_describe(handle))
         self._handle = handle
+        # Copies and variants of this tokenizer, which any change makes stale.
+        self._derived: dict[str, Any] = {}
+
+    def _follow_backend(self) -> None:
+        """Takes over what was changed through `backend_tokenizer`."""
 
     def _change(self, change: Callable[..., T], *arguments: object) -> T:
+        self._follow_backend()
         handle = self._handle
         try:
             result = change(handle, *arguments)
@@ -108,12 +116,26 @@ class Configurable:
         _native.tokenizer_configure(handle, json.dumps(roles))
         return handle
 
+    def _variant(self, settings: Mapping[str, Any]) -> object:
+        """The handle that loading with these settings as well would have given."""
+        self._follow_backend()
+        stages, config = self._files()
+        return self._rebuilt(stages, {**config, **settings})
+
+    def _reload(self, settings: Mapping[str, Any]) -> None:
+        if any(self.init_kwargs.get(key) != value for key, value in settings.items()):
+            self._adopt(self._variant(settings))
+            self.init_kwargs = {**self.init_kwargs, **settings}
+
     def __getstate__(self) -> dict[str, Any]:
-        state = {**self.__dict__, "_handle": self._files()}
+        self._follow_backend()
+        state = {**self.__dict__, "_handle": self._files(), "deprecation_warnings": {}}
+        del state["_derived"]
         # The splitter's name can depend on the processor, and a fingerprint should not.
         state["_settings"] = {**self._settings, "splitter": None}
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._adopt(self._rebuilt(*state["_handle"]))
+        Configurable.__init__(self, self._rebuilt(*state["_handle"]), self.name_or_path)
+        self.init_kwargs = dict(state.get("init_kwargs", self.init_kwargs))

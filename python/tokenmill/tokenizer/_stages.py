@@ -5,7 +5,7 @@ from typing import Any
 
 from tokenmill.tokenizer._vocabulary import Vocabulary
 
-_GENERIC_CLASS = "TokenizersBackend"
+GENERIC_CLASS = "TokenizersBackend"
 
 
 class TemplateSwitch:
@@ -24,11 +24,13 @@ class TemplateSwitch:
         # These two need their class to decode, and it would put its own template back.
         if tokenizer._settings["class"].startswith(("CLIP", "Whisper")):
             raise NotImplementedError("the template of CLIP and Whisper cannot be changed")
-        setattr(tokenizer, self._name, wanted)
+        tokenizer._follow_backend()
+        has_token = getattr(tokenizer, self._name.removeprefix("_add_")) is not None
+        setattr(tokenizer, self._name, wanted and has_token)
         bos, eos = (_switched_on(tokenizer, role) for role in ("bos_token", "eos_token"))
         stages, config = tokenizer._files()
         pipeline = {**json.loads(stages), "post_processor": _template(tokenizer, bos, eos)}
-        config["tokenizer_class"] = _GENERIC_CLASS
+        config["tokenizer_class"] = GENERIC_CLASS
         tokenizer._adopt(tokenizer._rebuilt(json.dumps(pipeline).encode(), config))
 
 
@@ -55,10 +57,20 @@ def _template(tokenizer: Vocabulary, bos: list[str], eos: list[str]) -> dict[str
     }
 
 
-def set_prefix_space(tokenizer: Vocabulary, wanted: bool) -> None:
-    stages, config = tokenizer._files()
-    if config["tokenizer_class"] == _GENERIC_CLASS:
-        raise NotImplementedError(
-            "add_prefix_space needs a tokenizer with a class of its own; edit its tokenizer.json"
-        )
-    tokenizer._adopt(tokenizer._rebuilt(stages, {**config, "add_prefix_space": wanted}))
+class ClassSetting:
+    """A setting from which the tokenizer's class builds its stages, and builds them anew."""
+
+    def __init__(self, default: object = None) -> None:
+        self._default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, tokenizer: Vocabulary, owner: type | None = None) -> Any:
+        return self if tokenizer is None else tokenizer.init_kwargs.get(self._name, self._default)
+
+    def __set__(self, tokenizer: Vocabulary, value: object) -> None:
+        # As in transformers, only a language takes effect when it is assigned.
+        if self._name.endswith("_lang"):
+            tokenizer._reload({self._name: value})
+        tokenizer.init_kwargs = {**tokenizer.init_kwargs, self._name: value}

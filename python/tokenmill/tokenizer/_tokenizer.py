@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import functools
 import os
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, cast
 
 from tokenmill import _native
 from tokenmill._arguments import plain
+from tokenmill._callbacks import warn
 from tokenmill._sources import StrPath, place
-from tokenmill.tokenizer import _chat, _padding, _stages
+from tokenmill.tokenizer import _chat, _loading, _padding, _stages
 from tokenmill.tokenizer._alignment import Alignments
+from tokenmill.tokenizer._disguise import disguised_class
 from tokenmill.tokenizer._encoding import BatchEncoding, column_tensor
+from tokenmill.tokenizer._interop import Interop
 from tokenmill.tokenizer._request import WANT, as_tuple, native_options, read_inputs, wanted_columns
-from tokenmill.tokenizer._vocabulary import ROLES, Vocabulary, roles_as_settings
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -27,23 +27,13 @@ if TYPE_CHECKING:
 
 Text = str | Sequence[str] | Sequence[Sequence[str]] | Sequence[Sequence[Sequence[str]]]
 
-_SPECIAL_KEYS = {*ROLES, "extra_special_tokens", "additional_special_tokens"}
-_SETTING_KEYS = {
-    "add_bos_token",
-    "add_eos_token",
-    "chat_template",
-    "clean_up_tokenization_spaces",
-    "model_input_names",
-    "model_max_length",
-    "padding_side",
-    "split_special_tokens",
-    "truncation_side",
-}
+# transformers passes these on to a tokenizer, and those built on `tokenizers` ignore them.
+_IGNORED_IN_DECODING = {"spaces_between_special_tokens", "use_source_tokenizer"}
 # The TKM_DECODE_* bits.
 _SKIP_SPECIAL, _CLEAN_UP, _NO_CLEAN_UP = 1, 2, 4
 
 
-class Tokenizer(Vocabulary):
+class Tokenizer(Interop):
     """Stands in for a tokenizer from transformers' `AutoTokenizer`, and gives the same results.
 
     >>> tok = Tokenizer.from_pretrained("bytes")
@@ -53,15 +43,13 @@ class Tokenizer(Vocabulary):
     Threads may share one, and it survives `fork` and pickling.
     """
 
-    is_fast = True
-    pad_token_type_id = 0
     # The `revision` and `subfolder` that it was loaded with, for a dataset's manifest.
     _origin: tuple[str | None, str | None] = (None, None)
 
     @classmethod
     def from_pretrained(
         cls,
-        source: StrPath,
+        source: StrPath | None = None,
         *,
         subfolder: StrPath | None = None,
         revision: str | None = None,
@@ -72,47 +60,55 @@ class Tokenizer(Vocabulary):
         split_pattern: str | None = None,
         local_files_only: bool = False,
         token: str | bool | None = None,
-        use_fast: bool = True,
-        trust_remote_code: bool | None = None,
-        add_prefix_space: bool | None = None,
+        force_download: bool = False,
+        gguf_file: str | None = None,
+        pretrained_model_name_or_path: StrPath | None = None,
         **settings: Any,
     ) -> Tokenizer:
         """Loads a folder, a file, a hub name or "bytes".
 
         A hub name that is not cached is downloaded, unless `cache_dir`, `local_files_only` or
         HF_HUB_OFFLINE is set. No code of a repository is run, even with `trust_remote_code`.
-        `settings` are special tokens such as `pad_token`, and attributes such as `padding_side`.
+        `settings` are special tokens such as `pad_token`, attributes such as `padding_side`, and
+        the settings of a class, such as `add_prefix_space` and `legacy`.
         """
-        if unknown := settings.keys() - _SPECIAL_KEYS - _SETTING_KEYS:
-            raise TypeError(f"from_pretrained() does not support the argument {min(unknown)!r}")
-        if not use_fast:
-            raise NotImplementedError("there is no slow tokenizer; leave use_fast=False out")
-        where = place(
-            subfolder, revision, cache_dir, local_files_only=local_files_only, token=token
-        )
-        renames = tuple((rename_tokens or {}).items())
-        path = os.fsencode(source)
-        roles = roles_as_settings(settings)
+        source = source if source is not None else pretrained_model_name_or_path
+        if source is None:
+            raise TypeError("from_pretrained() needs a source")
+        arguments = _loading.sort_arguments(settings)
+        name = path = os.fspath(source)
+        inner = os.fspath(subfolder or "")
+        hub = {"revision": revision, "cache_dir": cache_dir, "token": token}
+        if gguf_file:
+            hub |= {"local_files_only": local_files_only, "force_download": force_download}
+            path, inner, revision = _loading.find_gguf(name, gguf_file, inner, **hub), "", None
+        elif (
+            force_download and not local_files_only and name != "bytes" and not os.path.exists(name)
+        ):
+            _loading.download_anew(name, inner, **hub)
         handle = _native.tokenizer_load(
-            path, where, renames, rename_preset, as_written, roles, split_pattern
+            os.fsencode(path),
+            place(inner, revision, cache_dir, local_files_only=local_files_only, token=token),
+            tuple((rename_tokens or {}).items()),
+            rename_preset,
+            as_written,
+            arguments.for_loader,
+            split_pattern,
         )
-        self = cls(handle, os.fspath(source))
-        self._origin = (revision, os.fspath(subfolder) if subfolder else None)
-        if add_prefix_space is not None:
-            _stages.set_prefix_space(self, add_prefix_space)
-        special = {key: value for key, value in settings.items() if key in _SPECIAL_KEYS and value}
-        if special:
-            self.add_special_tokens(special)
-        for key, value in settings.items():
-            if key not in special:
-                setattr(self, key, value)
+        self = cls(handle, path)
+        self._origin = (revision, inner or None)
+        self.init_kwargs["name_or_path"] = path
+        self.response_template = self.init_kwargs.get("response_template")
+        if settings.get("add_prefix_space") and self._settings["class"] == _stages.GENERIC_CLASS:
+            warn("add_prefix_space has no effect on a tokenizer that follows its tokenizer.json")
+        if arguments.special_tokens:
+            self.add_special_tokens(arguments.special_tokens)
+        if arguments.own_roles:
+            self._set_model_specific_special_tokens(arguments.own_roles)
+        for key, value in arguments.attributes.items():
+            setattr(self, key, value)
+            self.init_kwargs[key] = value
         return self
-
-    def save_pretrained(self, save_directory: StrPath) -> tuple[str, ...]:
-        """Writes the files that this package and `AutoTokenizer` load, and returns their paths."""
-        _native.tokenizer_save(self._handle, os.fsencode(save_directory))
-        names = ("tokenizer_config.json", "tokenizer.json")
-        return tuple(os.path.join(save_directory, name) for name in names)
 
     def __call__(
         self,
@@ -126,18 +122,41 @@ class Tokenizer(Vocabulary):
         """Encodes a text, a pair, or a batch of either. A target's ids become `labels`."""
         if text is None and text_target is None:
             raise ValueError("give text or text_target")
+        given: dict[str, Any] = dict(options)
+        for side in ("src_lang", "tgt_lang"):
+            if (language := given.pop(side, None)) and self.src_lang:
+                setattr(self, side, language)
+        target_length = given.pop("max_target_length", None)
+        if text is not None:
+            encoding = self._encode(text, text_pair, add_special_tokens, given)
+            if text_target is None:
+                return encoding
+        given |= {} if target_length is None else {"max_length": target_length}
+        target = self._encode(text_target, text_pair_target, add_special_tokens, given, True)
         if text is None:
-            return self._encode(text_target, text_pair_target, add_special_tokens, options)
-        encoding = self._encode(text, text_pair, add_special_tokens, options)
-        if text_target is not None:
-            target = self._encode(text_target, text_pair_target, add_special_tokens, options)
-            encoding["labels"] = target["input_ids"]
+            return target
+        encoding["labels"] = target["input_ids"]
         return encoding
 
+    def _target_handle(self) -> object:
+        """A model of translation frames a target with the target's language."""
+        if not self.src_lang:
+            return self._handle
+        if "target" not in self._derived:
+            self._derived["target"] = self._variant({"as_target": True})
+        return self._derived["target"]
+
     def _encode(
-        self, text: object, pair: object, add_special_tokens: bool, given: Mapping[str, Any]
+        self,
+        text: object,
+        pair: object,
+        add_special_tokens: bool,
+        given: Mapping[str, Any],
+        is_target: bool = False,
     ) -> BatchEncoding:
-        handle, tensors = self._handle, given.get("return_tensors")
+        self._follow_backend()
+        handle = self._target_handle() if is_target else self._handle
+        tensors = given.get("return_tensors")
         options = native_options(self._settings, add_special_tokens, given)
         inputs = read_inputs(text, pair, bool(given.get("is_split_into_words")))
         names = wanted_columns(self._settings, given)
@@ -145,6 +164,10 @@ class Tokenizer(Vocabulary):
         options["want"] |= sum(map(WANT.__getitem__, WANT if "offset_mapping" in names else names))
         encoded = _native.encode_batch(handle, inputs.first, inputs.second, options)
 
+        may_be_too_long = not options["truncation"] and given.get("max_length") is None
+        if may_be_too_long and self._settings["model_max_length"] and given.get("verbose", True):
+            offsets = _native.column_lists(handle, encoded, "row_offsets")
+            self._log_excess(max((end - start for start, end in pairwise(offsets)), default=0))
         keeps_rows = inputs.is_batch or given.get("return_overflowing_tokens")
         data = {}
         for name in ("input_ids", *names):
@@ -172,8 +195,11 @@ class Tokenizer(Vocabulary):
         **options: Unpack[EncodeOptions],
     ) -> Any:
         """The `input_ids` of calling the tokenizer: for one text, a list of ints."""
-        if text_pair is None and not options and type(text) is str:
-            return _native.encode(self._handle, text, add_special_tokens)
+        if text_pair is None and not options and type(text) is str and not self._derived:
+            ids = _native.encode(self._handle, text, add_special_tokens)
+            if len(ids) > (self._settings["model_max_length"] or len(ids)):
+                self._log_excess(len(ids))
+            return ids
         return self._encode(text, text_pair, add_special_tokens, options)["input_ids"]
 
     def tokenize(
@@ -204,6 +230,7 @@ class Tokenizer(Vocabulary):
         """
         from tokenmill.tokenizer._flat import EncodedBatch
 
+        self._follow_backend()
         export = getattr(texts, "__arrow_c_stream__", getattr(texts, "__arrow_c_array__", None))
         if field is not None and export is None:
             raise TypeError("field names a column of an Arrow table, and texts is none")
@@ -223,8 +250,20 @@ class Tokenizer(Vocabulary):
         token_ids: Any,
         skip_special_tokens: bool = False,
         clean_up_tokenization_spaces: bool | None = None,
+        **options: Any,
     ) -> Any:
-        """The text of ids in a list, array or tensor. Rows of ids give a list of texts."""
+        """The text of ids in a list, array or tensor. Rows of ids give a list of texts.
+
+        Whisper's own `options`, such as `decode_with_timestamps`, are followed by transformers.
+        """
+        if self._derived:
+            self._follow_backend()
+        if options and (unknown := options.keys() - _IGNORED_IN_DECODING):
+            if self._settings["class"] != "WhisperTokenizer":
+                raise TypeError(f"decode() does not support the argument {min(unknown)!r}")
+            return self._in_transformers().decode(
+                token_ids, skip_special_tokens, clean_up_tokenization_spaces, **options
+            )
         flags = _decode_flags(skip_special_tokens, clean_up_tokenization_spaces)
         ids = token_ids
         if type(ids) is not list:
@@ -239,10 +278,11 @@ class Tokenizer(Vocabulary):
         sequences: Any,
         skip_special_tokens: bool = False,
         clean_up_tokenization_spaces: bool | None = None,
+        **options: Any,
     ) -> list[str]:
         """The text of each row. As in transformers 5, a flat list of ids is one row."""
-        texts = self.decode(sequences, skip_special_tokens, clean_up_tokenization_spaces)
-        return [texts] if isinstance(texts, str) else cast("list[str]", texts)
+        texts = self.decode(sequences, skip_special_tokens, clean_up_tokenization_spaces, **options)
+        return [texts] if not isinstance(texts, list) else cast("list[str]", texts)
 
     def decode_batch(
         self,
@@ -284,14 +324,11 @@ class Tokenizer(Vocabulary):
         @property
         def __class__(self):
             """Trainer and others ask isinstance() whether they were given a tokenizer."""
-            module = sys.modules.get("transformers.tokenization_utils_base")
-            base = getattr(module, "PreTrainedTokenizerBase", None)
-            return _with_base(type(self), base) if base else type(self)
-
-
-@functools.cache
-def _with_base(ours: type, base: type) -> type:
-    return ours if issubclass(ours, base) else type(ours.__name__, (ours, base), {})
+            return disguised_class(
+                type(self),
+                ("tokenization_utils_tokenizers", "TokenizersBackend"),
+                ("tokenization_utils_base", "PreTrainedTokenizerBase"),
+            )
 
 
 def _decode_flags(skip_special: bool, clean_up: bool | None) -> int:
@@ -302,6 +339,7 @@ def _decode_flags(skip_special: bool, clean_up: bool | None) -> int:
 def as_tokenizer(given: object) -> Tokenizer:
     """A Tokenizer for a Tokenizer, a source, or one of transformers' tokenizers."""
     if isinstance(given, Tokenizer):
+        given._follow_backend()
         return given
     if isinstance(given, str | os.PathLike):
         return Tokenizer.from_pretrained(given)

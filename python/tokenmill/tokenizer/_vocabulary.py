@@ -14,16 +14,6 @@ ROLES = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_t
 Token = str | AddedToken
 
 
-def roles_as_settings(arguments: Mapping[str, Any]) -> str | None:
-    """The loader must know them, or it makes special tokens of those that they replace."""
-    roles = {role: spelling_of(arguments[role]) for role in ROLES if arguments.get(role)}
-    if not roles:
-        return None
-    import json  # Most loads do without it, and it is slow to import.
-
-    return json.dumps(roles)
-
-
 class _Role:
     def __set_name__(self, owner: type, name: str) -> None:
         self._role = name
@@ -117,6 +107,10 @@ class Vocabulary(Configurable):
     @property
     def extra_special_tokens_ids(self) -> list[int]:
         return self.convert_tokens_to_ids(self.extra_special_tokens)
+
+    @extra_special_tokens_ids.setter
+    def extra_special_tokens_ids(self, ids: Iterable[int] | None) -> None:
+        self.extra_special_tokens = self.convert_ids_to_tokens(ids or [])
 
     additional_special_tokens_ids = extra_special_tokens_ids
 

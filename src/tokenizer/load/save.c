@@ -290,6 +290,42 @@ static tkm_status replace_file(const char *folder, const char *name, tkm_bytes c
     return status;
 }
 
+static tkm_status remove_named_templates(const char *folder, tkm_error *error) {
+    if (tkm_path_kind_of(folder) != TKM_PATH_FOLDER) return TKM_OK;
+    tkm_strings names = {0};
+    tkm_status status = tkm_folder_list(folder, &names, error);
+    for (size_t i = 0; status == TKM_OK && i < names.size; i++) {
+        if (!tkm_path_has_suffix(names.data[i], ".jinja")) continue;
+        char *path = tkm_path_join(folder, names.data[i]);
+        status = path ? tkm_path_remove(path, error) : tkm_fail_memory(error);
+        free(path);
+    }
+    tkm_strings_free(&names);
+    return status;
+}
+
+/* Template files hide the templates of tokenizer_config.json, so none from an earlier save may
+ * stay. A processor reads chat_template.jinja too, so that one is kept up to date where it can be.
+ */
+static tkm_status update_template_files(const json_t *templates, const char *folder,
+                                        tkm_error *error) {
+    const char *name = "chat_template.jinja";
+    tkm_bytes source = tkm_value_text(json_object_get(templates, "default"));
+    /* Reading the file would turn CRLF into LF. */
+    bool fits_file =
+        source.data && json_object_size(templates) == 1 && !memchr(source.data, '\r', source.size);
+    char *file = tkm_path_join(folder, name);
+    char *others = tkm_path_join(folder, "additional_chat_templates");
+    tkm_status status =
+        file && others ? remove_named_templates(others, error) : tkm_fail_memory(error);
+    if (status == TKM_OK && tkm_path_kind_of(file) == TKM_PATH_FILE)
+        status =
+            fits_file ? replace_file(folder, name, source, error) : tkm_path_remove(file, error);
+    free(file);
+    free(others);
+    return status;
+}
+
 tkm_status tkm_tokenizer_save(const tkm_tokenizer *tokenizer, const char *folder,
                               tkm_error *error) {
     tkm_store *store;
@@ -302,5 +338,6 @@ tkm_status tkm_tokenizer_save(const tkm_tokenizer *tokenizer, const char *folder
         if (status == TKM_OK) status = replace_file(folder, name, content, error);
     }
     tkm_store_free(store);
-    return status;
+    TKM_TRY(status);
+    return update_template_files(tkm_tokenizer_blueprint(tokenizer)->chat_templates, folder, error);
 }
