@@ -144,7 +144,7 @@ class Interop(Vocabulary):
     push_to_hub = _delegated("push_to_hub")
 
     def train_new_from_iterator(self, *arguments: Any, **options: Any) -> Any:
-        """A tokenizer like this one with a new vocabulary, which the library `tokenizers` trains."""
+        """A tokenizer like this one with a new vocabulary, which `tokenizers` trains."""
         import tempfile
 
         with tempfile.TemporaryDirectory() as folder:

@@ -41,7 +41,7 @@ class Arguments(NamedTuple):
 
 
 def sort_arguments(given: Mapping[str, Any]) -> Arguments:
-    for_loader, special, own_roles, attributes = {}, {}, {}, {}
+    for_loader, special, own_roles, attributes = (dict[str, Any]() for _ in range(4))
     for key, value in given.items():
         if key in _EXTRA_TOKENS and isinstance(value, Mapping):
             own_roles |= value

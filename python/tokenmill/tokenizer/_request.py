@@ -78,6 +78,8 @@ def native_options(
     at_least(1, max_length=max_length, threads=given.get("threads"))
     if max_length is None:
         truncates, pads = 0, 0 if pads == PAD_MAX_LENGTH else pads
+    if pads and "pad_token" not in settings["special_tokens"]:
+        raise ValueError("the tokenizer has no pad_token to pad with; set one, such as its EOS")
     if truncates and pads and multiple and max_length % multiple:
         raise ValueError(f"max_length={max_length} is no multiple of pad_to_multiple_of={multiple}")
 
