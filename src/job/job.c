@@ -177,6 +177,13 @@ static bool uses_seed(const tkm_pack *job) {
     return job->options.shuffle || tkm_job_has_blend(job);
 }
 
+/* A recipe's seed is no mistake where the caller has turned off what used it. */
+static bool is_seed_left_over(const tkm_pack *job) {
+    const tkm_option_values *callers = job->given_over_recipe;
+    return callers && !tkm_option_given(callers, "seed") &&
+           (tkm_option_given(callers, "shuffle") || tkm_option_given(callers, "fim"));
+}
+
 tkm_status tkm_job_check(tkm_pack *job, tkm_error *error) {
     if (job->values->command == TKM_FOR_COUNT)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "the job was made with TKM_FOR_COUNT");
@@ -195,7 +202,7 @@ tkm_status tkm_job_check(tkm_pack *job, tkm_error *error) {
         if (count_uses(job, i) == 0)
             return tkm_fail(error, TKM_ERR_ARGUMENT, "no split uses the source \"%s\"",
                             job->sources.data[i].name);
-    if (job->options.seed != 0 && !uses_seed(job))
+    if (job->options.seed != 0 && !uses_seed(job) && !is_seed_left_over(job))
         return tkm_fail(error, TKM_ERR_ARGUMENT, "--seed does nothing without --shuffle or --fim");
     TKM_TRY(tkm_job_hold_out_files(job, error));
     return tkm_job_check_overlaps(job, error);

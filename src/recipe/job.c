@@ -71,11 +71,12 @@ static bool turns_off(const tkm_option_values *callers, const char *name) {
 }
 
 /* Takes out of a set of the recipe's what the caller gives, and what needs an option that the
- * caller turns off: --no-shuffle leaves no seed behind. */
+ * caller turns off: --no-chat leaves no train_on behind. The seed stays for blends and FIM. */
 static void yield_to_callers(tkm_option_values *values, const tkm_option_values *callers) {
     const tkm_option *option = NULL;
     for (size_t i = 0; (option = tkm_option_at(i)); i++)
-        if (tkm_option_given_here(callers, option) || turns_off(callers, option->needs))
+        if (tkm_option_given_here(callers, option) ||
+            (turns_off(callers, option->needs) && strcmp(option->name, "seed") != 0))
             tkm_option_unset(values, option->name);
 }
 
@@ -175,6 +176,7 @@ static tkm_status make_job(making *self, tkm_error *error) {
     tkm_status status = tkm_pack_new(recipe->tokenizer, &self->packing, &self->job, error);
     if (status != TKM_OK && !recipe->is_blank) tkm_error_prefix(error, "%s", recipe->root->file);
     TKM_TRY(status);
+    if (!recipe->is_blank) self->job->given_over_recipe = self->callers;
     for (size_t i = 0; i < recipe->rules.size; i++) {
         const tkm_recipe_rule *rule = &recipe->rules.data[i];
         TKM_TRY(
@@ -193,10 +195,7 @@ tkm_status tkm_recipe_make_job(tkm_recipe *recipe, const tkm_recipe_options *opt
     recipe->has_made_job = true;
     tkm_status status = make_job(&self, error);
     tkm_name_options_as_usual();
-    if (status == TKM_OK && !recipe->is_blank)
-        self.job->given_over_recipe = self.callers;
-    else
-        tkm_option_values_free(self.callers);
+    if (!self.job || !self.job->given_over_recipe) tkm_option_values_free(self.callers);
     tkm_option_values_free(self.merged);
     if (status == TKM_OK)
         *out = self.job;

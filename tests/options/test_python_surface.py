@@ -54,6 +54,16 @@ def test_a_recipe_says_how_pythons_records_are_read(tmp_path):
     assert (sources["a"]["tokens"], sources["b"]["tokens"]) == (2, 3)
 
 
+def test_a_recipes_seed_still_serves_fim_when_the_shuffle_is_turned_off(tmp_path):
+    source = write_jsonl(tmp_path / "in.jsonl", random_texts(40))
+    keys = {"fim": 0.5, "fim_prefix": "p", "fim_suffix": "s", "fim_middle": "m", "seed": 5}
+    meant = tokenmill.pack(source, "bytes", tmp_path / "out", **keys)
+    recipe = {**keys, "shuffle": True}
+    assert tokenmill.pack(source, "bytes", meant, recipe=recipe, shuffle=False).already_complete
+    plain = tokenmill.pack(source, "bytes", tmp_path / "plain", recipe=keys, fim=0)
+    assert "fim" not in plain.manifest["contract"]
+
+
 def test_a_recipes_subfolder_holds_in_python(tmp_path):
     tokenizer = tokenmill.Tokenizer.from_pretrained("bytes")
     tokenizer.save_pretrained(tmp_path)
