@@ -27,6 +27,10 @@ TKM_ALWAYS_INLINE char next_byte(tkm_json *json) {
             json->at = at;
             return *at;
         }
+        /* Half of a tokenizer.json is indents, so up to eight spaces are passed at once. */
+        if (json->end - at <= 8) continue;
+        uint64_t others = tkm_load64(at + 1) ^ UINT64_C(0x2020202020202020);
+        at += others ? __builtin_ctzll(others) / 8 : 8;
     }
     json->at = json->end;
     return 0;
@@ -64,7 +68,7 @@ static bool take_digits(tkm_json *json) {
     return at > first;
 }
 
-tkm_json_kind tkm_json_peek(tkm_json *json) {
+TKM_ALWAYS_INLINE tkm_json_kind peek(tkm_json *json) {
     char first = next_byte(json);
     if (first == '"') return TKM_JSON_STRING;
     if (first == '{') return TKM_JSON_OBJECT;
@@ -75,18 +79,25 @@ tkm_json_kind tkm_json_peek(tkm_json *json) {
     return json->allows_nan && (first == 'N' || first == 'I') ? TKM_JSON_NUMBER : TKM_JSON_NONE;
 }
 
+tkm_json_kind tkm_json_peek(tkm_json *json) {
+    return peek(json);
+}
+
 const char *tkm_json_kind_name(tkm_json_kind kind) {
     static const char *const names[] = {"no value", "an object",     "an array", "a string",
                                         "a number", "true or false", "null"};
     return names[kind];
 }
 
-static tkm_status expect(tkm_json *json, tkm_json_kind kind) {
-    tkm_json_kind found = tkm_json_peek(json);
-    if (TKM_LIKELY(found == kind)) return TKM_OK;
+static tkm_status fail_kind(const tkm_json *json, tkm_json_kind kind, tkm_json_kind found) {
     if (found == TKM_JSON_NONE) return fail_expected(json, tkm_json_kind_name(kind));
     return tkm_fail(json->error, TKM_ERR_FORMAT, "expected %s, found %s", tkm_json_kind_name(kind),
                     tkm_json_kind_name(found));
+}
+
+TKM_ALWAYS_INLINE tkm_status expect(tkm_json *json, tkm_json_kind kind) {
+    tkm_json_kind found = peek(json);
+    return TKM_LIKELY(found == kind) ? TKM_OK : fail_kind(json, kind, found);
 }
 
 tkm_status tkm_json_enter(tkm_json *json, tkm_json_kind kind) {
@@ -139,13 +150,16 @@ tkm_status tkm_json_next_item(tkm_json *json, bool *found) {
 tkm_status tkm_json_string(tkm_json *json, tkm_buffer *scratch, tkm_bytes *out) {
     TKM_TRY(expect(json, TKM_JSON_STRING));
     const char *quote = json->at;
+    size_t left = (size_t)(json->end - quote) - 1, plain = json->kernels->span(quote + 1, left);
+    if (TKM_LIKELY(plain < left && quote[1 + plain] == '"')) {
+        *out = (tkm_bytes){quote + 1, plain};
+        json->at = quote + plain + 2;
+        return TKM_OK;
+    }
     bool has_escapes;
     TKM_TRY(tkm_json_pass_string(json, &has_escapes));
-    *out = (tkm_bytes){quote + 1, (size_t)(json->at - quote) - 2};
-    if (!has_escapes) return TKM_OK;
-
     scratch->size = 0;
-    TKM_TRY(TKM_RESERVE(scratch, out->size + TKM_JSON_SLACK, json->error));
+    TKM_TRY(TKM_RESERVE(scratch, (size_t)(json->at - quote) + TKM_JSON_SLACK, json->error));
     json->at = quote;
     TKM_TRY(tkm_json_unescape_string(json, scratch->data, &scratch->size));
     *out = tkm_buffer_bytes(scratch);

@@ -7,7 +7,7 @@
 
 #include "base/pages.h"
 
-enum { FIND_GROUP = 64 };
+enum { FIND_GROUP = 128 };
 
 static uint32_t hash_spelling(tkm_bytes spelling) {
     return (uint32_t)XXH3_64bits(spelling.data, spelling.size);
@@ -44,26 +44,48 @@ tkm_status tkm_vocab_reserve(tkm_vocab *vocab, size_t count, tkm_error *error) {
     return TKM_OK;
 }
 
-tkm_status tkm_vocab_add(tkm_vocab *vocab, tkm_bytes spelling, uint32_t id, tkm_error *error) {
+tkm_status tkm_vocab_append(tkm_vocab *vocab, tkm_bytes spelling, uint32_t id, tkm_error *error) {
     if (id > TKM_MAX_ID || vocab->entries.size > TKM_MAX_ID)
         return tkm_fail(error, TKM_ERR_LIMIT, "token \"%.*s\" with id %u is past the limit of %u",
                         TKM_SHOW(spelling), id, TKM_MAX_ID);
     if (spelling.size > UINT32_MAX - vocab->spellings.size)
         return tkm_fail(error, TKM_ERR_LIMIT, "the vocabulary is past the limit of 4 GiB");
-    TKM_TRY(tkm_vocab_reserve(vocab, vocab->entries.size + 1, error));
     while (vocab->entry_of_id.size <= id) TKM_TRY(TKM_PUSH(&vocab->entry_of_id, error, TKM_NO_ID));
     uint32_t offset = (uint32_t)vocab->spellings.size, entry = (uint32_t)vocab->entries.size;
     TKM_TRY(tkm_buffer_append(&vocab->spellings, spelling.data, spelling.size, error));
     TKM_TRY(
         TKM_PUSH(&vocab->entries, error, (tkm_vocab_entry){offset, (uint32_t)spelling.size, id}));
-
-    uint32_t hash = hash_spelling(spelling);
-    uint64_t *slot = find_slot(vocab, spelling, hash);
-    vocab->distinct += *slot == 0;
-    *slot = (uint64_t)hash << 32 | (entry + 1);
     vocab->entry_of_id.data[id] = entry;
     vocab->longest = TKM_MAX(vocab->longest, spelling.size);
     return TKM_OK;
+}
+
+static void prefetch_slots(const tkm_vocab *vocab, const uint32_t *hashes, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&vocab->slots[hashes[i] & (vocab->slot_count - 1)]);
+}
+
+tkm_status tkm_vocab_index(tkm_vocab *vocab, tkm_error *error) {
+    TKM_TRY(tkm_vocab_reserve(vocab, vocab->entries.size, error));
+    while (vocab->indexed < vocab->entries.size) {
+        size_t count = TKM_MIN(vocab->entries.size - vocab->indexed, (size_t)FIND_GROUP);
+        uint32_t hashes[FIND_GROUP];
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = hash_spelling(tkm_vocab_entry_spelling(vocab, vocab->indexed + i));
+        prefetch_slots(vocab, hashes, count);
+        for (size_t i = 0; i < count; i++) {
+            uint64_t *slot =
+                find_slot(vocab, tkm_vocab_entry_spelling(vocab, vocab->indexed), hashes[i]);
+            vocab->distinct += *slot == 0;
+            *slot = (uint64_t)hashes[i] << 32 | ++vocab->indexed;
+        }
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_vocab_add(tkm_vocab *vocab, tkm_bytes spelling, uint32_t id, tkm_error *error) {
+    TKM_TRY(tkm_vocab_append(vocab, spelling, id, error));
+    return tkm_vocab_index(vocab, error);
 }
 
 uint32_t tkm_vocab_find(const tkm_vocab *vocab, tkm_bytes spelling) {
@@ -76,28 +98,30 @@ uint32_t tkm_vocab_find(const tkm_vocab *vocab, tkm_bytes spelling) {
 static void find_some(const tkm_vocab *vocab, const tkm_bytes *spellings, size_t count,
                       uint32_t *ids) {
     uint32_t hashes[FIND_GROUP];
-    const tkm_vocab_entry *likely[FIND_GROUP];
-    size_t mask = vocab->slot_count - 1;
-    for (size_t i = 0; i < count; i++) {
-        hashes[i] = hash_spelling(spellings[i]);
-        __builtin_prefetch(&vocab->slots[hashes[i] & mask]);
-    }
+    for (size_t i = 0; i < count; i++) hashes[i] = hash_spelling(spellings[i]);
+    prefetch_slots(vocab, hashes, count);
+    struct {
+        uint32_t index, entry;
+    } likely[FIND_GROUP];
+    size_t mask = vocab->slot_count - 1, likely_count = 0;
     for (size_t i = 0; i < count; i++) {
         size_t place = hashes[i] & mask;
-        while (vocab->slots[place] != 0 && vocab->slots[place] >> 32 != hashes[i])
+        while ((vocab->slots[place] != 0) & (vocab->slots[place] >> 32 != hashes[i]))
             place = (place + 1) & mask;
-        likely[i] =
-            vocab->slots[place] ? &vocab->entries.data[(uint32_t)vocab->slots[place] - 1] : NULL;
-        __builtin_prefetch(likely[i]);
+        ids[i] = TKM_NO_ID;
+        likely[likely_count].index = (uint32_t)i;
+        likely[likely_count].entry = (uint32_t)vocab->slots[place] - 1;
+        likely_count += vocab->slots[place] != 0;
     }
-    for (size_t i = 0; i < count; i++) {
-        if (likely[i]) __builtin_prefetch(vocab->spellings.data + likely[i]->offset);
-    }
-    for (size_t i = 0; i < count; i++) {
-        ids[i] = likely[i] ? likely[i]->id : TKM_NO_ID;
-        if (!likely[i]) continue;
-        tkm_bytes found = {vocab->spellings.data + likely[i]->offset, likely[i]->size};
-        if (!tkm_bytes_equal(found, spellings[i])) ids[i] = tkm_vocab_find(vocab, spellings[i]);
+    const tkm_vocab_entry *entries = vocab->entries.data;
+    for (size_t i = 0; i < likely_count; i++) __builtin_prefetch(&entries[likely[i].entry]);
+    for (size_t i = 0; i < likely_count; i++)
+        __builtin_prefetch(vocab->spellings.data + entries[likely[i].entry].offset);
+    for (size_t i = 0; i < likely_count; i++) {
+        tkm_bytes wanted = spellings[likely[i].index];
+        bool is_found = tkm_bytes_equal(tkm_vocab_entry_spelling(vocab, likely[i].entry), wanted);
+        ids[likely[i].index] =
+            is_found ? entries[likely[i].entry].id : tkm_vocab_find(vocab, wanted);
     }
 }
 

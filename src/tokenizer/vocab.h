@@ -19,6 +19,7 @@ typedef struct tkm_vocab {
     tkm_ids entry_of_id;                /* TKM_NO_ID in a gap; its size is the highest id + 1. */
     uint64_t *slots;                    /* Half of the hash, and the entry's index + 1. */
     size_t slot_count;
+    size_t indexed;  /* The entries that have a slot. */
     size_t distinct; /* Spellings, which a file may repeat. */
     size_t longest;  /* Bytes. */
 } tkm_vocab;
@@ -29,6 +30,11 @@ tkm_status tkm_vocab_reserve(tkm_vocab *vocab, size_t count, tkm_error *error);
 /* As in the reference, a repeated spelling then finds the later id, and a repeated id the later
  * spelling. */
 tkm_status tkm_vocab_add(tkm_vocab *vocab, tkm_bytes spelling, uint32_t id, tkm_error *error);
+
+/* The two halves of adding: a token cannot be found by its spelling until it is indexed. Indexing
+ * many at once is several times as fast. */
+tkm_status tkm_vocab_append(tkm_vocab *vocab, tkm_bytes spelling, uint32_t id, tkm_error *error);
+tkm_status tkm_vocab_index(tkm_vocab *vocab, tkm_error *error);
 
 /* TKM_NO_ID if there is none. */
 uint32_t tkm_vocab_find(const tkm_vocab *vocab, tkm_bytes spelling);

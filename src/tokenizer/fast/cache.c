@@ -8,8 +8,8 @@
 #include "base/pages.h"
 #include "tokenizer/fast/probe.h"
 
-enum { RING_SIZE = 1 << 19 };
-#define LINES_SIZE (sizeof(tkm_cache_line) << TKM_CACHE_LINE_BITS)
+enum { RING_SIZE = 1 << 19, FIRST_LINES = 1 << (TKM_MOST_LINE_BITS - 1) };
+#define LINES_SIZE (sizeof(tkm_cache_line) << TKM_MOST_LINE_BITS)
 
 /* Ids are copied STRIDE at a time, so every list of them has that much room past its end. */
 enum { STRIDE = 8 };
@@ -38,7 +38,8 @@ tkm_status tkm_cache_open(tkm_cache *cache, tkm_error *error) {
     TKM_TRY(tkm_isa_select(&cache->isa, error));
     cache->lines = tkm_pages_alloc(TABLES_SIZE);
     if (!cache->lines) return tkm_fail_memory(error);
-    cache->ring = (uint32_t *)(void *)(cache->lines + (1 << TKM_CACHE_LINE_BITS));
+    cache->line_mask = FIRST_LINES - 1;
+    cache->ring = (uint32_t *)(void *)(cache->lines + (1 << TKM_MOST_LINE_BITS));
     return TKM_OK;
 }
 
@@ -60,14 +61,21 @@ void tkm_cache_client_close(tkm_cache_client *client) {
     client->backlog = NULL;
 }
 
+/* A word's line is then either where it was or FIRST_LINES further on, so both get a copy. New
+ * words push out the copies that are of no use. */
+static void double_lines(tkm_cache *cache) {
+    tkm_pages_make_huge(cache->lines, TABLES_SIZE);
+    memcpy(cache->lines + FIRST_LINES, cache->lines, FIRST_LINES * sizeof *cache->lines);
+    cache->line_mask += FIRST_LINES;
+}
+
 /* The tables' memory is paid for only once the work has shown that it is worth it. */
 static void count_words(tkm_cache *cache, size_t count) {
-    enum { WORTH_POPULATING = 1 << 10, WORTH_HUGE_PAGES = 1 << 24 };
+    enum { WORTH_POPULATING = 1 << 10, WORTH_DOUBLING = 1 << 24 };
     uint64_t before = cache->words_seen, after = cache->words_seen += count;
     if (before < WORTH_POPULATING && after >= WORTH_POPULATING)
-        tkm_pages_populate(cache->lines, TABLES_SIZE);
-    if (before < WORTH_HUGE_PAGES && after >= WORTH_HUGE_PAGES)
-        tkm_pages_make_huge(cache->lines, TABLES_SIZE);
+        tkm_pages_populate(cache->lines, FIRST_LINES * sizeof *cache->lines);
+    if (before < WORTH_DOUBLING && after >= WORTH_DOUBLING) double_lines(cache);
 }
 
 /* Most lists are a few ids long, and then this takes no branch that depends on their length. */
@@ -140,7 +148,7 @@ static void hash_long_words(const tkm_cache *cache, backlog *self, size_t count,
         if (late->word.size > TKM_LONGEST_CACHED_WORD) continue;
         uint64_t hash = XXH3_64bits(late->word.data, late->word.size);
         late->key = (tkm_cache_key){hash, TKM_KEY_HASHED | flags | late->word.size};
-        late->home = &cache->lines[hash >> (64 - TKM_CACHE_LINE_BITS)];
+        late->home = &cache->lines[hash & cache->line_mask];
     }
     for (size_t i = 0; i < long_count; i++)
         __builtin_prefetch(self->stragglers[long_words[i]].home);
@@ -262,7 +270,7 @@ static size_t probe_some(tkm_cache *cache, const tkm_cache_client *client, tkm_w
 #endif
     size_t count = TKM_MIN(words.count - first, (size_t)PROBE_WORDS);
     count_words(cache, count);
-    probe(cache->lines, (tkm_word_list){words.text, words.ends + first, count},
+    probe(cache, (tkm_word_list){words.text, words.ends + first, count},
           first > 0 ? words.ends[first - 1] : 0, stage_flag(client), &client->backlog->probed,
           id_ends);
     return count;

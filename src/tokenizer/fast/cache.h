@@ -17,6 +17,7 @@ enum { TKM_SHORT_WORD = 15, TKM_LONGEST_CACHED_WORD = 96 };
 
 typedef struct tkm_cache {
     struct tkm_cache_line *lines;
+    uint32_t line_mask; /* One less than the lines in use, which double in a long job. */
     uint32_t *ring;
     uint64_t ring_position; /* Counts on past the ring's end, which tells stale entries apart. */
     uint64_t words_seen;

@@ -6,7 +6,7 @@
 
 #include "tokenizer/fast/cache.h"
 
-enum { TKM_CACHE_LINE_BITS = 18, TKM_INLINE_IDS = 4, TKM_INLINE_COUNT_SHIFT = 24 };
+enum { TKM_MOST_LINE_BITS = 18, TKM_INLINE_IDS = 4, TKM_INLINE_COUNT_SHIFT = 24 };
 
 /* A short word with its bits inverted, and then zeros. UTF-8 has no byte 0xFF, so the zeros tell
  * where it ends. The last byte holds flags, and is 0 only in an empty entry. */
@@ -47,7 +47,7 @@ typedef struct tkm_probe_results {
 } tkm_probe_results;
 
 /* The first word starts at `begin`. `id_ends`, unless NULL, receives `id_count` after each word. */
-typedef void tkm_probe_fn(tkm_cache_line *lines, tkm_word_list words, uint32_t begin,
+typedef void tkm_probe_fn(const tkm_cache *cache, tkm_word_list words, uint32_t begin,
                           uint64_t flags, tkm_probe_results *results, size_t *id_ends);
 
 tkm_probe_fn tkm_probe_scalar, tkm_probe_avx2;

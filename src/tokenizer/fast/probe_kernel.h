@@ -7,14 +7,24 @@
 /* Keys are made GROUP at a time, and BLOCK words go through each step before the next. */
 enum { GROUP = 8, BLOCK = 512 };
 
-TKM_ALWAYS_INLINE bool same_key(tkm_cache_key a, tkm_cache_key b);
+/* A home is where a line is, in bytes from the first. The top of a 32-bit hash makes one. */
+enum { LINE_SIZE_BITS = 6, HOME_SHIFT = 32 - TKM_MOST_LINE_BITS - LINE_SIZE_BITS };
 
-/* Where the key's line is, in bytes from the first line. */
-TKM_ALWAYS_INLINE uint32_t home_of(tkm_cache_key key);
+typedef struct probe {
+    char *lines;
+    uint32_t home_mask;
+    tkm_word_list words;
+    uint32_t begin;
+    uint64_t flags;
+    tkm_probe_results *results;
+} probe;
+
+TKM_ALWAYS_INLINE bool same_key(tkm_cache_key a, tkm_cache_key b);
+TKM_ALWAYS_INLINE uint32_t home_of(const probe *self, tkm_cache_key key);
 
 /* key_of() and home_of() for GROUP words, from each of whose starts 16 bytes may be read. */
-TKM_ALWAYS_INLINE void make_keys(const char *text, uint32_t begin, const uint32_t *ends,
-                                 uint64_t flags, tkm_cache_key *keys, uint32_t *homes);
+TKM_ALWAYS_INLINE void make_keys(const probe *self, uint32_t begin, const uint32_t *ends,
+                                 tkm_cache_key *keys, uint32_t *homes);
 
 /* Reads 16 bytes. A word that is not short gets the key of no bytes, which no entry has. */
 TKM_ALWAYS_INLINE tkm_cache_key key_of(const char *word, size_t size, uint64_t flags) {
@@ -26,30 +36,19 @@ TKM_ALWAYS_INLINE tkm_cache_key key_of(const char *word, size_t size, uint64_t f
     return (~bytes & mask) | (tkm_cache_key){0, flags};
 }
 
-static inline uint32_t start_of(const uint32_t *ends, uint32_t begin, size_t index) {
-    return index > 0 ? ends[index - 1] : begin;
+TKM_ALWAYS_INLINE tkm_bytes word_at(const probe *self, size_t index) {
+    const uint32_t *ends = self->words.ends;
+    return tkm_bytes_slice(self->words.text, index > 0 ? ends[index - 1] : self->begin,
+                           ends[index]);
 }
 
 /* For the last words, which may be too few for a group or too near the end of the text. */
-static inline void make_last_keys(tkm_word_list words, uint32_t begin, size_t first, size_t count,
-                                  uint64_t flags, tkm_cache_key *keys, uint32_t *homes) {
-    begin = start_of(words.ends, begin, first);
-    for (size_t i = 0; i < count; begin = words.ends[first + i++]) {
-        const char *word = words.text.data + begin;
-        size_t size = words.ends[first + i] - begin;
-        char padded[sizeof *keys] = {0};
-        if (words.text.size - begin < sizeof padded) word = memcpy(padded, word, size);
-        keys[i] = key_of(word, size, flags);
-        homes[i] = home_of(keys[i]);
-    }
+TKM_ALWAYS_INLINE tkm_cache_key careful_key(const probe *self, tkm_bytes word) {
+    char padded[sizeof(tkm_cache_key)] = {0};
+    if (self->words.text.size - (size_t)(word.data - self->words.text.data) < sizeof padded)
+        word.data = memcpy(padded, word.data, word.size);
+    return key_of(word.data, word.size, self->flags);
 }
-
-typedef struct probe {
-    char *lines;
-    tkm_word_list words;
-    uint32_t begin;
-    tkm_probe_results *results;
-} probe;
 
 /* For a word that is not in the first way of its line. Returns where the next ids go. */
 TKM_ALWAYS_INLINE uint32_t *take_late(const probe *self, size_t index, tkm_cache_key key,
@@ -59,12 +58,9 @@ TKM_ALWAYS_INLINE uint32_t *take_late(const probe *self, size_t index, tkm_cache
         tkm_swap_ways(home);
         return out;
     }
-    const uint32_t *ends = self->words.ends;
     tkm_probe_results *results = self->results;
     results->stragglers[results->straggler_count++] = (tkm_straggler){
-        key, home,
-        tkm_bytes_slice(self->words.text, start_of(ends, self->begin, index), ends[index]),
-        (uint32_t)index, (uint32_t)(out - results->ids)};
+        key, home, word_at(self, index), (uint32_t)index, (uint32_t)(out - results->ids)};
     return out;
 }
 
@@ -83,19 +79,20 @@ TKM_ALWAYS_INLINE uint32_t *take_words(const probe *self, size_t first, size_t c
     return out;
 }
 
-TKM_ALWAYS_INLINE void probe_block(const probe *self, size_t first, size_t count, uint64_t flags,
-                                   size_t *id_ends) {
+TKM_ALWAYS_INLINE void probe_block(const probe *self, size_t first, size_t count, size_t *id_ends) {
     tkm_word_list words = self->words;
     tkm_cache_key keys[BLOCK];
     uint32_t homes[BLOCK], *out = self->results->ids + self->results->id_count;
     const uint32_t *ends = words.ends + first;
     size_t grouped = count / GROUP * GROUP;
     while (grouped > 0 && words.text.size - ends[grouped - 2] < sizeof *keys) grouped -= GROUP;
-    uint32_t begin = start_of(words.ends, self->begin, first);
+    uint32_t begin = first > 0 ? ends[-1] : self->begin;
     for (size_t i = 0; i < grouped; i += GROUP, begin = ends[i - 1])
-        make_keys(words.text.data, begin, ends + i, flags, keys + i, homes + i);
-    make_last_keys(words, self->begin, first + grouped, count - grouped, flags, keys + grouped,
-                   homes + grouped);
+        make_keys(self, begin, ends + i, keys + i, homes + i);
+    for (size_t i = grouped; i < count; i++) {
+        keys[i] = careful_key(self, word_at(self, first + i));
+        homes[i] = home_of(self, keys[i]);
+    }
     /* A prefetch holds up what follows until its page is found. In a loop with nothing else, the
      * CPU sees enough of them to look for several pages at once. */
 #pragma GCC unroll 8
@@ -105,9 +102,12 @@ TKM_ALWAYS_INLINE void probe_block(const probe *self, size_t first, size_t count
     self->results->id_count = (size_t)(out - self->results->ids);
 }
 
-TKM_ALWAYS_INLINE void probe_all(probe self, uint64_t flags, size_t *id_ends) {
-    for (size_t first = 0; first < self.words.count; first += BLOCK)
-        probe_block(&self, first, TKM_MIN(self.words.count - first, (size_t)BLOCK), flags, id_ends);
+TKM_ALWAYS_INLINE void probe_all(const tkm_cache *cache, tkm_word_list words, uint32_t begin,
+                                 uint64_t flags, tkm_probe_results *results, size_t *id_ends) {
+    const probe self = {
+        (char *)cache->lines, cache->line_mask << LINE_SIZE_BITS, words, begin, flags, results};
+    for (size_t first = 0; first < words.count; first += BLOCK)
+        probe_block(&self, first, TKM_MIN(words.count - first, (size_t)BLOCK), id_ends);
 }
 
 #endif

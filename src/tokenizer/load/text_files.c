@@ -88,7 +88,7 @@ tkm_status tkm_load_vocab_member(tkm_loader *loader, tkm_json *json, tkm_bytes k
     (void)unused;
     uint32_t id;
     TKM_TRY(tkm_load_id(json, &id));
-    return tkm_vocab_add(&loader->blueprint->model.vocab, key, id, loader->error);
+    return tkm_vocab_append(&loader->blueprint->model.vocab, key, id, loader->error);
 }
 
 uint32_t tkm_parse_id(tkm_bytes text) {

@@ -34,7 +34,7 @@ tkm_status tkm_load_keep_member(tkm_loader *loader, tkm_json *json, tkm_bytes ke
  * file leaves it NULL. */
 tkm_status tkm_load_optional_object(tkm_loader *loader, const char *name, json_t **out);
 
-/* A tkm_member_fn that adds a spelling and its id to the model's vocabulary. */
+/* A tkm_member_fn that appends a token to the model's vocabulary, which the caller then indexes. */
 tkm_status tkm_load_vocab_member(tkm_loader *loader, tkm_json *json, tkm_bytes key, void *unused);
 
 tkm_status tkm_load_id(tkm_json *json, uint32_t *id);

@@ -65,7 +65,7 @@ static tkm_status read_scored_token(tkm_loader *loader, tkm_json *json, contents
     if (!isfinite(score))
         return tkm_fail(loader->error, TKM_ERR_FORMAT, "the score %.*s is not finite",
                         TKM_SHOW(number));
-    TKM_TRY(tkm_vocab_add(&model->vocab, spelling, (uint32_t)model->scores.size, loader->error));
+    TKM_TRY(tkm_vocab_append(&model->vocab, spelling, (uint32_t)model->scores.size, loader->error));
     TKM_TRY(TKM_PUSH(&model->scores, loader->error, score));
     return step_in_pair(json, false, "a token with its score");
 }
@@ -87,8 +87,9 @@ static tkm_status read_model_member(tkm_loader *loader, tkm_json *json, tkm_byte
     if (!tkm_bytes_is(key, "vocab")) return tkm_load_keep_member(loader, json, key, file->model);
     TKM_TRY(read_once(loader, key, &file->has_vocab));
     file->has_scores = tkm_json_peek(json) == TKM_JSON_ARRAY;
-    if (file->has_scores) return read_items(loader, json, read_scored_token, file);
-    return tkm_load_members(loader, json, tkm_load_vocab_member, NULL);
+    TKM_TRY(file->has_scores ? read_items(loader, json, read_scored_token, file)
+                             : tkm_load_members(loader, json, tkm_load_vocab_member, NULL));
+    return tkm_vocab_index(&loader->blueprint->model.vocab, loader->error);
 }
 
 static tkm_status read_added_token(tkm_loader *loader, tkm_json *json, contents *file) {

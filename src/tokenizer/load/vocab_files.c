@@ -94,6 +94,7 @@ tkm_status tkm_load_vocab_json(tkm_loader *loader) {
                               tkm_fail(loader->error, TKM_ERR_FORMAT,
                                        "it needs merges.txt; name a folder that has both"));
     TKM_TRY(tkm_load_object_file(loader, loader->file, tkm_load_vocab_member, NULL));
+    TKM_TRY(tkm_vocab_index(&loader->blueprint->model.vocab, loader->error));
     tkm_spelled_merges merges = {0};
     tkm_status status = tkm_load_lines(loader, name, read_merge_line, &merges);
     if (status == TKM_OK)
