@@ -42,6 +42,7 @@ static double percent(uint64_t part, uint64_t whole) {
 }
 
 static const char *unit(const json_t *contract) {
+    if (json_object_get(contract, "preference")) return "pair";
     return json_object_get(contract, "chat") ? "conversation" : "document";
 }
 
@@ -93,17 +94,20 @@ static void print_split(const char *name, const json_t *split, const json_t *con
     bool is_fitted = json_object_get(split, "padding_tokens") != NULL;
     uint64_t tokens = is_fitted ? number(split, "rows") * length - number(split, "padding_tokens")
                                 : number(split, "tokens");
+    /* The limit of a pair is not that of its row, which has both replies. */
+    bool has_length = length > 0 && !json_object_get(contract, "preference");
     const char *of = has_limit ? " of at most " : " of ";
     cli_note("  %s: %s%s%s%s%s%s", name,
              counted("", number(split, "documents"), unit(contract), "").text,
              counted(", ", tokens, "token", "").text,
-             counted(" in ", number(split, "rows"), "row", length > 0 ? of : "").text,
-             length > 0 ? cli_format_count(length).text : "",
+             counted(" in ", number(split, "rows"), "row", has_length ? of : "").text,
+             has_length ? cli_format_count(length).text : "",
              counted("; ", has_limit ? 0 : number(split, "dropped_tokens"), "token",
                      " dropped at the end")
                  .text,
              counted("; ", number(split, "skipped_documents"), "bad record", " skipped").text);
-    if (json_object_get(contract, "chat")) print_trained(split);
+    if (json_object_get(contract, "chat") && !json_object_get(contract, "preference"))
+        print_trained(split);
     if (is_fitted) print_fit(split, contract);
     print_overlong(split, contract);
     const json_t *parts = json_object_get(split, "parts");

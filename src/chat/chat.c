@@ -68,7 +68,9 @@ static void read_variables(jinja_run *run, void *context) {
     tkm_chat *chat = self->chat;
     chat->variables = read_object(run, self->options->variables, chat->isa);
     tkm_chat_check_variables(run, chat->variables);
-    chat->has_tools = chat_member(run, chat->variables, "tools").kind != JINJA_ABSENT;
+    jinja_value tools = chat_member(run, chat->variables, "tools");
+    chat->has_tools = tools.kind != JINJA_ABSENT;
+    if (tools.kind == JINJA_LIST) chat->tools_json = tkm_chat_to_json(run, tools);
 }
 
 bool tkm_chat_sets_variable(const tkm_chat *chat, const char *name) {

@@ -44,6 +44,7 @@ struct tkm_chat {
     jinja_value variables;             /* A dict, or absent. */
     size_t variables_size;             /* As JSON. The limits grow with it. */
     bool has_tools;                    /* Among those variables. */
+    jinja_value tools_json;            /* Those tools, to be read and checked with each record. */
     bool is_base_model;                /* It has no template, so it takes only pairs of texts. */
     const char *fields[CHAT_COLUMN_COUNT]; /* As in a chat_request. */
     const char **top_fields;               /* For tkm_chat_fields(). */

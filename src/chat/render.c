@@ -80,7 +80,7 @@ typedef struct render_attempt {
 
 static chat_template *choose_template(jinja_run *run, const tkm_chat *chat,
                                       const chat_record *record, bool is_fitted) {
-    if (chat->is_base_model && !record->is_text_pair)
+    if (chat->is_base_model && (!record->is_text_pair || record->messages.size > 2))
         jinja_unfit(run, "the tokenizer has no chat template, and without one a record must be the "
                          "texts \"prompt\" and \"completion\"; use the tokenizer of an instruct "
                          "model, or give --chat-template FILE");
@@ -117,6 +117,9 @@ static void render_attempted(jinja_run *run, void *context) {
     attempt->message_count = record.messages.size;
     attempt->has_added_system = record.has_added_system;
     record.messages.size = (uint32_t)TKM_MIN(record.messages.size, attempt->most_messages);
+    if (self->request.is_for_training && record.tools.size == 0 && chat->tools_json.size > 0 &&
+        chat_member(run, record.variables, "tools").kind == JINJA_ABSENT)
+        record.tools = tkm_jinja_read_json(run, jinja_bytes(chat->tools_json), chat->isa);
     if (attempt->omits_tools) record.tools = (jinja_value){0};
 
     bool is_fitted = self->request.is_for_training || has_sharegpt_turns(run, &record);
@@ -180,6 +183,18 @@ static void blame_message(jinja_run *run, render_attempt attempt, tkm_error *err
             tkm_chat_place(&(chat_message){.number = low - attempt.has_added_system}).text);
 }
 
+/* A template that knows no tools fails on them with words such as "roles must alternate". */
+static tkm_status blame_calls(const jinja_run *run, const chat_rendering *self, tkm_error *error) {
+    const chat_messages *read = &self->conversation.read;
+    for (size_t i = 0; i < read->count && !self->profile->conventions.prints_calls; i++)
+        if (read->items[i].call_count > 0)
+            return tkm_fail(error, TKM_ERR_UNSUPPORTED,
+                            "%s has no place for tool calls, such as that of %s; use a template "
+                            "that does",
+                            run->name, tkm_chat_place(&read->items[i]).text);
+    return TKM_OK;
+}
+
 chat_rendering tkm_chat_rendering_of(const tkm_chat *chat, tkm_bytes record, bool is_for_training) {
     chat_rendering self = {chat, {record, .isa = chat->isa}};
     self.request.is_for_training = is_for_training || chat->flags & TKM_CHAT_FOR_TRAINING;
@@ -190,8 +205,10 @@ chat_rendering tkm_chat_rendering_of(const tkm_chat *chat, tkm_bytes record, boo
 tkm_status tkm_chat_render_record(jinja_run *run, chat_rendering *rendering, tkm_error *error) {
     render_attempt attempt = {rendering, SIZE_MAX};
     tkm_status status = attempt_rendering(run, &attempt, error);
-    if (status == TKM_ERR_FORMAT && run->line > 0 && rendering->request.is_for_training)
-        blame_message(run, attempt, error);
+    if (status != TKM_ERR_FORMAT || run->line == 0 || !rendering->request.is_for_training)
+        return status;
+    TKM_TRY(blame_calls(run, rendering, error));
+    blame_message(run, attempt, error);
     return status;
 }
 

@@ -78,7 +78,11 @@ def test_a_system_prompt_stands_where_it_does_when_serving():
             "message 4: ",
         ),
         ("google-gemma-2-2b-it", {"system": "S", "messages": THOUGHT[:1]}, "on the system prompt"),
-        ("llama-cpp-deepseek-r1", {"messages": ROUND, "tools": SIMPLE_TOOLS}, "the record's tools"),
+        (
+            "llama-cpp-deepseek-r1",
+            {"messages": THOUGHT, "tools": SIMPLE_TOOLS},
+            "the record's tools",
+        ),
         (GPT_OSS, [user("a"), says("system", "S"), assistant("b")], "not print message 2 (system)"),
         (GPT_OSS, [user("a"), assistant("", tool_calls=[CALL] * 2)], "tool call 2 of message 2"),
         (
@@ -86,6 +90,7 @@ def test_a_system_prompt_stands_where_it_does_when_serving():
             [user("a"), assistant("Wait.", tool_calls=[CALL])],
             "text beside the calls in message 2",
         ),
+        ("trl/gemma3", ROUND, "no place for tool calls, such as that of message 2"),
         (NEMO, THOUGHT, "the reasoning of message 2, the last reply"),
         ("trl/gemma3", {"messages": THOUGHT[:1], "tools": SIMPLE_TOOLS}, "does not print tool 1"),
         ("Qwen-QwQ-32B", [user("a"), assistant("Say </think>.")] * 2, "only a part of message 2"),

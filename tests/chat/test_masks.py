@@ -1,6 +1,5 @@
 """Which tokens of a conversation are trained on."""
 
-import functools
 import json
 import random
 from itertools import groupby
@@ -19,20 +18,12 @@ from chat.conversations import (
     template_files,
     user,
 )
+from chat.showing import loaded, source_of
 from support import run_tokenmill, tokenizer_folder
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokenmill.TokenmillWarning")
 
 CHATML = "{% for m in messages %}<|bos|>{{ m.role }}\n{{ m.content }}<|eos|>\n{% endfor %}"
-
-
-@functools.cache
-def loaded(name):
-    return tokenmill.Tokenizer.from_pretrained(source_of(name))
-
-
-def source_of(name):
-    return name if name == "bytes" else tokenizer_folder(name)
 
 
 def encode(name, template, records, *flags, train_on="assistant", status=0):

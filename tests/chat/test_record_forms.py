@@ -1,6 +1,7 @@
 """Every form of a record gives the row of its plain equivalent, or an error that names the cause."""
 
 import json
+import random
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +12,7 @@ import tokenmill
 from chat.conversations import SIMPLE_TOOLS, assistant, call, says, template_file, user
 from chat.showing import loaded, marked_rows, shown, source_of, template_flags
 from pack.packing import manifest, pack, rows
-from support import run_tokenmill, unpacked
+from support import run_sanitized, run_tokenmill, unpacked
 
 pytestmark = pytest.mark.filterwarnings("ignore::tokenmill.TokenmillWarning")
 
@@ -156,6 +157,9 @@ DIALOGUE = [says("system", "S"), user("a"), assistant("b"), user("c\nd"), assist
         ({"System": "S", "history": '[["a", "b"]]', "query": "c\nd", "response": "42"}, ""),
         ({"messages": [json.dumps(message) for message in DIALOGUE], "tools": "[]"}, ""),
         ({"system": "S", "messages": DIALOGUE, "prompt": "a", "label": True}, ""),
+        ({"messages": DIALOGUE[:4], "response": "42"}, ""),
+        ({"conversations": DIALOGUE[:4], "chosen": DIALOGUE[4], "rejected": "0"}, "--field chosen"),
+        ({"input": DIALOGUE[1:2], "output": DIALOGUE[2:], "system": "S", "reasoning": "on"}, ""),
         ({"data": {"turns": DIALOGUE}}, "--field data.turns"),
         ({"messages": DIALOGUE, "label": False}, "--chat-column label="),
         (
@@ -175,6 +179,13 @@ def test_a_reply_without_loss_gets_no_labels(template, weight):
     assert text.count("⟦") == 1 and text.index("⟦") > text.index("\nc<")
 
 
+def test_a_column_of_reasoning_and_tools_from_a_variable():
+    record = {"instruction": "a", "cot": "Hm", "output": "b"}
+    flags = ["--chat-column", "reasoning=cot", "--chat-var", f"tools={json.dumps([FUNCTION])}"]
+    plain = {"messages": [user("a"), assistant("b", reasoning_content="Hm")], "tools": SIMPLE_TOOLS}
+    assert shown(QWEN, record, *flags) == shown(QWEN, plain)
+
+
 NAN = float("nan")
 
 
@@ -192,6 +203,8 @@ NAN = float("nan")
         ([user("a"), assistant("b", loss="no")], 'in message 2, "loss" must be 0 or 1', 1),
         ({"system": "T", "messages": DIALOGUE}, "two different system prompts", 1),
         ({"question": "a", "answer": "b"}, '"question", "answer"; name the fields', 0),
+        ({"question": "a", "context": "b", "response": "c"}, "name the fields", 0),
+        ({"prompt": "a", "instruction": "b", "output": "c"}, 'both "prompt" and "instruction"', 0),
         ({"prompt": "a", "chosen": "b", "rejected": "c"}, "with --preference", 0),
         ({"prompt": "a", "completion": "b", "label": False}, "with --where label", 0),
         ({"messages": DIALOGUE, "documents": [{"text": "a"}]}, "does not print document 1", 0),
@@ -313,3 +326,27 @@ def test_a_real_file_of_pairs(tmp_path):
         assert prompt == plain_ids(record, add_generation_prompt=True)
         for side, reply in zip(("chosen", "rejected"), replies, strict=True):
             assert prompt + reply == plain_ids(record, record[side])
+
+
+def damaged(value, chance):
+    """The value with one thing in it replaced by one of another type."""
+    if isinstance(value, list | dict) and value and chance.random() < 0.8:
+        key = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
+        copy = value.copy()
+        copy[key] = damaged(value[key], chance)
+        return copy
+    return chance.choice([None, "", "{", "[]", 0, 1.5, True, [], {}, [[]], [None], {"type": 1}])
+
+
+@pytest.mark.parametrize("flags", [[], ["--preference"], ["--field", "chosen"]])
+def test_damaged_records_are_refused_and_never_crash(tmp_path, flags):
+    chance, pair = random.Random(0), {"chosen": DIALOGUE, "rejected": DIALOGUE[:3]}
+    alpaca = {"history": [["a", "b"]], "instruction": "c", "input": "d", "output": DIALOGUE[2:3]}
+    forms = [*TOOL_ROUNDS.values(), pair, alpaca | {"reasoning": "Let me see.", "documents": [{}]}]
+    forms += [{"prompt": "a", "chosen": [CALLED], "rejected": turn("gpt", "b")}]
+    records = (damaged(damaged(form, chance), chance) for form in forms * 300)
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
+    flags = ["--chat", *template_flags(QWEN), "--on-error", "skip", "--json", *flags]
+    counts = json.loads(run_sanitized("count", tmp_path / "in.jsonl", "-t", "bytes", *flags).stdout)
+    assert counts["documents"] > 0
+    assert counts["documents"] + counts["skipped_documents"] == len(forms) * 300

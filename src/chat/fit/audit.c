@@ -107,6 +107,10 @@ void tkm_chat_fail_lost(jinja_run *run, const chat_conversation *conversation,
                     "%s %s the reasoning of %s, the last reply; use a template that prints it, or "
                     "choose --reasoning inline or drop",
                     run->name, verb, place.text);
+    /* Skipping helps where the template can print the like in other records. */
+    bool is_rare = part->printed > 0 || part->number > 1 || part->kind == CHAT_PART_ARGUMENT ||
+                   (part->kind == CHAT_PART_CONTENT && part->message > 0);
+    tkm_status status = is_rare ? TKM_ERR_FORMAT : TKM_ERR_UNSUPPORTED;
     if (part->kind == CHAT_PART_CALL_NAME || part->kind == CHAT_PART_ARGUMENT)
         jinja_unfit(
             run,
@@ -114,19 +118,20 @@ void tkm_chat_fail_lost(jinja_run *run, const chat_conversation *conversation,
             run->name, verb, part->kind == CHAT_PART_ARGUMENT ? "an argument in " : "",
             part->number, place.text);
     if (part->kind == CHAT_PART_MEMBER)
-        jinja_unfit(run,
-                    "%s %s the tools, calls or results that are members of %s; give them as the "
-                    "record's \"tools\", a reply's \"tool_calls\", and messages of the role tool",
-                    run->name, verb, place.text);
+        tkm_jinja_fail_as(
+            run, status,
+            "%s %s the tools, calls or results that are members of %s; give them as the "
+            "record's \"tools\", a reply's \"tool_calls\", and messages of the role tool",
+            run->name, verb, place.text);
     if (message->call_count > 0)
         jinja_unfit(
             run,
             "%s %s the text beside the calls in %s; use a template that does, or remove the text",
             run->name, verb, place.text);
     jinja_value role = tkm_chat_any_member(run, message->written, CHAT_WORDS("role", "from"));
-    jinja_unfit(run,
-                "%s %s %s (%.*s), so the model would not see it; use a template that does, or "
-                "change the record",
-                run->name, verb, place.text,
-                TKM_SHOW(jinja_bytes(jinja_or(role, jinja_word("tool")))));
+    tkm_jinja_fail_as(
+        run, status,
+        "%s %s %s (%.*s), so the model would not see it; use a template that does, or "
+        "change the record",
+        run->name, verb, place.text, TKM_SHOW(jinja_bytes(jinja_or(role, jinja_word("tool")))));
 }

@@ -122,6 +122,7 @@ static void learn_calls(chat_probe *probe, chat_conventions *out) {
         is_found = choose_empty_text(probe, &form);
     }
     if (!is_found) return;
+    form.prints_calls = true;
     form.takes_one_call = !prints_whole(probe, &form, TWO_CALLS);
     *out = form;
     form.wants_result_names = false;

@@ -44,6 +44,7 @@ typedef struct chat_conventions {
     bool system_joins_question;
     char system_separator[16];
 
+    bool prints_calls;
     bool wants_text_arguments;
     chat_empty_text empty_text; /* The content of a reply that only calls. */
     chat_id_form ids;

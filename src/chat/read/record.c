@@ -1,93 +1,10 @@
 #include "chat/read/record.h"
 
+#include "chat/read/fields.h"
 #include "chat/read/messages.h"
 
-const char *const *const tkm_chat_usual_fields[CHAT_COLUMN_COUNT] = {
-    [CHAT_COLUMN_MESSAGES] = CHAT_WORDS("messages", "conversations", "conversation"),
-    [CHAT_COLUMN_PROMPT] = CHAT_WORDS("prompt", "instruction", "query"),
-    [CHAT_COLUMN_INPUT] = CHAT_WORDS("input", "context"),
-    [CHAT_COLUMN_COMPLETION] = CHAT_WORDS("completion", "output", "response"),
-    [CHAT_COLUMN_SYSTEM] = CHAT_WORDS("system", "system_prompt"),
-    [CHAT_COLUMN_HISTORY] = CHAT_WORDS("history"),
-    [CHAT_COLUMN_CHOSEN] = CHAT_WORDS("chosen"),
-    [CHAT_COLUMN_REJECTED] = CHAT_WORDS("rejected", "rejected_response"),
-    [CHAT_COLUMN_LABEL] = CHAT_WORDS("label", "kto_tag"),
-    [CHAT_COLUMN_TOOLS] = CHAT_WORDS("tools", "functions"),
-    [CHAT_COLUMN_DOCUMENTS] = CHAT_WORDS("documents"),
-    [CHAT_COLUMN_VARIABLES] = CHAT_WORDS("chat_template_kwargs"),
-    [CHAT_COLUMN_MEDIA] = CHAT_WORDS("images", "image", "videos", "video", "audios", "audio")};
-
-typedef struct record_reading {
-    jinja_run *run;
-    const chat_request *request;
-    jinja_value values[CHAT_COLUMN_COUNT];
-    const char *names[CHAT_COLUMN_COUNT]; /* Of the fields that they came from. */
-    size_t base;                          /* The messages are gathered on the run's stack. */
-    chat_record out;
-} record_reading;
-
-/* A dot in `path` either is part of a name or steps into an object. */
-static jinja_value at_path(jinja_run *run, jinja_value object, tkm_bytes path) {
-    while (object.kind == JINJA_DICT) {
-        jinja_value whole = jinja_get(run, object, jinja_string(path));
-        const char *dot = memchr(path.data, '.', path.size);
-        if (whole.kind != JINJA_ABSENT || !dot)
-            return jinja_is_given(whole) ? whole : (jinja_value){0};
-        size_t size = (size_t)(dot - path.data);
-        object = jinja_get(run, object, jinja_string(tkm_bytes_slice(path, 0, size)));
-        path = tkm_bytes_slice(path, size + 1, path.size);
-    }
-    return (jinja_value){0};
-}
-
-static bool is_named_by_user(const chat_request *request, const char *field) {
-    for (size_t i = 0; i < CHAT_COLUMN_COUNT; i++)
-        if (request->fields[i] && strcmp(request->fields[i], field) == 0) return true;
-    return false;
-}
-
-static void find_column(record_reading *self, jinja_value record, chat_column column) {
-    const char *named = self->request->fields[column];
-    self->names[column] = named ? named : tkm_chat_usual_fields[column][0];
-    if (named) {
-        if (*named) self->values[column] = at_path(self->run, record, tkm_bytes_of(named));
-        return;
-    }
-    for (const char *const *name = tkm_chat_usual_fields[column]; *name; name++) {
-        for (size_t i = 0; i < record.size; i++) {
-            const jinja_value *entry = &record.items[2 * i];
-            if (!chat_spells(entry[0], *name) || entry[1].kind == JINJA_NONE ||
-                is_named_by_user(self->request, *name))
-                continue;
-            self->values[column] = entry[1];
-            self->names[column] = *name;
-            return;
-        }
-    }
-}
-
-static bool has(const record_reading *self, chat_column column) {
+static bool has(const chat_record_reading *self, chat_column column) {
     return self->values[column].kind != JINJA_ABSENT;
-}
-
-/* Tables often keep nested data as a string of JSON. */
-static jinja_value unfolded(const record_reading *self, jinja_value value, const char *name) {
-    if (value.kind != JINJA_STRING) return value;
-    jinja_value text = chat_trimmed(self->run, value);
-    if (text.size == 0 || jinja_is_word(text, "null")) return (jinja_value){0};
-    value = tkm_chat_parse_json(self->run, text, self->request->isa);
-    if (value.kind != JINJA_LIST && value.kind != JINJA_DICT)
-        jinja_fail(self->run, "\"%s\" is a string that holds no JSON list or object", name);
-    return value;
-}
-
-static jinja_value nested(const record_reading *self, chat_column column, jinja_kind kind) {
-    jinja_value value = unfolded(self, self->values[column], self->names[column]);
-    if (value.kind != JINJA_ABSENT && value.kind != kind)
-        jinja_fail(self->run, "\"%s\" must be %s, not %s", self->names[column],
-                   kind == JINJA_LIST ? "a list" : "an object",
-                   tkm_chat_has_nan(value) ? "NaN" : tkm_jinja_kind_name(value));
-    return value;
 }
 
 static jinja_value speaker_of(jinja_run *run, jinja_value message) {
@@ -102,7 +19,7 @@ static jinja_value new_message(jinja_run *run, const char *role, jinja_value con
 }
 
 /* A list of messages, one message, either as a string of JSON, or else a content of `role`. */
-static jinja_value messages_in(const record_reading *self, jinja_value value, const char *role) {
+static jinja_value messages_in(const chat_record_reading *self, jinja_value value, const char *role) {
     jinja_run *run = self->run;
     jinja_value list = value;
     if (value.kind == JINJA_STRING && value.size > 0 && strchr("[{", value.text[0]))
@@ -127,9 +44,9 @@ static bool begins_with_reply(jinja_run *run, jinja_value list) {
 }
 
 /* Alpaca's earlier turns are pairs of a question and its answer. */
-static void push_history(const record_reading *self) {
+static void push_history(const chat_record_reading *self) {
     jinja_run *run = self->run;
-    jinja_value history = nested(self, CHAT_COLUMN_HISTORY, JINJA_LIST);
+    jinja_value history = tkm_chat_nested_column(self, CHAT_COLUMN_HISTORY, JINJA_LIST);
     for (const jinja_value *turn = history.items; turn != history.items + history.size; turn++) {
         if (turn->kind == JINJA_DICT) {
             tkm_jinja_push(run, *turn);
@@ -144,11 +61,13 @@ static void push_history(const record_reading *self) {
 }
 
 /* Pushes what precedes the last reply. Returns how many of these messages get no labels. */
-static size_t push_prompt(record_reading *self) {
+static size_t push_prompt(chat_record_reading *self) {
     jinja_run *run = self->run;
-    jinja_value prompt = self->values[CHAT_COLUMN_PROMPT], input = self->values[CHAT_COLUMN_INPUT];
-    if (jinja_is_true(input)) {
-        if (prompt.kind != JINJA_STRING && prompt.kind != JINJA_ABSENT)
+    jinja_value prompt = tkm_chat_take_column(self, CHAT_COLUMN_PROMPT), input = tkm_chat_take_column(self, CHAT_COLUMN_INPUT);
+    if (prompt.kind == JINJA_ABSENT) {
+        prompt = input;
+    } else if (jinja_is_true(input)) {
+        if (prompt.kind != JINJA_STRING)
             jinja_fail(run, "\"%s\" cannot be added to \"%s\", which is no text",
                        self->names[CHAT_COLUMN_INPUT], self->names[CHAT_COLUMN_PROMPT]);
         if (tkm_chat_has_nan(input))
@@ -156,8 +75,7 @@ static size_t push_prompt(record_reading *self) {
         if (input.kind != JINJA_STRING) input = tkm_chat_to_json(run, input);
         /* Some sets have the input again in a ready-made prompt. */
         bool is_repeat =
-            strcmp(self->names[CHAT_COLUMN_PROMPT], "prompt") == 0 && prompt.size &&
-            tkm_jinja_find(run, jinja_bytes(prompt), jinja_bytes(input), 0) != SIZE_MAX;
+            strcmp(self->names[CHAT_COLUMN_PROMPT], "prompt") == 0 && tkm_chat_repeats(run, prompt, input);
         if (!is_repeat) prompt = tkm_chat_join(run, prompt, "\n", input);
     }
     push_history(self);
@@ -170,17 +88,38 @@ static size_t push_prompt(record_reading *self) {
     return history_size > 0 ? 0 : messages.size;
 }
 
-static bool has_prompt(const record_reading *self) {
-    return has(self, CHAT_COLUMN_PROMPT) || has(self, CHAT_COLUMN_INPUT);
+/* A context alone is no prompt: its question lies in a field of some other name. */
+static bool has_prompt(const chat_record_reading *self) {
+    return has(self, CHAT_COLUMN_PROMPT) ||
+           (has(self, CHAT_COLUMN_INPUT) && !self->request->fields[CHAT_COLUMN_PROMPT] &&
+            strcmp(self->names[CHAT_COLUMN_INPUT], "context") != 0);
 }
 
-_Noreturn static void fail_without_messages(const record_reading *self, jinja_value record) {
+static void push_completion(const chat_record_reading *self) {
+    jinja_run *run = self->run;
+    jinja_value completion = tkm_chat_take_column(self, CHAT_COLUMN_COMPLETION);
+    jinja_value reasoning = tkm_chat_take_column(self, CHAT_COLUMN_REASONING);
+    jinja_value messages = messages_in(self, completion, "assistant");
+    /* Some sets have a field of that name that only says "on" or "off". */
+    bool is_text = reasoning.kind == JINJA_STRING && (self->request->fields[CHAT_COLUMN_REASONING] || reasoning.size > strlen("medium"));
+    if (is_text && !tkm_chat_repeats(run, completion, reasoning)) {
+        jinja_value *last = &messages.items[messages.size - 1];
+        size_t base = run->stack.size;
+        for (size_t i = 0; last->kind == JINJA_DICT && i < 2 * (size_t)last->size; i++)
+            tkm_jinja_push(run, last->items[i]);
+        chat_push_member(run, "thought", reasoning);
+        *last = tkm_jinja_collect_dict(run, base);
+    }
+    push_all(run, messages);
+}
+
+_Noreturn static void fail_without_messages(const chat_record_reading *self, jinja_value record) {
     enum { MOST_SHOWN = 12 };
     tkm_error *error = self->run->error;
     const char *const *named = self->request->fields;
     for (size_t i = 0; i < CHAT_COLUMN_COUNT; i++)
         if (named[i] && *named[i] && !has(self, i) && i != CHAT_COLUMN_INPUT &&
-            i < CHAT_COLUMN_SYSTEM)
+            i <= CHAT_COLUMN_COMPLETION)
             jinja_fail(self->run, "the record has nothing in the field \"%.120s\"", named[i]);
     tkm_error_format(error, "the record has no \"messages\", no \"conversations\", no \"prompt\" "
                             "with \"completion\", and no \"instruction\" with \"output\"");
@@ -194,12 +133,12 @@ _Noreturn static void fail_without_messages(const record_reading *self, jinja_va
 
 /* Pushes the prompt of a pair, or of the replies in a field that the user named. False if the
  * record has none. */
-static bool push_shared_prompt(record_reading *self, jinja_value record) {
+static bool push_shared_prompt(chat_record_reading *self, jinja_value record) {
     jinja_value list =
         has(self, CHAT_COLUMN_MESSAGES) && self->request->side != CHAT_WHOLE
             ? self->values[CHAT_COLUMN_MESSAGES]
-        : has_prompt(self) || is_named_by_user(self->request, "conversations") ||
-                is_named_by_user(self->request, "messages")
+        : has_prompt(self) || tkm_chat_names_field(self->request, "conversations") ||
+                tkm_chat_names_field(self->request, "messages")
             ? (jinja_value){0}
             : tkm_chat_any_member(self->run, record, tkm_chat_usual_fields[CHAT_COLUMN_MESSAGES]);
     if (list.kind != JINJA_ABSENT)
@@ -210,7 +149,7 @@ static bool push_shared_prompt(record_reading *self, jinja_value record) {
     return self->out.prompt_size > 0;
 }
 
-static void push_pair(record_reading *self, jinja_value record) {
+static void push_pair(chat_record_reading *self, jinja_value record) {
     jinja_run *run = self->run;
     jinja_value chosen = self->values[CHAT_COLUMN_CHOSEN];
     if (!has(self, CHAT_COLUMN_CHOSEN) && has(self, CHAT_COLUMN_MESSAGES))
@@ -250,7 +189,7 @@ static void push_pair(record_reading *self, jinja_value record) {
 }
 
 /* Trained on as they are, these files would teach the bad answers, or nothing. */
-static void refuse_preferences(const record_reading *self) {
+static void refuse_preferences(const chat_record_reading *self) {
     const char *const *named = self->request->fields;
     if (has(self, CHAT_COLUMN_REJECTED) && !named[CHAT_COLUMN_MESSAGES] &&
         !named[CHAT_COLUMN_COMPLETION])
@@ -268,7 +207,7 @@ static void refuse_preferences(const record_reading *self) {
                     name, name);
 }
 
-static void push_conversation(record_reading *self, jinja_value record) {
+static void push_conversation(chat_record_reading *self, jinja_value record) {
     jinja_run *run = self->run;
     const char *const *named = self->request->fields;
     bool wants_pair = named[CHAT_COLUMN_PROMPT] || named[CHAT_COLUMN_COMPLETION];
@@ -276,30 +215,33 @@ static void push_conversation(record_reading *self, jinja_value record) {
         jinja_value list = messages_in(self, self->values[CHAT_COLUMN_MESSAGES], "assistant");
         bool is_text = self->values[CHAT_COLUMN_MESSAGES].kind == JINJA_STRING && list.size == 1;
         if (begins_with_reply(run, list) && !push_shared_prompt(self, record) && is_text)
-            list = nested(self, CHAT_COLUMN_MESSAGES, JINJA_LIST);
+            list = tkm_chat_nested_column(self, CHAT_COLUMN_MESSAGES, JINJA_LIST);
         push_all(run, list);
     } else if (has(self, CHAT_COLUMN_MESSAGES) && !wants_pair) {
-        push_all(run, nested(self, CHAT_COLUMN_MESSAGES, JINJA_LIST));
+        jinja_value list = tkm_chat_nested_column(self, CHAT_COLUMN_MESSAGES, JINJA_LIST);
+        push_all(run, list);
+        bool awaits_reply =
+            list.size > 0 &&
+            tkm_chat_role_of(run, speaker_of(run, list.items[list.size - 1])) == CHAT_USER;
+        if (awaits_reply && has(self, CHAT_COLUMN_COMPLETION) && self->request->is_for_training)
+            push_completion(self);
     } else if (has_prompt(self) && has(self, CHAT_COLUMN_COMPLETION) &&
                !named[CHAT_COLUMN_MESSAGES]) {
         self->out.prompt_size = push_prompt(self);
-        push_all(run, messages_in(self, self->values[CHAT_COLUMN_COMPLETION], "assistant"));
+        push_completion(self);
     } else {
         fail_without_messages(self, record);
     }
 }
 
-static void add_system(record_reading *self) {
+static void add_system(chat_record_reading *self) {
     jinja_run *run = self->run;
-    jinja_value system = self->values[CHAT_COLUMN_SYSTEM], messages = self->out.messages;
+    jinja_value system = tkm_chat_take_column(self, CHAT_COLUMN_SYSTEM), messages = self->out.messages;
     if (!jinja_is_true(system) || messages.size == 0) return;
     if (tkm_chat_role_of(run, speaker_of(run, messages.items[0])) <= CHAT_DEVELOPER) {
         jinja_value own =
             tkm_chat_any_member(run, messages.items[0], CHAT_WORDS("content", "value"));
-        bool is_repeat = own.kind == JINJA_STRING && system.kind == JINJA_STRING &&
-                         tkm_jinja_find(run, jinja_bytes(own),
-                                        jinja_bytes(chat_trimmed(run, system)), 0) != SIZE_MAX;
-        if (is_repeat || !self->request->is_for_training) return;
+        if (tkm_chat_repeats(run, own, system) || !self->request->is_for_training) return;
         jinja_fail(run,
                    "\"%s\" and message 1 are two different system prompts; join them, or ignore "
                    "the field with --chat-column system=",
@@ -322,9 +264,9 @@ void tkm_chat_check_variables(jinja_run *run, jinja_value variables) {
                    "\"add_generation_prompt\" cannot be a variable; use the option of that name");
 }
 
-static void read_fields(record_reading *self, jinja_value record) {
+static void read_fields(chat_record_reading *self, jinja_value record) {
     jinja_run *run = self->run;
-    for (size_t i = 0; i < CHAT_COLUMN_COUNT; i++) find_column(self, record, i);
+    for (size_t i = 0; i < CHAT_COLUMN_COUNT; i++) tkm_chat_find_column(self, record, i);
     jinja_value inner = self->values[CHAT_COLUMN_MESSAGES];
     /* A field that the user named may hold a whole record. */
     if (inner.kind == JINJA_DICT && speaker_of(run, inner).kind == JINJA_ABSENT) {
@@ -350,9 +292,9 @@ static void read_fields(record_reading *self, jinja_value record) {
         push_pair(self, record);
     self->out.messages = tkm_jinja_collect(run, JINJA_LIST, self->base);
     add_system(self);
-    self->out.tools = nested(self, CHAT_COLUMN_TOOLS, JINJA_LIST);
-    self->out.documents = nested(self, CHAT_COLUMN_DOCUMENTS, JINJA_LIST);
-    self->out.variables = nested(self, CHAT_COLUMN_VARIABLES, JINJA_DICT);
+    self->out.tools = tkm_chat_nested_column(self, CHAT_COLUMN_TOOLS, JINJA_LIST);
+    self->out.documents = tkm_chat_nested_column(self, CHAT_COLUMN_DOCUMENTS, JINJA_LIST);
+    self->out.variables = tkm_chat_nested_column(self, CHAT_COLUMN_VARIABLES, JINJA_DICT);
     if (is_for_training) tkm_chat_check_variables(run, self->out.variables);
 }
 
@@ -364,9 +306,9 @@ chat_record tkm_chat_record_read(jinja_run *run, const chat_request *request) {
     if (valid < request->json.size)
         jinja_fail(run, "the conversation is not valid UTF-8 at byte %zu; convert it to UTF-8",
                    valid);
-    record_reading self = {run, request, .base = run->stack.size};
+    chat_record_reading self = {run, request, .base = run->stack.size};
     jinja_value value =
-        unfolded(&self, tkm_jinja_read_json(run, request->json, request->isa), "messages");
+        tkm_chat_unfolded(&self, tkm_jinja_read_json(run, request->json, request->isa), "messages");
     if (value.kind == JINJA_DICT)
         read_fields(&self, value);
     else if (value.kind == JINJA_LIST && request->side == CHAT_WHOLE)
