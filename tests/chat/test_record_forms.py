@@ -158,7 +158,7 @@ DIALOGUE = [says("system", "S"), user("a"), assistant("b"), user("c\nd"), assist
         ({"messages": [json.dumps(message) for message in DIALOGUE], "tools": "[]"}, ""),
         ({"system": "S", "messages": DIALOGUE, "prompt": "a", "label": True}, ""),
         ({"messages": DIALOGUE[:4], "response": "42"}, ""),
-        ({"conversations": DIALOGUE[:4], "chosen": DIALOGUE[4], "rejected": "0"}, "--field chosen"),
+        ({"conversations": DIALOGUE[:4], "chosen": DIALOGUE[4], "rejected": "0"}, "--field chosen --train-on all"),
         ({"input": DIALOGUE[1:2], "output": DIALOGUE[2:], "system": "S", "reasoning": "on"}, ""),
         ({"data": {"turns": DIALOGUE}}, "--field data.turns"),
         ({"messages": DIALOGUE, "label": False}, "--chat-column label="),
@@ -169,7 +169,8 @@ DIALOGUE = [says("system", "S"), user("a"), assistant("b"), user("c\nd"), assist
     ],
 )
 def test_each_form_of_a_dialogue(record, flags):
-    assert shown(QWEN, record, *flags.split()) == shown(QWEN, DIALOGUE)
+    same = ["--train-on", "all"] if "--train-on" in flags else []
+    assert shown(QWEN, record, *flags.split()) == shown(QWEN, DIALOGUE, *same)
 
 
 @pytest.mark.parametrize("weight", [{"loss": False}, {"loss_weight": 0.0}, {"weight": "0"}])

@@ -59,7 +59,8 @@ void tkm_chat_find_column(chat_record_reading *self, jinja_value record, chat_co
             if (found.kind == JINJA_ABSENT || (found.kind == JINJA_STRING && found.size == 0)) {
                 self->values[column] = entry[1];
                 self->names[column] = *name;
-            } else if (entry[1].kind == JINJA_STRING && !tkm_chat_repeats(self->run, found, entry[1])) {
+            } else if (entry[1].kind == JINJA_STRING &&
+                       !tkm_chat_repeats(self->run, found, entry[1])) {
                 self->rivals[column] = *name;
             }
         }
@@ -77,7 +78,8 @@ jinja_value tkm_chat_take_column(const chat_record_reading *self, chat_column co
     return self->values[column];
 }
 
-jinja_value tkm_chat_unfolded(const chat_record_reading *self, jinja_value value, const char *name) {
+jinja_value tkm_chat_unfolded(const chat_record_reading *self, jinja_value value,
+                              const char *name) {
     if (value.kind != JINJA_STRING) return value;
     jinja_value text = chat_trimmed(self->run, value);
     if (text.size == 0 || jinja_is_word(text, "null")) return (jinja_value){0};
@@ -87,7 +89,8 @@ jinja_value tkm_chat_unfolded(const chat_record_reading *self, jinja_value value
     return value;
 }
 
-jinja_value tkm_chat_nested_column(const chat_record_reading *self, chat_column column, jinja_kind kind) {
+jinja_value tkm_chat_nested_column(const chat_record_reading *self, chat_column column,
+                                   jinja_kind kind) {
     jinja_value value = tkm_chat_unfolded(self, self->values[column], self->names[column]);
     if (value.kind != JINJA_ABSENT && value.kind != kind)
         jinja_fail(self->run, "\"%s\" must be %s, not %s", self->names[column],

@@ -24,7 +24,8 @@ jinja_value tkm_chat_take_column(const chat_record_reading *self, chat_column co
 
 /* Tables often keep nested data as a string of JSON. Both give what such a string holds. */
 jinja_value tkm_chat_unfolded(const chat_record_reading *self, jinja_value value, const char *name);
-jinja_value tkm_chat_nested_column(const chat_record_reading *self, chat_column column, jinja_kind kind);
+jinja_value tkm_chat_nested_column(const chat_record_reading *self, chat_column column,
+                                   jinja_kind kind);
 
 /* Whether both are strings, and `whole` has all that `text` says. */
 bool tkm_chat_repeats(jinja_run *run, jinja_value whole, jinja_value text);

@@ -19,7 +19,8 @@ static jinja_value new_message(jinja_run *run, const char *role, jinja_value con
 }
 
 /* A list of messages, one message, either as a string of JSON, or else a content of `role`. */
-static jinja_value messages_in(const chat_record_reading *self, jinja_value value, const char *role) {
+static jinja_value messages_in(const chat_record_reading *self, jinja_value value,
+                               const char *role) {
     jinja_run *run = self->run;
     jinja_value list = value;
     if (value.kind == JINJA_STRING && value.size > 0 && strchr("[{", value.text[0]))
@@ -63,7 +64,8 @@ static void push_history(const chat_record_reading *self) {
 /* Pushes what precedes the last reply. Returns how many of these messages get no labels. */
 static size_t push_prompt(chat_record_reading *self) {
     jinja_run *run = self->run;
-    jinja_value prompt = tkm_chat_take_column(self, CHAT_COLUMN_PROMPT), input = tkm_chat_take_column(self, CHAT_COLUMN_INPUT);
+    jinja_value prompt = tkm_chat_take_column(self, CHAT_COLUMN_PROMPT),
+                input = tkm_chat_take_column(self, CHAT_COLUMN_INPUT);
     if (prompt.kind == JINJA_ABSENT) {
         prompt = input;
     } else if (jinja_is_true(input)) {
@@ -74,8 +76,8 @@ static size_t push_prompt(chat_record_reading *self) {
             jinja_fail(run, "\"%s\" holds NaN; write null or \"\"", self->names[CHAT_COLUMN_INPUT]);
         if (input.kind != JINJA_STRING) input = tkm_chat_to_json(run, input);
         /* Some sets have the input again in a ready-made prompt. */
-        bool is_repeat =
-            strcmp(self->names[CHAT_COLUMN_PROMPT], "prompt") == 0 && tkm_chat_repeats(run, prompt, input);
+        bool is_repeat = strcmp(self->names[CHAT_COLUMN_PROMPT], "prompt") == 0 &&
+                         tkm_chat_repeats(run, prompt, input);
         if (!is_repeat) prompt = tkm_chat_join(run, prompt, "\n", input);
     }
     push_history(self);
@@ -101,7 +103,9 @@ static void push_completion(const chat_record_reading *self) {
     jinja_value reasoning = tkm_chat_take_column(self, CHAT_COLUMN_REASONING);
     jinja_value messages = messages_in(self, completion, "assistant");
     /* Some sets have a field of that name that only says "on" or "off". */
-    bool is_text = reasoning.kind == JINJA_STRING && (self->request->fields[CHAT_COLUMN_REASONING] || reasoning.size > strlen("medium"));
+    bool is_text =
+        reasoning.kind == JINJA_STRING &&
+        (self->request->fields[CHAT_COLUMN_REASONING] || reasoning.size > strlen("medium"));
     if (is_text && !tkm_chat_repeats(run, completion, reasoning)) {
         jinja_value *last = &messages.items[messages.size - 1];
         size_t base = run->stack.size;
@@ -236,7 +240,8 @@ static void push_conversation(chat_record_reading *self, jinja_value record) {
 
 static void add_system(chat_record_reading *self) {
     jinja_run *run = self->run;
-    jinja_value system = tkm_chat_take_column(self, CHAT_COLUMN_SYSTEM), messages = self->out.messages;
+    jinja_value system = tkm_chat_take_column(self, CHAT_COLUMN_SYSTEM),
+                messages = self->out.messages;
     if (!jinja_is_true(system) || messages.size == 0) return;
     if (tkm_chat_role_of(run, speaker_of(run, messages.items[0])) <= CHAT_DEVELOPER) {
         jinja_value own =
