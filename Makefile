@@ -66,6 +66,8 @@ endef
 	$(call pip-install,.venv,-c requirements/versions.txt)
 .venv-datasets2/done: requirements/datasets2.txt | packages-python
 	$(call pip-install,.venv-datasets2,--no-deps)
+.venv-curation/done: requirements/curation.txt | packages-python
+	$(call pip-install,.venv-curation,--no-deps)
 .venv-oldest-hub/done: requirements/oldest-hub.txt | packages-python
 	$(call pip-install,.venv-oldest-hub,--no-deps)
 
@@ -77,7 +79,7 @@ CTEST = $(FIXED_ADDRESSES) ctest --parallel $(JOBS) --output-on-failure --no-tes
 PYTEST = env -u PYTHONDONTWRITEBYTECODE PATH="$(BIN):$$PATH" OMP_NUM_THREADS=1 TOKENMILL_SANITIZED_BUILD="$(CURDIR)/build/asan" \
          TOKENMILL_OLD_DATASETS="$(OLD_DATASETS)" TOKENMILL_OLDEST_HUB="$(OLDEST_HUB)" \
          $(FIXED_ADDRESSES) pytest --quiet -n $(JOBS) --dist loadfile --durations 10
-PYTEST_NEEDS := release asan .venv/dev.done .venv-datasets2/done .venv-oldest-hub/done
+PYTEST_NEEDS := release asan .venv/dev.done .venv-curation/done .venv-datasets2/done .venv-oldest-hub/done
 
 test: test-python test-asan test-tsan
 

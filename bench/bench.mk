@@ -9,6 +9,6 @@
 
 # Without bytecode, a peer would be charged with compiling its imports. Some packages hold files
 # that do not compile, which is no matter here.
-bench: release .venv/bench.done .venv-peers/done
+bench: release .venv/bench.done .venv-peers/done .venv-curation/done
 	@"$(BIN)/python" -m compileall -qq -j0 .venv/lib build/python || true
 	"$(BIN)/python" -m bench $(if $(CORPUS),--corpus "$(CORPUS)") $(BENCH)

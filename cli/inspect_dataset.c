@@ -6,6 +6,7 @@
 
 #include "flags/tokenizer.h"
 #include "inspect_row.h"
+#include "stage_summary.h"
 #include "tokenmill/dataset.h"
 #include "tokenmill/decode.h"
 
@@ -282,6 +283,14 @@ static void print_text(const char *path, const tkm_dataset_info *info, const jso
     print_overview(path, info, facts);
     const char *name;
     json_t *item;
+    bool has_stages = false;
+    json_object_foreach(json_object_get(facts, "sources"), name, item) {
+        has_stages |= json_object_get(item, "stages") != NULL;
+    }
+    if (has_stages) {
+        putchar('\n');
+        cli_funnel(facts, true, cli_print_line);
+    }
     json_object_foreach(json_object_get(facts, "splits"), name, item) print_split(name, item);
     const json_t *samples = json_object_get(facts, "samples");
     size_t index;
@@ -319,7 +328,28 @@ static tkm_status print_facts(const cli_args *args, const char *path, const tkm_
     return status;
 }
 
+/* False unless `path` is the output of `curate`. */
+static bool print_if_curated(const char *path, bool as_json) {
+    tkm_buffer text = {0};
+    json_t *facts = NULL;
+    if (tkm_dataset_manifest(path, &text, NULL) == TKM_OK) facts = cli_parse_json(text.data, text.size);
+    const char *format = text_of(facts, "format");
+    bool is_curated = format && strcmp(format, "jsonl") == 0;
+    if (is_curated && as_json) {
+        json_object_set_new(facts, "kind", json_string("curated"));
+        json_dumpf(facts, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
+        putchar('\n');
+    } else if (is_curated) {
+        cli_print_line("%s: curated records", path);
+        cli_funnel(facts, true, cli_print_line);
+    }
+    json_decref(facts);
+    tkm_buffer_free(&text);
+    return is_curated;
+}
+
 int cli_inspect_dataset(const cli_args *args, const char *path, bool as_json) {
+    if (!cli_given(args, "row") && print_if_curated(path, as_json)) return CLI_EXIT_OK;
     tkm_error error;
     tkm_dataset *dataset;
     tkm_status status = tkm_dataset_open(path, cli_string(args, "split"), &dataset, &error);

@@ -91,6 +91,7 @@ static int run(const cli_args *args) {
     tkm_buffer json = {0};
     tkm_error error;
     tkm_status status = cli_pack_job_open(args, (cli_list){0}, &counting, &error);
+    cli_catch_signals(); /* So that the scratch files of --dedup are removed. */
     if (status == TKM_OK) status = tkm_pack_count(counting.job, &json, &error);
     cli_progress_clear();
     if (status == TKM_OK && cli_given(args, "json"))

@@ -41,6 +41,9 @@ typedef struct tkm_dataset tkm_dataset;
 /** Whether `path` is a folder with a manifest. */
 TKM_API bool tkm_is_dataset(const char *path);
 
+/** Appends the checked manifest of a folder that `pack` or `curate` wrote. */
+TKM_API tkm_status tkm_dataset_manifest(const char *path, tkm_buffer *json, tkm_error *error);
+
 /** Maps one split (NULL for the first) of the dataset in the folder `path`. It checks the manifest,
  *  the files' sizes and their headers, and reads no ids. Release `*out` with tkm_dataset_free(). */
 TKM_API tkm_status tkm_dataset_open(const char *path, const char *split, tkm_dataset **out,

@@ -25,7 +25,7 @@ typedef struct tkm_text_rule {
 
 /** Where a run stands. Later versions may add fields. */
 typedef struct tkm_pack_progress {
-    const char *stage; /**< "checking", "encoding", "ordering" or "writing". */
+    const char *stage; /**< Such as "checking", "signing", "encoding" or "writing". */
     const char *name;  /**< The source or split in hand, or "". */
     uint64_t done;     /**< Bytes of this stage's work on `name`. */
     uint64_t total;    /**< 0 where it is not known, as for a pipe. */

@@ -37,7 +37,10 @@ if TYPE_CHECKING:
     from tokenmill.models._snapshots import resolve_snapshot as resolve_snapshot
     from tokenmill.packing._count import CountResult as CountResult
     from tokenmill.packing._count import count as count
+    from tokenmill.packing._curate import CurateResult as CurateResult
+    from tokenmill.packing._curate import curate as curate
     from tokenmill.packing._options import CountOptions as CountOptions
+    from tokenmill.packing._options import CurateOptions as CurateOptions
     from tokenmill.packing._options import PackOptions as PackOptions
     from tokenmill.packing._pack import PackResult as PackResult
     from tokenmill.packing._pack import pack as pack
@@ -61,6 +64,8 @@ _HOMES = {
     "Collator": "data._collator",
     "CountOptions": "packing._options",
     "CountResult": "packing._count",
+    "CurateOptions": "packing._options",
+    "CurateResult": "packing._curate",
     "Dataset": "data._dataset",
     "Embeddings": "generation._backend",
     "EncodedBatch": "tokenizer._flat",
@@ -81,6 +86,7 @@ _HOMES = {
     "TorchBackend": "generation._torch_backend",
     "check_documents_apart": "data._isolation",
     "count": "packing._count",
+    "curate": "packing._curate",
     "generate": "generation._generate",
     "open_dataset": "data._dataset",
     "open_model": "models._model",

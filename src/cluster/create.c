@@ -50,6 +50,7 @@ static tkm_status compose(creation *self, size_t tasks, tkm_error *error) {
     TKM_TRY(spell(plan, job->pad, &plan->pad, error));
     TKM_TRY(tkm_tokenizer_save_to_store(job->encoding.tokenizer, &self->tokenizer, error));
     TKM_TRY(tkm_plan_digest_store(self->tokenizer, &plan->tokenizer_files, error));
+    TKM_TRY(tkm_plan_digest_stages(plan->job, &plan->stage_files, error));
     TKM_TRY(tkm_contract_terms(&self->session, error));
     TKM_TRY(tkm_transfer_seal(transfer_identity, self, &self->file, error));
     plan->id = tkm_digest_block(tkm_buffer_bytes(&self->file));

@@ -5,9 +5,11 @@
 
 #include "base/folder.h"
 #include "base/options.h"
+#include "dataset/manifest.h"
 #include "job/memory.h"
 #include "job/settings.h"
 #include "job/splits.h"
+#include "job/stages.h"
 #include "tokenmill/tokenizer_load.h"
 
 bool tkm_has_plan(const char *output) {
@@ -131,6 +133,26 @@ static tkm_status copy_structure(const tkm_pack *from, tkm_pack *to, tkm_error *
     return TKM_OK;
 }
 
+tkm_status tkm_plan_digest_stages(tkm_pack *job, tkm_digest *out, tkm_error *error) {
+    TKM_TRY(tkm_job_open_stages(job, error));
+    json_t *terms = json_object();
+    tkm_hex hex = {""};
+    tkm_status status = tkm_chain_add_terms(&job->shared_stages, terms, error);
+    if (status == TKM_OK) status = tkm_contract_digest(terms, &hex, error);
+    json_decref(terms);
+    *out = tkm_digest_block(tkm_bytes_of(hex.text));
+    return status;
+}
+
+static tkm_status check_stages(const tkm_plan *self, tkm_pack *job, tkm_error *error) {
+    tkm_digest found;
+    TKM_TRY(tkm_plan_digest_stages(job, &found, error));
+    if (tkm_digest_equal(found, self->stage_files)) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_MISMATCH,
+                    "a file of --decontaminate has changed since it was planned; restore it, or run "
+                    "`tokenmill plan` again");
+}
+
 /* The warnings about its options were given when it was planned. */
 static tkm_status make_job(tkm_plan *self, tkm_error *error) {
     tkm_pack_options options = self->job->options;
@@ -145,6 +167,7 @@ static tkm_status make_job(tkm_plan *self, tkm_error *error) {
     self->job->encoding.threads = job->encoding.threads;
     job->options.warn = self->options.warn;
     tkm_status status = copy_structure(self->job, job, error);
+    if (status == TKM_OK) status = check_stages(self, job, error);
     if (status == TKM_OK)
         self->full_job = job;
     else

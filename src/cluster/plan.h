@@ -20,6 +20,7 @@ struct tkm_plan {
 
     /* What is stored. `job` is NULL where there is only the finished dataset. */
     tkm_digest id, tokenizer_files;
+    tkm_digest stage_files; /* Of what the stages read, such as benchmarks. */
     size_t tokenizer_flags; /* TKM_LOAD_* bits, for loading those files. */
     tkm_task_plan tasks;    /* Its `job` is the one below. */
     tkm_pack *job; /* Settled, but without its tokenizer or rules: enough to move ids about. */
@@ -51,5 +52,8 @@ tkm_status tkm_plan_digest_store(const tkm_store *store, tkm_digest *out, tkm_er
 
 /* Makes the whole job again, with the tokenizer in `store`; NULL stands for the pinned one. */
 tkm_status tkm_plan_load_job(tkm_plan *plan, const tkm_store *store, tkm_error *error);
+
+/* The `stage_files` of a job. It opens the stages. */
+tkm_status tkm_plan_digest_stages(tkm_pack *job, tkm_digest *out, tkm_error *error);
 
 #endif

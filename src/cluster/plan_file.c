@@ -77,6 +77,7 @@ tkm_status tkm_plan_transfer(tkm_transfer *transfer, void *context) {
     TKM_TRY(transfer_version(transfer, plan));
     TKM_TRANSFER(transfer, plan->id);
     TKM_TRANSFER(transfer, plan->tokenizer_files);
+    TKM_TRANSFER(transfer, plan->stage_files);
     TKM_TRANSFER(transfer, plan->tokenizer_flags);
     TKM_TRANSFER_ARRAY(transfer, &plan->tasks.cuts);
     TKM_TRY(tkm_transfer_string(transfer, &plan->bos, &plan->strings));

@@ -227,12 +227,13 @@ static tkm_status finish(finishing *job, const tkm_write_cursor *ends, json_t *m
     tkm_hex contract;
     TKM_TRY(tkm_contract_digest(json_object_get(manifest, "contract"), &contract, error));
     TKM_TRY(tkm_json_put(manifest, "contract_digest", json_string(contract.text), error));
-    TKM_TRY(put_layout(manifest, &writer->layout, error));
+    bool has_rows = !tkm_manifest_is_curated(manifest);
+    if (has_rows) TKM_TRY(put_layout(manifest, &writer->layout, error));
     for (size_t i = 0; i < writer->split_count; i++)
         TKM_TRY(finish_split(job, i, &ends[i], manifest, error));
     tkm_dataset_summary summary = {&writer->layout, job->splits, writer->split_count,
                                    contract.text,   add_file,    job};
-    if (format->describe) TKM_TRY(format->describe(&summary, error));
+    if (has_rows && format->describe) TKM_TRY(format->describe(&summary, error));
     if (writer->layout.trace) TKM_TRY(add_input_names(job, manifest, error));
     TKM_TRY(list_added_files(job, error));
     TKM_TRY(put_files(job, manifest, error));
@@ -244,7 +245,7 @@ static tkm_status finish(finishing *job, const tkm_write_cursor *ends, json_t *m
 
 tkm_status tkm_writer_finish(tkm_writer *writer, const tkm_write_cursor *ends, json_t *manifest,
                              size_t threads, tkm_buffer *text, tkm_error *error) {
-    finishing job = {writer, threads, calloc(writer->split_count, sizeof *job.splits)};
+    finishing job = {writer, threads, calloc(writer->split_count + 1, sizeof *job.splits)};
     if (!job.splits) return tkm_fail_memory(error);
     tkm_status status = finish(&job, ends, manifest, text, error);
     for (size_t i = 0; i < writer->split_count; i++) tkm_strings_free(&job.splits[i].data_files);

@@ -158,6 +158,18 @@ static size_t find_place(const json_t *files, const char *name) {
     return low;
 }
 
+tkm_status tkm_dataset_manifest(const char *path, tkm_buffer *json, tkm_error *error) {
+    json_t *manifest = NULL;
+    tkm_status status = tkm_manifest_read(path, &manifest, json, error);
+    json_decref(manifest);
+    return status;
+}
+
+bool tkm_manifest_is_curated(const json_t *manifest) {
+    const char *format = json_string_value(json_object_get(manifest, "format"));
+    return format && strcmp(format, TKM_CURATED_FORMAT) == 0;
+}
+
 const json_t *tkm_manifest_file(const json_t *manifest, const char *name) {
     const json_t *files = json_object_get(manifest, "files");
     size_t place = find_place(files, name);

@@ -271,7 +271,9 @@ static tkm_status check_sha256(void *context, size_t worker, size_t task, tkm_er
 static tkm_status verify(verifying *job, const char *path, tkm_error *error) {
     if (!job->workers || !job->checked) return tkm_fail_memory(error);
     for (size_t i = 0; i < job->options.threads; i++) job->workers[i].seen = no_ids;
-    TKM_TRY(tkm_catalog_open(&job->catalog, path, NULL, error));
+    tkm_status status = tkm_catalog_open(&job->catalog, path, NULL, error);
+    /* Curated records are no dataset, but their files are listed in the same way. */
+    if (!tkm_manifest_is_curated(job->catalog.manifest)) TKM_TRY(status);
     const json_t *files = json_object_get(job->catalog.manifest, "files");
     TKM_TRY(check_listing(job, files, error));
     const char *split;

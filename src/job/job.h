@@ -76,6 +76,11 @@ tkm_status tkm_job_check_inputs(const tkm_pack *job, tkm_error *error);
 /* Whether its documents go from the encoder to their rows. If not, its sources are spilled. */
 bool tkm_split_is_direct(const tkm_pack *job, const tkm_split *split);
 
+/* Such a job writes records, and has no tokenizer. */
+static inline bool tkm_job_curates(const tkm_pack *job) {
+    return job->values->command == TKM_FOR_CURATE;
+}
+
 /* Whether some input can be read only once. */
 bool tkm_job_is_one_shot(const tkm_pack *job);
 

@@ -35,6 +35,8 @@ static const tkm_option rows[] = {
     {"trace", SWITCH, PACK, "Output", NULL,
      "record where each stretch of each row came from, for `tokenmill trace` (the default)", "true",
      .traits = OWN_TERM},
+    {"compress", TEXT, TKM_FOR_CURATE, "Output", NULL, "compress the kept records",
+     .choices = TKM_CHOICES("gzip", "zstd")},
     {"overwrite", SWITCH, PACK | TKM_FOR_CURATE, "Output", NULL,
      "replace a different dataset at OUT once the new one is complete", .traits = OF_THE_RUN},
 
@@ -75,7 +77,7 @@ static const tkm_option rows[] = {
      "chooses that order, and the samples of a blend (default 0)", .traits = OWN_TERM,
      .needs = "shuffle"},
 
-    {"chat", SWITCH, ENCODE, "Conversations", NULL,
+    {"chat", SWITCH, TKM_FOR_ALL, "Conversations", NULL,
      "records are conversations (messages, ShareGPT, or prompt and completion): apply the chat "
      "template, and write labels",
      .traits = OWN_TERM},

@@ -178,6 +178,9 @@ tkm_status tkm_job_terms(const tkm_pack *job, json_t **out, tkm_error *error) {
         status = tkm_tokenizer_digest(job->encoding.tokenizer, digest, error);
         terms = with_own_terms(with(terms, "tokenizer", json_string(digest)), job);
     }
+    if (tkm_job_curates(job))
+        terms = with(with(terms, "on_error", json_string(job->options.on_error)), "chat",
+                     json_boolean(job->options.chat));
     terms = with_structure(terms, job);
     if (status == TKM_OK)
         status = terms ? put_options(terms, job->values, error) : tkm_fail_memory(error);

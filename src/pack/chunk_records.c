@@ -1,5 +1,8 @@
 #include "pack/chunk_records.h"
 
+#include "corpus/catalog.h"
+#include "unicode/utf8.h"
+
 static tkm_status reject(void *context, size_t index, tkm_status status, tkm_error *error) {
     const tkm_chunk_records *self = context;
     return tkm_chunk_reject(self->reader, &self->chunk->documents[index], status, error);
@@ -14,6 +17,7 @@ tkm_status tkm_chunk_records_load(tkm_chunk_records *self, const tkm_corpus *cor
     self->reader = reader;
     self->chunk = chunk;
     if (!chunk) return TKM_OK;
+    records->messages_field = tkm_messages_field(&corpus->dialect);
     records->tally = tally;
     records->reject = reject;
     records->context = self;
@@ -52,10 +56,19 @@ uint64_t tkm_chunk_end_line(const tkm_chunk *chunk) {
     return chunk->end_line | (chunk->counts_from_start ? TKM_RECORD_IS_RELATIVE : 0);
 }
 
+static tkm_removal removal_of(const tkm_record *record) {
+    tkm_removal removal = {record->origin, record->like, record->outcome};
+    if (!tkm_stages[tkm_outcome_at(record->outcome).stage]->shows_samples) return removal;
+    tkm_bytes start = {record->text.data, TKM_MIN(record->text.size, sizeof removal.excerpt - 1)};
+    size_t size = tkm_utf8_valid_prefix(TKM_ISA_SCALAR, start);
+    if (size > 0) memcpy(removal.excerpt, start.data, size);
+    return removal;
+}
+
 tkm_status tkm_records_list_removed(const tkm_records *records, tkm_removals *out,
                                     tkm_error *error) {
     for (const tkm_record *at = records->data; at != records->data + records->size; at++)
         if (at->fate == TKM_RECORD_REMOVED)
-            TKM_TRY(TKM_PUSH(out, error, (tkm_removal){at->origin, at->like, at->outcome}));
+            TKM_TRY(TKM_PUSH(out, error, removal_of(at)));
     return TKM_OK;
 }

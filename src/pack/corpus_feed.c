@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "job/stages.h"
-#include "pack/chunk_records.h"
 #include "pack/special_text.h"
 #include "pack/tokenize.h"
 #include "tokenizer/tokenizer.h"
@@ -37,6 +36,8 @@ struct tkm_corpus_feed {
     atomic_size_t next_held;
     uint64_t lines; /* Of the file that the next slot to be placed begins in. */
     tkm_removal_log *removed;
+    const char *verdicts;
+    tkm_record_taker taker;
 };
 
 typedef struct feed_part {
@@ -113,6 +114,16 @@ static tkm_status take_records(const tkm_corpus_feed *feed, feed_worker *self, t
     return tkm_records_list_removed(records, &slot->batch.removed, error);
 }
 
+static tkm_status pass_records_on(const tkm_corpus_feed *feed, size_t worker, tkm_slot *slot,
+                                  tkm_error *error) {
+    feed_worker *self = &feed->workers[worker];
+    tkm_records *records = &self->input.records;
+    TKM_TRY(tkm_chain_workers_prepare(&self->stages, feed->chain, error));
+    TKM_TRY(tkm_chain_apply(&self->stages, feed->taker.end_stage, records, error));
+    TKM_TRY(feed->taker.take(feed->taker.context, worker, &self->input, slot, error));
+    return tkm_records_list_removed(records, &slot->batch.removed, error);
+}
+
 static tkm_status next_chunk(tkm_corpus_feed *feed, feed_worker *self, const tkm_chunk **chunk,
                              tkm_error *error) {
     size_t held = feed->held.size > 0 ? atomic_fetch_add(&feed->next_held, 1) : 0;
@@ -146,7 +157,10 @@ static tkm_status fill(void *context, tkm_slot *slot, size_t worker, tkm_error *
         chunk->progress, {chunk->end.file, chunk->end.offset, tkm_chunk_end_line(chunk)}};
     TKM_TRY(tkm_chunk_records_load(&self->input, feed->corpus, self->reader, chunk,
                                    &slot->batch.counted, error));
-    TKM_TRY(tkm_chunk_records_blame(&self->input, take_records(feed, self, slot, error), error));
+    self->input.records.verdicts = feed->verdicts;
+    tkm_status status = feed->taker.take ? pass_records_on(feed, worker, slot, error)
+                                         : take_records(feed, self, slot, error);
+    TKM_TRY(tkm_chunk_records_blame(&self->input, status, error));
     if (!slot->is_divided) return TKM_OK;
     /* Other threads will read the text, so the slot keeps what holds it. */
     state->reader = self->reader;
@@ -228,6 +242,8 @@ tkm_status tkm_corpus_feed_open_pass(tkm_corpus_feed *feed, size_t source,
     feed->chain = tkm_source_stages(feed->job, source);
     feed->lines = reading.lines;
     feed->removed = reading.removed;
+    feed->verdicts = reading.verdicts;
+    feed->taker = reading.taker;
     tkm_pass_settings settings = tkm_source_pass_settings(feed->job, source);
     settings.start = reading.start;
     settings.end = reading.end;
@@ -244,6 +260,7 @@ tkm_status tkm_corpus_feed_open(tkm_corpus_feed *feed, size_t source, tkm_source
                                 tkm_feed *out, tkm_error *error) {
     *out = (tkm_feed){&feed_ops, feed};
     TKM_TRY(tkm_corpus_feed_open_pass(feed, source, reading, error));
+    if (reading.taker.take) return TKM_OK;
     bool stays_text = false;
     TKM_TRY(is_one_shot(feed->corpus) ? tkm_special_text_of_stream(feed->job, source, feed->pass,
                                                                    &feed->held, &stays_text, error)

@@ -3,6 +3,7 @@
 #ifndef TKM_PACK_CORPUS_FEED_H
 #define TKM_PACK_CORPUS_FEED_H
 
+#include "pack/chunk_records.h"
 #include "pack/pipeline.h"
 #include "pack/removal_log.h"
 
@@ -13,11 +14,21 @@ typedef struct tkm_corpus_feed tkm_corpus_feed;
 tkm_status tkm_corpus_feed_new(tkm_pack *job, tkm_corpus_feed **out, tkm_error *error);
 void tkm_corpus_feed_free(tkm_corpus_feed *feed);
 
+/* Takes a batch of records in place of the tokenizer, once the stages before `end_stage` have run. */
+typedef struct tkm_record_taker {
+    tkm_status (*take)(void *context, size_t worker, tkm_chunk_records *input, tkm_slot *slot,
+                       tkm_error *error);
+    void *context;
+    size_t end_stage;
+} tkm_record_taker;
+
 /* Which part of a source to read. {0} is all of it. */
 typedef struct tkm_source_reading {
     tkm_corpus_position start, end;
     uint64_t lines;           /* Those of its file before `start`, or TKM_RECORD_IS_RELATIVE. */
     tkm_removal_log *removed; /* May be NULL or closed. */
+    const char *verdicts;     /* As in tkm_records. */
+    tkm_record_taker taker;   /* {0} tokenizes. */
 } tkm_source_reading;
 
 /* From where an earlier feed over the source stopped, to the end. */

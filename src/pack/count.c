@@ -11,6 +11,7 @@
 #include "job/settings.h"
 #include "job/stages.h"
 #include "pack/corpus_feed.h"
+#include "pack/curate/copies.h"
 
 typedef struct counter {
     const tkm_pack *job;
@@ -18,6 +19,7 @@ typedef struct counter {
     tkm_count_result *result;
     tkm_tally *tally;
     uint64_t total_bytes;
+    char *verdicts;
     uint64_t open_tokens; /* Of a document that the next batch continues. */
 } counter;
 
@@ -74,7 +76,7 @@ static tkm_status count_source(counter *self, tkm_corpus_feed *reader, tkm_error
     tkm_feed feed;
     tkm_pipeline *pipeline = NULL;
     TKM_TRY(tkm_corpus_feed_open(reader, (size_t)(self->source - job->sources.data),
-                                 (tkm_source_reading){0}, &feed, error));
+                                 (tkm_source_reading){.verdicts = self->verdicts}, &feed, error));
     /* The ids are never read, so the narrowest width will do, unless they bear labels. */
     TKM_TRY(tkm_pipeline_new(feed, (tkm_sink){&ops, self}, job->encoding.threads,
                              job->options.chat ? sizeof(uint32_t) : sizeof(uint16_t), &pipeline,
@@ -101,10 +103,22 @@ static tkm_status count_source(counter *self, tkm_corpus_feed *reader, tkm_error
     result->special_spellings = flow.tally.special_texts;
     result->untrained_documents = flow.tally.untrained;
     if (result->documents == 0) result->shortest = 0;
+    tkm_stages_review(self->source->name, &flow.tally, job->options.warn, job->options.context);
     tkm_encoding_warn(&job->encoding, &flow.tally,
                       tkm_pass_first_skip(tkm_corpus_feed_pass(reader)), job->options.warn,
                       job->options.context);
     return TKM_OK;
+}
+
+/* Counting has no output beside which deduplication could keep its files. */
+static tkm_status make_scratch(char **out, tkm_error *error) {
+    const char *parent = getenv("TMPDIR");
+    char *path = tkm_path_join(parent && *parent ? parent : "/tmp", "tokenmill-XXXXXX");
+    if (!path) return tkm_fail_memory(error);
+    if ((*out = mkdtemp(path))) return TKM_OK;
+    tkm_status status = tkm_fail_errno(error, path, "create the folder");
+    free(path);
+    return status;
 }
 
 /* `*out` has a result for each source, and is for free(). `tallies` has room for as many. */
@@ -115,11 +129,20 @@ static tkm_status count_sources(tkm_pack *job, tkm_count_result **out, tkm_tally
     if (!results) return tkm_fail_memory(error);
     tkm_corpus_feed *reader = NULL;
     tkm_status status = tkm_corpus_feed_new(job, &reader, error);
+    char *scratch = NULL;
+    if (status == TKM_OK && tkm_job_deduplicates(job)) status = make_scratch(&scratch, error);
+    tkm_task_cut everything[] = {{0}, {job->sources.size}};
+    tkm_task_plan plan = {job, {everything, TKM_COUNT(everything)}, scratch};
+    if (scratch) status = tkm_find_copies(&plan, error);
     for (size_t i = 0; status == TKM_OK && i < job->sources.size; i++) {
         const tkm_pack_source *source = &job->sources.data[i];
         counter self = {job, source, &results[i], &tallies[i], tkm_corpus_size(source->corpus)};
-        status = count_source(&self, reader, error);
+        self.verdicts = scratch ? tkm_verdicts_path(&plan, 0, i) : NULL;
+        status = scratch && !self.verdicts ? tkm_fail_memory(error) : count_source(&self, reader, error);
+        free(self.verdicts);
     }
+    if (scratch) (void)tkm_path_remove(scratch, NULL);
+    free(scratch);
     tkm_corpus_feed_free(reader);
     if (status == TKM_OK)
         *out = results;

@@ -5,9 +5,11 @@
 #include <stdlib.h>
 
 #include "columnar/records.h"
+#include "job/stages.h"
+#include "store/json_tree.h"
 #include "unicode/utf8.h"
 
-enum { ENTRIES_AT_ONCE = 1024 };
+enum { ENTRIES_AT_ONCE = 256, SAMPLES = 3 };
 
 static tkm_status open_file(tkm_file *file, const char *folder, size_t source, tkm_file_mode mode,
                             tkm_error *error) {
@@ -33,12 +35,13 @@ tkm_status tkm_removal_log_append(tkm_removal_log *log, const tkm_removals *remo
 }
 
 /* A source's name may be any text, so only a plain one becomes the file's. */
-void tkm_removed_file_name(const tkm_removed_file *self, char name[TKM_REMOVED_NAME_SIZE]) {
-    const char *source = self->job->sources.data[self->source].name;
-    if (tkm_split_name_check(source, NULL) == TKM_OK)
-        (void)snprintf(name, TKM_REMOVED_NAME_SIZE, "removed/%s.jsonl", source);
+void tkm_source_file_name(const tkm_pack *job, size_t source, const char *folder, const char *suffix,
+                          char name[TKM_REMOVED_NAME_SIZE]) {
+    const char *given = job->sources.data[source].name;
+    if (tkm_split_name_check(given, NULL) == TKM_OK)
+        (void)snprintf(name, TKM_REMOVED_NAME_SIZE, "%s/%s.jsonl%s", folder, given, suffix);
     else
-        (void)snprintf(name, TKM_REMOVED_NAME_SIZE, "removed/source-%zu.jsonl", self->source);
+        (void)snprintf(name, TKM_REMOVED_NAME_SIZE, "%s/source-%zu.jsonl%s", folder, source, suffix);
 }
 
 /* `number` counts the files of all sources. */
@@ -72,7 +75,7 @@ static tkm_status print_line(const tkm_removed_file *self, line_printer *printer
     tkm_outcome outcome = tkm_outcome_at(entry->outcome);
     const tkm_stage_ops *stage = tkm_stages[outcome.stage];
     const char *like = entry->like.record == 0 ? ""
-                       : stage->name_like      ? stage->name_like(source->values, entry->like.file)
+                       : stage->name_like      ? stage->name_like(tkm_source_stages(self->job, self->source)->stages[outcome.stage], entry->like.file)
                                                : input_name(self->job, entry->like.file);
     if (!outcome.removes || !like || entry->origin.file >= tkm_corpus_file_count(source->corpus))
         return tkm_fail(printer->error, TKM_ERR_MISMATCH,
@@ -86,6 +89,23 @@ static tkm_status print_line(const tkm_removed_file *self, line_printer *printer
     return tkm_buffer_append(&printer->lines, "}}\n", 3, printer->error);
 }
 
+/* A sample is the entry's line without its reason, and with the start of its text. */
+static tkm_status add_sample(const tkm_removed_file *self, const tkm_removal *entry, tkm_bytes line,
+                             tkm_error *error) {
+    tkm_outcome outcome = tkm_outcome_at(entry->outcome);
+    const json_t *stage = json_object_get(self->stages, tkm_stages[outcome.stage]->name);
+    json_t *counts = json_object_get(json_object_get(stage, "removed"), outcome.name), *sample = NULL;
+    if (!json_object_get(counts, "samples"))
+        TKM_TRY(tkm_json_put(counts, "samples", json_array(), error));
+    json_t *samples = json_object_get(counts, "samples");
+    if (json_array_size(samples) == SAMPLES) return TKM_OK;
+    TKM_TRY(tkm_json_parse(line, &sample, error));
+    TKM_TRY(tkm_json_push(samples, sample, error));
+    json_object_del(sample, "reason");
+    size_t size = strnlen(entry->excerpt, sizeof entry->excerpt);
+    return size > 0 ? tkm_json_put(sample, "text", json_stringn(entry->excerpt, size), error) : TKM_OK;
+}
+
 static tkm_status print_log(tkm_removed_file *self, const tkm_file *log, uint64_t count,
                             uint64_t lines_before, line_printer *printer) {
     tkm_removal entries[ENTRIES_AT_ONCE];
@@ -96,7 +116,10 @@ static tkm_status print_log(tkm_removed_file *self, const tkm_file *log, uint64_
         printer->lines.size = 0;
         for (tkm_removal *entry = entries; entry < entries + size; entry++) {
             entry->origin.record = tkm_record_number_resolve(entry->origin.record, lines_before);
+            size_t start = printer->lines.size;
             TKM_TRY(print_line(self, printer, entry, log->path));
+            tkm_bytes line = {printer->lines.data + start, printer->lines.size - start};
+            TKM_TRY(add_sample(self, entry, line, printer->error));
         }
         TKM_TRY(tkm_output_write(self->output, self->size, printer->lines.data, printer->lines.size,
                                  printer->error));

@@ -23,14 +23,15 @@ tkm_status tkm_removal_log_append(tkm_removal_log *log, const tkm_removals *remo
 typedef struct tkm_removed_file {
     const tkm_pack *job;
     size_t source;
+    struct json_t *stages; /* The source's counts in the manifest, which gain the samples. */
     tkm_output *output;
     uint64_t size; /* So far. */
 } tkm_removed_file;
 
 enum { TKM_REMOVED_NAME_SIZE = 128 };
 
-/* Its path in the dataset. */
-void tkm_removed_file_name(const tkm_removed_file *self, char name[TKM_REMOVED_NAME_SIZE]);
+/* FOLDER/SOURCE.jsonl, and then `suffix`. */
+void tkm_source_file_name(const tkm_pack *job, size_t source, const char *folder, const char *suffix, char name[TKM_REMOVED_NAME_SIZE]);
 
 /* Appends the first `count` entries of the source's log in `folder`. `lines_before` is as for
  * tkm_record_number_resolve(). */

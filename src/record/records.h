@@ -56,6 +56,9 @@ typedef struct tkm_records {
     size_t size, capacity;
     tkm_arena texts; /* Those that stages wrote. */
 
+    const char *messages_field; /* Where the source's conversations lie; NULL for the usual places. */
+    const char *verdicts;       /* The file of deduplication's verdicts on them, or NULL. */
+
     tkm_tally *tally;
     uint32_t first_reason, first_change; /* Of the stage at work. */
     tkm_reject_fn reject;
@@ -96,6 +99,7 @@ typedef struct tkm_removal {
     tkm_record_origin origin;
     tkm_likeness like;
     uint64_t outcome;
+    char excerpt[120]; /* The start of its text, if its stage shows samples. It ends in NUL. */
 } tkm_removal;
 
 typedef TKM_ARRAY(tkm_removal) tkm_removals;

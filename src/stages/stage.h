@@ -35,6 +35,15 @@ typedef struct tkm_record_encoder {
 tkm_status tkm_record_encoder_add(tkm_record_encoder *self, tkm_bytes text, bool is_continued,
                                   tkm_error *error);
 
+/* What a stage did to a whole source. */
+typedef struct tkm_stage_review {
+    const char *source;
+    uint64_t reached;                 /* The documents that came as far as the stage. */
+    const tkm_outcome_count *reasons; /* In the order of its `reasons`. */
+    tkm_warning_fn warn;
+    void *context;
+} tkm_stage_review;
+
 /* Every function but `open` may be NULL. */
 typedef struct tkm_stage_ops {
     const char *name;
@@ -67,7 +76,14 @@ typedef struct tkm_stage_ops {
 
     /* Names the file in the `like` of a record that this stage dropped. Without it, that is one of
      * the job's inputs, whose files are numbered through all sources. */
-    const char *(*name_like)(const tkm_option_values *options, uint64_t file);
+    const char *(*name_like)(const void *self, uint64_t file);
+
+    /* Warns of what the user is unlikely to have meant. */
+    void (*review)(const tkm_stage_review *seen);
+
+    /* The manifest may quote the start of a few records that it dropped. That is not for a stage with
+     * which users keep text out. */
+    bool shows_samples;
 } tkm_stage_ops;
 
 #define TKM_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -88,6 +104,10 @@ typedef struct tkm_outcome {
 } tkm_outcome;
 
 tkm_outcome tkm_outcome_at(size_t number);
+
+/* Calls each stage's `review`. */
+void tkm_stages_review(const char *source, const tkm_tally *tally, tkm_warning_fn warn,
+                       void *context);
 
 /* Where the stage's reasons, or with `of_changes` its changes, begin. */
 uint32_t tkm_first_outcome(size_t stage, bool of_changes);

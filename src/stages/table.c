@@ -2,11 +2,14 @@
 
 extern const tkm_stage_ops tkm_where_stage;
 extern const tkm_stage_ops tkm_rules_stage;
+extern const tkm_stage_ops tkm_filter_stage;
+extern const tkm_stage_ops tkm_decontaminate_stage;
+extern const tkm_stage_ops tkm_dedup_stage;
 extern const tkm_stage_ops tkm_fim_stage;
 extern const tkm_stage_ops tkm_chat_stage;
 
 const tkm_stage_ops *const tkm_stages[] = {
-    &tkm_where_stage, &tkm_rules_stage, &tkm_fim_stage, &tkm_chat_stage, NULL,
+    &tkm_where_stage, &tkm_rules_stage, &tkm_filter_stage, &tkm_decontaminate_stage, &tkm_dedup_stage, &tkm_fim_stage, &tkm_chat_stage, NULL,
 };
 
 _Static_assert(TKM_COUNT(tkm_stages) <= TKM_MOST_STAGES, "raise TKM_MOST_STAGES");
@@ -41,4 +44,16 @@ tkm_outcome tkm_outcome_at(size_t number) {
         number -= count_names(ops->changes);
     }
     return (tkm_outcome){0};
+}
+
+void tkm_stages_review(const char *source, const tkm_tally *tally, tkm_warning_fn warn,
+                       void *context) {
+    uint64_t reached = tally->documents + tally->removed;
+    for (size_t stage = 0; tkm_stages[stage]; stage++) {
+        const tkm_outcome_count *reasons = tally->outcomes + tkm_first_outcome(stage, false);
+        if (tkm_stages[stage]->review)
+            tkm_stages[stage]->review(&(tkm_stage_review){source, reached, reasons, warn, context});
+        for (size_t i = 0; i < count_names(tkm_stages[stage]->reasons); i++)
+            reached -= reasons[i].documents;
+    }
 }

@@ -1,6 +1,7 @@
 """What `pack` takes as inputs, in the three kinds that the library reads."""
 
 import glob
+import json
 import os
 import re
 import sys
@@ -13,7 +14,8 @@ from tokenmill.packing._relay import Relay
 from tokenmill.tokenizer._chat import to_json
 
 # A path and None; or a label, and an Arrow stream or a function that gives the next documents.
-Input = tuple[bytes | None, object]
+# A third item, True, says that those are records in JSON.
+Input = tuple[bytes | None, object] | tuple[None, object, bool]
 
 _CHUNK_BYTES = 256 * 1024
 _CHUNK_DOCUMENTS = 8192
@@ -27,8 +29,9 @@ _DATA_NAME = re.compile(r"[^\n]*\.(jsonl?|ndjson|[ct]sv|txt|parquet|arrow)(\.\w+
 class InputReader:
     """Reads the inputs of one source. No document is looked into before `follow`."""
 
-    def __init__(self, relay: Relay) -> None:
+    def __init__(self, relay: Relay, reads_fields: bool = False) -> None:
         self._relay = relay
+        self._reads_fields = reads_fields
         self._chat = False
         self._field = "text"
         # Set once an input needs Python code to run during the job.
@@ -62,6 +65,8 @@ class InputReader:
         head = list(islice(items, 1))
         if (head and _is_input(head[0])) or _holds_paths(given):
             return tuple(each for item in chain(head, items) for each in self.read(item))
+        if self._reads_fields and head and isinstance(head[0], Mapping):
+            return (self._records(chain(head, items)),)
         return (self._documents(chain(head, items)),)
 
     def _dataset(self, dataset: Any) -> Input:
@@ -79,12 +84,23 @@ class InputReader:
 
     def _documents(self, items: Iterator[Any]) -> Input:
         self.needs_relay = True
-        return None, self._relay.wrap(lambda: self._next_chunk(items))
+        return None, self._relay.wrap(lambda: self._next_chunk(items, self._text_of))
 
-    def _next_chunk(self, items: Iterator[Any]) -> tuple[bytes | None, ...]:
+    def _records(self, items: Iterator[Any]) -> Input:
+        self.needs_relay = True
+        return None, self._relay.wrap(lambda: self._next_chunk(items, self._record_of)), True
+
+    def _record_of(self, item: Any) -> bytes | None:
+        if self._chat or item is None:
+            return self._text_of(item)
+        record = item if isinstance(item, Mapping) else {self._field: item}
+        text = json.dumps(record, ensure_ascii=False, skipkeys=True, default=_as_json_value)
+        return text.encode("utf-8", "surrogatepass")
+
+    def _next_chunk(self, items: Iterator[Any], convert: Callable[[Any], bytes | None]) -> tuple[bytes | None, ...]:
         chunk, size = [], 0
         for item in islice(items, _CHUNK_DOCUMENTS):
-            text = self._text_of(item)
+            text = convert(item)
             chunk.append(text)
             size += len(text or b"")
             if size >= _CHUNK_BYTES:
@@ -103,6 +119,13 @@ class InputReader:
         if item is None:
             return None
         raise TypeError(f"a document must be a str, or a dict that holds one, not {item!r:.80}")
+
+
+def _as_json_value(value: Any) -> object:
+    """For what `json` does not know: other mappings, arrays, and such things as dates."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _is_dataset(value: object) -> bool:

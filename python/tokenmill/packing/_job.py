@@ -48,7 +48,8 @@ def run_job(
 
     relay = Relay()
     named = _by_source(inputs, held_out, recipe is not None)
-    readers = {name: InputReader(relay) for name in named}
+    reads_fields = command == Command.CURATE or recipe is not None or bool(options.get("where"))
+    readers = {name: InputReader(relay, reads_fields) for name in named}
     sources = tuple((name, readers[name].read(each)) for name, each in named.items())
     is_relayed = any(reader.needs_relay for reader in readers.values())
     handle = None

@@ -59,7 +59,21 @@ class ReadingOptions(TypedDict, total=False):
     encoding: str | None
     on_error: Literal["fail", "skip"] | None
     where: str | None
+    filter: str | Iterable[str] | None
+    filter_thresholds: Mapping[str, Any] | None
+    decontaminate: StrPath | Iterable[StrPath] | None
+    dedup: Literal["exact", "near"] | None
+    dedup_threshold: float | None
     threads: int | None
+
+
+class CurateOptions(ReadingOptions, total=False):
+    """The flags of `tokenmill curate`. None means the recipe's value, or else the default."""
+
+    chat: bool | None
+    compress: Literal["gzip", "zstd"] | None
+    overwrite: bool | None
+    memory: int | str | None
 
 
 class CountOptions(ReadingOptions, TokenizerOptions, total=False):

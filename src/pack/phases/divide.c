@@ -68,6 +68,7 @@ bool tkm_plan_range(const tkm_task_plan *plan, size_t task, size_t source, tkm_s
         (tkm_source_range){.to = {{tkm_corpus_file_count(plan->job->sources.data[source].corpus)}}};
     if (source == from->source) out->from = from->in_source;
     if (source == to->source) out->to = to->in_source;
+    out->task = task;
     return source >= from->source && source <= to->source &&
            tkm_position_is_before(out->from.position, out->to.position);
 }

@@ -10,6 +10,7 @@ tkm_status tkm_plan_divide(tkm_task_plan *plan, size_t tasks, tkm_error *error);
 /* What a task reads of one source. */
 typedef struct tkm_source_range {
     tkm_corpus_cut from, to;
+    size_t task;
 } tkm_source_range;
 
 /* False where that is nothing. */

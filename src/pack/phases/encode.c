@@ -5,6 +5,7 @@
 
 #include "base/thread.h"
 #include "job/stages.h"
+#include "pack/curate/copies.h"
 #include "pack/phases/divide.h"
 #include "pack/spill/spill_chain.h"
 #include "pack/spill/spill_sink.h"
@@ -70,10 +71,13 @@ static tkm_status write_numbered(void *context, tkm_slot *slot, tkm_buffer *scra
     return self->next.ops->write(self->next.self, slot, scratch, error);
 }
 
-static tkm_status run_feed(tkm_session *session, size_t source, const tkm_source_range *range,
-                           tkm_sink sink, tkm_error *error) {
+static tkm_status run_feed(tkm_session *session, const tkm_source_use *use, const char *verdicts,
+                           tkm_error *error) {
+    size_t source = use->source;
+    const tkm_source_range *range = use->range;
+    tkm_sink sink = use->sink;
     const tkm_pack_source *given = &session->job->sources.data[source];
-    tkm_step_work work = {"encoding", given->name, .sink = sink, .flow = &session->flow};
+    tkm_step_work work = {use->activity, given->name, .sink = sink, .flow = &session->flow};
     tkm_source_reading reading = tkm_source_reading_after(session->flow.end);
     if (range) {
         work.passed = session->flow.end.progress = tkm_stored_before(given->corpus, &range->from);
@@ -85,6 +89,8 @@ static tkm_status run_feed(tkm_session *session, size_t source, const tkm_source
         work.total = tkm_corpus_size(given->corpus);
     }
     reading.removed = &session->removal_log;
+    reading.verdicts = verdicts;
+    reading.taker = use->taker;
     TKM_TRY(tkm_corpus_feed_open(session->corpus_feed, source, reading, &work.feed, error));
     tkm_pass_set_room(tkm_corpus_feed_pass(session->corpus_feed),
                       session->is_task ? session->plan->folder : session->staging.scratch,
@@ -99,15 +105,22 @@ static tkm_status run_feed(tkm_session *session, size_t source, const tkm_source
     return session->first_skip ? TKM_OK : tkm_fail_memory(error);
 }
 
-tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_source_range *range,
-                            const char *folder, tkm_sink sink, tkm_error *error) {
+tkm_status tkm_read_range(tkm_session *session, const tkm_source_use *use, tkm_error *error) {
     tkm_removal_log *log = &session->removal_log;
-    if (tkm_source_stages(session->job, source)->may_remove)
-        TKM_TRY(tkm_removal_log_open(log, folder, source, session->flow.tally.removed, error));
-    tkm_status status = run_feed(session, source, range, sink, error);
+    if (use->log_folder && tkm_source_stages(session->job, use->source)->may_remove)
+        TKM_TRY(tkm_removal_log_open(log, use->log_folder, use->source, session->flow.tally.removed,
+                                     error));
+    char *verdicts = tkm_verdicts_path(session->plan, use->range ? use->range->task : 0, use->source);
+    tkm_status status = verdicts ? run_feed(session, use, verdicts, error) : tkm_fail_memory(error);
     if (status == TKM_OK && log->file.path) status = tkm_file_sync(&log->file, error);
     tkm_file_close(&log->file);
+    free(verdicts);
     return status;
+}
+
+tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_source_range *range,
+                            const char *folder, tkm_sink sink, tkm_error *error) {
+    return tkm_read_range(session, &(tkm_source_use){"encoding", source, range, folder, sink}, error);
 }
 
 static tkm_status spill_range(tkm_task *task, size_t source, const tkm_source_range *range,

@@ -5,6 +5,19 @@
 
 #include "pack/phases/divide.h"
 
+/* One pass over a source. */
+typedef struct tkm_source_use {
+    const char *activity; /* For progress reports. */
+    size_t source;
+    const tkm_source_range *range; /* NULL is from the session's flow to the end. */
+    /* Where the log of the records that stages remove goes. NULL for the pass before the verdicts. */
+    const char *log_folder;
+    tkm_sink sink;
+    tkm_record_taker taker;
+} tkm_source_use;
+
+tkm_status tkm_read_range(tkm_session *session, const tkm_source_use *use, tkm_error *error);
+
 /* Encodes a range of a source into `sink`. A NULL `range` is from the session's flow to the end.
  * The log of the records that stages remove goes to `folder`. */
 tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_source_range *range,

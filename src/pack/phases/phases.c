@@ -1,5 +1,6 @@
 #include "pack/phases/phases.h"
 
+#include "pack/curate/copies.h"
 #include "pack/order/order.h"
 #include "pack/order/select.h"
 
@@ -14,6 +15,10 @@ static bool measures_tokens_only(const tkm_pack *job) {
 }
 
 const tkm_phase_ops tkm_phases[TKM_PHASE_COUNT] = {
+    [TKM_PHASE_SIGN] = {"sign", tkm_job_deduplicates, tkm_task_sign, .reads_inputs = true,
+                        .stream = tkm_stream_sign},
+    [TKM_PHASE_MATCH] = {"match", tkm_job_deduplicates, tkm_task_match},
+    [TKM_PHASE_VERIFY] = {"verify", tkm_job_deduplicates, tkm_task_verify},
     [TKM_PHASE_ENCODE] = {"encode", NULL, tkm_task_encode, .reads_inputs = true,
                           .stream = tkm_stream_encode},
     [TKM_PHASE_SELECT] = {"select", tkm_selects_documents, tkm_task_select, .has_one_task = true,
@@ -26,5 +31,6 @@ const tkm_phase_ops tkm_phases[TKM_PHASE_COUNT] = {
 };
 
 bool tkm_phase_is_needed(const tkm_pack *job, tkm_phase phase) {
+    if (job->values->command != TKM_FOR_PACK && phase >= TKM_PHASE_ENCODE) return false;
     return !tkm_phases[phase].is_needed || tkm_phases[phase].is_needed(job);
 }

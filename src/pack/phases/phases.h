@@ -11,6 +11,9 @@
 #include "pack/run/session.h"
 
 typedef enum tkm_phase {
+    TKM_PHASE_SIGN,
+    TKM_PHASE_MATCH,
+    TKM_PHASE_VERIFY,
     TKM_PHASE_ENCODE,
     TKM_PHASE_SELECT,
     TKM_PHASE_DEAL,
@@ -52,6 +55,9 @@ bool tkm_phase_is_needed(const tkm_pack *job, tkm_phase phase);
 tkm_phase_task_fn tkm_task_encode, tkm_task_select, tkm_task_deal, tkm_task_sort, tkm_task_measure,
     tkm_task_assemble;
 tkm_stream_fn tkm_stream_encode, tkm_stream_assemble;
+
+/* For `curate`, this takes the place of encoding and all that follows it. */
+tkm_stream_fn tkm_stream_keep;
 
 /* False where the number of tokens alone tells where the shards are cut. */
 static inline bool tkm_must_measure_documents(const tkm_row_shape *shape) {

@@ -16,6 +16,9 @@ tkm_status tkm_contract_compare(tkm_session *session, const json_t *manifest, tk
     if (session->is_one_shot)
         return tkm_fail(error, TKM_ERR_MISMATCH,
                         "holds a dataset, which cannot be compared with a stream");
+    if (tkm_manifest_is_curated(manifest) != tkm_job_curates(session->job))
+        return tkm_fail(error, TKM_ERR_MISMATCH, "holds the output of `tokenmill %s`",
+                        tkm_manifest_is_curated(manifest) ? "curate" : "pack");
     TKM_TRY(tkm_contract_terms(session, error));
     const json_t *contract = json_object_get(manifest, "contract");
     const char *key = NULL;
@@ -147,7 +150,14 @@ tkm_status tkm_contract_manifest(tkm_session *session, json_t **out, tkm_error *
             with_left_out(source_counts(&session->sources[i].tally), job->sources.data[i].corpus));
     for (size_t i = 0; i < job->splits.size; i++)
         splits = with(splits, job->splits.data[i].given.name, split_counts(session, i));
-    *out = json_pack("{so so so so so}", "contract", with(contract, "inputs", inputs), "tokenizer",
+    contract = with(contract, "inputs", inputs);
+    if (tkm_job_curates(job)) {
+        json_decref(splits);
+        *out = json_pack("{so so ss}", "contract", contract, "sources", sources, "format",
+                         TKM_CURATED_FORMAT);
+        return *out ? TKM_OK : tkm_fail_memory(error);
+    }
+    *out = json_pack("{so so so so so}", "contract", contract, "tokenizer",
                      tokenizer_json(session), "vocabulary", vocabulary_json(session), "sources",
                      sources, "splits", splits);
     if (!tkm_option_switch(job->values, "trace")) *out = with(*out, "trace", json_false());

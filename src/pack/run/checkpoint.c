@@ -111,6 +111,7 @@ tkm_status tkm_checkpoint_take(tkm_session *session, tkm_error *error) {
 
 tkm_status tkm_checkpoint_save(tkm_session *session, tkm_error *error) {
     TKM_TRY(tkm_spill_sync(&session->encoded, error));
+    if (session->printed) TKM_TRY(tkm_file_sync(session->printed, error));
     if (session->removal_log.file.path) TKM_TRY(tkm_file_sync(&session->removal_log.file, error));
     TKM_TRY(tkm_writer_sync(session->writer, error));
     return tkm_staging_save(&session->staging, tkm_buffer_bytes(&session->checkpoint), error);

@@ -2,6 +2,7 @@
 #include "pack/run/run.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/folder.h"
 #include "base/spelling.h"
@@ -230,7 +231,6 @@ static tkm_status build(tkm_session *session, tkm_fill_fn fill, void *context, t
     TKM_TRY(fill(session, context, error));
     warn_of_inputs(session);
     TKM_TRY(tkm_removed_check_some_kept(session, error));
-    TKM_TRY(tkm_removed_write(session, error));
     tkm_selection_warn(session);
     if (job->layout.trace) TKM_TRY(name_inputs(session, error));
     tkm_write_cursor *ends = tkm_arena_alloc(&session->arena, job->splits.size, sizeof *ends);
@@ -243,7 +243,8 @@ static tkm_status build(tkm_session *session, tkm_fill_fn fill, void *context, t
     json_t *manifest = NULL;
     TKM_TRY(tkm_contract_manifest(session, &manifest, error));
     tkm_buffer_free(&job->manifest);
-    tkm_status status = tkm_writer_finish(session->writer, ends, manifest, job->encoding.threads,
+    tkm_status status = tkm_removed_write(session, manifest, error);
+    if (status == TKM_OK) status = tkm_writer_finish(session->writer, ends, manifest, job->encoding.threads,
                                           &job->manifest, error);
     json_decref(manifest);
     return status;
@@ -298,6 +299,9 @@ tkm_status tkm_session_begin(tkm_session *session, const char *output, tkm_error
     tkm_pack *job = session->job;
     if (job->has_run) return tkm_fail(error, TKM_ERR_ARGUMENT, "a job runs once; make another");
     TKM_TRY(tkm_job_check(job, error));
+    /* A recipe's splits say how rows are made, and there are none. */
+    while (tkm_job_curates(job) && job->splits.size > 0)
+        free(job->splits.data[--job->splits.size].parts.data);
     job->has_run = true;
     session->is_one_shot = tkm_job_is_one_shot(job);
     TKM_TRY(tkm_staging_name(&session->staging, output, error));

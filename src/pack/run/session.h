@@ -69,6 +69,7 @@ typedef struct tkm_session {
     tkm_spill
         encoded;    /* The spilled sources, one after another, so that they take only two files. */
     tkm_spill view; /* Those of their documents that were chosen one by one. */
+    const tkm_file *printed;     /* The file that the current step prints records to, or NULL. */
     tkm_removal_log removal_log; /* Of the source that is being encoded. */
     TKM_ARRAY(tkm_task_log) task_logs;
     tkm_tail_state tail;
@@ -121,6 +122,9 @@ tkm_status tkm_session_work(tkm_session *session, tkm_error *error);
 /* Moves to the next step, and returns whether it is still to do. If so, do it and end it. */
 bool tkm_session_begin_step(tkm_session *session);
 void tkm_session_end_step(tkm_session *session);
+
+/* Saves a checkpoint between two steps, if the run can be resumed. */
+tkm_status tkm_session_keep_progress(tkm_session *session, tkm_error *error);
 
 /* Digests the files of the source that the corpus feed opened last. What the feed read is hashed
  * already, and is not read again. */

@@ -38,6 +38,12 @@ void tkm_session_end_step(tkm_session *session) {
     session->flow = (tkm_flow){0};
 }
 
+tkm_status tkm_session_keep_progress(tkm_session *session, tkm_error *error) {
+    if (session->is_one_shot || session->steps_reached < session->steps_done) return TKM_OK;
+    TKM_TRY(tkm_checkpoint_take(session, error));
+    return tkm_checkpoint_save(session, error);
+}
+
 /* The checkpoint keeps the finished task for a resumed run, which would otherwise start over. */
 static tkm_status run_as_one_task(tkm_session *session, tkm_phase phase, tkm_error *error) {
     if (!tkm_session_begin_step(session)) return TKM_OK;
@@ -45,9 +51,7 @@ static tkm_status run_as_one_task(tkm_session *session, tkm_phase phase, tkm_err
     if (!tkm_task_is_done(session->plan, phase, 0))
         TKM_TRY(tkm_task_attempt(session->plan, session->job, phase, 0, error));
     tkm_session_end_step(session);
-    if (session->is_one_shot) return TKM_OK;
-    TKM_TRY(tkm_checkpoint_take(session, error));
-    return tkm_checkpoint_save(session, error);
+    return tkm_session_keep_progress(session, error);
 }
 
 static tkm_status run_phases(tkm_session *session, tkm_error *error) {
@@ -61,6 +65,7 @@ static tkm_status run_phases(tkm_session *session, tkm_error *error) {
         if (!tkm_phase_is_needed(job, phase) || ops->is_streamed_later) continue;
         status = ops->stream ? ops->stream(session, error) : run_as_one_task(session, phase, error);
     }
+    if (status == TKM_OK && tkm_job_curates(job)) status = tkm_stream_keep(session, error);
     session->plan = NULL;
     return status;
 }
