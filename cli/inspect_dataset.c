@@ -332,7 +332,8 @@ static tkm_status print_facts(const cli_args *args, const char *path, const tkm_
 static bool print_if_curated(const char *path, bool as_json) {
     tkm_buffer text = {0};
     json_t *facts = NULL;
-    if (tkm_dataset_manifest(path, &text, NULL) == TKM_OK) facts = cli_parse_json(text.data, text.size);
+    if (tkm_dataset_manifest(path, &text, NULL) == TKM_OK)
+        facts = cli_parse_json(text.data, text.size);
     const char *format = text_of(facts, "format");
     bool is_curated = format && strcmp(format, "jsonl") == 0;
     if (is_curated && as_json) {

@@ -28,14 +28,15 @@ static void print_samples(const json_t *samples, const char *indent, cli_line_fn
         if (like)
             snprintf(other, sizeof other, ", like %.256s:%" PRIu64, file_of(like),
                      number(like, "record"));
-        size_t size = json_dumpb(json_object_get(sample, "text"), quoted, sizeof quoted, JSON_ENCODE_ANY);
-        print("%s    %s:%" PRIu64 "%s%s%.*s", indent, file_of(sample), number(sample, "record"), other,
-              size > 0 ? " " : "", size < sizeof quoted ? (int)size : 0, quoted);
+        size_t size =
+            json_dumpb(json_object_get(sample, "text"), quoted, sizeof quoted, JSON_ENCODE_ANY);
+        print("%s    %s:%" PRIu64 "%s%s%.*s", indent, file_of(sample), number(sample, "record"),
+              other, size > 0 ? " " : "", size < sizeof quoted ? (int)size : 0, quoted);
     }
 }
 
-static void print_outcomes(json_t *outcomes, const char *indent, const char *lead, bool shows_samples,
-                           cli_line_fn print) {
+static void print_outcomes(json_t *outcomes, const char *indent, const char *lead,
+                           const json_t *samples, cli_line_fn print) {
     const char *name = NULL;
     json_t *count = NULL;
     json_object_foreach(outcomes, name, count) {
@@ -43,13 +44,15 @@ static void print_outcomes(json_t *outcomes, const char *indent, const char *lea
         print("%s%s %s: %s document%s%s%s", indent, lead, name, cli_format_count(documents).text,
               documents == 1 ? "" : "s", bytes > 0 ? ", less " : "",
               bytes > 0 ? cli_format_size(bytes).text : "");
-        if (shows_samples) print_samples(json_object_get(count, "samples"), indent, print);
+        print_samples(json_object_get(samples, name), indent, print);
     }
 }
 
-static void print_stages(const json_t *source, const char *indent, bool shows_samples, cli_line_fn print) {
+static void print_stages(const json_t *source, const char *indent, bool shows_samples,
+                         cli_line_fn print) {
     json_t *stages = json_object_get(source, "stages"), *stage = NULL;
     const char *name = NULL;
+    const json_t *samples = shows_samples ? json_object_get(source, "samples") : NULL;
     uint64_t entering = number(source, "documents") + number(source, "removed_documents");
     json_object_foreach(stages, name, stage) {
         json_t *removed = json_object_get(stage, "removed");
@@ -59,8 +62,9 @@ static void print_stages(const json_t *source, const char *indent, bool shows_sa
                   cli_format_count(documents).text, documents == 1 ? "" : "s",
                   cli_format_count(entering).text, 100 * (double)documents / (double)entering,
                   cli_format_size(sum(removed, "bytes")).text);
-        if (shows_samples || !json_object_get(removed, name)) print_outcomes(removed, indent, " ", shows_samples, print);
-        print_outcomes(json_object_get(stage, "changed"), indent, name, false, print);
+        if (shows_samples || !json_object_get(removed, name))
+            print_outcomes(removed, indent, " ", samples, print);
+        print_outcomes(json_object_get(stage, "changed"), indent, name, NULL, print);
         entering -= documents;
     }
 }
@@ -84,8 +88,8 @@ void cli_funnel(const json_t *manifest, bool shows_samples, cli_line_fn print) {
             lost += sum(json_object_get(stage, "removed"), "bytes") +
                     sum(json_object_get(stage, "changed"), "bytes");
         }
-        print("  kept %s document%s (%.1f%%), %s", cli_format_count(kept).text, kept == 1 ? "" : "s",
-              read > 0 ? 100 * (double)kept / (double)read : 0,
+        print("  kept %s document%s (%.1f%%), %s", cli_format_count(kept).text,
+              kept == 1 ? "" : "s", read > 0 ? 100 * (double)kept / (double)read : 0,
               cli_format_size(lost < bytes ? bytes - lost : 0).text);
     }
 }

@@ -57,7 +57,10 @@ def print_packs(setting: Setting, corpus: Path, benchmark: Path) -> None:
 
 
 def run(setting: Setting) -> None:
-    corpus, benchmark = setting.corpus("web"), setting.data.resolve() / "benchmarks/gsm8k_test.jsonl"
+    corpus, benchmark = (
+        setting.corpus("web"),
+        setting.data.resolve() / "benchmarks/gsm8k_test.jsonl",
+    )
     for needed in (benchmark, PYTHON):
         if not needed.exists():
             raise UnavailableError(f"there is no {needed}")

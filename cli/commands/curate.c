@@ -32,7 +32,8 @@ static int run(const cli_args *args) {
     const tkm_pack_result *result = NULL;
     tkm_error error;
     tkm_status status = cli_load_recipe(args, (cli_list){0}, &curating.recipe, &error);
-    if (status == TKM_OK) status = cli_pack_job_make(args, (tkm_pack_options){0}, &curating, &error);
+    if (status == TKM_OK)
+        status = cli_pack_job_make(args, (tkm_pack_options){0}, &curating, &error);
     cli_catch_signals();
     if (status == TKM_OK) status = tkm_pack_run(curating.job, output, &result, &error);
     if (status == TKM_OK) print_summary(output, result, cli_seconds() - started);
@@ -44,12 +45,14 @@ const cli_command cli_command_curate = {
     .name = "curate",
     .usage = "INPUT... -o OUT",
     .summary = "filter, deduplicate and decontaminate a corpus",
-    .description = "Runs the stages of pack with no tokenizer. The records that stay go to OUT/kept "
-                   "as JSON lines with their fields, and OUT/removed lists the others with a reason. "
-                   "OUT appears complete or not at all. Run the same command again to continue after "
-                   "an interruption.",
+    .description =
+        "Runs the stages of pack with no tokenizer. The records that stay go to OUT/kept "
+        "as JSON lines with their fields, and OUT/removed lists the others with a reason. "
+        "OUT appears complete or not at all. Run the same command again to continue after "
+        "an interruption.",
     .max_operands = CLI_UNLIMITED,
-    .groups = CLI_GROUPS(&cli_output_flags, &cli_recipe_flags, &cli_library_flags, &cli_source_flags),
+    .groups =
+        CLI_GROUPS(&cli_output_flags, &cli_recipe_flags, &cli_library_flags, &cli_source_flags),
     .examples = examples,
     .run = run,
     .job = TKM_FOR_CURATE,

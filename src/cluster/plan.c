@@ -148,9 +148,10 @@ static tkm_status check_stages(const tkm_plan *self, tkm_pack *job, tkm_error *e
     tkm_digest found;
     TKM_TRY(tkm_plan_digest_stages(job, &found, error));
     if (tkm_digest_equal(found, self->stage_files)) return TKM_OK;
-    return tkm_fail(error, TKM_ERR_MISMATCH,
-                    "a file of --decontaminate has changed since it was planned; restore it, or run "
-                    "`tokenmill plan` again");
+    return tkm_fail(
+        error, TKM_ERR_MISMATCH,
+        "a file of --decontaminate has changed since it was planned; restore it, or run "
+        "`tokenmill plan` again");
 }
 
 /* The warnings about its options were given when it was planned. */

@@ -48,9 +48,10 @@ tkm_status tkm_catalog_open(tkm_catalog *catalog, const char *folder, tkm_buffer
     *catalog = (tkm_catalog){folder};
     TKM_TRY(tkm_manifest_read(folder, &catalog->manifest, text, error));
     if (tkm_manifest_is_curated(catalog->manifest))
-        return tkm_fail(error, TKM_ERR_FORMAT,
-                        "%s: holds the text that `tokenmill curate` kept, and no rows; pack %s/kept",
-                        folder, folder);
+        return tkm_fail(
+            error, TKM_ERR_FORMAT,
+            "%s: holds the text that `tokenmill curate` kept, and no rows; pack %s/kept", folder,
+            folder);
     catalog->splits = json_object_get(catalog->manifest, "splits");
     if (json_object_size(catalog->splits) == 0)
         return fail_manifest(catalog, "it names no split", error);

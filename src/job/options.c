@@ -94,7 +94,7 @@ static const tkm_option rows[] = {
      .traits = READING},
     {"input_format", TEXT, TKM_FOR_ALL, "Input", NULL,
      "the format (default: by the name; jsonl for stdin)",
-     .choices = TKM_CHOICES("jsonl", "json", "csv", "tsv", "text", "parquet", "arrow"),
+     .choices = TKM_CHOICES("jsonl", "json", "csv", "tsv", "text", "parquet", "arrow", "wet"),
      .traits = READING},
     {"text_unit", TEXT, TKM_FOR_ALL, "Input", NULL, "one document of plain text (default file)",
      "file", TKM_CHOICES("file", "line", "paragraph"), .traits = READING},

@@ -62,6 +62,7 @@ static tkm_status settle_encoding(tkm_pack *job, const tkm_tokenizer *tokenizer,
         .wants_digests = job->values->command != TKM_FOR_COUNT,
         .chunk_bytes = chunk_bytes,
     };
+    job->width = sizeof(uint32_t); /* Until a layout says otherwise. */
     return tkm_threads_settle(options->threads, &job->encoding.threads, error);
 }
 

@@ -43,14 +43,16 @@ static tkm_status check_rule_sources(const tkm_pack *job, tkm_error *error) {
 }
 
 /* Without a chat stage, nothing else says which of a table's columns hold a conversation. */
-static tkm_status ask_for_conversations(tkm_pack *job, tkm_field_request *fields, tkm_error *error) {
+static tkm_status ask_for_conversations(tkm_pack *job, tkm_field_request *fields,
+                                        tkm_error *error) {
     size_t count = 0;
     for (size_t column = 0; column < CHAT_COLUMN_COUNT; column++)
         for (const char *const *name = tkm_chat_usual_fields[column]; *name; name++) count++;
     const char **names = tkm_arena_alloc(&job->strings, count + 1, sizeof *names);
     fields->conversation = names;
     for (size_t column = 0; names && column < CHAT_COLUMN_COUNT; column++)
-        for (const char *const *name = tkm_chat_usual_fields[column]; *name; name++) *names++ = *name;
+        for (const char *const *name = tkm_chat_usual_fields[column]; *name; name++)
+            *names++ = *name;
     return names ? TKM_OK : tkm_fail_memory(error);
 }
 

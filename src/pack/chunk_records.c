@@ -68,7 +68,6 @@ static tkm_removal removal_of(const tkm_record *record) {
 tkm_status tkm_records_list_removed(const tkm_records *records, tkm_removals *out,
                                     tkm_error *error) {
     for (const tkm_record *at = records->data; at != records->data + records->size; at++)
-        if (at->fate == TKM_RECORD_REMOVED)
-            TKM_TRY(TKM_PUSH(out, error, removal_of(at)));
+        if (at->fate == TKM_RECORD_REMOVED) TKM_TRY(TKM_PUSH(out, error, removal_of(at)));
     return TKM_OK;
 }

@@ -14,7 +14,8 @@ typedef struct tkm_corpus_feed tkm_corpus_feed;
 tkm_status tkm_corpus_feed_new(tkm_pack *job, tkm_corpus_feed **out, tkm_error *error);
 void tkm_corpus_feed_free(tkm_corpus_feed *feed);
 
-/* Takes a batch of records in place of the tokenizer, once the stages before `end_stage` have run. */
+/* Takes a batch of records in place of the tokenizer, once the stages before `end_stage` have run.
+ */
 typedef struct tkm_record_taker {
     tkm_status (*take)(void *context, size_t worker, tkm_chunk_records *input, tkm_slot *slot,
                        tkm_error *error);

@@ -138,7 +138,8 @@ static tkm_status count_sources(tkm_pack *job, tkm_count_result **out, tkm_tally
         const tkm_pack_source *source = &job->sources.data[i];
         counter self = {job, source, &results[i], &tallies[i], tkm_corpus_size(source->corpus)};
         self.verdicts = scratch ? tkm_verdicts_path(&plan, 0, i) : NULL;
-        status = scratch && !self.verdicts ? tkm_fail_memory(error) : count_source(&self, reader, error);
+        status =
+            scratch && !self.verdicts ? tkm_fail_memory(error) : count_source(&self, reader, error);
         free(self.verdicts);
     }
     if (scratch) (void)tkm_path_remove(scratch, NULL);

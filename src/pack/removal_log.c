@@ -35,13 +35,14 @@ tkm_status tkm_removal_log_append(tkm_removal_log *log, const tkm_removals *remo
 }
 
 /* A source's name may be any text, so only a plain one becomes the file's. */
-void tkm_source_file_name(const tkm_pack *job, size_t source, const char *folder, const char *suffix,
-                          char name[TKM_REMOVED_NAME_SIZE]) {
+void tkm_source_file_name(const tkm_pack *job, size_t source, const char *folder,
+                          const char *suffix, char name[TKM_REMOVED_NAME_SIZE]) {
     const char *given = job->sources.data[source].name;
     if (tkm_split_name_check(given, NULL) == TKM_OK)
         (void)snprintf(name, TKM_REMOVED_NAME_SIZE, "%s/%s.jsonl%s", folder, given, suffix);
     else
-        (void)snprintf(name, TKM_REMOVED_NAME_SIZE, "%s/source-%zu.jsonl%s", folder, source, suffix);
+        (void)snprintf(name, TKM_REMOVED_NAME_SIZE, "%s/source-%zu.jsonl%s", folder, source,
+                       suffix);
 }
 
 /* `number` counts the files of all sources. */
@@ -74,9 +75,12 @@ static tkm_status print_line(const tkm_removed_file *self, line_printer *printer
     const tkm_pack_source *source = &self->job->sources.data[self->source];
     tkm_outcome outcome = tkm_outcome_at(entry->outcome);
     const tkm_stage_ops *stage = tkm_stages[outcome.stage];
-    const char *like = entry->like.record == 0 ? ""
-                       : stage->name_like      ? stage->name_like(tkm_source_stages(self->job, self->source)->stages[outcome.stage], entry->like.file)
-                                               : input_name(self->job, entry->like.file);
+    const char *like =
+        entry->like.record == 0 ? ""
+        : stage->name_like
+            ? stage->name_like(tkm_source_stages(self->job, self->source)->stages[outcome.stage],
+                               entry->like.file)
+            : input_name(self->job, entry->like.file);
     if (!outcome.removes || !like || entry->origin.file >= tkm_corpus_file_count(source->corpus))
         return tkm_fail(printer->error, TKM_ERR_MISMATCH,
                         "%s: is damaged; remove the unfinished work that it is part of", log);
@@ -92,18 +96,17 @@ static tkm_status print_line(const tkm_removed_file *self, line_printer *printer
 /* A sample is the entry's line without its reason, and with the start of its text. */
 static tkm_status add_sample(const tkm_removed_file *self, const tkm_removal *entry, tkm_bytes line,
                              tkm_error *error) {
-    tkm_outcome outcome = tkm_outcome_at(entry->outcome);
-    const json_t *stage = json_object_get(self->stages, tkm_stages[outcome.stage]->name);
-    json_t *counts = json_object_get(json_object_get(stage, "removed"), outcome.name), *sample = NULL;
-    if (!json_object_get(counts, "samples"))
-        TKM_TRY(tkm_json_put(counts, "samples", json_array(), error));
-    json_t *samples = json_object_get(counts, "samples");
+    const char *reason = tkm_outcome_at(entry->outcome).name;
+    if (!json_object_get(self->samples, reason))
+        TKM_TRY(tkm_json_put(self->samples, reason, json_array(), error));
+    json_t *samples = json_object_get(self->samples, reason), *sample = NULL;
     if (json_array_size(samples) == SAMPLES) return TKM_OK;
     TKM_TRY(tkm_json_parse(line, &sample, error));
     TKM_TRY(tkm_json_push(samples, sample, error));
     json_object_del(sample, "reason");
     size_t size = strnlen(entry->excerpt, sizeof entry->excerpt);
-    return size > 0 ? tkm_json_put(sample, "text", json_stringn(entry->excerpt, size), error) : TKM_OK;
+    return size > 0 ? tkm_json_put(sample, "text", json_stringn(entry->excerpt, size), error)
+                    : TKM_OK;
 }
 
 static tkm_status print_log(tkm_removed_file *self, const tkm_file *log, uint64_t count,

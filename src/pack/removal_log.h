@@ -23,7 +23,7 @@ tkm_status tkm_removal_log_append(tkm_removal_log *log, const tkm_removals *remo
 typedef struct tkm_removed_file {
     const tkm_pack *job;
     size_t source;
-    struct json_t *stages; /* The source's counts in the manifest, which gain the samples. */
+    struct json_t *samples; /* An object, which gains a list for each reason. */
     tkm_output *output;
     uint64_t size; /* So far. */
 } tkm_removed_file;
@@ -31,7 +31,8 @@ typedef struct tkm_removed_file {
 enum { TKM_REMOVED_NAME_SIZE = 128 };
 
 /* FOLDER/SOURCE.jsonl, and then `suffix`. */
-void tkm_source_file_name(const tkm_pack *job, size_t source, const char *folder, const char *suffix, char name[TKM_REMOVED_NAME_SIZE]);
+void tkm_source_file_name(const tkm_pack *job, size_t source, const char *folder,
+                          const char *suffix, char name[TKM_REMOVED_NAME_SIZE]);
 
 /* Appends the first `count` entries of the source's log in `folder`. `lines_before` is as for
  * tkm_record_number_resolve(). */

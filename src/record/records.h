@@ -56,8 +56,9 @@ typedef struct tkm_records {
     size_t size, capacity;
     tkm_arena texts; /* Those that stages wrote. */
 
-    const char *messages_field; /* Where the source's conversations lie; NULL for the usual places. */
-    const char *verdicts;       /* The file of deduplication's verdicts on them, or NULL. */
+    const char
+        *messages_field;  /* Where the source's conversations lie; NULL for the usual places. */
+    const char *verdicts; /* The file of deduplication's verdicts on them, or NULL. */
 
     tkm_tally *tally;
     uint32_t first_reason, first_change; /* Of the stage at work. */

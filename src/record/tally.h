@@ -21,7 +21,7 @@ typedef struct tkm_tally {
     uint64_t overlong, overlong_tokens; /* Documents truncated or dropped, and the tokens lost. */
     uint64_t untrained;                 /* Conversations with no token to learn. */
     uint64_t unknown_tokens;
-    uint64_t removed; /* Records that a stage dropped. */
+    uint64_t removed;       /* Records that a stage dropped. */
     uint64_t printed_bytes; /* Of signatures or kept records, in a pass that does not tokenize. */
     tkm_outcome_count outcomes[TKM_MOST_OUTCOMES];
 } tkm_tally;

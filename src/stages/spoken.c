@@ -6,8 +6,8 @@
 #include "chat/chat.h"
 
 tkm_status tkm_spoken_init(tkm_spoken *self, const tkm_stage_context *context, tkm_error *error) {
-    *self = (tkm_spoken){.is_chat = tkm_option_switch(context->options, "chat"),
-                         .chat = context->chat};
+    *self =
+        (tkm_spoken){.is_chat = tkm_option_switch(context->options, "chat"), .chat = context->chat};
     return tkm_isa_select(&self->isa, error);
 }
 
@@ -18,7 +18,8 @@ void tkm_spoken_free(tkm_spoken *self) {
 }
 
 static bool is_among(tkm_bytes word, const char *const *names) {
-    while (*names && (strlen(*names) != word.size || strncasecmp(*names, word.data, word.size) != 0))
+    while (*names &&
+           (strlen(*names) != word.size || strncasecmp(*names, word.data, word.size) != 0))
         names++;
     return *names != NULL;
 }
@@ -40,9 +41,8 @@ static tkm_status add_object(tkm_spoken *self, tkm_json *json, tkm_buffer *out) 
             TKM_TRY(tkm_json_string(json, &self->scratch, &role));
             is_system = is_among(role, TKM_NAMES("system", "developer"));
         } else {
-            TKM_TRY(is_of_message && is_among(key, TKM_NAMES("id"))
-                        ? tkm_json_skip(json, NULL)
-                        : add_value(self, json, out));
+            TKM_TRY(is_of_message && is_among(key, TKM_NAMES("id")) ? tkm_json_skip(json, NULL)
+                                                                    : add_value(self, json, out));
         }
     }
     if (!is_system || out == &self->setting || out->size == start) return TKM_OK;

@@ -8,8 +8,8 @@
 /* One thread's. */
 typedef struct tkm_spoken {
     tkm_bytes all;
-    /* The start of `all`, without a system prompt and tools. Many conversations share those, and are
-     * no copies for it. */
+    /* The start of `all`, without a system prompt and tools. Many conversations share those, and
+     * are no copies for it. */
     tkm_bytes turns;
 
     bool is_chat;

@@ -81,8 +81,8 @@ typedef struct tkm_stage_ops {
     /* Warns of what the user is unlikely to have meant. */
     void (*review)(const tkm_stage_review *seen);
 
-    /* The manifest may quote the start of a few records that it dropped. That is not for a stage with
-     * which users keep text out. */
+    /* The manifest may quote the start of a few records that it dropped. That is not for a stage
+     * with which users keep text out. */
     bool shows_samples;
 } tkm_stage_ops;
 

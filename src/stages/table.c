@@ -9,7 +9,8 @@ extern const tkm_stage_ops tkm_fim_stage;
 extern const tkm_stage_ops tkm_chat_stage;
 
 const tkm_stage_ops *const tkm_stages[] = {
-    &tkm_where_stage, &tkm_rules_stage, &tkm_filter_stage, &tkm_decontaminate_stage, &tkm_dedup_stage, &tkm_fim_stage, &tkm_chat_stage, NULL,
+    &tkm_where_stage, &tkm_rules_stage, &tkm_filter_stage, &tkm_decontaminate_stage,
+    &tkm_dedup_stage, &tkm_fim_stage,   &tkm_chat_stage,   NULL,
 };
 
 _Static_assert(TKM_COUNT(tkm_stages) <= TKM_MOST_STAGES, "raise TKM_MOST_STAGES");

@@ -15,7 +15,7 @@ def words(rng, count):
 
 def prose(rng, lines=6):
     """A page that passes every filter."""
-    return "\n".join(f"The mill and {' '.join(words(rng, 12))} turns." for _ in range(lines))
+    return "\n".join(f"The mill and {' '.join(words(rng, 11))} with it." for _ in range(lines))
 
 
 def edited(rng, text, count):

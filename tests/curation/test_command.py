@@ -123,6 +123,6 @@ def test_inspect_shows_the_funnel_with_samples(tmp_path, command):
         assert "filter removed 6 documents of 10" in text and "exact_duplicate: 1 document" in text
     assert 'a.jsonl:2 "Menu"' in shown and "a.jsonl:4, like a.jsonl:1" in shown
     assert "\x1b" not in shown and "private" not in (out / "tokenmill.json").read_text()
-    stages = json.loads(run_tokenmill("inspect", out, "--json").stdout)["sources"]["train"]["stages"]
-    samples = stages["filter"]["removed"]["too_few_sentences"]["samples"]
+    source = json.loads(run_tokenmill("inspect", out, "--json").stdout)["sources"]["train"]
+    samples = source["samples"]["too_few_sentences"]
     assert [sample["record"] for sample in samples] == [2, 7, 8]

@@ -15,7 +15,9 @@ from curation.curating import curate, lines_of, prose, reasons, removed, words, 
 from pack.packing import contents, manifest, pack, write_jsonl
 from support import corpus_file, shared_file
 
-LONG = "Janet's ducks lay 1,600 eggs per day, and she eats three of them for breakfast every morning"
+LONG = (
+    "Janet's ducks lay 1,600 eggs per day, and she eats three of them for breakfast every morning"
+)
 SHORT = "Which planet has the longest day of all?"
 PLAIN = "one river runs past seven mills before it meets the cold sea near our town"
 CHINESE = "下列关于光合作用的叙述中哪一项是正确的"
@@ -48,7 +50,9 @@ CASES = [
 
 def test_what_is_a_quotation(tmp_path):
     benchmark = write_records(tmp_path / "b.jsonl", [{"q": passage} for passage in PASSAGES])
-    texts = [f"{lead}{text}{end}" for text, _ in CASES for lead, end in [("", ""), ("So: ", ". No")]]
+    texts = [
+        f"{lead}{text}{end}" for text, _ in CASES for lead, end in [("", ""), ("So: ", ". No")]
+    ]
     curate(write_jsonl(tmp_path / "a.jsonl", texts), tmp_path / "out", "--decontaminate", benchmark)
     found = reasons(tmp_path / "out")
     for index, (text, goes) in enumerate(CASES):
@@ -67,7 +71,9 @@ def save(path, records):
     elif path.suffix == ".arrow":
         pyarrow.feather.write_feather(pa.Table.from_pylist(records), path)
     elif path.suffix == ".json":
-        path.write_text(json.dumps({"data": records} if path.stem == "wrapped" else records, indent=1))
+        path.write_text(
+            json.dumps({"data": records} if path.stem == "wrapped" else records, indent=1)
+        )
     elif path.suffix == ".txt":
         path.write_text("".join(f"{cell}\r\n" for row in rows for cell in row))
     else:

@@ -61,7 +61,9 @@ def test_exact_compares_bytes_and_near_compares_words(tmp_path):
     assert likes(tmp_path / "exact") == {4: 1, 6: 5, 14: 2}
     curate(source, tmp_path / "near", "--dedup", "near")
     assert likes(tmp_path / "near") == {2: 1, 3: 1, 4: 1, 6: 5, 10: 9, 12: 11, 14: 2}
-    exact = [record for record, why in reasons(tmp_path / "near").items() if why.startswith("exact")]
+    exact = [
+        record for record, why in reasons(tmp_path / "near").items() if why.startswith("exact")
+    ]
     assert exact == [4, 6, 14]
 
 
@@ -222,12 +224,19 @@ def test_conversations(tmp_path):
     ]
     source = write_records(tmp_path / "a.jsonl", records)
     template = tmp_path / "t.jinja"
-    template.write_text("{% for m in messages %}{{ m.role }}: {{ m.content }}{{ eos_token }}{% endfor %}")
+    template.write_text(
+        "{% for m in messages %}{{ m.role }}: {{ m.content }}{{ eos_token }}{% endfor %}"
+    )
     benchmark = write_jsonl(tmp_path / "b.jsonl", [quoted])
     flags = ["--chat", "--dedup", "near", "--decontaminate", benchmark]
     pack(source, tmp_path / "packed", *flags, "--chat-template", template)
     curate(source, tmp_path / "out", *flags)
-    expected = {2: "exact_duplicate", 3: "exact_duplicate", 4: "near_duplicate", 8: "quotes_benchmark"}
+    expected = {
+        2: "exact_duplicate",
+        3: "exact_duplicate",
+        4: "near_duplicate",
+        8: "quotes_benchmark",
+    }
     assert reasons(tmp_path / "packed") == reasons(tmp_path / "out") == expected
     assert kept(tmp_path / "out") == [records[i] for i in (0, 4, 5, 6)]
     renamed = [{"prompt": "the same", "talk": record["messages"]} for record in records[5:7] * 2]

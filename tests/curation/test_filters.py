@@ -13,6 +13,8 @@ from pack.packing import contents, manifest, pack, texts_of, write_jsonl
 from support import ROOT, corpus_file, run_sanitized, run_tokenmill
 
 FILTERS = ["gopher-repetition", "gopher-quality", "c4", "fineweb"]
+# The words between repeated runs of each size, so that no shorter run decides.
+GAPS = {5: 7, 6: 11, 7: 14, 8: 19, 9: 23, 10: 30}
 
 
 def made_pages():
@@ -34,10 +36,12 @@ def made_pages():
         good + "\nab" * 8,
         f"{long_line}\n{good}\n{long_line}",
         *(repeating(size, 8, gap) for size, gap in [(2, 3), (3, 11), (4, 18)]),
-        *(repeating(n, 2, gap) for n, gap in [(5, 8), (6, 13), (7, 14), (8, 21), (9, 25), (10, 30)]),
-        *(repeating(n, 2, gap) for n in range(5, 11) for gap in range(2 * n - 2, 4 * n, 3)),
+        *(" ".join(repeating(n, 2, gap) for _ in range(9)) for n, gap in GAPS.items()),
         *("a b " * 40, "incomprehensibilities " * 60, good + " #" * 30, good + " so..." * 30),
-        *("\n".join(f"{lead}{run(9)}{end}" for _ in range(9)) for lead, end in [("• ", ""), ("", "…")]),
+        *(
+            "\n".join(f"{lead}{run(9)}{end}" for _ in range(9))
+            for lead, end in [("• ", ""), ("", "…")]
+        ),
         *(good + " 12" * 50, run(70), "\n".join(run(2) + "." for _ in range(30)), good + "\n" * 50),
         *(good + "\nThis is Lorem Ipsum text.", good + "\nA line with { in it."),
         good + "\nPlease enable JavaScript for {this}.\nSee our Privacy Policy now.\nToo few.",
@@ -50,7 +54,9 @@ def made_pages():
 
 def compare_with_datatrove(folder, source):
     """For each filter: datatrove's verdicts, and ours."""
-    python = Path(os.environ.get("TOKENMILL_CURATION_PEERS", ROOT / ".venv-curation")) / "bin/python"
+    python = (
+        Path(os.environ.get("TOKENMILL_CURATION_PEERS", ROOT / ".venv-curation")) / "bin/python"
+    )
     if not python.exists():
         pytest.skip(f"{python} is absent; `make test` creates it")
     script = Path(__file__).with_name("with_datatrove.py")
@@ -74,7 +80,7 @@ def test_verdicts_reasons_and_texts_are_datatroves(tmp_path):
     for theirs, ours in compare_with_datatrove(tmp_path, write_jsonl(tmp_path / "a.jsonl", texts)):
         assert ours == theirs
         seen |= {reason for fate, reason in theirs if fate == "removed"}
-    assert len(seen) == 30, sorted(seen)  # All but gopher_long_doc.
+    assert len(seen) == 30, " ".join(sorted(seen))  # All but gopher_long_doc.
 
 
 @pytest.mark.slow
@@ -164,7 +170,13 @@ def test_a_filter_that_drops_nearly_everything_says_so(tmp_path):
 
 def test_any_text_is_safe_in_every_stage(tmp_path):
     rng = random.Random(0)
-    pieces = [*".,'’\"[]{}-—@:/$+ \n\r\0\x1c\x85\u00a0\u2028aB1İȺßไ水🍋…", "n't", "://", "a.b", "km"]
+    pieces = [
+        *".,'’\"[]{}-—@:/$+ \n\r\0\x1c\x85\u00a0\u2028aB1İȺßไ水🍋…",
+        "n't",
+        "://",
+        "a.b",
+        "km",
+    ]
     texts = ["".join(rng.choices(pieces, k=rng.randrange(70))) for _ in range(3000)]
     texts += [piece * 20_000 for piece in pieces]
     source = write_jsonl(tmp_path / "a.jsonl", texts)

@@ -65,6 +65,7 @@ SAMPLES = {
     "fim_order": ("spm", {**FIM, "fim": 1}),
     "threads": (3, {}),
     "memory": (1 << 40, {}),
+    "decontaminate": ("benchmark.txt", {}),
 }
 
 
@@ -77,6 +78,7 @@ def files(tmp_path_factory):
         "in.jsonl": "".join(json.dumps(record) + "\n" for record in records),
         "chats.jsonl": json.dumps({"messages": turns, "text": "Hi"}) + "\n",
         "in.csv": "text,a;text\none,b;two\n",
+        "benchmark.txt": "which of these mills turns faster than the others\n",
         "in.txt": "one\ntwo\nthrée\n",
         "plain.jinja": TEMPLATE,
         "varied.jinja": "{{ lead }}>" + TEMPLATE,

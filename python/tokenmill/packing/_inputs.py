@@ -97,7 +97,9 @@ class InputReader:
         text = json.dumps(record, ensure_ascii=False, skipkeys=True, default=_as_json_value)
         return text.encode("utf-8", "surrogatepass")
 
-    def _next_chunk(self, items: Iterator[Any], convert: Callable[[Any], bytes | None]) -> tuple[bytes | None, ...]:
+    def _next_chunk(
+        self, items: Iterator[Any], convert: Callable[[Any], bytes | None]
+    ) -> tuple[bytes | None, ...]:
         chunk, size = [], 0
         for item in islice(items, _CHUNK_DOCUMENTS):
             text = convert(item)

@@ -32,6 +32,7 @@ _OneInput = StrPath | _ArrowStream | _ArrowArray
 _Document = str | Mapping[str, Any] | Iterable[Mapping[str, Any]] | None
 Inputs = _OneInput | Iterable[_OneInput | _Document | Iterable[_Document]]
 SourceInputs = Inputs | Mapping[str, Inputs]
+_Filter = Literal["gopher-repetition", "gopher-quality", "c4", "fineweb"]
 TokenizerChoice = StrPath | Tokenizer | _SavesItself
 
 
@@ -59,7 +60,7 @@ class ReadingOptions(TypedDict, total=False):
     encoding: str | None
     on_error: Literal["fail", "skip"] | None
     where: str | None
-    filter: str | Iterable[str] | None
+    filter: _Filter | str | Iterable[_Filter] | None
     filter_thresholds: Mapping[str, Any] | None
     decontaminate: StrPath | Iterable[StrPath] | None
     dedup: Literal["exact", "near"] | None

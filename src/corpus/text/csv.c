@@ -107,7 +107,7 @@ static tkm_status add_row(tkm_piece *piece, kept_columns *kept, const tkm_csv_ro
     tkm_bytes text = {piece->out, cells.text_size};
     piece->out += text.size;
     TKM_TRY(tkm_piece_add(piece, row->text, text, row->line));
-    if (kept->names.size == 0) return TKM_OK;
+    if (kept->names.size == 0 && !layout->dialect->takes_any_record) return TKM_OK;
     TKM_TRY(tkm_fields_finish(collector, TKM_FIELDS_OF_CSV));
     tkm_document *document = &collector->documents.data[collector->documents.size - 1];
     if (layout->conversation) document->text = document->fields;

@@ -29,7 +29,8 @@ static bool gzip(const tkm_buffer *plain, tkm_buffer *out) {
     bool is_done =
         writer && entry && archive_write_add_filter_gzip(writer) == ARCHIVE_OK &&
         archive_write_set_format_raw(writer) == ARCHIVE_OK &&
-        archive_write_set_options(writer, "gzip:!timestamp,gzip:compression-level=3") == ARCHIVE_OK &&
+        archive_write_set_options(writer, "gzip:!timestamp,gzip:compression-level=3") ==
+            ARCHIVE_OK &&
         archive_write_set_bytes_in_last_block(writer, 1) == ARCHIVE_OK &&
         archive_write_open_memory(writer, out->data, out->capacity, &out->size) == ARCHIVE_OK &&
         archive_write_header(writer, entry) == ARCHIVE_OK &&

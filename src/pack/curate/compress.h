@@ -1,5 +1,5 @@
-/* Compressing a finished file. Each 4 MiB become a gzip member or a zstd frame of their own, so that
- * threads can share the work and the bytes do not depend on them. */
+/* Compressing a finished file. Each 4 MiB become a gzip member or a zstd frame of their own, so
+ * that threads can share the work and the bytes do not depend on them. */
 #ifndef TKM_PACK_CURATE_COMPRESS_H
 #define TKM_PACK_CURATE_COMPRESS_H
 

@@ -34,9 +34,9 @@ static tkm_status measure(tkm_signed_segment *segment, size_t signature_size, ui
     TKM_TRY(tkm_file_open(&file, segment->path, TKM_FILE_READ, error));
     tkm_status status = tkm_file_size(&file, &size, error);
     if (status == TKM_OK && size % signature_size != sizeof end_line)
-        status = tkm_fail(error, TKM_ERR_MISMATCH,
-                          "%s: is cut short; remove the unfinished work that it is part of",
-                          file.path);
+        status =
+            tkm_fail(error, TKM_ERR_MISMATCH,
+                     "%s: is cut short; remove the unfinished work that it is part of", file.path);
     if (status == TKM_OK)
         status = tkm_file_read_at(&file, size - sizeof end_line, &end_line, sizeof end_line, error);
     tkm_file_close(&file);
@@ -58,7 +58,8 @@ tkm_status tkm_segments_add(tkm_signed_segments *segments, const tkm_task_plan *
         while (segments->size <= number + source)
             TKM_TRY(TKM_PUSH(segments, error, (tkm_signed_segment){0}));
         tkm_signed_segment *segment = &segments->data[number + source];
-        *segment = (tkm_signed_segment){tkm_format("%s/" TKM_SIGNATURES, folder, source), first_file};
+        *segment =
+            (tkm_signed_segment){tkm_format("%s/" TKM_SIGNATURES, folder, source), first_file};
         if (!segment->path) return tkm_fail_memory(error);
         TKM_TRY(measure(segment, signature_size, lines, error));
     }

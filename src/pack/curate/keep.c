@@ -63,7 +63,8 @@ static tkm_status keep_source(tkm_session *session, size_t source, tkm_error *er
     tkm_status status = write_lines(session, source, plain, error);
     if (status == TKM_OK) status = tkm_session_keep_progress(session, error);
     if (status == TKM_OK)
-        status = tkm_compress_file(session, tkm_output_file(plain), *size, codec == 2, output, error);
+        status =
+            tkm_compress_file(session, tkm_output_file(plain), *size, codec == 2, output, error);
     tkm_output_free(plain);
     return status;
 }

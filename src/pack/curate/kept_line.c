@@ -17,7 +17,8 @@ static bool ends_field(tkm_bytes field, tkm_bytes key) {
     while (key.size > 0 && key.data[key.size - 1] == ' ') key.size--;
     if (key.size > field.size) return false;
     const char *tail = field.data + field.size - key.size;
-    return (key.size == field.size || tail[-1] == '.') && strncasecmp(tail, key.data, key.size) == 0;
+    return (key.size == field.size || tail[-1] == '.') &&
+           strncasecmp(tail, key.data, key.size) == 0;
 }
 
 /* Readers reach the text by several ways, so it is known here by its name and its content. A member
@@ -73,10 +74,11 @@ static tkm_status put_rewritten(const tkm_record *record, tkm_bytes original, co
     tkm_buffer_free(&search.scratch);
     TKM_TRY(status);
     if (search.end == 0)
-        return tkm_fail(error, TKM_ERR_UNSUPPORTED,
-                        "its text has changed, and cannot be put back in \"%.100s\"; give the text a "
-                        "field of its own",
-                        field);
+        return tkm_fail(
+            error, TKM_ERR_UNSUPPORTED,
+            "its text has changed, and cannot be put back in \"%.100s\"; give the text a "
+            "field of its own",
+            field);
     TKM_TRY(put_on_one_line(out, tkm_bytes_slice(fields, 0, search.start), error));
     TKM_TRY(put_string(out, record->text, error));
     return put_on_one_line(out, tkm_bytes_slice(fields, search.end, fields.size), error);

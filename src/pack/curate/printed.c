@@ -35,7 +35,8 @@ static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
     return TKM_OK;
 }
 
-static tkm_status write_batch(void *context, tkm_slot *slot, tkm_buffer *scratch, tkm_error *error) {
+static tkm_status write_batch(void *context, tkm_slot *slot, tkm_buffer *scratch,
+                              tkm_error *error) {
     (void)scratch;
     const printing *self = context;
     const tkm_printer *printer = self->printer;
@@ -43,7 +44,8 @@ static tkm_status write_batch(void *context, tkm_slot *slot, tkm_buffer *scratch
     if (slot->batch.counted.printed_bytes == 0) return TKM_OK;
     if (printer->number)
         printer->number(printer->context, &batch->bytes, &slot->batch.columns[TKM_DOCUMENT_RECORD]);
-    return tkm_output_write(self->output, batch->offset, batch->bytes.data, batch->bytes.size, error);
+    return tkm_output_write(self->output, batch->offset, batch->bytes.data, batch->bytes.size,
+                            error);
 }
 
 static void free_batch(void *batch) {

@@ -1,5 +1,5 @@
-/* Reading a source without tokenizing it: each batch of records is printed as bytes, and those go to
- * one file in corpus order. */
+/* Reading a source without tokenizing it: each batch of records is printed as bytes, and those go
+ * to one file in corpus order. */
 #ifndef TKM_PACK_CURATE_PRINTED_H
 #define TKM_PACK_CURATE_PRINTED_H
 

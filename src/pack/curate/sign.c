@@ -44,7 +44,8 @@ static tkm_status write_signatures(tkm_session *session, tkm_source_use use, tkm
     TKM_TRY(tkm_spoken_init(&first.spoken, &(tkm_stage_context){job->values, .chat = job->chat},
                             error));
     first.signer.isa = first.spoken.isa;
-    sign_worker *workers = aligned_alloc(_Alignof(sign_worker), job->encoding.threads * sizeof first);
+    sign_worker *workers =
+        aligned_alloc(_Alignof(sign_worker), job->encoding.threads * sizeof first);
     if (!workers) return tkm_fail_memory(error);
     for (size_t i = 0; i < job->encoding.threads; i++) workers[i] = first;
     tkm_printer printer = {print_signatures, number_signatures, workers, tkm_stage_place("dedup")};
@@ -74,7 +75,8 @@ static tkm_status sign_source(tkm_session *session, size_t source, const tkm_sou
     TKM_TRY(tkm_output_open(folder, name, &output, error));
     status = tkm_folder_sync(folder, error);
     if (status == TKM_OK)
-        status = write_signatures(session, (tkm_source_use){"signing", source, range}, output, error);
+        status =
+            write_signatures(session, (tkm_source_use){"signing", source, range}, output, error);
     tkm_output_free(output);
     return status;
 }

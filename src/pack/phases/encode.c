@@ -110,7 +110,8 @@ tkm_status tkm_read_range(tkm_session *session, const tkm_source_use *use, tkm_e
     if (use->log_folder && tkm_source_stages(session->job, use->source)->may_remove)
         TKM_TRY(tkm_removal_log_open(log, use->log_folder, use->source, session->flow.tally.removed,
                                      error));
-    char *verdicts = tkm_verdicts_path(session->plan, use->range ? use->range->task : 0, use->source);
+    char *verdicts =
+        tkm_verdicts_path(session->plan, use->range ? use->range->task : 0, use->source);
     tkm_status status = verdicts ? run_feed(session, use, verdicts, error) : tkm_fail_memory(error);
     if (status == TKM_OK && log->file.path) status = tkm_file_sync(&log->file, error);
     tkm_file_close(&log->file);
@@ -120,7 +121,8 @@ tkm_status tkm_read_range(tkm_session *session, const tkm_source_use *use, tkm_e
 
 tkm_status tkm_encode_range(tkm_session *session, size_t source, const tkm_source_range *range,
                             const char *folder, tkm_sink sink, tkm_error *error) {
-    return tkm_read_range(session, &(tkm_source_use){"encoding", source, range, folder, sink}, error);
+    return tkm_read_range(session, &(tkm_source_use){"encoding", source, range, folder, sink},
+                          error);
 }
 
 static tkm_status spill_range(tkm_task *task, size_t source, const tkm_source_range *range,

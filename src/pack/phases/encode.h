@@ -10,7 +10,8 @@ typedef struct tkm_source_use {
     const char *activity; /* For progress reports. */
     size_t source;
     const tkm_source_range *range; /* NULL is from the session's flow to the end. */
-    /* Where the log of the records that stages remove goes. NULL for the pass before the verdicts. */
+    /* Where the log of the records that stages remove goes. NULL for the pass before the verdicts.
+     */
     const char *log_folder;
     tkm_sink sink;
     tkm_record_taker taker;

@@ -157,9 +157,8 @@ tkm_status tkm_contract_manifest(tkm_session *session, json_t **out, tkm_error *
                          TKM_CURATED_FORMAT);
         return *out ? TKM_OK : tkm_fail_memory(error);
     }
-    *out = json_pack("{so so so so so}", "contract", contract, "tokenizer",
-                     tokenizer_json(session), "vocabulary", vocabulary_json(session), "sources",
-                     sources, "splits", splits);
+    *out = json_pack("{so so so so so}", "contract", contract, "tokenizer", tokenizer_json(session),
+                     "vocabulary", vocabulary_json(session), "sources", sources, "splits", splits);
     if (!tkm_option_switch(job->values, "trace")) *out = with(*out, "trace", json_false());
     return *out ? TKM_OK : tkm_fail_memory(error);
 }

@@ -4,10 +4,12 @@
 
 #include "stages/stage.h"
 
-static tkm_status write_source(tkm_session *session, size_t source, json_t *counts, tkm_error *error) {
+static tkm_status write_source(tkm_session *session, size_t source, json_t *counts,
+                               tkm_error *error) {
     uint64_t count = session->sources[source].tally.removed;
     if (count == 0) return TKM_OK;
-    tkm_removed_file file = {session->job, source, json_object_get(counts, "stages")};
+    tkm_removed_file file = {session->job, source, json_object()};
+    TKM_TRY(tkm_json_put(counts, "samples", file.samples, error));
     char name[TKM_REMOVED_NAME_SIZE];
     tkm_source_file_name(session->job, source, "removed", "", name);
     TKM_TRY(tkm_writer_add_file(session->writer, name, &file.output, error));
@@ -24,7 +26,8 @@ static tkm_status write_source(tkm_session *session, size_t source, json_t *coun
 tkm_status tkm_removed_write(tkm_session *session, json_t *manifest, tkm_error *error) {
     const json_t *sources = json_object_get(manifest, "sources");
     for (size_t i = 0; i < session->job->sources.size; i++)
-        TKM_TRY(write_source(session, i, json_object_get(sources, session->job->sources.data[i].name), error));
+        TKM_TRY(write_source(session, i,
+                             json_object_get(sources, session->job->sources.data[i].name), error));
     return TKM_OK;
 }
 

@@ -29,8 +29,9 @@ static bool is_damage(tkm_status status) {
 static tkm_status check_dataset(tkm_session *session, const char *folder, const json_t *manifest,
                                 tkm_error *error) {
     json_t *contract = json_object_get(manifest, "contract");
-    bool has_early_chats =
-        json_object_get(contract, "chat") && !json_object_get(contract, "chat_rules");
+    bool has_early_chats = !tkm_manifest_is_curated(manifest) &&
+                           json_object_get(contract, "chat") &&
+                           !json_object_get(contract, "chat_rules");
     if (has_early_chats &&
         json_object_set_new(contract, "chat_rules", json_integer(TKM_CHAT_RULES)) != 0)
         return tkm_fail_memory(error);
@@ -244,8 +245,9 @@ static tkm_status build(tkm_session *session, tkm_fill_fn fill, void *context, t
     TKM_TRY(tkm_contract_manifest(session, &manifest, error));
     tkm_buffer_free(&job->manifest);
     tkm_status status = tkm_removed_write(session, manifest, error);
-    if (status == TKM_OK) status = tkm_writer_finish(session->writer, ends, manifest, job->encoding.threads,
-                                          &job->manifest, error);
+    if (status == TKM_OK)
+        status = tkm_writer_finish(session->writer, ends, manifest, job->encoding.threads,
+                                   &job->manifest, error);
     json_decref(manifest);
     return status;
 }

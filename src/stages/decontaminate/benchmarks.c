@@ -61,14 +61,16 @@ static tkm_status add_records(benchmark_reading *self) {
         const tkm_chunk *chunk = NULL;
         TKM_TRY(tkm_chunk_read(self->reader, &chunk, self->error));
         if (!chunk) return TKM_OK;
-        for (const tkm_document *at = chunk->documents; at != chunk->documents + chunk->count; at++) {
+        for (const tkm_document *at = chunk->documents; at != chunk->documents + chunk->count;
+             at++) {
             self->label = (first_file + at->position.file) << FILE_SHIFT |
                           (at->place.number + (at->place.uncounted ? lines : 0));
             tkm_status status = add_record(self, at);
             if (status != TKM_OK) tkm_place_prefix(at->place, self->corpus, self->error);
             TKM_TRY(status);
         }
-        lines = chunk->end.offset == 0 ? 0 : chunk->end_line + (chunk->counts_from_start ? lines : 0);
+        lines =
+            chunk->end.offset == 0 ? 0 : chunk->end_line + (chunk->counts_from_start ? lines : 0);
     }
 }
 

@@ -14,7 +14,8 @@ typedef struct tkm_benchmarks {
     TKM_ARRAY(tkm_digest) digests;
 } tkm_benchmarks;
 
-/* `path` is any input: a file, a folder or a glob. It is an error if it has no passage to look for. */
+/* `path` is any input: a file, a folder or a glob. It is an error if it has no passage to look for.
+ */
 tkm_status tkm_benchmarks_add(tkm_benchmarks *benchmarks, const char *path, tkm_error *error);
 void tkm_benchmarks_free(tkm_benchmarks *benchmarks);
 

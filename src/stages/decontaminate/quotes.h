@@ -23,8 +23,8 @@ typedef struct tkm_quote_table {
 typedef struct tkm_quote_index {
     TKM_ARRAY(struct tkm_quote) quotes; /* Until it is sealed. */
 
-    /* A run's anchor is its first 16 bytes. Most words of a document begin none, which `sieve` shows
-     * from the processor's cache. */
+    /* A run's anchor is its first 16 bytes. Most words of a document begin none, which `sieve`
+     * shows from the processor's cache. */
     uint64_t *sieve;
     size_t sieve_mask;
     tkm_quote_table anchors; /* To a bit for the size of each run that has it, modulo 64. */

@@ -16,9 +16,9 @@ TKM_ALWAYS_INLINE uint32_t tkm_scramble(uint32_t value) {
 /* Turns the hashes of `count` + 4 words into those of their `count` 5-grams, in place. */
 TKM_ALWAYS_INLINE void tkm_hash_grams(uint32_t *hashes, size_t count) {
     for (size_t i = 0; i < count; i++)
-        hashes[i] = tkm_scramble(hashes[i] + hashes[i + 1] * 0x9E3779B1U +
-                                 hashes[i + 2] * 0x85EBCA77U + hashes[i + 3] * 0xC2B2AE3DU +
-                                 hashes[i + 4] * 0x27D4EB2FU);
+        hashes[i] =
+            tkm_scramble(hashes[i] + hashes[i + 1] * 0x9E3779B1U + hashes[i + 2] * 0x85EBCA77U +
+                         hashes[i + 3] * 0xC2B2AE3DU + hashes[i + 4] * 0x27D4EB2FU);
 }
 
 /* The hashes are as good as random, so multiplying by an odd number is permutation enough. */

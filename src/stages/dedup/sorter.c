@@ -32,9 +32,9 @@ tkm_status tkm_pair_sorter_new(tkm_effort *effort, const char *path, tkm_pair_so
     tkm_pair_sorter *self = *out = malloc(sizeof *self);
     if (!self) return tkm_fail_memory(error);
     size_t size = effort->threads * sizeof(sorter_lane);
-    *self = (tkm_pair_sorter){effort, path, tkm_format("%s.runs", path),
-                              aligned_alloc(_Alignof(sorter_lane), size),
-                              PTHREAD_MUTEX_INITIALIZER};
+    *self =
+        (tkm_pair_sorter){effort, path, tkm_format("%s.runs", path),
+                          aligned_alloc(_Alignof(sorter_lane), size), PTHREAD_MUTEX_INITIALIZER};
     if (self->lanes) memset(self->lanes, 0, size);
     if (!self->scratch || !self->lanes) return tkm_fail_memory(error);
     return tkm_file_open(&self->file, path, TKM_FILE_CREATE, error);

@@ -17,7 +17,8 @@ static const tkm_option options[] = {
 };
 
 double tkm_dedup_threshold(const tkm_option_values *values) {
-    return tkm_option_choice(values, "dedup") == 1 ? tkm_option_number(values, "dedup_threshold") : 0;
+    return tkm_option_choice(values, "dedup") == 1 ? tkm_option_number(values, "dedup_threshold")
+                                                   : 0;
 }
 
 static tkm_status open_dedup(const tkm_stage_context *context, void **self, tkm_error *error) {
@@ -69,7 +70,8 @@ static tkm_status judge(verdict_reader *self, tkm_records *records, tkm_record *
         self->next += self->size;
     }
     const tkm_copy_verdict *verdict = &self->read[self->at++];
-    if (self->size == 0 || verdict->file != record->origin.file || verdict->offset != record->offset)
+    if (self->size == 0 || verdict->file != record->origin.file ||
+        verdict->offset != record->offset)
         return tkm_fail(error, TKM_ERR_MISMATCH,
                         "was not there when copies were sought, so the input has changed since, or "
                         "%s is damaged; remove the unfinished work and run again",

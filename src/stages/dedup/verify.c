@@ -121,8 +121,9 @@ static tkm_status verify_part(void *context, size_t worker, size_t part, tkm_err
 tkm_status tkm_search_verify(const tkm_copy_search *search, size_t segment,
                              char *const *candidate_paths, size_t tasks, const char *path,
                              tkm_error *error) {
-    verify_job job = {search, segment, tasks,
-                      tkm_effort_parts(search->effort, search->segments[segment].count * TKM_BANDS)};
+    verify_job job = {
+        search, segment, tasks,
+        tkm_effort_parts(search->effort, search->segments[segment].count * TKM_BANDS)};
     uint64_t pairs;
     tkm_status status = tkm_runs_of_files(candidate_paths, tasks, &job.runs, &pairs, error);
     if (status == TKM_OK) status = tkm_file_open(&job.out, path, TKM_FILE_CREATE, error);

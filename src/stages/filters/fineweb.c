@@ -66,4 +66,5 @@ static tkm_status judge(tkm_page *page, const double *limits, tkm_filter_verdict
     return TKM_OK;
 }
 
-const tkm_filter tkm_fineweb = {"fineweb", thresholds, judge, TKM_PAGE_UNPUNCTUATED, TKM_PAGE_EMPTY};
+const tkm_filter tkm_fineweb = {"fineweb", thresholds, judge, TKM_PAGE_UNPUNCTUATED,
+                                TKM_PAGE_EMPTY};

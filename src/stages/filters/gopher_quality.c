@@ -60,7 +60,8 @@ static int judge_words(const tkm_page *page, const double *limits) {
     if (tkm_share_exceeds(words, 1, limits[MAX_WORDS])) return TKM_PAGE_LONG;
     for (size_t i = 0; i < all; i++) characters += english->words.data[i].characters;
     characters -= english->symbol_characters;
-    if (words > 0 && (double)characters / (double)words < limits[MIN_LENGTH]) return TKM_PAGE_SHORT_WORDS;
+    if (words > 0 && (double)characters / (double)words < limits[MIN_LENGTH])
+        return TKM_PAGE_SHORT_WORDS;
     if (tkm_share_exceeds(characters, words, limits[MAX_LENGTH])) return TKM_PAGE_LONG_WORDS;
     if (tkm_share_exceeds(count_occurrences(page->text, "#"), all, limits[MAX_SYMBOLS]))
         return TKM_PAGE_HASHES;
@@ -78,7 +79,8 @@ static int judge_lines(tkm_spans lines, const double *limits) {
                     tkm_bytes_ends_with(line, tkm_bytes_of("…"));
     }
     if (tkm_share_exceeds(bullets, lines.size, limits[MAX_BULLETS])) return TKM_PAGE_BULLETS;
-    return tkm_share_exceeds(ellipses, lines.size, limits[MAX_ELLIPSES]) ? TKM_PAGE_END_ELLIPSES : TKM_PASSES;
+    return tkm_share_exceeds(ellipses, lines.size, limits[MAX_ELLIPSES]) ? TKM_PAGE_END_ELLIPSES
+                                                                         : TKM_PASSES;
 }
 
 static int judge_language(const tkm_english *english, const double *limits) {
@@ -99,4 +101,5 @@ static tkm_status judge(tkm_page *page, const double *limits, tkm_filter_verdict
     return TKM_OK;
 }
 
-const tkm_filter tkm_gopher_quality = {"gopher-quality", thresholds, judge, TKM_PAGE_SHORT, TKM_PAGE_LOREM_IPSUM};
+const tkm_filter tkm_gopher_quality = {"gopher-quality", thresholds, judge, TKM_PAGE_SHORT,
+                                       TKM_PAGE_LOREM_IPSUM};

@@ -181,4 +181,5 @@ static tkm_status judge(tkm_page *page, const double *limits, tkm_filter_verdict
     return verdict->reason == TKM_PASSES ? judge_grams(page, limits, verdict, error) : TKM_OK;
 }
 
-const tkm_filter tkm_gopher_repetition = {"gopher-repetition", thresholds, judge, TKM_PAGE_REPEATS, TKM_PAGE_SHORT};
+const tkm_filter tkm_gopher_repetition = {"gopher-repetition", thresholds, judge, TKM_PAGE_REPEATS,
+                                          TKM_PAGE_SHORT};

@@ -10,7 +10,8 @@
  * NEL, and the two of Unicode. The last can be mistaken, which only costs time. */
 static uint8_t may_be_odd_break(uint8_t before, uint8_t byte) {
     return (uint8_t)(((uint8_t)(byte - '\v') < 3) | ((uint8_t)(byte - 0x1C) < 3) |
-                     ((before == 0xC2) & (byte == 0x85)) | ((before == 0x80) & ((byte | 1) == 0xA9)));
+                     ((before == 0xC2) & (byte == 0x85)) |
+                     ((before == 0x80) & ((byte | 1) == 0xA9)));
 }
 
 /* Sums of one byte, and no branch, so that the compiler makes vector code of the inner loop. */

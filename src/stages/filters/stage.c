@@ -1,4 +1,5 @@
-/* The stage that runs the quality filters. They are one stage so that they split a page only once. */
+/* The stage that runs the quality filters. They are one stage so that they split a page only once.
+ */
 #include "stages/stage.h"
 
 #include <inttypes.h>
@@ -105,10 +106,11 @@ static tkm_status set_threshold(filter_stage *self, const char *pair, bool must_
     const char *equals = strchr(pair, '='), *dot = memchr(pair, '.', (size_t)(equals - pair));
     size_t filter = dot ? find_filter((tkm_bytes){pair, (size_t)(dot - pair)}) : FILTERS;
     if (filter == FILTERS || (must_be_used && !self->is_used[filter]))
-        return tkm_fail(error, TKM_ERR_ARGUMENT,
-                        "--filter-thresholds: \"%.100s\" must begin with a name from --filter and a "
-                        "dot, as in gopher-quality.min_doc_words=20",
-                        pair);
+        return tkm_fail(
+            error, TKM_ERR_ARGUMENT,
+            "--filter-thresholds: \"%.100s\" must begin with a name from --filter and a "
+            "dot, as in gopher-quality.min_doc_words=20",
+            pair);
     tkm_bytes name = {dot + 1, (size_t)(equals - dot - 1)};
     const tkm_threshold *thresholds = filters[filter]->thresholds;
     for (size_t i = 0; thresholds[i].name; i++)

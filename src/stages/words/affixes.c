@@ -3,7 +3,10 @@
 #include "stages/words/characters.h"
 #include "unicode/utf8.h"
 
-enum { PEELED = TKM_CHAR_QUOTE | TKM_CHAR_PEELED | TKM_CHAR_ICON | TKM_CHAR_DASH, ELLIPSIS = 0x2026 };
+enum {
+    PEELED = TKM_CHAR_QUOTE | TKM_CHAR_PEELED | TKM_CHAR_ICON | TKM_CHAR_DASH,
+    ELLIPSIS = 0x2026
+};
 
 /* Both give a space beyond the text. */
 static uint32_t character_at(tkm_bytes text, size_t at) {
@@ -50,7 +53,11 @@ size_t tkm_prefix_size(tkm_bytes text) {
 
 /* A unit of measure after a number. */
 static size_t unit_size(tkm_bytes text) {
-    static const short_word units[] = {"km", "m", "dm", "cm", "mm", "ha", "µm", "nm", "yd", "in", "ft", "kg", "g", "mg", "µg", "t", "lb", "oz", "m/s", "km/h", "kmh", "mph", "hPa", "Pa", "mbar", "mb", "MB", "kb", "KB", "gb", "GB", "tb", "TB", "T", "G", "M", "K", "%", "km²", "m²", "cm²", "m³"};
+    static const short_word units[] = {"km",  "m",    "dm",  "cm",  "mm",  "ha", "µm",   "nm", "yd",
+                                       "in",  "ft",   "kg",  "g",   "mg",  "µg", "t",    "lb", "oz",
+                                       "m/s", "km/h", "kmh", "mph", "hPa", "Pa", "mbar", "mb", "MB",
+                                       "kb",  "KB",   "gb",  "GB",  "tb",  "TB", "T",    "G",  "M",
+                                       "K",   "%",    "km²", "m²",  "cm²", "m³"};
     for (size_t size = 1; size <= 4 && size < text.size; size++) {
         size_t start = text.size - size;
         if ((unsigned)(text.data[start - 1] - '0') < 10)
@@ -99,7 +106,8 @@ size_t tkm_infix_size(tkm_bytes text, size_t at) {
     bool is_operator = middle == '+' || middle == '-' || middle == '*' || middle == '^';
     if (is_operator && left & TKM_CHAR_DIGIT && (right & TKM_CHAR_DIGIT || next == '-')) return 1;
     if (middle == '.')
-        return left & (TKM_CHAR_LOWER | TKM_CHAR_QUOTE) && right & (TKM_CHAR_UPPER | TKM_CHAR_QUOTE);
+        return left & (TKM_CHAR_LOWER | TKM_CHAR_QUOTE) &&
+               right & (TKM_CHAR_UPPER | TKM_CHAR_QUOTE);
     if (middle == ',') return left & TKM_CHAR_LETTER && right & TKM_CHAR_LETTER;
     if (!(left & (TKM_CHAR_LETTER | TKM_CHAR_DIGIT))) return 0;
     if (middle == '-' || middle == '~' || is(middle, TKM_CHAR_DASH))
@@ -124,8 +132,18 @@ size_t tkm_clitic_size(tkm_bytes text) {
 }
 
 bool tkm_is_fixed_word(tkm_bytes text) {
-    static const short_word abbreviations[] = {"Mr.", "Mrs.", "Ms.", "Dr.", "Prof.", "Jr.", "St.", "Mt.", "Adm.", "Gen.", "Gov.", "Rep.", "Rev.", "Sen.", "Messrs.", "Bros.", "Co.", "Corp.", "Inc.", "Ltd.", "Ph.D.", "E.g.", "I.e.", "Jan.", "Feb.", "Mar.", "Apr.", "Jun.", "Jul.", "Aug.", "Sep.", "Sept.", "Oct.", "Nov.", "Dec.", "Ak.", "Ala.", "Ariz.", "Ark.", "Calif.", "Colo.", "Conn.", "Del.", "Fla.", "Ga.", "Ia.", "Id.", "Ill.", "Ind.", "Kan.", "Kans.", "Ky.", "La.", "Mass.", "Md.", "Mich.", "Minn.", "Miss.", "Mo.", "Mont.", "Neb.", "Nebr.", "Nev.", "Okla.", "Ore.", "Pa.", "Tenn.", "Va.", "Wash.", "Wis."};
-    static const short_word others[] = {":)", ":-)", ":))", ";)", ";-)", ":(", ":-(", "):", "(:", "=)", ":/", ":D", ":P", ":p", ";D", ":|", ":]", "8)", "<3", ":0", ":1", ":3", ":o", ":x", "''", "'s", "'S", "’s", "'re", "'d", "'ll", "'em", "C++", "w/o", "and/or"};
+    static const short_word abbreviations[] = {
+        "Mr.",   "Mrs.",  "Ms.",  "Dr.",   "Prof.",   "Jr.",   "St.",   "Mt.",   "Adm.",  "Gen.",
+        "Gov.",  "Rep.",  "Rev.", "Sen.",  "Messrs.", "Bros.", "Co.",   "Corp.", "Inc.",  "Ltd.",
+        "Ph.D.", "E.g.",  "I.e.", "Jan.",  "Feb.",    "Mar.",  "Apr.",  "Jun.",  "Jul.",  "Aug.",
+        "Sep.",  "Sept.", "Oct.", "Nov.",  "Dec.",    "Ak.",   "Ala.",  "Ariz.", "Ark.",  "Calif.",
+        "Colo.", "Conn.", "Del.", "Fla.",  "Ga.",     "Ia.",   "Id.",   "Ill.",  "Ind.",  "Kan.",
+        "Kans.", "Ky.",   "La.",  "Mass.", "Md.",     "Mich.", "Minn.", "Miss.", "Mo.",   "Mont.",
+        "Neb.",  "Nebr.", "Nev.", "Okla.", "Ore.",    "Pa.",   "Tenn.", "Va.",   "Wash.", "Wis."};
+    static const short_word others[] = {
+        ":)", ":-)", ":))", ";)", ";-)", ":(", ":-(", "):",  "(:",  "=)",  ":/",    ":D",
+        ":P", ":p",  ";D",  ":|", ":]",  "8)", "<3",  ":0",  ":1",  ":3",  ":o",    ":x",
+        "''", "'s",  "'S",  "’s", "'re", "'d", "'ll", "'em", "C++", "w/o", "and/or"};
     static const short_word small[] = {"a.m.", "p.m.", "e.g.", "i.e.", "vs.", "v.s.", "co."};
     if (text.size < 2 || text.size > 7) return false;
     char first = text.data[0];
@@ -156,8 +174,8 @@ static bool starts_with_host(tkm_bytes text) {
         at = next;
     }
     if (label == 0 || !is_small || at - label < 2) return false;
-    if (character_at(text, at) == ':' && is(character_at(text, at + 1), TKM_CHAR_DIGIT))
-        do at++;
+    if (character_at(text, at) == ':' && is(character_at(text, at + 1), TKM_CHAR_DIGIT)) do
+            at++;
         while (is(character_at(text, at), TKM_CHAR_DIGIT));
     uint32_t after = character_at(text, at);
     return at == text.size || after == '/' || after == '?' || after == '#';

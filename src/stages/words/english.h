@@ -1,5 +1,6 @@
 /* A text as the quality filters see it: split at white space, with punctuation and clitics as words
- * of their own, and addresses whole. datatrove's thresholds assume these words, which are spaCy's. */
+ * of their own, and addresses whole. datatrove's thresholds assume these words, which are spaCy's.
+ */
 #ifndef TKM_STAGES_WORDS_ENGLISH_H
 #define TKM_STAGES_WORDS_ENGLISH_H
 

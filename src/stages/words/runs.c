@@ -5,7 +5,8 @@
 enum { BLOCK = 64 };
 
 static bool belongs(tkm_run_class kind, uint8_t byte) {
-    if (kind == TKM_RUN_NOT_SPACE) return (byte > ' ') | (byte < '\t') | ((uint8_t)(byte - 14) < 14);
+    if (kind == TKM_RUN_NOT_SPACE)
+        return (byte > ' ') | (byte < '\t') | ((uint8_t)(byte - 14) < 14);
     return (byte >= 0x80) | ((uint8_t)((byte | 0x20) - 'a') < 26) | ((uint8_t)(byte - '0') < 10);
 }
 
