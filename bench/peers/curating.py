@@ -1,7 +1,7 @@
 """One stage of a peer. STAGE CORPUS MEGABYTES BENCHMARK.
 
-Prints the megabytes of the corpus that it took, and its CPU seconds for them. Imports, reading and a
-warm-up are not counted.
+Prints the megabytes of the corpus that it took, and its CPU seconds for them. Imports, reading and
+a warm-up are not counted.
 """
 
 import json

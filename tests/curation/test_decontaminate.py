@@ -132,7 +132,7 @@ def test_a_changed_benchmark_is_another_dataset(tmp_path):
     plan(tmp_path / "tasks", 1, source, "-t", "bytes", *flags)
     write_records(benchmark, [{"q": SHORT}])
     assert "decontaminate" in pack(source, tmp_path / "out", *flags, status=1).stderr
-    with pytest.raises(AssertionError, match="changed|differ"):
+    with pytest.raises(AssertionError, match="has changed"):
         run_plan(tmp_path / "tasks")
 
 

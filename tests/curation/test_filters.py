@@ -14,7 +14,7 @@ from support import ROOT, corpus_file, run_sanitized, run_tokenmill
 
 FILTERS = ["gopher-repetition", "gopher-quality", "c4", "fineweb"]
 # The words between repeated runs of each size, so that no shorter run decides.
-GAPS = {5: 7, 6: 11, 7: 14, 8: 19, 9: 23, 10: 30}
+GAPS = {5: 7, 6: 11, 7: 14, 8: 21, 9: 23, 10: 30}
 
 
 def made_pages():
