@@ -197,9 +197,11 @@ static tkm_status refuse_untrained(const tkm_session *session, tkm_error *error)
     return tkm_fail(error, TKM_ERR_FORMAT,
                     "no conversation has a token to train on, so every label would be -100: %s; "
                     "`tokenmill encode --chat --show` shows what is trained",
-                    all.overlong > 0 ? "they are cut before their replies; raise --length"
-                                     : "they have no reply of the assistant, or only replies of "
-                                       "weight 0; check the roles, or give --train-on all");
+                    all.overlong > 0
+                        ? tkm_spell("they are cut before their replies; raise --length").text
+                        : tkm_spell("they have no reply of the assistant, or only replies of "
+                                    "weight 0; check the roles, or give --train-on all")
+                              .text);
 }
 
 static void warn_of_inputs(const tkm_session *session) {
