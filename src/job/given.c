@@ -21,8 +21,6 @@ tkm_status tkm_given_gather(const tkm_pack_options *options, tkm_option_values *
 tkm_status tkm_given_check_needs(const tkm_option_values *values, tkm_error *error) {
     for (size_t i = 0; i < values->given.size; i++) {
         const tkm_option *option = values->given.data[i].option;
-        /* A blend uses the seed too, so tkm_job_check() looks at that once the splits are known. */
-        if (strcmp(option->name, "seed") == 0) continue;
         if (option->needs && tkm_option_is_on(values, option->name) &&
             !tkm_option_is_on(values, option->needs))
             return tkm_fail(error, TKM_ERR_ARGUMENT, "%s does nothing without %s",

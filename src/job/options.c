@@ -74,8 +74,7 @@ static const tkm_option rows[] = {
     {"shuffle", SWITCH, PACK, "Splits and order", NULL,
      "put each split's documents in a random order", .traits = OWN_TERM},
     {"seed", COUNT, PACK, "Splits and order", "N",
-     "chooses that order, and the samples of a blend (default 0)", .traits = OWN_TERM,
-     .needs = "shuffle"},
+     "chooses that order, and the samples of a blend (default 0)", .traits = OWN_TERM},
 
     {"chat", SWITCH, TKM_FOR_ALL, "Conversations", NULL,
      "records are conversations (messages, ShareGPT, or prompt and completion): apply the chat "

@@ -71,12 +71,11 @@ static bool turns_off(const tkm_option_values *callers, const char *name) {
 }
 
 /* Takes out of a set of the recipe's what the caller gives, and what needs an option that the
- * caller turns off: --no-chat leaves no train_on behind. The seed stays for blends and FIM. */
+ * caller turns off: --no-chat leaves no train_on behind. */
 static void yield_to_callers(tkm_option_values *values, const tkm_option_values *callers) {
     const tkm_option *option = NULL;
     for (size_t i = 0; (option = tkm_option_at(i)); i++)
-        if (tkm_option_given_here(callers, option) ||
-            (turns_off(callers, option->needs) && strcmp(option->name, "seed") != 0))
+        if (tkm_option_given_here(callers, option) || turns_off(callers, option->needs))
             tkm_option_unset(values, option->name);
 }
 
