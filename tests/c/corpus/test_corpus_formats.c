@@ -200,7 +200,7 @@ static void a_file_that_changes_is_an_error(void **state) {
     assert_ok(tkm_chunk_reader_new(pass, &reader, &error), error);
     assert_ok(tkm_chunk_read(reader, &chunk, &error), error);
     assert_int_equal(truncate("a.jsonl", 13), 0);
-    assert_fails(tkm_chunk_read(reader, &chunk, &error), error, TKM_ERR_FORMAT, "changed");
+    assert_fails(tkm_chunk_read(reader, &chunk, &error), error, TKM_ERR_MISMATCH, "changed");
     tkm_chunk_reader_free(reader);
     tkm_pass_free(pass);
     tkm_corpus_free(corpus);
