@@ -21,10 +21,10 @@ typedef struct key_job {
 static tkm_status add_keys(const key_job *job, size_t worker, const char *signature, uint64_t id,
                            tkm_error *error) {
     uint64_t key = tkm_load64(signature + offsetof(tkm_signature, digest)) & ~UINT64_C(1);
-    TKM_TRY(tkm_pair_sorter_add(job->sorter, worker, (tkm_keyed){key, id}, error));
+    TKM_TRY(tkm_pair_sorter_add(job->sorter, worker, (tkm_key_pair){key, id}, error));
     for (size_t band = 0; job->search->threshold > 0 && band < TKM_BANDS; band++) {
         key = tkm_load64(signature + offsetof(tkm_signature, bands) + band * sizeof key) | 1;
-        TKM_TRY(tkm_pair_sorter_add(job->sorter, worker, (tkm_keyed){key, id}, error));
+        TKM_TRY(tkm_pair_sorter_add(job->sorter, worker, (tkm_key_pair){key, id}, error));
     }
     return TKM_OK;
 }
@@ -68,8 +68,8 @@ tkm_status tkm_runs_of_files(char *const *paths, size_t count, tkm_sorted_run **
         tkm_status status = tkm_file_size(&file, &size, error);
         tkm_file_close(&file);
         TKM_TRY(status);
-        (*out)[i] = (tkm_sorted_run){paths[i], 0, size / sizeof(tkm_keyed)};
-        *pairs += size / sizeof(tkm_keyed);
+        (*out)[i] = (tkm_sorted_run){paths[i], 0, size / sizeof(tkm_key_pair)};
+        *pairs += size / sizeof(tkm_key_pair);
     }
     return TKM_OK;
 }
@@ -87,18 +87,18 @@ typedef struct key_group {
     uint64_t first, recent[RECENT];
 } key_group;
 
-static tkm_status join_group(const match_job *job, size_t worker, key_group *group, tkm_keyed pair,
-                             tkm_error *error) {
+static tkm_status join_group(const match_job *job, size_t worker, key_group *group,
+                             tkm_key_pair pair, tkm_error *error) {
     if (group->size == 0 || group->key != pair.key) {
         *group = (key_group){pair.key, 1, pair.value};
         return TKM_OK;
     }
     uint64_t flag = pair.key & 1 ? TKM_FROM_BAND : 0, others = group->size++ - 1;
-    TKM_TRY(tkm_pair_sorter_add(job->sorter, worker, (tkm_keyed){pair.value, group->first | flag},
-                                error));
+    TKM_TRY(tkm_pair_sorter_add(job->sorter, worker,
+                                (tkm_key_pair){pair.value, group->first | flag}, error));
     for (size_t i = 0; i < TKM_MIN(others, (uint64_t)RECENT); i++)
         TKM_TRY(tkm_pair_sorter_add(job->sorter, worker,
-                                    (tkm_keyed){pair.value, group->recent[i] | flag}, error));
+                                    (tkm_key_pair){pair.value, group->recent[i] | flag}, error));
     group->recent[others % RECENT] = pair.value;
     return TKM_OK;
 }
@@ -111,7 +111,7 @@ static tkm_status match_part(void *context, size_t worker, size_t part, tkm_erro
     tkm_status status = tkm_merger_open(&merger, job->runs, job->tasks,
                                         low + tkm_part_start(width, part, job->parts),
                                         low + tkm_part_start(width, part + 1, job->parts), error);
-    tkm_keyed batch[BATCH];
+    tkm_key_pair batch[BATCH];
     key_group group = {0};
     for (size_t count = BATCH; count == BATCH && status == TKM_OK;) {
         status = tkm_merger_read(&merger, batch, BATCH, &count, error);

@@ -9,12 +9,12 @@ enum { ALL_BUFFERS = 256 * 1024, LEAST_BUFFER = 64, MOST_BUFFER = 4096 };
 
 typedef struct tkm_merged_run {
     tkm_sorted_run unread;
-    tkm_keyed *buffer;
+    tkm_key_pair *buffer;
     size_t at, size;
 } merged_run;
 
 typedef struct tkm_merged_head {
-    tkm_keyed pair;
+    tkm_key_pair pair;
     merged_run *run;
 } merged_head;
 
@@ -32,7 +32,7 @@ static tkm_status seek(const tkm_file *file, tkm_sorted_run run, uint64_t key, u
                        tkm_error *error) {
     while (key > 0 && run.from < run.to) {
         uint64_t middle = run.from + (run.to - run.from) / 2, found;
-        TKM_TRY(tkm_file_read_at(file, middle * sizeof(tkm_keyed), &found, sizeof found, error));
+        TKM_TRY(tkm_file_read_at(file, middle * sizeof(tkm_key_pair), &found, sizeof found, error));
         if (found < key)
             run.from = middle + 1;
         else
@@ -56,15 +56,16 @@ static tkm_status refill(merged_run *run, size_t capacity, tkm_error *error) {
     run->at = 0;
     run->size = (size_t)TKM_MIN((uint64_t)capacity, unread->to - unread->from);
     if (run->size == 0) return TKM_OK;
-    uint64_t offset = unread->from * sizeof(tkm_keyed);
+    uint64_t offset = unread->from * sizeof(tkm_key_pair);
     unread->from += run->size;
-    return tkm_read_once(unread->path, offset, run->buffer, run->size * sizeof(tkm_keyed), error);
+    return tkm_read_once(unread->path, offset, run->buffer, run->size * sizeof(tkm_key_pair),
+                         error);
 }
 
 TKM_ALWAYS_INLINE void sift_down(merged_head *heap, size_t count, size_t at, merged_head moved) {
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        if (child + 1 < count) child += tkm_keyed_is_before(heap[child + 1].pair, heap[child].pair);
-        if (!tkm_keyed_is_before(heap[child].pair, moved.pair)) break;
+        if (child + 1 < count) child += tkm_pair_is_before(heap[child + 1].pair, heap[child].pair);
+        if (!tkm_pair_is_before(heap[child].pair, moved.pair)) break;
         heap[at] = heap[child];
     }
     heap[at] = moved;
@@ -92,7 +93,7 @@ tkm_status tkm_merger_open(tkm_merger *merger, const tkm_sorted_run *runs, size_
     return TKM_OK;
 }
 
-tkm_status tkm_merger_read(tkm_merger *merger, tkm_keyed *out, size_t most, size_t *count,
+tkm_status tkm_merger_read(tkm_merger *merger, tkm_key_pair *out, size_t most, size_t *count,
                            tkm_error *error) {
     merged_head *heap = merger->heap;
     for (*count = 0; *count < most && merger->live > 0;) {

@@ -5,11 +5,11 @@
 #include "base/error.h"
 
 /* Pairs are ordered by key, and then by value. */
-typedef struct tkm_keyed {
+typedef struct tkm_key_pair {
     uint64_t key, value;
-} tkm_keyed;
+} tkm_key_pair;
 
-TKM_ALWAYS_INLINE bool tkm_keyed_is_before(tkm_keyed one, tkm_keyed other) {
+TKM_ALWAYS_INLINE bool tkm_pair_is_before(tkm_key_pair one, tkm_key_pair other) {
     return (one.key < other.key) | ((one.key == other.key) & (one.value < other.value));
 }
 
@@ -24,7 +24,7 @@ typedef struct tkm_merger {
     struct tkm_merged_run *runs;
     struct tkm_merged_head *heap;
     size_t live, capacity;
-    tkm_keyed *buffers;
+    tkm_key_pair *buffers;
     uint64_t skipped; /* The pairs of all runs that come before its keys. */
 } tkm_merger;
 
@@ -34,7 +34,7 @@ tkm_status tkm_merger_open(tkm_merger *merger, const tkm_sorted_run *runs, size_
                            uint64_t first, uint64_t end, tkm_error *error);
 
 /* `*count` is less than `most` only at the end. */
-tkm_status tkm_merger_read(tkm_merger *merger, tkm_keyed *out, size_t most, size_t *count,
+tkm_status tkm_merger_read(tkm_merger *merger, tkm_key_pair *out, size_t most, size_t *count,
                            tkm_error *error);
 void tkm_merger_close(tkm_merger *merger);
 

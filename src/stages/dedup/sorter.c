@@ -11,8 +11,8 @@ enum { MOST_MERGED = 128, BATCH = 4096, MOST_INSERTED = 32 };
 
 /* Aligned so that no two threads write to one cache line. */
 typedef struct sorter_lane {
-    _Alignas(128) TKM_ARRAY(tkm_keyed) pairs;
-    TKM_ARRAY(tkm_keyed) sorted;
+    _Alignas(128) TKM_ARRAY(tkm_key_pair) pairs;
+    TKM_ARRAY(tkm_key_pair) sorted;
     TKM_ARRAY(uint32_t) ends;
 } sorter_lane;
 
@@ -58,26 +58,26 @@ void tkm_pair_sorter_free(tkm_pair_sorter *self) {
 }
 
 static int compare_pairs(const void *one, const void *other) {
-    const tkm_keyed *left = one, *right = other;
-    return tkm_keyed_is_before(*right, *left) - tkm_keyed_is_before(*left, *right);
+    const tkm_key_pair *left = one, *right = other;
+    return tkm_pair_is_before(*right, *left) - tkm_pair_is_before(*left, *right);
 }
 
-static void sort_bucket(tkm_keyed *pairs, size_t count) {
+static void sort_bucket(tkm_key_pair *pairs, size_t count) {
     if (count > MOST_INSERTED) {
         qsort(pairs, count, sizeof *pairs, compare_pairs);
         return;
     }
     for (size_t i = 1; i < count; i++) {
-        tkm_keyed pair = pairs[i];
+        tkm_key_pair pair = pairs[i];
         size_t at = i;
-        for (; at > 0 && tkm_keyed_is_before(pair, pairs[at - 1]); at--) pairs[at] = pairs[at - 1];
+        for (; at > 0 && tkm_pair_is_before(pair, pairs[at - 1]); at--) pairs[at] = pairs[at - 1];
         pairs[at] = pair;
     }
 }
 
 /* Keys are spread evenly over their range, so one pass leaves buckets of a few pairs. */
 static tkm_status sort_lane(sorter_lane *lane, tkm_error *error) {
-    const tkm_keyed *pairs = lane->pairs.data;
+    const tkm_key_pair *pairs = lane->pairs.data;
     size_t count = lane->pairs.size;
     uint64_t low = UINT64_MAX, high = 0;
     for (size_t i = 0; i < count; i++) {
@@ -110,11 +110,11 @@ static tkm_status write_run(tkm_pair_sorter *self, sorter_lane *lane, tkm_error 
     tkm_status status = TKM_PUSH(&self->runs, error, run);
     pthread_mutex_unlock(&self->lock);
     TKM_TRY(status);
-    return tkm_file_write_at(&self->file, run.from * sizeof(tkm_keyed), lane->sorted.data,
-                             count * sizeof(tkm_keyed), error);
+    return tkm_file_write_at(&self->file, run.from * sizeof(tkm_key_pair), lane->sorted.data,
+                             count * sizeof(tkm_key_pair), error);
 }
 
-tkm_status tkm_pair_sorter_add(tkm_pair_sorter *self, size_t worker, tkm_keyed pair,
+tkm_status tkm_pair_sorter_add(tkm_pair_sorter *self, size_t worker, tkm_key_pair pair,
                                tkm_error *error) {
     sorter_lane *lane = &self->lanes[worker];
     TKM_TRY(TKM_PUSH(&lane->pairs, error, pair));
@@ -143,7 +143,7 @@ static tkm_status first_key_of_part(const run_group *group, size_t part, uint64_
     *key = part == 0 ? 0 : UINT64_MAX;
     if (part == 0 || part == group->parts) return TKM_OK;
     uint64_t place = run->from + tkm_part_start(run->to - run->from, part, group->parts);
-    TKM_TRY(tkm_read_once(run->path, place * sizeof(tkm_keyed), key, sizeof *key, error));
+    TKM_TRY(tkm_read_once(run->path, place * sizeof(tkm_key_pair), key, sizeof *key, error));
     *key = TKM_MIN(*key, UINT64_MAX - 1);
     return TKM_OK;
 }
@@ -154,7 +154,7 @@ static tkm_status merge_part(void *context, size_t worker, size_t part, tkm_erro
     TKM_TRY(first_key_of_part(group, part, &first, error));
     TKM_TRY(first_key_of_part(group, part + 1, &end, error));
     tkm_merger merger;
-    tkm_keyed batch[BATCH];
+    tkm_key_pair batch[BATCH];
     tkm_status status = tkm_merger_open(&merger, group->runs, group->count, first, end, error);
     uint64_t offset = (group->runs->from + merger.skipped) * sizeof *batch;
     for (size_t count = BATCH; count == BATCH && status == TKM_OK; offset += sizeof batch) {

@@ -14,7 +14,7 @@ tkm_status tkm_pair_sorter_new(tkm_effort *effort, const char *path, tkm_pair_so
 void tkm_pair_sorter_free(tkm_pair_sorter *sorter);
 
 /* Threads may add side by side, each under its own `worker`. */
-tkm_status tkm_pair_sorter_add(tkm_pair_sorter *sorter, size_t worker, tkm_keyed pair,
+tkm_status tkm_pair_sorter_add(tkm_pair_sorter *sorter, size_t worker, tkm_key_pair pair,
                                tkm_error *error);
 
 /* Writes the result, and syncs it. */

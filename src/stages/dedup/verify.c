@@ -19,7 +19,7 @@ typedef struct verify_job {
 typedef struct verifier {
     const verify_job *job;
     tkm_merger merger;
-    tkm_keyed candidates[BATCH];
+    tkm_key_pair candidates[BATCH];
     size_t at, count;
 
     /* The candidate that was read last, which is often the next one too. */
@@ -74,7 +74,7 @@ static tkm_status judge(verifier *self, uint64_t id, const tkm_signature *own,
             self->at = 0;
             TKM_TRY(tkm_merger_read(&self->merger, self->candidates, BATCH, &self->count, error));
         }
-        tkm_keyed next = self->candidates[self->at];
+        tkm_key_pair next = self->candidates[self->at];
         if (self->count == 0 || next.key != id) return TKM_OK;
         if (verdict->kind == TKM_NO_COPY && next.value != tried)
             TKM_TRY(try_candidate(self, own, next.value, verdict, error));

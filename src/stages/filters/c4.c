@@ -125,7 +125,7 @@ static bool judge_line(tkm_bytes line, const double *limits, char *room,
 }
 
 /* Counts line by line, until there are enough. */
-static tkm_status judge_sentences(tkm_page *page, double least, tkm_filter_verdict *verdict,
+static tkm_status judge_sentences(tkm_web_page *page, double least, tkm_filter_verdict *verdict,
                                   tkm_error *error) {
     size_t sentences = 0;
     page->has_words = false;
@@ -140,7 +140,7 @@ static tkm_status judge_sentences(tkm_page *page, double least, tkm_filter_verdi
     return TKM_OK;
 }
 
-static tkm_status judge(tkm_page *page, const double *limits, tkm_filter_verdict *verdict,
+static tkm_status judge(tkm_web_page *page, const double *limits, tkm_filter_verdict *verdict,
                         tkm_error *error) {
     tkm_spans lines;
     tkm_buffer *kept = &page->rewritten;
@@ -166,4 +166,5 @@ static tkm_status judge(tkm_page *page, const double *limits, tkm_filter_verdict
     return judge_sentences(page, limits[MIN_SENTENCES], verdict, error);
 }
 
-const tkm_filter tkm_c4 = {"c4", thresholds, judge, TKM_PAGE_LOREM_IPSUM, TKM_PAGE_UNPUNCTUATED};
+const tkm_quality_filter tkm_c4 = {"c4", thresholds, judge, TKM_PAGE_LOREM_IPSUM,
+                                   TKM_PAGE_UNPUNCTUATED};

@@ -45,16 +45,16 @@ typedef struct tkm_filter_verdict {
     tkm_bytes text; /* What is left of a page that passes, if the filter removes lines. */
 } tkm_filter_verdict;
 
-typedef struct tkm_filter {
+typedef struct tkm_quality_filter {
     const char *name;
     const tkm_threshold *thresholds; /* Ends with {NULL}. */
     /* `limits` are in the order of `thresholds`. `verdict` comes as {TKM_PASSES}. */
-    tkm_status (*judge)(tkm_page *page, const double *limits, tkm_filter_verdict *verdict,
+    tkm_status (*judge)(tkm_web_page *page, const double *limits, tkm_filter_verdict *verdict,
                         tkm_error *error);
     int first_reason, end_reason; /* Those that are its own. */
-} tkm_filter;
+} tkm_quality_filter;
 
-extern const tkm_filter tkm_gopher_repetition, tkm_gopher_quality, tkm_c4, tkm_fineweb;
+extern const tkm_quality_filter tkm_gopher_repetition, tkm_gopher_quality, tkm_c4, tkm_fineweb;
 
 static inline tkm_status tkm_filter_rejects(tkm_filter_verdict *verdict, int reason) {
     verdict->reason = reason;

@@ -35,7 +35,7 @@ static size_t count_word_gaps(tkm_bytes text) {
     return gaps;
 }
 
-static tkm_status judge(tkm_page *page, const double *limits, tkm_filter_verdict *verdict,
+static tkm_status judge(tkm_web_page *page, const double *limits, tkm_filter_verdict *verdict,
                         tkm_error *error) {
     size_t punctuated = 0, short_lines = 0, breaks = page->lines.size - 1;
     page->spans.size = 0;
@@ -66,5 +66,5 @@ static tkm_status judge(tkm_page *page, const double *limits, tkm_filter_verdict
     return TKM_OK;
 }
 
-const tkm_filter tkm_fineweb = {"fineweb", thresholds, judge, TKM_PAGE_UNPUNCTUATED,
-                                TKM_PAGE_EMPTY};
+const tkm_quality_filter tkm_fineweb = {"fineweb", thresholds, judge, TKM_PAGE_UNPUNCTUATED,
+                                        TKM_PAGE_EMPTY};

@@ -53,7 +53,7 @@ static bool has_stop_words(const tkm_english *english, double least) {
     return (double)found >= least;
 }
 
-static int judge_words(const tkm_page *page, const double *limits) {
+static int judge_words(const tkm_web_page *page, const double *limits) {
     const tkm_english *english = &page->english;
     size_t all = english->words.size, words = all - english->symbols, characters = 0;
     if ((double)words < limits[MIN_WORDS]) return TKM_PAGE_SHORT;
@@ -90,7 +90,7 @@ static int judge_language(const tkm_english *english, const double *limits) {
     return has_stop_words(english, limits[MIN_STOP_WORDS]) ? TKM_PASSES : TKM_PAGE_FEW_STOP_WORDS;
 }
 
-static tkm_status judge(tkm_page *page, const double *limits, tkm_filter_verdict *verdict,
+static tkm_status judge(tkm_web_page *page, const double *limits, tkm_filter_verdict *verdict,
                         tkm_error *error) {
     tkm_spans lines;
     TKM_TRY(tkm_page_split_words(page, error));
@@ -101,5 +101,5 @@ static tkm_status judge(tkm_page *page, const double *limits, tkm_filter_verdict
     return TKM_OK;
 }
 
-const tkm_filter tkm_gopher_quality = {"gopher-quality", thresholds, judge, TKM_PAGE_SHORT,
-                                       TKM_PAGE_LOREM_IPSUM};
+const tkm_quality_filter tkm_gopher_quality = {"gopher-quality", thresholds, judge, TKM_PAGE_SHORT,
+                                               TKM_PAGE_LOREM_IPSUM};

@@ -25,7 +25,7 @@ static const tkm_threshold thresholds[] = {
 };
 
 /* What lies between empty lines in the stripped text. */
-static tkm_status list_paragraphs(tkm_page *page, tkm_error *error) {
+static tkm_status list_paragraphs(tkm_web_page *page, tkm_error *error) {
     tkm_bytes all = tkm_strip(page->text);
     const char *start = all.data, *end = all.data + all.size;
     page->spans.size = 0;
@@ -41,7 +41,7 @@ static tkm_status list_paragraphs(tkm_page *page, tkm_error *error) {
 }
 
 /* An empty line counts only as the first or the last. */
-static tkm_status list_lines(tkm_page *page, tkm_error *error) {
+static tkm_status list_lines(tkm_web_page *page, tkm_error *error) {
     page->spans.size = 0;
     for (size_t i = 0; i < page->lines.size; i++)
         if (page->lines.data[i].size > 0 || i == 0 || i + 1 == page->lines.size)
@@ -49,7 +49,7 @@ static tkm_status list_lines(tkm_page *page, tkm_error *error) {
     return TKM_OK;
 }
 
-static tkm_status judge_spans(tkm_page *page, const double *limits, int rule,
+static tkm_status judge_spans(tkm_web_page *page, const double *limits, int rule,
                               tkm_filter_verdict *verdict, tkm_error *error) {
     tkm_repeats repeats;
     TKM_TRY(tkm_page_count_repeats(page, &repeats, error));
@@ -61,7 +61,7 @@ static tkm_status judge_spans(tkm_page *page, const double *limits, int rule,
 }
 
 /* Lists all pairs of words. `keys` is indexed by word, and tells unequal n-grams apart. */
-static void list_pairs(tkm_page *page) {
+static void list_pairs(tkm_web_page *page) {
     const tkm_english_word *words = page->english.words.data;
     page->grams.size = page->english.words.size - 1;
     for (uint32_t i = 0; i < page->grams.size; i++) {
@@ -71,7 +71,7 @@ static void list_pairs(tkm_page *page) {
 }
 
 /* Turns the repeated n-grams into the (n+1)-grams that may repeat. */
-static void lengthen(tkm_page *page) {
+static void lengthen(tkm_web_page *page) {
     tkm_gram *grams = page->grams.data;
     size_t count = 0;
     for (size_t i = 1; i < page->grams.size; i++) {
@@ -84,7 +84,7 @@ static void lengthen(tkm_page *page) {
 }
 
 /* Keeps the n-grams that repeat, and leaves the count of each at its first word in `counts`. */
-static tkm_status keep_repeated(tkm_page *page, tkm_error *error) {
+static tkm_status keep_repeated(tkm_web_page *page, tkm_error *error) {
     TKM_TRY(tkm_page_clear_table(page, page->grams.size, error));
     tkm_gram *grams = page->grams.data;
     const uint64_t *keys = page->keys.data;
@@ -114,14 +114,14 @@ static tkm_status keep_repeated(tkm_page *page, tkm_error *error) {
     return TKM_OK;
 }
 
-static size_t gram_characters(const tkm_page *page, size_t word, size_t n) {
+static size_t gram_characters(const tkm_web_page *page, size_t word, size_t n) {
     size_t characters = 0;
     for (size_t i = word; i < word + n; i++) characters += page->english.words.data[i].characters;
     return characters;
 }
 
 /* The characters, with spaces, in all copies of the most frequent n-gram; of equals, the first. */
-static size_t top_gram_characters(const tkm_page *page, size_t n) {
+static size_t top_gram_characters(const tkm_web_page *page, size_t n) {
     size_t top = 0, count = 1;
     for (size_t i = 0; i < page->grams.size; i++) {
         uint32_t first = page->grams.data[i].first;
@@ -134,7 +134,7 @@ static size_t top_gram_characters(const tkm_page *page, size_t n) {
 
 /* The characters in the n-grams that were met before. Those that begin inside such a one are not
  * met. It uses up `counts`. */
-static size_t repeated_characters(tkm_page *page, size_t n) {
+static size_t repeated_characters(tkm_web_page *page, size_t n) {
     size_t characters = 0, next = 0;
     for (size_t i = 0; i < page->grams.size; i++) {
         tkm_gram gram = page->grams.data[i];
@@ -148,7 +148,7 @@ static size_t repeated_characters(tkm_page *page, size_t n) {
     return characters;
 }
 
-static tkm_status judge_grams(tkm_page *page, const double *limits, tkm_filter_verdict *verdict,
+static tkm_status judge_grams(tkm_web_page *page, const double *limits, tkm_filter_verdict *verdict,
                               tkm_error *error) {
     TKM_TRY(tkm_page_split_words(page, error));
     size_t words = page->english.words.size;
@@ -170,7 +170,7 @@ static tkm_status judge_grams(tkm_page *page, const double *limits, tkm_filter_v
     return TKM_OK;
 }
 
-static tkm_status judge(tkm_page *page, const double *limits, tkm_filter_verdict *verdict,
+static tkm_status judge(tkm_web_page *page, const double *limits, tkm_filter_verdict *verdict,
                         tkm_error *error) {
     if (page->text.size == 0) return tkm_filter_rejects(verdict, TKM_PAGE_EMPTY);
     TKM_TRY(list_paragraphs(page, error));
@@ -181,5 +181,5 @@ static tkm_status judge(tkm_page *page, const double *limits, tkm_filter_verdict
     return verdict->reason == TKM_PASSES ? judge_grams(page, limits, verdict, error) : TKM_OK;
 }
 
-const tkm_filter tkm_gopher_repetition = {"gopher-repetition", thresholds, judge, TKM_PAGE_REPEATS,
-                                          TKM_PAGE_SHORT};
+const tkm_quality_filter tkm_gopher_repetition = {"gopher-repetition", thresholds, judge,
+                                                  TKM_PAGE_REPEATS, TKM_PAGE_SHORT};

@@ -15,7 +15,7 @@ static uint8_t may_be_odd_break(uint8_t before, uint8_t byte) {
 }
 
 /* Sums of one byte, and no branch, so that the compiler makes vector code of the inner loop. */
-static void survey(tkm_page *page) {
+static void survey(tkm_web_page *page) {
     const uint8_t *text = (const uint8_t *)page->text.data;
     size_t size = page->text.size, characters = size;
     uint8_t odd = size > 0 ? may_be_odd_break(0, text[0]) : 0;
@@ -31,7 +31,7 @@ static void survey(tkm_page *page) {
     page->has_odd_breaks = odd;
 }
 
-static tkm_status unify_line_ends(tkm_page *page, tkm_error *error) {
+static tkm_status unify_line_ends(tkm_web_page *page, tkm_error *error) {
     tkm_bytes text = page->text;
     page->unified.size = 0;
     TKM_TRY(TKM_RESERVE(&page->unified, text.size, error));
@@ -43,7 +43,7 @@ static tkm_status unify_line_ends(tkm_page *page, tkm_error *error) {
     return TKM_OK;
 }
 
-tkm_status tkm_page_load(tkm_page *page, tkm_bytes text, tkm_error *error) {
+tkm_status tkm_page_load(tkm_web_page *page, tkm_bytes text, tkm_error *error) {
     page->text = text;
     page->has_words = false;
     page->lines.size = 0;
@@ -57,7 +57,7 @@ tkm_status tkm_page_load(tkm_page *page, tkm_bytes text, tkm_error *error) {
     }
 }
 
-tkm_status tkm_page_split_words(tkm_page *page, tkm_error *error) {
+tkm_status tkm_page_split_words(tkm_web_page *page, tkm_error *error) {
     if (page->has_words) return TKM_OK;
     page->has_words = true;
     return tkm_english_split(&page->english, page->isa, page->text, error);
@@ -68,7 +68,7 @@ static bool is_line_break(uint32_t character) {
            character == 0x85 || character == 0x2028 || character == 0x2029;
 }
 
-tkm_status tkm_page_split_lines(tkm_page *page, tkm_spans *out, tkm_error *error) {
+tkm_status tkm_page_split_lines(tkm_web_page *page, tkm_spans *out, tkm_error *error) {
     *out = page->lines;
     if (page->has_odd_breaks) {
         size_t start = 0;
@@ -86,7 +86,7 @@ tkm_status tkm_page_split_lines(tkm_page *page, tkm_spans *out, tkm_error *error
     return TKM_OK;
 }
 
-tkm_status tkm_page_clear_table(tkm_page *page, size_t count, tkm_error *error) {
+tkm_status tkm_page_clear_table(tkm_web_page *page, size_t count, tkm_error *error) {
     /* A small table is kept sparse, because each collision is a mispredicted branch. */
     size_t size = 16, least = count < 16384 ? 6 * count : 2 * count;
     while (size < least) size *= 2;
@@ -97,7 +97,7 @@ tkm_status tkm_page_clear_table(tkm_page *page, size_t count, tkm_error *error) 
     return TKM_OK;
 }
 
-tkm_status tkm_page_count_repeats(tkm_page *page, tkm_repeats *out, tkm_error *error) {
+tkm_status tkm_page_count_repeats(tkm_web_page *page, tkm_repeats *out, tkm_error *error) {
     *out = (tkm_repeats){0};
     if (page->spans.size < 2) return TKM_OK;
     TKM_TRY(tkm_page_clear_table(page, page->spans.size, error));
@@ -126,7 +126,7 @@ tkm_bytes tkm_strip(tkm_bytes text) {
     return tkm_bytes_slice(text, start, end);
 }
 
-void tkm_page_free(tkm_page *page) {
+void tkm_page_free(tkm_web_page *page) {
     tkm_english_free(&page->english);
     tkm_buffer_free(&page->unified);
     tkm_buffer_free(&page->rewritten);

@@ -13,7 +13,7 @@ typedef struct tkm_gram {
 } tkm_gram;
 
 /* Start from {isa}. One value serves many documents in turn. */
-typedef struct tkm_page {
+typedef struct tkm_web_page {
     tkm_isa isa;
     tkm_bytes text; /* With LF for each CRLF, so that a file's line ends decide nothing. */
     size_t characters;
@@ -29,26 +29,26 @@ typedef struct tkm_page {
     TKM_ARRAY(uint64_t) keys;
     TKM_ARRAY(uint32_t) counts;
     TKM_ARRAY(tkm_gram) grams;
-} tkm_page;
+} tkm_web_page;
 
-tkm_status tkm_page_load(tkm_page *page, tkm_bytes text, tkm_error *error);
-void tkm_page_free(tkm_page *page);
+tkm_status tkm_page_load(tkm_web_page *page, tkm_bytes text, tkm_error *error);
+void tkm_page_free(tkm_web_page *page);
 
 /* Fills `english`, unless that was done. */
-tkm_status tkm_page_split_words(tkm_page *page, tkm_error *error);
+tkm_status tkm_page_split_words(tkm_web_page *page, tkm_error *error);
 
 /* The lines as str.splitlines() gives them. They may lie in `spans`. */
-tkm_status tkm_page_split_lines(tkm_page *page, tkm_spans *out, tkm_error *error);
+tkm_status tkm_page_split_lines(tkm_web_page *page, tkm_spans *out, tkm_error *error);
 
 /* Empties `table`, with room for `count` entries. Its size is a power of two. */
-tkm_status tkm_page_clear_table(tkm_page *page, size_t count, tkm_error *error);
+tkm_status tkm_page_clear_table(tkm_web_page *page, size_t count, tkm_error *error);
 
 typedef struct tkm_repeats {
     size_t count, characters;
 } tkm_repeats;
 
 /* Those of `spans` that equal an earlier one. */
-tkm_status tkm_page_count_repeats(tkm_page *page, tkm_repeats *out, tkm_error *error);
+tkm_status tkm_page_count_repeats(tkm_web_page *page, tkm_repeats *out, tkm_error *error);
 
 /* As Python's str.strip(). */
 tkm_bytes tkm_strip(tkm_bytes text);

@@ -10,8 +10,8 @@
 #include "stages/filters/filter.h"
 
 /* In the order in which FineWeb applied them. */
-static const tkm_filter *const filters[] = {&tkm_gopher_repetition, &tkm_gopher_quality, &tkm_c4,
-                                            &tkm_fineweb};
+static const tkm_quality_filter *const filters[] = {&tkm_gopher_repetition, &tkm_gopher_quality,
+                                                    &tkm_c4, &tkm_fineweb};
 enum { FILTERS = TKM_COUNT(filters), LINES_REMOVED = 0 };
 
 static const tkm_option options[] = {
@@ -69,7 +69,7 @@ typedef struct filter_stage {
 
 typedef struct filter_worker {
     const filter_stage *stage;
-    tkm_page page;
+    tkm_web_page page;
 } filter_worker;
 
 /* In any letter case, and with "-" or "_". */
