@@ -46,7 +46,7 @@ def run(setting: Setting) -> None:
     }
     for codec, suffix, level in CODECS:
         parts = compressed_parts(corpus, codec, suffix, level)
-        today = commands[f"{PARTS} {suffix} files"] = setting.pack_command(
+        today = commands[f"{PARTS} {suffix} files"] = setting.comparable_pack_command(
             parts, "gpt2", out, *rows
         )
         commands[f"{PARTS} {suffix} files, baseline"] = setting.with_baseline(today)

@@ -34,6 +34,7 @@ def test_the_manifest_does_not_depend_on_where_the_folder_is(tmp_path):
 def test_an_output_inside_the_folder_is_not_input(tmp_path):
     make(tmp_path, "a.jsonl")
     run_tokenmill("pack", tmp_path, "-t", "bytes", "-o", tmp_path / "packed")
+    run_tokenmill("plan", tmp_path, "-t", "bytes", "-o", tmp_path / "p", "--tasks", 1, "--slurm")
     assert documents(tmp_path) == ["a.jsonl"]
 
 
@@ -118,6 +119,7 @@ def test_links_and_names_that_lead_nowhere(tmp_path):
     make(tmp_path, "a.jsonl", "b", "c.jsonl.7z")
     assert "same file" in refusal("a.jsonl", "./a.jsonl", cwd=tmp_path)
     assert "same file" in refusal("-", "-")
+    assert "only local files" in refusal("s3:/bucket/a.jsonl")
     assert "absent.jsonl" in refusal("absent.jsonl", cwd=tmp_path)
     assert "no data file" in refusal(tmp_path / "*.csv")
     assert "unpack it" in refusal(tmp_path / "c.jsonl.7z")

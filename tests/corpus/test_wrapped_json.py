@@ -40,9 +40,9 @@ def test_refusals(tmp_path):
 
 
 def test_conversations(tmp_path):
-    rows = [{"messages": [{"role": "assistant", "content": "a"}], "tools": ["b"]}] * 3
+    rows = [{"messages": [{"role": "assistant", "content": "a"}], "tools": [{"name": "b"}]}] * 3
     (tmp_path / "a.json").write_text(json.dumps({"data": rows}))
-    (tmp_path / "t.jinja").write_text("{{ tools[0] }}{{ messages[0].content }}")
+    (tmp_path / "t.jinja").write_text("{{ tools[0].name }}{{ messages[0].content }}")
     flags = [
         "--chat",
         "--chat-template",

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/address.h"
 #include "corpus/list/names.h"
 #include "corpus/list/selection.h"
 
@@ -132,7 +133,7 @@ tkm_status tkm_list_input(tkm_listing *listing, const tkm_input *input) {
         return add_one_shot(listing, input, "-", "<stdin>", format ? format : TKM_FORMAT_JSONL);
     }
     if (strncmp(name, "hf://", strlen("hf://")) == 0) return tkm_list_hub_files(listing, name);
-    if (strstr(name, "://") && tkm_path_kind_of(name) == TKM_PATH_ABSENT)
+    if (tkm_is_address(name) && tkm_path_kind_of(name) == TKM_PATH_ABSENT)
         return tkm_fail(listing->error, TKM_ERR_UNSUPPORTED,
                         "%s: only local files and " TKM_HUB_PREFIX
                         " are read; download it, or pipe it "

@@ -37,7 +37,9 @@ static tkm_status find_whether_ours(const char *path, bool *is_ours, tkm_error *
     static const char *const of_dataset[] = {"tokenmill.json", NULL};
     static const char *const of_staging[] = {TKM_LOCK_NAME, "dataset",    "scratch",
                                              "plan",        "checkpoint", NULL};
+    static const char *const of_slurm[] = {"submit.sh", "finish.sbatch", NULL};
     *is_ours = false;
+    if (tkm_path_has_suffix(path, ".slurm")) TKM_TRY(holds_any(path, of_slurm, is_ours, error));
     TKM_TRY(holds_any(path, of_dataset, is_ours, error));
     return tkm_path_has_suffix(path, ".staging") ? holds_any(path, of_staging, is_ours, error)
                                                  : TKM_OK;
