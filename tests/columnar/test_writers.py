@@ -69,7 +69,7 @@ def test_numbers_in_the_messages_of_version_2(tmp_path):
     assert {"DELTA_BINARY_PACKED", "BYTE_STREAM_SPLIT"} <= used
     template = tmp_path / "t.jinja"
     template.write_text(
-        "{% for m in messages %}{% generation %}{{ m.n }} {{ m.small }} {{ m.x }}"
+        "{% for m in messages %}{% generation %}{{ m.content }}{{ m.n }} {{ m.small }} {{ m.x }}"
         "{% endgeneration %}{% endfor %}"
     )
     for name in ("a.jsonl", "a.parquet"):

@@ -41,16 +41,13 @@ def test_refusals(tmp_path):
 
 def test_conversations(tmp_path):
     rows = [{"messages": [{"role": "assistant", "content": "a"}], "tools": [{"name": "b"}]}] * 3
-    (tmp_path / "a.json").write_text(json.dumps({"data": rows}))
-    (tmp_path / "t.jinja").write_text("{{ tools[0].name }}{{ messages[0].content }}")
-    flags = [
-        "--chat",
-        "--chat-template",
-        "t.jinja",
-        "--train-on",
-        "all",
-        "--field",
-        "data.messages",
-    ]
-    result = run_tokenmill("pack", "a.json", "-t", "bytes", *flags, "-o", "out", cwd=tmp_path)
-    assert "3 conversations, 6 tokens" in result.stderr
+    (tmp_path / "a.json").write_text(json.dumps({"a": {"data": rows}}))
+    (tmp_path / "t.jinja").write_text(
+        "{{ tools | tojson }}{% for m in messages %}{{ m.content }}{% endfor %}"
+    )
+    (tmp_path / "b.json").write_text(json.dumps(rows))
+    flags = ["-t", "bytes", "--chat", "--chat-template", "t.jinja", "--train-on", "all"]
+    run_tokenmill("pack", "a.json", "--field", "a.data.messages", *flags, "-o", "a", cwd=tmp_path)
+    run_tokenmill("pack", "b.json", *flags, "-o", "b", cwd=tmp_path)
+    wrapped, plain = (next((tmp_path / name).rglob("*.arrow")).read_bytes() for name in "ab")
+    assert wrapped == plain

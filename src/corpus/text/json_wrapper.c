@@ -1,5 +1,6 @@
 /* A JSON file that is one object, whose records lie in a list inside it:
  * {"version": 1, "data": [{"text": "..."}, ...]} with the field "data.text". */
+#include "columnar/records.h"
 #include "corpus/fields.h"
 #include "corpus/text/json_record.h"
 
@@ -9,6 +10,11 @@ typedef struct list_search {
     tkm_bytes path; /* What is left of it. */
 } list_search;
 
+static bool leads_through(tkm_bytes path, tkm_bytes key) {
+    return tkm_bytes_starts_with(path, key) &&
+           (key.size == path.size || path.data[key.size] == '.');
+}
+
 /* Leaves the scanner at the value of the first member whose name begins the path. */
 static bool step_to_member(list_search *self) {
     if (tkm_json_enter(&self->json, TKM_JSON_OBJECT) != TKM_OK) return false;
@@ -17,8 +23,7 @@ static bool step_to_member(list_search *self) {
         bool found;
         if (tkm_json_next_member(&self->json, &self->key, &key, &found) != TKM_OK || !found)
             return false;
-        if (tkm_bytes_starts_with(path, key) &&
-            (key.size == path.size || path.data[key.size] == '.')) {
+        if (leads_through(path, key)) {
             self->path = tkm_bytes_slice(path, TKM_MIN(key.size + 1, path.size), path.size);
             return true;
         }
@@ -64,20 +69,47 @@ tkm_status tkm_json_leave_wrappers(const tkm_piece *piece, tkm_json *json) {
     return tkm_json_finish(json);
 }
 
-/* A conversation is sought under the whole field, and its variables at the top. So the record gains
- * a copy of itself under the list's name. */
+/* Adds `"a": {"b": {KEY: VALUE}}` for the list "a.b". */
+static tkm_status add_nested(tkm_collector *collector, tkm_bytes list, tkm_bytes key,
+                             tkm_bytes value) {
+    tkm_record_writer writer = {&collector->members, .error = &collector->fault.error};
+    TKM_TRY(tkm_record_put(&writer, tkm_bytes_of(collector->members.size > 0 ? "," : "{")));
+    size_t depth = 0;
+    for (size_t begin = 0, end = 0; end <= list.size; end++) {
+        if (end < list.size && list.data[end] != '.') continue;
+        TKM_TRY(tkm_record_put_value(&writer, TKM_CELL_TEXT, tkm_bytes_slice(list, begin, end)));
+        TKM_TRY(tkm_record_put(&writer, tkm_bytes_of(":{")));
+        begin = end + 1;
+        depth++;
+    }
+    TKM_TRY(tkm_record_put_value(&writer, TKM_CELL_TEXT, key));
+    TKM_TRY(tkm_record_put(&writer, tkm_bytes_of(":")));
+    TKM_TRY(tkm_record_put(&writer, value));
+    for (; depth > 0; depth--) TKM_TRY(tkm_record_put(&writer, tkm_bytes_of("}")));
+    return TKM_OK;
+}
+
+/* A conversation is sought under the whole field, and its tools and the like at the top. So only
+ * the member that holds it moves below the list's name. */
 tkm_status tkm_json_rewrap(const tkm_piece *piece, tkm_bytes *record) {
-    tkm_bytes list = piece->layout->dialect->field;
-    if (list.size == piece->layout->field.size || record->data[0] != '{') return TKM_OK;
-    list.size -= piece->layout->field.size + 1;
+    tkm_bytes list = piece->layout->dialect->field, field = piece->layout->field, key, value;
+    if (list.size == field.size || record->data[0] != '{') return TKM_OK;
+    list.size -= field.size + 1;
     tkm_collector *collector = piece->collector;
-    tkm_error *error = &collector->fault.error;
+    tkm_json json = tkm_json_record_scanner(piece, *record);
     collector->members.size = 0;
-    TKM_TRY(tkm_fields_add(collector, list, *record, true));
-    if (memchr(record->data, '"', record->size))
-        TKM_TRY(tkm_buffer_append(&collector->members, ",", 1, error));
-    TKM_TRY(tkm_buffer_append(&collector->members, record->data + 1, record->size - 1, error));
+    TKM_TRY(tkm_json_enter(&json, TKM_JSON_OBJECT));
+    for (;;) {
+        bool found;
+        TKM_TRY(tkm_json_next_member(&json, &collector->scratch, &key, &found));
+        if (!found) break;
+        TKM_TRY(tkm_json_skip(&json, &value));
+        TKM_TRY(leads_through(field, key) ? add_nested(collector, list, key, value)
+                                          : tkm_fields_add(collector, key, value, true));
+    }
+    if (collector->members.size == 0) return TKM_OK;
+    TKM_TRY(tkm_buffer_append(&collector->members, "}", 1, json.error));
     *record = tkm_buffer_bytes(&collector->members);
     record->data = tkm_arena_copy(&collector->kept, *record);
-    return record->data ? TKM_OK : tkm_fail_memory(error);
+    return record->data ? TKM_OK : tkm_fail_memory(json.error);
 }
