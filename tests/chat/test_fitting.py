@@ -31,7 +31,7 @@ THOUGHT = [user("a"), assistant("b", reasoning="Hm")]
         (GPT_OSS, ROUND, 'to=assistant<|channel|>commentary<|message|>{"c": 4}<|end|>'),
         (
             GPT_OSS,
-            THOUGHT[:1] + [assistant("b")],
+            [user("a"), assistant("b")],
             "assistant⟦<|channel|>final<|message|>b<|return|>⟧",
         ),
         (

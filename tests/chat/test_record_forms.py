@@ -1,4 +1,4 @@
-"""Every form of a record gives the row of its plain equivalent, or an error that names the cause."""
+"""Each form of a record gives the row of its plain equivalent, or an error with the cause."""
 
 import json
 import random
@@ -158,7 +158,10 @@ DIALOGUE = [says("system", "S"), user("a"), assistant("b"), user("c\nd"), assist
         ({"messages": [json.dumps(message) for message in DIALOGUE], "tools": "[]"}, ""),
         ({"system": "S", "messages": DIALOGUE, "prompt": "a", "label": True}, ""),
         ({"messages": DIALOGUE[:4], "response": "42"}, ""),
-        ({"conversations": DIALOGUE[:4], "chosen": DIALOGUE[4], "rejected": "0"}, "--field chosen --train-on all"),
+        (
+            {"conversations": DIALOGUE[:4], "chosen": DIALOGUE[4], "rejected": "0"},
+            "--field chosen --train-on all",
+        ),
         ({"input": DIALOGUE[1:2], "output": DIALOGUE[2:], "system": "S", "reasoning": "on"}, ""),
         ({"data": {"turns": DIALOGUE}}, "--field data.turns"),
         ({"messages": DIALOGUE, "label": False}, "--chat-column label="),

@@ -27,6 +27,8 @@ MODELS = [
     ("glm-4.6", "GLM-4.6", "GLM45", "plain reasoning tools"),
     ("deepseek-v4", None, "DeepSeekV4", "plain reasoning tools"),
     ("deepseek-v3", None, "DeepSeekV3", "plain"),
+    ("gemma-4-gguf", "google-gemma-4-31B-it", "Gemma4", "plain tools"),
+    ("kimi-k25", "moonshotai-Kimi-K2", "KimiK2", "plain"),
 ]
 
 # The text whose mask differs. Qwen's server supplies an empty think block, so we give it no label.
@@ -39,9 +41,12 @@ DIFFERENCES = {
 
 
 @pytest.mark.parametrize(("name", "template", "renderer", "forms"), MODELS)
-def test_ids_and_masks(name, template, renderer, forms):
+def test_ids_and_masks(tmp_path, name, template, renderer, forms):
     tok = loaded(name)
-    reference = PreTrainedTokenizerFast(tokenizer_file=str(source_of(name) / "tokenizer.json"))
+    folder = source_of(name)
+    if not (folder / "tokenizer.json").exists():
+        tok.save_pretrained(folder := tmp_path)
+    reference = PreTrainedTokenizerFast(tokenizer_file=str(folder / "tokenizer.json"))
     for form in forms.split():
         record = RECORDS[form]
         thinks = {"enable_thinking": True} if (name, form) == ("deepseek-v4", "reasoning") else {}
