@@ -8,7 +8,7 @@ import tokenmill
 from chat.conversations import assistant, says, user
 from chat.showing import loaded, source_of
 from cluster.planning import SMALL_CHUNKS, plan, run_plan
-from pack.packing import contents, pack, random_texts, rows
+from pack.packing import contents, fault_shim, pack, random_texts, rows
 from support import run_tokenmill
 
 COLUMNS = ["prompt_ids", "chosen_ids", "rejected_ids"]
@@ -93,6 +93,17 @@ def test_threads_tasks_shards_and_shuffles_keep_each_pair(tmp_path, flags):
     assert (
         bytes(dataset[-1]["chosen_ids"].tolist()).decode() == triples[span["record"] - 1][1] + ";"
     )
+
+
+def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, flags):
+    records = [{"prompt": text, "chosen": "a", "rejected": text} for text in random_texts(900)]
+    source, flags = write(tmp_path, records), [*flags, "--threads", 1, "--shard-tokens", 50_000]
+    often = {"TOKENMILL_CHUNK_BYTES": "5000", "TOKENMILL_CHECKPOINT_BYTES": "10000"}
+    kill = fault_shim(tmp_path) | {"FAULT_KIND": "kill", "FAULT_AFTER_BYTES": "400000"}
+    assert pack(source, tmp_path / "out", *flags, env=often | kill, status=None).returncode < 0
+    assert "resumed after" in pack(source, tmp_path / "out", *flags).stderr
+    pack(source, tmp_path / "whole", *flags)
+    assert contents(tmp_path / "out") == contents(tmp_path / "whole")
 
 
 def test_the_length_is_that_of_the_prompt_and_the_longer_reply(tmp_path, flags):

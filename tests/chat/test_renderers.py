@@ -27,7 +27,9 @@ MODELS = [
     ("glm-4.6", "GLM-4.6", "GLM45", "plain reasoning tools"),
     ("deepseek-v4", None, "DeepSeekV4", "plain reasoning tools"),
     ("deepseek-v3", None, "DeepSeekV3", "plain"),
-    ("gemma-4-gguf", "google-gemma-4-31B-it", "Gemma4", "plain tools"),
+    pytest.param(
+        "gemma-4-gguf", "google-gemma-4-31B-it", "Gemma4", "plain tools", marks=pytest.mark.slow
+    ),
     ("kimi-k25", "moonshotai-Kimi-K2", "KimiK2", "plain"),
 ]
 
