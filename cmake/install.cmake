@@ -21,7 +21,12 @@ install(FILES cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/tokenmill-config.cm
 # The paths start from the file's own folder, so `cmake --install --prefix` and moving both work.
 set(pc_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
 file(RELATIVE_PATH pc_includedir ${pc_folder} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-list(JOIN tokenmill_pkg_modules " " pc_requires)
+# Debian's libarchive.pc names libraries whose development packages it does not bring, so linking
+# libtokenmill.a would fail on those. The shared libarchive finds them by itself.
+set(pc_requires ${tokenmill_pkg_modules})
+list(REMOVE_ITEM pc_requires libarchive)
+list(JOIN pc_requires " " pc_requires)
 list(JOIN tokenmill_plain_libraries " -l" pc_libraries)
+string(APPEND pc_libraries " -larchive")
 configure_file(cmake/tokenmill.pc.in tokenmill.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/tokenmill.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
