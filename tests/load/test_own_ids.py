@@ -99,6 +99,8 @@ def test_a_given_pattern_means_what_it_does_to_tiktoken(pattern, tmp_path, monke
     assert encode(path, texts, "--split-pattern", pattern) == expected
     tok = tokenmill.Tokenizer.from_pretrained(path, split_pattern=pattern)
     assert tok(texts)["input_ids"] == expected
+    counted = tokenmill.count(iter(texts), tokenizer=path, split_pattern=pattern)
+    assert counted == tokenmill.count(iter(texts), tokenizer=tok)
 
 
 @pytest.mark.parametrize(
@@ -242,7 +244,7 @@ def test_tekken_json_lists_its_special_tokens(tmp_path):
     [
         {"config": {"pattern": None}},
         {"config": {"default_vocab_size": 10**6}},
-        {"config": {"default_num_special_tokens": -1}},
+        {"config": {"default_num_special_tokens": None}},
         {"special_tokens": [{"rank": 1, "token_str": "<s>"}]},
         {"vocab": [{"token_bytes": "?"}]},
     ],

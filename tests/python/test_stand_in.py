@@ -160,6 +160,23 @@ def test_a_processor_takes_it_and_saves_it(tiny_bert, tmp_path):
     assert_alike(tiny_bert, processed)
 
 
+def test_force_download_replaces_a_damaged_file(tmp_path):
+    name, options = "google-bert/bert-base-cased", {"cache_dir": tmp_path, "force_download": True}
+    expected = tokenmill.Tokenizer.from_pretrained(name, **options).encode("Mill")
+    next(tmp_path.rglob("tokenizer.json")).write_text("damaged")
+    assert tokenmill.Tokenizer.from_pretrained(name, **options).encode("Mill") == expected
+
+
+def test_push_to_hub_is_transformers_own_with_our_changes(tiny_bert, monkeypatch):
+    def push(self, repository):
+        return repository, self.tokenize("millstone")
+
+    monkeypatch.setattr(transformers.PreTrainedTokenizerBase, "push_to_hub", push)
+    tok = tokenmill.Tokenizer.from_pretrained(tiny_bert)
+    tok.add_tokens("millstone")
+    assert tok.push_to_hub("o/n") == ("o/n", ["millstone"])
+
+
 def test_a_new_vocabulary_is_trained(tiny_bert):
     tok = tokenmill.Tokenizer.from_pretrained(tiny_bert)
     trained = tok.train_new_from_iterator(["Millstone millstone"], 50, show_progress=False)

@@ -43,6 +43,7 @@ class TokenizerOptions(TypedDict, total=False):
     revision: str | None
     rename_tokens: Mapping[str, str] | None
     rename_preset: str | None
+    split_pattern: str | None
     as_written: bool
 
 

@@ -75,7 +75,8 @@ static tkm_status interpret(tkm_loader *loader, const tekken_file *file) {
     const json_t *config = json_object_get(file->members, "config");
     const char *pattern = json_string_value(json_object_get(config, "pattern"));
     json_int_t size = json_integer_value(json_object_get(config, "default_vocab_size"));
-    json_int_t special = json_integer_value(json_object_get(config, "default_num_special_tokens"));
+    const json_t *count = json_object_get(config, "default_num_special_tokens");
+    json_int_t special = json_is_integer(count) ? json_integer_value(count) : -1;
     if (!pattern || special < 0 || special > MAX_SPECIAL_TOKENS || size <= special ||
         size - special > (json_int_t)file->ranks.entries.size)
         return tkm_fail(loader->error, TKM_ERR_FORMAT,
