@@ -34,7 +34,7 @@ static tkm_status write_scripts(const tkm_plan *plan, tkm_error *error) {
 
 static void print_steps(const tkm_plan *plan) {
     const char *phase = NULL;
-    cli_note("Run these in turn; all but the first and the last are optional:");
+    cli_note("Run these in turn; all but `encode` and `finish` are optional:");
     for (size_t i = 0, tasks = 0; (phase = tkm_plan_phase(plan, i, &tasks)); i++) {
         if (tasks == 1)
             cli_note("  tokenmill work OUT --phase %s --task 0", phase);

@@ -43,6 +43,7 @@ def main(source, out, shim):
     killed, stages = [], []
     threading.Thread(target=kill_the_stopped_worker, args=(out, killed), daemon=True).start()
     options = {"executor": "ray", "shuffle": True, "shard_tokens": 3000, "threads": 1}
+    options["dedup"] = "exact"
     result = tokenmill.pack(source, "bytes", out, tasks=3, progress=stages.append, **options)
     again = tokenmill.pack(source, "bytes", out, **options)
     try:

@@ -29,7 +29,7 @@ def test_misuse_is_refused_before_anything_is_written(tmp_path):
 
 @pytest.mark.skipif(not HAS_RAY, reason="Ray is absent; `make test` installs it")
 def test_on_ray_with_a_worker_killed(tmp_path, quick_sync):
-    source, out = write_jsonl(tmp_path / "in.jsonl", random_texts(600)), tmp_path / "out"
+    source, out = write_jsonl(tmp_path / "in.jsonl", random_texts(600) * 2), tmp_path / "out"
     # Without this file, Ray asks the clouds' metadata services where it runs, statistics or not.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
     driver = Path(__file__).with_name("ray_driver.py")
@@ -49,9 +49,9 @@ def test_on_ray_with_a_worker_killed(tmp_path, quick_sync):
     assert report["node"] == "127.0.0.1"
     assert report["unroutable"] == 0
     assert "/draft-0/" in report["killed"][0]
-    assert report["stages"][:3] == ["encoding", "ordering", "writing"]
+    assert report["stages"][:5] == ["signing", "deduplicating", "encoding", "ordering", "writing"]
     assert report["documents"] == 600
     assert report["skipped"] == [False, True]
     assert "in.jsonl:" in report["failure"]
-    flags = ["-t", "bytes", "--shuffle", "--shard-tokens", 3000]
+    flags = ["-t", "bytes", "--shuffle", "--shard-tokens", 3000, "--dedup", "exact"]
     assert contents(out) == packed_alone(tmp_path, source, *flags)

@@ -84,7 +84,8 @@ def test_packing_the_kept_records_equals_packing_with_the_stages(tmp_path):
     pack(source, tmp_path / "at-once", *FLAGS)
     assert texts_of(tmp_path / "after") == texts_of(tmp_path / "at-once") == PAGES
     assert removed(tmp_path / "at-once") == removed(tmp_path / "out")
-    assert "out/kept" in pack(tmp_path / "out", tmp_path / "wrong", status=1).stderr
+    pack(tmp_path / "out", tmp_path / "whole")
+    assert texts_of(tmp_path / "whole") == PAGES
 
 
 def test_the_output_is_checked_and_never_replaced_unasked(tmp_path):

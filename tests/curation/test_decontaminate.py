@@ -103,7 +103,7 @@ def test_like_names_the_benchmarks_record_also_through_tasks(tmp_path):
     rng = random.Random(0)
     questions = [" ".join(words(rng, 15)) for _ in range(9000)]
     (tmp_path / "set").mkdir()
-    write_records(tmp_path / "set/a.jsonl", [{"q": SHORT}])
+    write_records(tmp_path / "set/a_test.jsonl", [{"q": SHORT}])
     write_records(tmp_path / "set/b.jsonl", [{"q": question} for question in questions])
     other = write_records(tmp_path / "other.jsonl", [{"q": PLAIN}])
     texts = [prose(rng) for _ in range(40)] + [questions[8765], PLAIN, SHORT]
@@ -113,7 +113,7 @@ def test_like_names_the_benchmarks_record_also_through_tasks(tmp_path):
     assert [(line["record"], *line["like"].values()) for line in removed(tmp_path / "out")] == [
         (41, "b.jsonl", 8766),
         (42, "other.jsonl", 1),
-        (43, "a.jsonl", 1),
+        (43, "a_test.jsonl", 1),
     ]
     plan(tmp_path / "tasks", 3, source, "-t", "bytes", *flags, env=SMALL_CHUNKS)
     run_plan(tmp_path / "tasks", env=SMALL_CHUNKS)

@@ -183,6 +183,19 @@ def test_a_killed_run_resumes(tmp_path, command):
         assert contents(out) == contents(tmp_path / "clean"), step
 
 
+@pytest.mark.parametrize(
+    ("phase", "name"),
+    [("sign", "signatures-0"), ("sign", "keys"), ("match", "candidates"), ("verify", "verdicts-0")],
+)
+def test_a_scratch_file_that_was_cut_short_is_noticed(tmp_path, phase, name):
+    source, out = write_jsonl(tmp_path / "a.jsonl", with_copies()), tmp_path / "out"
+    plan(out, 1, source, "-t", "bytes", "--dedup", "exact")
+    work(out, 0, phase)
+    (path,) = tmp_path.glob(f"out.staging/**/done/{name}")
+    path.write_bytes(path.read_bytes()[:-80])
+    assert name in work(out, 0, status=1).stderr
+
+
 def test_pipes_iterators_and_counting(tmp_path):
     texts = with_copies()
     source = write_jsonl(tmp_path / "a.jsonl", texts)

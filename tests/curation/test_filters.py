@@ -14,7 +14,7 @@ from support import ROOT, corpus_file, run_sanitized, run_tokenmill
 
 FILTERS = ["gopher-repetition", "gopher-quality", "c4", "fineweb"]
 # The words between repeated runs of each size, so that no shorter run decides.
-GAPS = {5: 7, 6: 11, 7: 14, 8: 21, 9: 23, 10: 30}
+GAPS = [(5, 7), (6, 11), (7, 14), *((8, gap) for gap in range(16, 23)), (9, 23), (10, 30)]
 
 
 def made_pages():
@@ -36,7 +36,7 @@ def made_pages():
         good + "\nab" * 8,
         f"{long_line}\n{good}\n{long_line}",
         *(repeating(size, 8, gap) for size, gap in [(2, 3), (3, 11), (4, 18)]),
-        *(" ".join(repeating(n, 2, gap) for _ in range(9)) for n, gap in GAPS.items()),
+        *(" ".join(repeating(n, 2, gap) for _ in range(9)) for n, gap in GAPS),
         *("a b " * 40, "incomprehensibilities " * 60, good + " #" * 30, good + " so..." * 30),
         *(
             "\n".join(f"{lead}{run(9)}{end}" for _ in range(9))

@@ -15,6 +15,13 @@ USUAL_THREADS = 4
 # More tasks than places to run them, so that a slow machine holds up little.
 TASKS_PER_PLACE = 2
 MOST_USUAL_TASKS = 1000
+_STAGES = {
+    "sign": "signing",
+    "match": "deduplicating",
+    "verify": "deduplicating",
+    "encode": "encoding",
+    "assemble": "writing",
+}
 RETRIES = 5
 SECONDS_BETWEEN_REPORTS = 2.0
 
@@ -50,9 +57,9 @@ def _describe(output: bytes) -> Any:
 def _report(output: bytes, index: int, report: Callable[..., object]) -> None:
     plan = _describe(output)
     phase, total = plan["phases"][index], plan["input_bytes"]
-    stage = {"encode": "encoding", "assemble": "writing"}.get(phase["name"], "ordering")
-    done = total * phase["done"] // phase["tasks"] if index else plan["encoded_bytes"]
-    report(stage, phase["name"] if index else "", done, total, plan["documents"], plan["tokens"])
+    stage, encodes = _STAGES.get(phase["name"], "ordering"), phase["name"] == "encode"
+    done = plan["encoded_bytes"] if encodes else total * phase["done"] // phase["tasks"]
+    report(stage, "" if encodes else phase["name"], done, total, plan["documents"], plan["tokens"])
 
 
 def _await(ray: ModuleType, pending: list[Any], show: Callable[[], None]) -> None:

@@ -173,10 +173,23 @@ static tkm_status find_names(tkm_selection *self) {
     return status;
 }
 
+static bool lists_removals(const tkm_selection *self, const void *context, size_t index) {
+    (void)context;
+    return tkm_bytes_starts_with(tkm_bytes_of(name_at(self, index)), tkm_bytes_of("removed/"));
+}
+
+static bool has_our_manifest(const tkm_selection *self) {
+    for (size_t i = 0; i < self->names.size; i++)
+        if (strcmp(name_at(self, i), "tokenmill.json") == 0) return true;
+    return false;
+}
+
 static tkm_status narrow(tkm_selection *self) {
     bool is_folder = !self->search->pattern;
     TKM_TRY(refuse_versioned_table(self, &self->names));
     if (is_folder) TKM_TRY(tkm_follow_saved_dataset(self));
+    if (is_folder && has_our_manifest(self))
+        TKM_TRY(drop(self, lists_removals, NULL, "a list of removed records", false));
     TKM_TRY(drop(self, is_metadata, NULL, "metadata", false));
     TKM_TRY(tkm_selection_drop(self, is_scratch, NULL, "marked as scratch by a leading _"));
     if (is_folder) TKM_TRY(tkm_follow_card(self));

@@ -30,19 +30,20 @@ void tkm_effort_of(tkm_session *session, tkm_effort *effort) {
 static tkm_status measure(tkm_signed_segment *segment, size_t signature_size, uint64_t *lines,
                           tkm_error *error) {
     tkm_file file = {0};
-    uint64_t size = 0, end_line = 0;
+    uint64_t size = 0;
+    tkm_signatures_end end = {0};
     TKM_TRY(tkm_file_open(&file, segment->path, TKM_FILE_READ, error));
     tkm_status status = tkm_file_size(&file, &size, error);
-    if (status == TKM_OK && size % signature_size != sizeof end_line)
-        status =
-            tkm_fail(error, TKM_ERR_MISMATCH,
-                     "%s: is cut short; remove the unfinished work that it is part of", file.path);
-    if (status == TKM_OK)
-        status = tkm_file_read_at(&file, size - sizeof end_line, &end_line, sizeof end_line, error);
+    if (status == TKM_OK && size >= sizeof end)
+        status = tkm_file_read_at(&file, size - sizeof end, &end, sizeof end, error);
     tkm_file_close(&file);
-    segment->count = size / signature_size;
+    if (status == TKM_OK && end.offset + sizeof end != size)
+        status = tkm_fail(error, TKM_ERR_MISMATCH,
+                          "%s: is cut short; remove the unfinished work that it is part of",
+                          segment->path);
+    segment->count = end.offset / signature_size;
     segment->lines_before = *lines;
-    *lines = tkm_record_number_resolve(end_line, *lines);
+    *lines = tkm_record_number_resolve(end.lines, *lines);
     return status;
 }
 

@@ -1,6 +1,6 @@
 /* The phases that find copies, before anything is encoded. What a task leaves in its folder:
  *
- *     sign      signatures-SOURCE   those of its share of the source, then its count of lines
+ *     sign      signatures-SOURCE   those of its share of the source, then a tkm_signatures_end
  *               keys                their keys, sorted
  *     match     candidates          for its share of all keys, sorted by the later document
  *     verify    verdicts-SOURCE     for the documents that it signed
@@ -28,6 +28,11 @@ tkm_status tkm_find_copies(const tkm_task_plan *plan, tkm_error *error);
 
 #define TKM_SIGNATURES "signatures-%zu"
 #define TKM_KEYS "keys"
+
+typedef struct tkm_signatures_end {
+    uint64_t lines;  /* At the end of the task's share, for tkm_record_number_resolve(). */
+    uint64_t offset; /* Its own, which shows that the file is whole. */
+} tkm_signatures_end;
 
 /* Its reports go to the session's progress callback. */
 void tkm_effort_of(tkm_session *session, tkm_effort *effort);

@@ -56,9 +56,9 @@ static tkm_status write_signatures(tkm_session *session, tkm_source_use use, tkm
     }
     free(workers);
     TKM_TRY(status);
-    uint64_t size = session->flow.tally.printed_bytes, lines = session->flow.end.at[2];
-    TKM_TRY(tkm_output_write(output, size, &lines, sizeof lines, error));
-    TKM_TRY(tkm_output_end(output, size + sizeof lines, error));
+    tkm_signatures_end end = {session->flow.end.at[2], session->flow.tally.printed_bytes};
+    TKM_TRY(tkm_output_write(output, end.offset, &end, sizeof end, error));
+    TKM_TRY(tkm_output_end(output, end.offset + sizeof end, error));
     return tkm_file_sync(tkm_output_file(output), error);
 }
 

@@ -5,6 +5,7 @@
 #include "base/json_scan.h"
 #include "corpus/inventory.h"
 #include "corpus/modes.h"
+#include "unicode/utf8.h"
 
 enum { FILE_SHIFT = 40 };
 
@@ -81,8 +82,12 @@ static tkm_status list_files(benchmark_reading *self) {
         uint64_t size;
         TKM_TRY(tkm_pass_digest(self->pass, i, &digest, &size, self->error));
         TKM_TRY(TKM_PUSH(&benchmarks->digests, self->error, digest));
-        TKM_TRY(tkm_strings_take(&benchmarks->names,
-                                 strdup(tkm_corpus_file_at(self->corpus, i)->name), self->error));
+        /* The contract is JSON, and a file's name need not be UTF-8. */
+        self->string.size = 0;
+        TKM_TRY(tkm_utf8_repair(self->isa, tkm_bytes_of(tkm_corpus_file_at(self->corpus, i)->name),
+                                &self->string, self->error));
+        TKM_TRY(tkm_strings_take(&benchmarks->names, strndup(self->string.data, self->string.size),
+                                 self->error));
     }
     return TKM_OK;
 }
@@ -90,7 +95,12 @@ static tkm_status list_files(benchmark_reading *self) {
 static tkm_status read_benchmark(benchmark_reading *self, const char *path) {
     tkm_error *error = self->error;
     TKM_TRY(tkm_isa_select(&self->isa, error));
-    TKM_TRY(tkm_corpus_open(&(tkm_input){path}, 1, NULL, &self->corpus, error));
+    /* As a glob, a folder gives all its files, whichever splits they belong to. */
+    char *input = tkm_format("%s%s", path, tkm_path_kind_of(path) == TKM_PATH_FOLDER ? "/**" : "");
+    tkm_status status = input ? tkm_corpus_open(&(tkm_input){input}, 1, NULL, &self->corpus, error)
+                              : tkm_fail_memory(error);
+    free(input);
+    TKM_TRY(status);
     TKM_TRY(tkm_corpus_check_folders(self->corpus, error));
     tkm_corpus_take_any_records(self->corpus);
     tkm_pass_settings settings = {

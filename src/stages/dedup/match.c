@@ -57,19 +57,32 @@ tkm_status tkm_search_sort_keys(const tkm_copy_search *search, const char *path,
     return status;
 }
 
+static tkm_status count_pairs(const tkm_file *file, uint64_t *count, tkm_error *error) {
+    uint64_t size;
+    tkm_key_pair last = {0};
+    TKM_TRY(tkm_file_size(file, &size, error));
+    *count = size / sizeof last - 1;
+    if (size >= sizeof last)
+        TKM_TRY(tkm_file_read_at(file, size - sizeof last, &last, sizeof last, error));
+    tkm_key_pair seal = tkm_seal_of(*count);
+    if (last.key == seal.key && last.value == seal.value) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_MISMATCH,
+                    "%s: is cut short; remove the unfinished work that it is part of", file->path);
+}
+
 tkm_status tkm_runs_of_files(char *const *paths, size_t count, tkm_sorted_run **out,
                              uint64_t *pairs, tkm_error *error) {
     *pairs = 0;
     if (!(*out = calloc(count, sizeof **out))) return tkm_fail_memory(error);
     for (size_t i = 0; i < count; i++) {
         tkm_file file = {0};
-        uint64_t size = 0;
+        tkm_sorted_run *run = &(*out)[i];
+        run->path = paths[i];
         TKM_TRY(tkm_file_open(&file, paths[i], TKM_FILE_READ, error));
-        tkm_status status = tkm_file_size(&file, &size, error);
+        tkm_status status = count_pairs(&file, &run->to, error);
         tkm_file_close(&file);
         TKM_TRY(status);
-        (*out)[i] = (tkm_sorted_run){paths[i], 0, size / sizeof(tkm_key_pair)};
-        *pairs += size / sizeof(tkm_key_pair);
+        *pairs += run->to;
     }
     return TKM_OK;
 }

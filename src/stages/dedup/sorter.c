@@ -189,5 +189,7 @@ tkm_status tkm_pair_sorter_finish(tkm_pair_sorter *self, tkm_error *error) {
     size_t threads = self->effort->threads;
     TKM_TRY(tkm_parallel_for(threads, threads, finish_lane, self, error));
     while (self->runs.size > 1) TKM_TRY(merge_round(self, error));
+    tkm_key_pair seal = tkm_seal_of(self->count);
+    TKM_TRY(tkm_file_write_at(&self->file, self->count * sizeof seal, &seal, sizeof seal, error));
     return tkm_file_sync(&self->file, error);
 }

@@ -17,6 +17,12 @@ void tkm_pair_sorter_free(tkm_pair_sorter *sorter);
 tkm_status tkm_pair_sorter_add(tkm_pair_sorter *sorter, size_t worker, tkm_key_pair pair,
                                tkm_error *error);
 
+/* What follows the `count` pairs of a result. Without it, a file that was cut short would only lose
+ * copies in silence. */
+static inline tkm_key_pair tkm_seal_of(uint64_t count) {
+    return (tkm_key_pair){count, ~count};
+}
+
 /* Writes the result, and syncs it. */
 tkm_status tkm_pair_sorter_finish(tkm_pair_sorter *sorter, tkm_error *error);
 

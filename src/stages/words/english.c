@@ -134,8 +134,9 @@ tkm_status tkm_english_split(tkm_english *english, tkm_isa isa, tkm_bytes text, 
     english->words.size = english->without_letters = 0;
     english->symbols = english->symbol_characters = 0;
     TKM_TRY(tkm_byte_runs_find(&english->runs, isa, TKM_RUN_NOT_SPACE, text, error));
-    TKM_TRY(TKM_RESERVE(&english->words, text.size, error));
-    TKM_TRY(TKM_RESERVE(&english->suffixes, text.size, error));
+    /* There is always room for two words, as many as its edges, of each run that is still to come.
+     */
+    TKM_TRY(TKM_RESERVE(&english->words, english->runs.edges.size, error));
     const char *copy = english->runs.text.data;
     tkm_english_word *words = english->words.data;
     size_t count = 0, marks = 0;
@@ -150,7 +151,10 @@ tkm_status tkm_english_split(tkm_english *english, tkm_isa isa, tkm_bytes text, 
             marks++;
         } else {
             english->words.size = count;
+            TKM_TRY(TKM_RESERVE(&english->words, size + (size_t)(last - edge), error));
+            TKM_TRY(TKM_RESERVE(&english->suffixes, size, error));
             split_run(english, (tkm_bytes){copy + start, size});
+            words = english->words.data;
             count = english->words.size;
         }
     }
