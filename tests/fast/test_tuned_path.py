@@ -1,5 +1,6 @@
 """The tuned path and its cuts give the ids of the general pre-tokenizer, on real vocabularies."""
 
+import json
 import random
 
 import pytest
@@ -14,6 +15,10 @@ SPLITTERS = {
     ("gpt-oss", False): "o200k",
     ("mistral-nemo", False): "tekken",
     ("deepseek-v3", True): "deepseek",
+    ("olmo2", False): "llama3",
+    ("qwen3.6", False): "compiled",
+    ("kimi-k25", False): "compiled",
+    ("superbpe", False): "compiled",
     ("smollm2", False): "words",
     ("falcon", False): "words",
     ("clip", False): "clip",
@@ -72,3 +77,55 @@ def test_splitter_and_cuts_change_no_id(name, as_written, monkeypatch):
             assert left + right == general.encode(data.decode(), NO_TEMPLATE), (ascii(text), cut)
             cuts += 1
     assert cuts > 20
+
+
+def with_pre_tokenizer(folder, *splits):
+    """GPT-2's vocabulary behind other patterns."""
+    spec = json.loads((tokenizer_folder("gpt2") / "tokenizer.json").read_text())
+    last = {**spec["pre_tokenizer"], "use_regex": False}
+    stages = [
+        {"type": "Split", "pattern": {"Regex": regex}, "behavior": "Isolated", "invert": False}
+        for regex in splits
+    ]
+    spec["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [*stages, last]}
+    (folder / "tokenizer.json").write_text(json.dumps(spec))
+    return CTokenizer(folder / "tokenizer.json", True)
+
+
+def patterns_of(name):
+    stages = json.loads((tokenizer_folder(name) / "tokenizer.json").read_text())["pre_tokenizer"]
+    return [stage["pattern"]["Regex"] for stage in stages["pretokenizers"][:-1]]
+
+
+@pytest.mark.parametrize("name", ["llama3", "qwen3", "gpt-oss", "mistral-nemo", "deepseek-v3"])
+def test_a_pattern_is_recognised_in_another_spelling(name, tmp_path):
+    respelled = [
+        f"(?:{regex})".replace(r"\p{N}", r"[\p{Nd}\p{Nl}\p{No}]") for regex in patterns_of(name)
+    ]
+    splitter = with_pre_tokenizer(tmp_path, *respelled).describe()["splitter"]
+    assert splitter == SPLITTERS[name, name == "deepseek-v3"]
+
+
+CL100K = (
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]++[\r\n]*"
+    r"|\s*[\r\n]|\s+(?!\S)|\s+"
+)
+
+
+@pytest.mark.parametrize(
+    ("regex", "splitter"),
+    [
+        (
+            r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++\z|\s+(?!\S)|\s",
+            "gpt2",
+        ),
+        (CL100K, "llama3"),
+        (CL100K.replace("{1,3}", "{1,2}"), "compiled"),
+        (r"(?<=\d)\p{L}+", "general"),
+        (r"\p{L}*", "general"),
+        # An automaton for this one would need a million states.
+        (r"[ab]*a[ab]{20}", "general"),
+    ],
+)
+def test_what_is_compiled(regex, splitter, tmp_path):
+    assert with_pre_tokenizer(tmp_path, regex).describe()["splitter"] == splitter

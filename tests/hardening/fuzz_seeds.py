@@ -301,6 +301,13 @@ def pattern():
     return {f"pattern{index}": as_bytes(pattern) for index, pattern in enumerate(patterns)}
 
 
+def compiled_splitter():
+    text = "It's 12345 \u00e9t\u00e9s,\n\n    HELLO  \u4e2d\u6587 ...\r\n" * 4
+    steps = [r"0'(?i:s|ll)| ?\p{L}++|\d{1,3}|\s*[\r\n]|\s+(?!\S)", r"6\s+|\S+?e|\S"]
+    steps += ["4\\p{P}\0" + r"0 ?\w+|\s+$", "3 \0" + r"2(?>\d{1,2})"]
+    return {f"steps{index}": as_bytes(f"{text}\0{step}") for index, step in enumerate(steps)}
+
+
 def jinja():
     """Only what Jinja itself renders, since the others end early."""
     rng = random.Random(0)
@@ -354,6 +361,7 @@ def instruction_sets():
 MAKERS = {
     **{f.__name__: f for f in [text, parquet, arrow, tokenizer, sentencepiece, safetensors]},
     **{f.__name__: f for f in [pickle, dataset, pattern, jinja, recipe, instruction_sets]},
+    "compiled_splitter": compiled_splitter,
     "gguf": gguf_files,
     "zip": zip_files,
 }

@@ -1,6 +1,6 @@
 /* One piece at a time, a character at a time: the oracle for window.h, which also hands over what
  * is too long or too rare for bit masks. The patterns themselves stand in plan_byte_level.c. */
-#include "tokenizer/fast/splitter.h"
+#include "tokenizer/fast/split_table.h"
 #include "unicode/utf8.h"
 
 enum {
@@ -181,6 +181,7 @@ size_t tkm_match_piece(const tkm_splitter *splitter, tkm_bytes text, size_t star
     case TKM_SPLIT_LLAMA3: return match_llama3(&in, start);
     case TKM_SPLIT_O200K: return match_o200k(&in, start);
     case TKM_SPLIT_DEEPSEEK: return match_deepseek(in, start);
+    case TKM_SPLIT_TABLE: return tkm_split_table_match(splitter, text, start);
     default: return match_neighbours(&in, start);
     }
 }

@@ -95,7 +95,7 @@ tkm_status tkm_fast_plan_create(const tkm_fast_pipeline *pipeline, tkm_fast_plan
 
 void tkm_fast_plan_free(tkm_fast_plan *plan) {
     if (!plan) return;
-    free(plan->splitter);
+    tkm_splitter_free(plan->splitter);
     free(plan->word_matcher);
     free(plan->junctions);
     free(plan->symbols);

@@ -39,6 +39,7 @@ struct tkm_fast_plan {
     tkm_splitter *word_matcher;
 
     bool cuts_at_spaces, cuts_at_punctuation;
+    bool cuts_by_table; /* Wherever the compiled splitter allows, as nothing rewrites the text. */
 };
 
 /* The stages of a normalizer or pre-tokenizer, with every Sequence unfolded. */

@@ -1,5 +1,7 @@
-/* Byte-level BPE behind a pattern that has a tuned splitter. */
+/* Byte-level BPE. Its patterns are compiled to a table, unless they split text as one of those does
+ * for which window.h has bit arithmetic, which is faster still. */
 #include "tokenizer/fast/plan.h"
+#include "tokenizer/fast/split_table.h"
 #include "tokenizer/model/kinds.h"
 #include "tokenizer/split/byte_alphabet.h"
 
@@ -23,39 +25,90 @@ typedef struct known_split {
     const char *name;
     tkm_split_rule rule;
     bool groups_digits, has_contractions;
+    size_t states; /* Of its automaton, which spares building that to compare it with another. */
     const char *patterns[4]; /* One for each Split stage, and then NULL. */
 } known_split;
 
 static const known_split known_splits[] = {
-    {"gpt2", TKM_SPLIT_GPT2, false, true, {GPT2}},
-    {"llama3", TKM_SPLIT_LLAMA3, true, true, {LLAMA3("\\p{N}{1,3}")}},
-    {"qwen", TKM_SPLIT_LLAMA3, false, true, {LLAMA3("\\p{N}")}},
-    {"o200k", TKM_SPLIT_O200K, true, true, {O200K(CONTRACTION "?", "\\p{N}{1,3}")}},
-    {"tekken", TKM_SPLIT_O200K, false, false, {O200K("", "\\p{N}")}},
+    {"gpt2", TKM_SPLIT_GPT2, false, true, 16, {GPT2}},
+    {"llama3", TKM_SPLIT_LLAMA3, true, true, 22, {LLAMA3("\\p{N}{1,3}")}},
+    {"qwen", TKM_SPLIT_LLAMA3, false, true, 20, {LLAMA3("\\p{N}")}},
+    {"o200k", TKM_SPLIT_O200K, true, true, 31, {O200K(CONTRACTION "?", "\\p{N}{1,3}")}},
+    {"tekken", TKM_SPLIT_O200K, false, false, 21, {O200K("", "\\p{N}")}},
     {"deepseek",
      TKM_SPLIT_DEEPSEEK,
      true,
      false,
+     28,
      {"\\p{N}{1,3}", "[\u4E00-\u9FA5\u3040-\u309F\u30A0-\u30FF]+", DEEPSEEK}},
 };
 
-static bool isolates(const json_t *stage, const char *pattern) {
-    return tkm_stage_is(stage, "Split") && tkm_stage_has(stage, "behavior", "Isolated") &&
-           !json_is_true(json_object_get(stage, "invert")) &&
-           tkm_stage_has(json_object_get(stage, "pattern"), "Regex", pattern);
+static bool is_spelled_as(const known_split *known, const tkm_split_step *steps, size_t count) {
+    size_t i = 0;
+    while (i < count && known->patterns[i] && steps[i].pattern && !steps[i].inverts &&
+           steps[i].behavior == TKM_ISOLATED &&
+           tkm_bytes_is(tkm_pattern_regex(steps[i].pattern), known->patterns[i]))
+        i++;
+    return i == count && !known->patterns[i];
 }
 
-/* Looks at all stages but the last. */
-static const known_split *find_split(const tkm_stages *splits) {
-    for (const known_split *known = known_splits; known < known_splits + TKM_COUNT(known_splits);
-         known++) {
-        size_t i = 0;
-        while (known->patterns[i] && i + 1 < splits->count &&
-               isolates(splits->at[i], known->patterns[i]))
-            i++;
-        if (!known->patterns[i] && i + 1 == splits->count) return known;
+static tkm_status splits_as(const known_split *known, const tkm_automaton *automaton,
+                            bool *is_equal, tkm_error *error) {
+    tkm_split_step steps[TKM_COUNT(known->patterns)] = {{TKM_SPLIT_PATTERN}};
+    tkm_automaton theirs = {0};
+    tkm_status status = TKM_OK;
+    size_t count = 0;
+    for (; known->patterns[count] && status == TKM_OK; count++)
+        status = tkm_pattern_from_regex(tkm_bytes_of(known->patterns[count]), &steps[count].pattern,
+                                        error);
+    if (status == TKM_OK) status = tkm_automaton_build(&theirs, steps, count, error);
+    *is_equal = status == TKM_OK && tkm_automata_equal(automaton, &theirs);
+    tkm_automaton_free(&theirs);
+    for (size_t i = 0; i < count; i++) tkm_pattern_free(steps[i].pattern);
+    return status;
+}
+
+static void use_known(tkm_fast_plan *plan, const known_split *known) {
+    plan->name = known->name;
+    plan->splitter->rule = known->rule;
+    plan->splitter->groups_digits = known->groups_digits;
+    plan->splitter->has_contractions = known->has_contractions;
+    tkm_splitter_classify(plan->splitter);
+}
+
+static tkm_status choose_splitter(tkm_fast_plan *plan, const tkm_split_step *steps, size_t count,
+                                  tkm_automaton *automaton, tkm_error *error) {
+    const known_split *known = known_splits, *end = known_splits + TKM_COUNT(known_splits);
+    while (known < end && !is_spelled_as(known, steps, count)) known++;
+    if (known == end) {
+        TKM_TRY(tkm_automaton_build(automaton, steps, count, error));
+        for (known = known_splits; known < end; known++) {
+            bool is_equal = false;
+            if (known->states == tkm_automaton_size(automaton))
+                TKM_TRY(splits_as(known, automaton, &is_equal, error));
+            if (is_equal) break;
+        }
     }
-    return NULL;
+    if (known < end) {
+        use_known(plan, known);
+        return TKM_OK;
+    }
+    TKM_TRY(tkm_splitter_compile(plan->splitter, automaton, error));
+    plan->name = "compiled";
+    return TKM_OK;
+}
+
+/* Leaves the plan without a splitter if the steps cannot be compiled. */
+static tkm_status add_splitter(tkm_fast_plan *plan, const tkm_split_step *steps, size_t count,
+                               tkm_error *error) {
+    TKM_TRY(tkm_plan_add_splitter(plan, TKM_SPLIT_TABLE, error));
+    tkm_automaton automaton = {0};
+    tkm_status status = choose_splitter(plan, steps, count, &automaton, error);
+    tkm_automaton_free(&automaton);
+    if (status != TKM_NOT_COMPILED) return status;
+    tkm_splitter_free(plan->splitter);
+    plan->splitter = NULL;
+    return TKM_OK;
 }
 
 static bool find_byte_ids(tkm_fast_plan *plan) {
@@ -69,28 +122,22 @@ static bool find_byte_ids(tkm_fast_plan *plan) {
 }
 
 tkm_status tkm_plan_byte_level(tkm_fast_plan *plan, const tkm_stages *splits, tkm_error *error) {
-    const json_t *last = splits->count > 0 ? splits->at[splits->count - 1] : NULL;
-    if (!tkm_stage_is(last, "ByteLevel") || !tkm_plan_has_plain_bpe(plan) || !find_byte_ids(plan))
+    const tkm_split_steps *steps = tkm_pre_tokenizer_steps(plan->pipeline.pre_tokenizer);
+    if (steps->size == 0 || steps->data[steps->size - 1].kind != TKM_SPLIT_SPELL_BYTES ||
+        !tkm_plan_has_plain_bpe(plan) || !find_byte_ids(plan))
         return TKM_OK;
     const tkm_model_spec *spec = plan->pipeline.model_spec;
-    bool has_pattern = !json_is_false(json_object_get(last, "use_regex"));
-    bool adds_space = !json_is_false(json_object_get(last, "add_prefix_space"));
-    bool is_alone = splits->count == 1;
-    if (is_alone && !adds_space && spec->merges.size == 0 && !spec->ignore_merges) {
+    const tkm_split_step *first = steps->data;
+    bool adds_space = first->kind == TKM_SPLIT_MARK_SPACES && first->character == ' ' &&
+                      first->prefix == TKM_PREFIX_ALWAYS;
+    if (!adds_space && splits->count == 1 && spec->merges.size == 0 && !spec->ignore_merges) {
         plan->name = "bytes";
         plan->piece_kind = TKM_PIECE_BYTES;
         return TKM_OK;
     }
-    const known_split *known = is_alone && has_pattern ? &known_splits[0] : NULL;
-    if (!has_pattern && !adds_space) known = find_split(splits);
-    if (!known) return TKM_OK;
-
-    plan->name = known->name;
+    TKM_TRY(add_splitter(plan, first + adds_space, steps->size - 1 - adds_space, error));
+    if (!plan->splitter) return TKM_OK;
     plan->piece_kind = TKM_PIECE_BYTE_LEVEL;
     plan->prefix = adds_space ? TKM_ADD_SPACE_ALWAYS : TKM_ADD_SPACE_NEVER;
-    TKM_TRY(tkm_plan_add_splitter(plan, known->rule, error));
-    plan->splitter->groups_digits = known->groups_digits;
-    plan->splitter->has_contractions = known->has_contractions;
-    tkm_splitter_classify(plan->splitter);
     return tkm_junctions_create(&spec->vocab, true, &plan->junctions, error);
 }

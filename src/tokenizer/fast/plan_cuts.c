@@ -2,6 +2,7 @@
  * whatever the normalizer does, so it is made only beside characters that all of them treat
  * plainly. */
 #include "tokenizer/fast/plan.h"
+#include "tokenizer/fast/split_table.h"
 #include "unicode/classes.h"
 #include "unicode/utf8.h"
 
@@ -28,6 +29,32 @@ static bool leaves_a_lone_space(const json_t *stage) {
            (tkm_stage_is(stage, "Strip") && json_is_false(json_object_get(stage, "strip_left")));
 }
 
+static bool table_cuts(const tkm_splitter *splitter, uint32_t before, uint32_t after) {
+    return splitter->table->cuts[tkm_splitter_class(splitter, before)] >>
+               tkm_splitter_class(splitter, after) &
+           1;
+}
+
+/* A normalizer may turn a letter into any other, a mark or a digit. So a compiled splitter must end
+ * a piece between each of those and a space. */
+static bool cuts_after_any_word(const tkm_splitter *splitter) {
+    for (uint32_t c = 0; c <= UINT16_MAX; c++) {
+        if (tkm_in_categories(c, TKM_LETTERS | TKM_MARKS | TKM_NUMBERS) &&
+            !table_cuts(splitter, c, ' '))
+            return false;
+    }
+    return true;
+}
+
+/* NFC and its like leave ASCII and Chinese letters and the stops as they are, but for the wide
+ * comma; a change of case does not. */
+static bool only_normalizes_forms(const tkm_stages *stages) {
+    static const char *const types[] = {"NFC", "NFD", "NFKC", "NFKD"};
+    for (size_t i = 0; i < stages->count; i++)
+        if (!is_among(stages->at[i], types, TKM_COUNT(types))) return false;
+    return true;
+}
+
 void tkm_plan_cuts(tkm_fast_plan *plan) {
     tkm_stages stages = tkm_stages_of(plan->pipeline.normalizer_json, "normalizers");
     bool at_spaces = !stages.overflowed, at_punctuation = plan->prefix != TKM_ADD_SPACE_ALWAYS;
@@ -43,6 +70,11 @@ void tkm_plan_cuts(tkm_fast_plan *plan) {
             at_spaces &= leaves_a_lone_space(stage);
             at_punctuation &= !tkm_stage_is(stage, "Replace") || !plan->marks_spaces;
         }
+    }
+    if (plan->splitter && plan->splitter->table) {
+        plan->cuts_by_table = stages.count == 0;
+        at_spaces &= plan->cuts_by_table || cuts_after_any_word(plan->splitter);
+        at_punctuation &= only_normalizes_forms(&stages);
     }
     plan->cuts_at_spaces = at_spaces;
     plan->cuts_at_punctuation = at_spaces && at_punctuation;
@@ -61,12 +93,19 @@ static bool is_plain(uint32_t c) {
 }
 
 static bool can_cut(const tkm_fast_plan *plan, uint32_t before, uint32_t after, uint32_t next) {
+    const tkm_splitter *splitter = plan->splitter;
+    if (plan->cuts_by_table)
+        return before != TKM_REPLACEMENT_CHARACTER && after != TKM_REPLACEMENT_CHARACTER &&
+               (after == ' ' || plan->prefix == TKM_ADD_SPACE_NEVER) &&
+               table_cuts(splitter, before, after);
     bool is_stop =
         after == '\n' || after == ',' || after == '.' || after == 0x3002 || after == 0xFF0C;
     if (after == ' ' ? !is_plain(before) || !is_plain(next)
                      : !is_stop || !plan->cuts_at_punctuation || !is_stable(before))
         return false;
-    const tkm_splitter *splitter = plan->splitter;
+    if (splitter && splitter->table && after != ' ')
+        return table_cuts(splitter, before, after) &&
+               table_cuts(splitter, before, after == 0xFF0C ? ',' : after);
     if (!splitter || splitter->rule != TKM_SPLIT_NEIGHBOURS) return true;
     if (plan->piece_kind == TKM_PIECE_SENTENCE && after >= 0x80)
         return !tkm_junctions_join(plan->junctions, before, after);

@@ -72,7 +72,12 @@ TKM_ALWAYS_INLINE void write_positions(uint64_t bits, uint32_t base, uint32_t *o
 }
 
 #include "tokenizer/fast/split_kernel.h"
+#include "tokenizer/fast/split_table_kernel.h"
 
 size_t tkm_split_avx2(const tkm_splitter *splitter, tkm_bytes text, uint32_t *ends) {
     return split(splitter, text, ends);
+}
+
+size_t tkm_split_by_table_avx2(const tkm_splitter *splitter, tkm_bytes text, uint32_t *ends) {
+    return split_by_table(splitter, text, ends);
 }

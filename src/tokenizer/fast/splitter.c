@@ -1,5 +1,8 @@
 #include "tokenizer/fast/splitter.h"
 
+#include <stdlib.h>
+
+#include "tokenizer/fast/split_table.h"
 #include "unicode/classes.h"
 
 static unsigned category_class(tkm_split_rule rule, tkm_category category) {
@@ -22,6 +25,8 @@ static unsigned category_class(tkm_split_rule rule, tkm_category category) {
 unsigned tkm_splitter_astral_class(const tkm_splitter *splitter, uint32_t code_point) {
     /* Neighbour rules may always cut less often than they could. */
     if (splitter->rule == TKM_SPLIT_NEIGHBOURS) return 0;
+    if (splitter->table)
+        return tkm_alphabet_class(&splitter->table->automaton.alphabet, code_point);
     return category_class(splitter->rule, tkm_category_of(code_point));
 }
 
@@ -63,12 +68,22 @@ tkm_status tkm_splitter_finish(tkm_splitter *splitter, tkm_error *error) {
     }
     tkm_isa isa;
     TKM_TRY(tkm_isa_select(&isa, error));
-    splitter->split = tkm_split_scalar;
+    splitter->split = splitter->table ? tkm_split_by_table_scalar : tkm_split_scalar;
 #if defined(__x86_64__)
     if (isa == TKM_ISA_AVX2) splitter->split = tkm_split_avx2;
     if (isa == TKM_ISA_AVX512) splitter->split = tkm_split_avx512;
+    if (isa >= TKM_ISA_AVX2 && splitter->table) splitter->split = tkm_split_by_table_avx2;
 #elif defined(__aarch64__)
-    if (isa == TKM_ISA_NEON) splitter->split = tkm_split_neon;
+    if (isa == TKM_ISA_NEON && !splitter->table) splitter->split = tkm_split_neon;
 #endif
     return TKM_OK;
+}
+
+void tkm_splitter_free(tkm_splitter *splitter) {
+    if (splitter && splitter->table) {
+        tkm_automaton_free(&splitter->table->automaton);
+        tkm_ids_free(&splitter->table->next);
+        free(splitter->table);
+    }
+    free(splitter);
 }

@@ -10,7 +10,8 @@ typedef enum tkm_split_rule {
     TKM_SPLIT_LLAMA3, /* Qwen's too, with one digit in a number. */
     TKM_SPLIT_O200K,  /* Mistral's Tekken too, with one digit and no contractions. */
     TKM_SPLIT_DEEPSEEK,
-    TKM_SPLIT_NEIGHBOURS /* Between two characters whose classes say so. */
+    TKM_SPLIT_NEIGHBOURS, /* Between two characters whose classes say so. */
+    TKM_SPLIT_TABLE       /* Any other pattern; see split_table.h. */
 } tkm_split_rule;
 
 /* A character's class is a byte. These are its bits under the rules that stand for a pattern. */
@@ -47,6 +48,7 @@ struct tkm_splitter {
     tkm_split_rule rule;
     bool groups_digits; /* In threes; else each is a piece. */
     bool has_contractions;
+    struct tkm_split_table *table; /* For TKM_SPLIT_TABLE, whose classes are its alphabet's. */
     /* The ASCII classes again, for a byte shuffle: by class bit, then by a byte's low four bits,
      * with a bit for each value of its high four. */
     uint8_t ascii_rows[TKM_CLASS_BITS][16];
@@ -58,6 +60,8 @@ void tkm_splitter_classify(tkm_splitter *splitter);
 
 /* Call once `rule` and `classes` are final. */
 tkm_status tkm_splitter_finish(tkm_splitter *splitter, tkm_error *error);
+
+void tkm_splitter_free(tkm_splitter *splitter);
 
 unsigned tkm_splitter_astral_class(const tkm_splitter *splitter, uint32_t code_point);
 

@@ -9,6 +9,8 @@
 struct tkm_pattern {
     tkm_pattern_shape shape;
     tkm_program *program; /* NULL for a literal. */
+    tkm_buffer regex;
+    tkm_translation translation;
     tkm_symbols symbols;
 };
 
@@ -25,16 +27,16 @@ static tkm_status note_run(tkm_pattern_shape *shape, const tkm_translation *tran
 }
 
 static tkm_status compile(tkm_pattern *pattern, tkm_bytes regex, tkm_error *error) {
-    tkm_translation translation = {0};
+    tkm_translation *translation = &pattern->translation;
     tkm_buffer source = {0};
-    tkm_status status = tkm_regex_translate(regex, &translation, error);
-    if (status == TKM_OK) status = note_run(&pattern->shape, &translation, error);
+    TKM_TRY(tkm_buffer_append(&pattern->regex, regex.data, regex.size, error));
+    tkm_status status = tkm_regex_translate(regex, translation, error);
+    if (status == TKM_OK) status = note_run(&pattern->shape, translation, error);
     if (status == TKM_OK)
-        status = tkm_symbols_assign(&pattern->symbols, &translation, &source, error);
+        status = tkm_symbols_assign(&pattern->symbols, translation, &source, error);
     if (status == TKM_OK)
         status = tkm_program_compile(tkm_buffer_bytes(&source), &pattern->program, error);
     if (status != TKM_OK) tkm_error_prefix(error, "the pattern /%.*s/", TKM_SHOW(regex));
-    tkm_translation_free(&translation);
     tkm_buffer_free(&source);
     return status;
 }
@@ -74,12 +76,22 @@ void tkm_pattern_free(tkm_pattern *pattern) {
     tkm_buffer_free(&pattern->shape.literal);
     tkm_char_set_free(&pattern->shape.run);
     tkm_program_free(pattern->program);
+    tkm_buffer_free(&pattern->regex);
+    tkm_translation_free(&pattern->translation);
     tkm_symbols_free(&pattern->symbols);
     free(pattern);
 }
 
 const tkm_pattern_shape *tkm_pattern_shape_of(const tkm_pattern *pattern) {
     return &pattern->shape;
+}
+
+tkm_bytes tkm_pattern_regex(const tkm_pattern *pattern) {
+    return tkm_buffer_bytes(&pattern->regex);
+}
+
+const tkm_translation *tkm_pattern_translation(const tkm_pattern *pattern) {
+    return pattern->program ? &pattern->translation : NULL;
 }
 
 static tkm_status find_literal(tkm_bytes literal, tkm_bytes text, tkm_text_ranges *matches,

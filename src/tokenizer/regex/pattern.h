@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "tokenizer/regex/char_set.h"
+#include "tokenizer/regex/translate.h"
 
 /* Immutable, so threads may share it. */
 typedef struct tkm_pattern tkm_pattern;
@@ -36,6 +36,10 @@ typedef struct tkm_pattern_shape {
 } tkm_pattern_shape;
 
 const tkm_pattern_shape *tkm_pattern_shape_of(const tkm_pattern *pattern);
+
+/* For a literal, the first is empty and the second NULL. */
+tkm_bytes tkm_pattern_regex(const tkm_pattern *pattern);
+const tkm_translation *tkm_pattern_translation(const tkm_pattern *pattern);
 
 /* Sets `scratch->matches` to those in `text`, which is valid UTF-8. An empty text has none. */
 tkm_status tkm_pattern_find_all(const tkm_pattern *pattern, tkm_bytes text,

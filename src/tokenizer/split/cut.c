@@ -23,10 +23,7 @@ static tkm_status end_piece(cutter *self) {
 static tkm_status add_segment(cutter *self, size_t end, bool is_match) {
     is_match ^= self->step->inverts;
     tkm_split_behavior behavior = self->step->behavior;
-    bool joins = (behavior == TKM_MERGED_WITH_PREVIOUS && is_match && !self->last_was_match) ||
-                 (behavior == TKM_MERGED_WITH_NEXT && !is_match && self->last_was_match) ||
-                 (behavior == TKM_CONTIGUOUS && is_match == self->last_was_match);
-    if (!joins) TKM_TRY(end_piece(self));
+    if (!tkm_split_joins(behavior, self->last_was_match, is_match)) TKM_TRY(end_piece(self));
     self->piece.end = end;
     if (behavior == TKM_REMOVED && is_match) self->piece.begin = end;
     self->last_was_match = is_match;

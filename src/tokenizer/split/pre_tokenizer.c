@@ -30,6 +30,10 @@ void tkm_pre_tokenizer_free(tkm_pre_tokenizer *pre_tokenizer) {
     free(pre_tokenizer);
 }
 
+const tkm_split_steps *tkm_pre_tokenizer_steps(const tkm_pre_tokenizer *pre_tokenizer) {
+    return &pre_tokenizer->steps;
+}
+
 static bool marks_start_from(const tkm_pre_tokenizer *pre_tokenizer, size_t first_step) {
     for (size_t i = first_step; i < pre_tokenizer->steps.size; i++)
         if (pre_tokenizer->steps.data[i].prefix == TKM_PREFIX_FIRST) return true;

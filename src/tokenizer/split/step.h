@@ -27,6 +27,13 @@ typedef enum tkm_split_behavior {
     TKM_CONTIGUOUS
 } tkm_split_behavior;
 
+/* Whether a segment, which is a match or a gap between matches, joins the one before it. */
+static inline bool tkm_split_joins(tkm_split_behavior behavior, bool after_match, bool is_match) {
+    return (behavior == TKM_MERGED_WITH_PREVIOUS && is_match && !after_match) ||
+           (behavior == TKM_MERGED_WITH_NEXT && !is_match && after_match) ||
+           (behavior == TKM_CONTIGUOUS && is_match == after_match);
+}
+
 typedef enum tkm_prefix_scheme {
     TKM_PREFIX_ALWAYS,
     TKM_PREFIX_FIRST,
@@ -44,6 +51,8 @@ typedef struct tkm_split_step {
     tkm_prefix_scheme prefix; /* When a word that does not begin with the mark gets one. */
 } tkm_split_step;
 typedef TKM_ARRAY(tkm_split_step) tkm_split_steps;
+
+const tkm_split_steps *tkm_pre_tokenizer_steps(const tkm_pre_tokenizer *pre_tokenizer);
 
 /* Appends the steps of one component of tokenizer.json to `steps`, a tkm_split_steps. */
 tkm_status tkm_split_steps_add(void *steps, const json_t *component, tkm_error *error);
