@@ -41,7 +41,16 @@ static void find_value_kind(const char *format, tkm_schema_field *field) {
         {"C", TKM_CELL_UNSIGNED, 1}, {"s", TKM_CELL_SIGNED, 2},   {"S", TKM_CELL_UNSIGNED, 2},
         {"i", TKM_CELL_SIGNED, 4},   {"I", TKM_CELL_UNSIGNED, 4}, {"l", TKM_CELL_SIGNED, 8},
         {"L", TKM_CELL_UNSIGNED, 8}, {"f", TKM_CELL_REAL, 4},     {"g", TKM_CELL_REAL, 8},
-        {"+l", TKM_CELL_LIST, 4},    {"+L", TKM_CELL_LIST, 8},    {"+m", TKM_CELL_MAP, 4}};
+        {"+l", TKM_CELL_LIST, 4},    {"+L", TKM_CELL_LIST, 8},    {"+m", TKM_CELL_MAP, 4},
+        {"tdD", TKM_CELL_DATE, 4},   {"tdm", TKM_CELL_DATE, 8}};
+    static const char units[] = "smun";
+    if (strcmp(format, "tdm") == 0) field->second_digits = 3;
+    if (strncmp(format, "ts", 2) == 0 && strspn(format + 2, units) == 1 && format[3] == ':') {
+        field->value = TKM_CELL_TIMESTAMP;
+        field->width = 8;
+        field->second_digits = (uint8_t)(3 * (strchr(units, format[2]) - units));
+        field->is_utc = format[4] != '\0';
+    }
     for (size_t i = 0; i < TKM_COUNT(kinds); i++) {
         if (strcmp(format, kinds[i].format) != 0) continue;
         field->value = kinds[i].kind;
@@ -60,6 +69,7 @@ static tkm_schema_field field_of(const struct ArrowSchema *type, size_t parent) 
         field.kind = TKM_FIELD_DICTIONARY;
     } else if (text_layout(type->format, &layout)) {
         field.kind = TKM_FIELD_TEXT;
+        field.is_binary = strpbrk(type->format, "zZ") != NULL;
         field.value = is_json(type->metadata) ? TKM_CELL_JSON : TKM_CELL_TEXT;
     } else if (strcmp(type->format, "+s") == 0) {
         field.kind = TKM_FIELD_STRUCT;

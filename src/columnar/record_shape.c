@@ -15,6 +15,7 @@ typedef struct choosing {
     size_t column;
     bool in_messages;
     tkm_error *error;
+    bool leaves_binary; /* Bytes that nobody named, such as an image, are unlikely to be text. */
 } choosing;
 
 static tkm_status make_key(const choosing *self, size_t index) {
@@ -50,7 +51,7 @@ static tkm_status choose(const choosing *self, size_t index, size_t structs) {
     bool is_of_message = self->in_messages && structs == 1 &&
                          shape->schema.data[field->parent].value == TKM_CELL_STRUCT;
     bool is_content = is_of_message && tkm_bytes_is(field->name, "content");
-    if (!can_write(shape, index)) {
+    if (!can_write(shape, index) || tkm_cell_is_time(field->value)) {
         /* Such as the time of a message, which no template shows. */
         if (is_of_message && !is_content && field->kind != TKM_FIELD_DICTIONARY) return TKM_OK;
         return tkm_fail(self->error, TKM_ERR_UNSUPPORTED,
@@ -74,6 +75,7 @@ static tkm_status choose(const choosing *self, size_t index, size_t structs) {
 static tkm_status choose_writable(const choosing *self, size_t index) {
     tkm_record_field *fields = self->shape->fields;
     if (!can_write(self->shape, index)) return TKM_OK;
+    if (self->leaves_binary && self->shape->schema.data[index].is_binary) return TKM_OK;
     bool is_struct = self->shape->schema.data[index].value == TKM_CELL_STRUCT;
     bool is_of_map = index > 0 && self->shape->schema.data[index - 1].value == TKM_CELL_MAP;
     size_t children = 0, chosen = 0;
@@ -97,7 +99,9 @@ static tkm_status choose_plain_column(const choosing *self, bool holds_text) {
     bool is_needed = holds_text || tkm_field_request_names(shape->request.fields, column->name);
     if (!is_needed && !(shape->request.fields.wants_all && column->value < TKM_CELL_STRUCT))
         return TKM_OK;
-    TKM_TRY(choose_writable(self, self->column));
+    choosing lenient = *self;
+    lenient.leaves_binary = !is_needed;
+    TKM_TRY(choose_writable(&lenient, self->column));
     /* The strict way names the type that is in the way. */
     return is_needed && !shape->fields[self->column].is_chosen ? choose(self, self->column, 0)
                                                                : TKM_OK;
@@ -119,6 +123,17 @@ static tkm_status fail_no_messages(const tkm_schema *schema, const char *field, 
     return TKM_ERR_FORMAT;
 }
 
+static void note_left_out(const tkm_record_shape *shape, tkm_left_out_columns *out) {
+    bool is_first = true;
+    for (size_t i = 0; i < shape->schema.size; i = shape->fields[i].end) {
+        if (shape->fields[i].is_chosen) continue;
+        if (is_first && atomic_exchange(&out->is_taken, true)) return;
+        tkm_error_append(&out->names, "%s\"%.*s\"", is_first ? "" : ", ",
+                         TKM_SHOW(shape->schema.data[i].name));
+        is_first = false;
+    }
+}
+
 tkm_status tkm_record_shape_choose(tkm_record_shape *shape, const char *field, tkm_error *error) {
     const tkm_schema *schema = &shape->schema;
     shape->fields = tkm_arena_alloc(&shape->arena, schema->size + 1, sizeof *shape->fields);
@@ -132,7 +147,8 @@ tkm_status tkm_record_shape_choose(tkm_record_shape *shape, const char *field, t
     for (size_t i = 0; i < schema->size; i = shape->fields[i].end) {
         const tkm_schema_field *column = &schema->data[i];
         if (shape->request.takes_any_row) {
-            TKM_TRY(choose_writable(&(choosing){shape, i, .error = error}, i));
+            TKM_TRY(
+                choose_writable(&(choosing){shape, i, .error = error, .leaves_binary = true}, i));
             continue;
         }
         const char *const *usual = shape->request.fields.conversation;
@@ -148,6 +164,7 @@ tkm_status tkm_record_shape_choose(tkm_record_shape *shape, const char *field, t
         TKM_TRY(status);
         has_messages |= (field ? is_named : self.in_messages) && column->value >= TKM_CELL_TEXT;
     }
+    if (shape->request.fields.left_out) note_left_out(shape, shape->request.fields.left_out);
     return has_messages || is_text || shape->request.takes_any_row
                ? TKM_OK
                : fail_no_messages(schema, field, error);

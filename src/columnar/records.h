@@ -55,5 +55,7 @@ tkm_status tkm_record_separate(tkm_record_writer *writer);
 
 /* `value` is a text, a little-endian number, or a byte that is 0 for false. */
 tkm_status tkm_record_put_value(tkm_record_writer *writer, tkm_cell_kind kind, tkm_bytes value);
+tkm_status tkm_record_put_time(tkm_record_writer *writer, const tkm_schema_field *field,
+                               tkm_bytes value);
 
 #endif

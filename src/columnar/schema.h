@@ -23,6 +23,8 @@ typedef enum tkm_cell_kind {
     TKM_CELL_SIGNED,
     TKM_CELL_UNSIGNED,
     TKM_CELL_REAL,
+    TKM_CELL_DATE, /* Days since 1970 in four bytes, or else as a timestamp. */
+    TKM_CELL_TIMESTAMP,
     TKM_CELL_TEXT,
     TKM_CELL_JSON,
     TKM_CELL_STRUCT,
@@ -54,9 +56,16 @@ typedef struct tkm_schema_field {
         size_t child_index; /* In the C data interface. */
     };
     tkm_cell_kind value;
-    uint32_t width;     /* The bytes of a number, or of an Arrow list's offset. */
-    uint32_t list_size; /* Of an Arrow list that has no offsets. */
+    uint32_t width;        /* The bytes of a number, or of an Arrow list's offset. */
+    uint32_t list_size;    /* Of an Arrow list that has no offsets. */
+    uint8_t second_digits; /* Of a timestamp's unit: 0, 3, 6 or 9. */
+    bool is_utc;           /* Else a timestamp has no zone. */
+    bool is_binary;        /* Text that is not declared to be UTF-8. */
 } tkm_schema_field;
+
+static inline bool tkm_cell_is_time(tkm_cell_kind kind) {
+    return kind == TKM_CELL_DATE || kind == TKM_CELL_TIMESTAMP;
+}
 
 /* Parents come before their children. Release `data` with free(). */
 typedef TKM_ARRAY(tkm_schema_field) tkm_schema;

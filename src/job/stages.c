@@ -8,6 +8,7 @@
 typedef struct tkm_source_chain {
     tkm_stage_chain chain;
     tkm_rules *rules; /* NULL unless the source has rules of its own. */
+    tkm_left_out_columns left_out;
 } tkm_source_chain;
 
 static bool is_rule_of(const tkm_text_rule *rule, const tkm_pack_source *source) {
@@ -120,6 +121,7 @@ tkm_pass_settings tkm_source_pass_settings(const tkm_pack *job, size_t source) {
                                  settings->overlong != TKM_OVERLONG_SPLIT || !settings->tokenizer;
     tkm_field_request fields = chain->fields;
     fields.wants_all |= tkm_job_curates(job);
+    if (tkm_job_curates(job)) fields.left_out = &job->source_chains[source].left_out;
     return (tkm_pass_settings){
         .chunk_size = settings->chunk_bytes,
         .threads = settings->threads,

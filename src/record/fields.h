@@ -4,7 +4,15 @@
 
 #include <strings.h>
 
-#include "base/common.h"
+#include <stdatomic.h>
+
+#include "base/error.h"
+
+/* The columns that `wants_all` does not get, of the first table that has any. Start from {0}. */
+typedef struct tkm_left_out_columns {
+    atomic_bool is_taken;
+    tkm_error names; /* In quotes, with commas. */
+} tkm_left_out_columns;
 
 /* The top-level fields or columns that stages read. {0} asks for none. */
 typedef struct tkm_field_request {
@@ -12,6 +20,7 @@ typedef struct tkm_field_request {
     bool wants_all;           /* Of a table, that is every column of scalars. */
     /* The columns that may hold a part of a conversation, in any letter case. */
     const char *const *conversation;
+    tkm_left_out_columns *left_out; /* May be NULL. */
 } tkm_field_request;
 
 static inline bool tkm_field_request_is_any(tkm_field_request request) {

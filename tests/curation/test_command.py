@@ -1,12 +1,14 @@
 """`tokenmill curate` and `tokenmill.curate`: the kept records, and the funnel."""
 
 import csv
+import datetime
 import gzip
 import json
 import random
 
 import datasets
 import pyarrow as pa
+import pyarrow.feather
 import pyarrow.parquet
 import pytest
 import tokenmill
@@ -42,6 +44,32 @@ def test_tables_keep_their_text_and_scalars(tmp_path):
         csv.writer(file, delimiter=";").writerows(rows)
     curate(tmp_path / "a.csv", tmp_path / "csv", *FLAGS)
     assert kept(tmp_path / "csv") == [{"id": str(r["id"]), "Text": r["text"]} for r in KEPT]
+
+
+@pytest.mark.parametrize("form", ["parquet", "arrow", "stream"])
+def test_times_are_kept_and_what_is_not_is_named(tmp_path, form):
+    times = [
+        datetime.datetime(2024, 2, 29, 23, 4, 5, 7000),
+        datetime.datetime(1969, 1, 1, 0, 0, 1, 9000),
+    ]
+    whole = [time.replace(microsecond=0) for time in times]
+    columns = {
+        "text": ["a", "b"],
+        "s": pa.array(whole, pa.timestamp("s")),
+        **{unit: pa.array(times, pa.timestamp(unit)) for unit in ("ms", "us", "ns")},
+        "zoned": pa.array([times[0], None], pa.timestamp("us", "UTC")),
+        "day": pa.array([time.date() for time in times], pa.date32()),
+        "day64": pa.array([time.date() for time in times], pa.date64()),
+    }
+    table = pa.table({**columns, "image": [b"\xff", b"\xfe"], "tags": [[1], []]})
+    source = tmp_path / f"a.{form}"
+    (pyarrow.parquet.write_table if form == "parquet" else pyarrow.feather.write_feather)(
+        table, source
+    )
+    with pytest.warns(Warning, match='lack "image", "tags"'):
+        tokenmill.curate(table if form == "stream" else source, tmp_path / "out")
+    expected = json.dumps(pa.table(columns).to_pylist(), default=lambda time: time.isoformat())
+    assert kept(tmp_path / "out") == json.loads(expected)
 
 
 @pytest.mark.parametrize("make", [iter, pa.Table.from_pylist, datasets.Dataset.from_list])

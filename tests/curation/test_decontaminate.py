@@ -67,7 +67,8 @@ def save(path, records):
         with path.open("w", newline="", encoding="utf-8-sig") as file:
             csv.writer(file, delimiter=delimiter).writerows(header + rows)
     elif path.suffix == ".parquet":
-        pyarrow.parquet.write_table(pa.Table.from_pylist(records), path)
+        pictured = [{**record, "image": {"bytes": b"\xff", "path": "x"}} for record in records]
+        pyarrow.parquet.write_table(pa.Table.from_pylist(pictured), path)
     elif path.suffix == ".arrow":
         pyarrow.feather.write_feather(pa.Table.from_pylist(records), path)
     elif path.suffix == ".json":

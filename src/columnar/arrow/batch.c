@@ -66,13 +66,15 @@ static bool is_json(tkm_flat *flat, size_t table) {
 }
 
 static void find_value_kind(tkm_flat *flat, size_t table, tkm_schema_field *field) {
-    enum { NULLS = 1, FLOAT = 3, BOOLEAN = 6, MAP = 17, LARGE_LIST = 21 };
+    enum { NULLS = 1, FLOAT = 3, BOOLEAN = 6, DATE = 8, TIMESTAMP = 10, MAP = 17, LARGE_LIST = 21 };
+    enum { BINARY = 4, LARGE_BINARY = 19, BINARY_VIEW = 23, DAYS = 0 };
     size_t parameters = tkm_flat_table(flat, table, TKM_ARROW_FIELD_TYPE);
     unsigned type = field->ipc.type;
     if (field->kind == TKM_FIELD_DICTIONARY) return;
     if (field->kind == TKM_FIELD_TEXT)
         field->value = is_json(flat, table) ? TKM_CELL_JSON : TKM_CELL_TEXT;
     if (field->kind == TKM_FIELD_STRUCT) field->value = TKM_CELL_STRUCT;
+    field->is_binary = type == BINARY || type == LARGE_BINARY || type == BINARY_VIEW;
     if (type == NULLS) field->value = TKM_CELL_NULL;
     if (type == BOOLEAN) field->value = TKM_CELL_BOOLEAN;
     if (type == TKM_ARROW_INT) {
@@ -84,6 +86,18 @@ static void find_value_kind(tkm_flat *flat, size_t table, tkm_schema_field *fiel
         uint64_t precision = tkm_flat_scalar(flat, parameters, 0, 2); /* Half, single, double. */
         if (precision == 1 || precision == 2) field->value = TKM_CELL_REAL;
         field->width = 4 * (uint32_t)precision;
+    } else if (type == DATE) {
+        /* Milliseconds are the default, which a writer leaves out. */
+        bool is_in_days =
+            tkm_flat_has(flat, parameters, 0) && tkm_flat_scalar(flat, parameters, 0, 2) == DAYS;
+        field->value = TKM_CELL_DATE;
+        field->width = is_in_days ? 4 : 8;
+        field->second_digits = 3;
+    } else if (type == TIMESTAMP) {
+        field->value = TKM_CELL_TIMESTAMP;
+        field->width = 8;
+        field->second_digits = (uint8_t)(tkm_flat_scalar(flat, parameters, 0, 2) % 4 * 3);
+        field->is_utc = tkm_flat_string(flat, parameters, 1).size > 0;
     } else if (type == TKM_ARROW_FIXED_SIZE_LIST) {
         field->value = TKM_CELL_LIST;
         field->list_size = (uint32_t)tkm_flat_scalar(flat, parameters, 0, 4);

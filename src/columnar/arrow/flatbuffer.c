@@ -28,6 +28,10 @@ size_t tkm_flat_root(tkm_flat *flat) {
     return follow(flat, 0);
 }
 
+bool tkm_flat_has(tkm_flat *flat, size_t table, size_t field) {
+    return field_place(flat, table, field) != 0;
+}
+
 uint64_t tkm_flat_scalar(tkm_flat *flat, size_t table, size_t field, size_t size) {
     size_t place = field_place(flat, table, field);
     return place ? load(flat, place, size) : 0;

@@ -17,6 +17,7 @@ typedef struct tkm_flat_vector {
 } tkm_flat_vector;
 
 size_t tkm_flat_root(tkm_flat *flat);
+bool tkm_flat_has(tkm_flat *flat, size_t table, size_t field);
 uint64_t tkm_flat_scalar(tkm_flat *flat, size_t table, size_t field, size_t size);
 size_t tkm_flat_table(tkm_flat *flat, size_t table, size_t field);
 tkm_bytes tkm_flat_string(tkm_flat *flat, size_t table, size_t field);

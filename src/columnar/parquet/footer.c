@@ -21,10 +21,18 @@ enum {
     META_DICTIONARY_OFFSET = 11
 };
 
-enum { TYPE_BYTE_ARRAY = 6, TYPE_NONE = 8 };
+enum { TYPE_INT32 = 1, TYPE_INT64, TYPE_BYTE_ARRAY = 6, TYPE_NONE = 8 };
 enum { REQUIRED, OPTIONAL, REPEATED };
 enum { MEANS_MAP = 1, MEANS_MAP_ENTRY = 2, MEANS_LIST = 3, MEANS_DECIMAL = 5 };
-enum { MEANS_DATE = 6, MEANS_TIMESTAMP = 10, MEANS_UINT8, MEANS_UINT64 = 14, MEANS_JSON = 19 };
+enum {
+    MEANS_DATE = 6,
+    MEANS_TIME,
+    MEANS_TIMESTAMP_MILLIS = 9,
+    MEANS_TIMESTAMP,
+    MEANS_UINT8,
+    MEANS_UINT64 = 14,
+    MEANS_JSON = 19
+};
 
 static tkm_status fail_footer(tkm_error *error) {
     return tkm_fail_damaged(error, "its %s footer cannot be read", "Parquet");
@@ -33,28 +41,53 @@ static tkm_status fail_footer(tkm_error *error) {
 typedef struct schema_element {
     tkm_bytes name;
     uint64_t type, repetition, children, meaning;
+    bool has_meaning;
+    uint8_t second_digits; /* From a logical type of timestamps; else 0. */
+    bool is_local;
 } schema_element;
 
+static void read_timestamp_type(tkm_wire wire, tkm_thrift_field type, schema_element *element) {
+    enum { IS_UTC = 1, UNIT, NANOSECONDS = 3 };
+    tkm_thrift_enter_struct(&wire, type);
+    for (tkm_thrift_field field = {0}, unit = {0}; tkm_thrift_next(&wire, &field);) {
+        if (field.id == IS_UTC) {
+            element->is_local = !tkm_thrift_bool(&wire, field);
+            continue;
+        }
+        tkm_wire inside = wire;
+        tkm_thrift_enter_struct(&inside, field);
+        if (field.id == UNIT && tkm_thrift_next(&inside, &unit) && unit.id > 0 &&
+            unit.id <= NANOSECONDS)
+            element->second_digits = (uint8_t)(3 * unit.id);
+        tkm_thrift_skip(&wire, field);
+    }
+}
+
 /* Times in nanoseconds have no meaning of the older kind, and a writer may leave that out. */
-static void read_logical_type(tkm_wire *wire, tkm_thrift_field logical_type, uint64_t *meaning) {
+static void read_logical_type(tkm_wire *wire, tkm_thrift_field logical_type,
+                              schema_element *element) {
     tkm_thrift_enter_struct(wire, logical_type);
     for (tkm_thrift_field field = {0}; tkm_thrift_next(wire, &field);
          tkm_thrift_skip(wire, field)) {
-        if (field.id == LOGICAL_TIME || field.id == LOGICAL_TIMESTAMP) *meaning = MEANS_TIMESTAMP;
-        if (field.id == LOGICAL_JSON) *meaning = MEANS_JSON;
+        if (field.id == LOGICAL_TIME) element->meaning = MEANS_TIME;
+        if (field.id == LOGICAL_JSON) element->meaning = MEANS_JSON;
+        if (field.id != LOGICAL_TIMESTAMP) continue;
+        element->meaning = MEANS_TIMESTAMP;
+        read_timestamp_type(*wire, field, element);
     }
 }
 
 static schema_element read_element(tkm_wire *wire) {
     schema_element element = {tkm_bytes_of(""), TYPE_NONE};
     for (tkm_thrift_field field = {0}; tkm_thrift_next(wire, &field);) {
+        element.has_meaning |= field.id == ELEMENT_MEANING || field.id == ELEMENT_LOGICAL_TYPE;
         switch (field.id) {
         case ELEMENT_TYPE: element.type = tkm_thrift_count(wire, field); break;
         case ELEMENT_REPETITION: element.repetition = tkm_thrift_count(wire, field); break;
         case ELEMENT_NAME: element.name = tkm_thrift_binary(wire, field); break;
         case ELEMENT_CHILDREN: element.children = tkm_thrift_count(wire, field); break;
         case ELEMENT_MEANING: element.meaning = tkm_thrift_count(wire, field); break;
-        case ELEMENT_LOGICAL_TYPE: read_logical_type(wire, field, &element.meaning); break;
+        case ELEMENT_LOGICAL_TYPE: read_logical_type(wire, field, &element); break;
         default: tkm_thrift_skip(wire, field);
         }
     }
@@ -104,9 +137,17 @@ static void find_value_kind(const schema_element *element, const tkm_schema_fiel
                                                      : TKM_CELL_STRUCT;
     } else if (meaning >= MEANS_DATE && meaning <= MEANS_TIMESTAMP) {
         field->holds = "dates or times";
+        if (meaning == MEANS_DATE && element->type == TYPE_INT32) field->value = TKM_CELL_DATE;
+        if (meaning >= MEANS_TIMESTAMP_MILLIS && element->type == TYPE_INT64)
+            field->value = TKM_CELL_TIMESTAMP;
+        field->width = tkm_cell_is_time(field->value) ? widths[element->type] : 0;
+        field->second_digits = meaning == MEANS_TIMESTAMP ? 6 : 3;
+        if (element->second_digits > 0) field->second_digits = element->second_digits;
+        field->is_utc = !element->is_local;
     } else if (meaning != MEANS_DECIMAL) {
         field->value = kinds[element->type];
         field->width = widths[element->type];
+        field->is_binary = field->value == TKM_CELL_TEXT && !element->has_meaning;
         if (field->value == TKM_CELL_TEXT && meaning == MEANS_JSON) field->value = TKM_CELL_JSON;
         if (field->value == TKM_CELL_SIGNED && meaning >= MEANS_UINT8 && meaning <= MEANS_UINT64)
             field->value = TKM_CELL_UNSIGNED;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "dataset/manifest.h"
+#include "job/stages.h"
 #include "pack/curate/compress.h"
 #include "pack/curate/kept_line.h"
 #include "pack/curate/printed.h"
@@ -36,6 +37,12 @@ static tkm_status write_lines(tkm_session *session, size_t source, tkm_output *o
         job->result.resumed_bytes += tkm_corpus_size(given->corpus);
     }
     const tkm_tally *tally = &session->sources[source].tally;
+    const tkm_left_out_columns *columns = tkm_source_pass_settings(job, source).fields.left_out;
+    if (columns->is_taken)
+        tkm_warn(job->options.warn, job->options.context,
+                 "the kept records of source \"%s\" lack %.600s; to keep such a column, cast it to "
+                 "string first",
+                 given->name, columns->names.message);
     if (tally->documents == 0)
         tkm_warn(job->options.warn, job->options.context, "source \"%s\" keeps no document",
                  given->name);
