@@ -83,18 +83,22 @@ static tkm_status divide(const tkm_corpus_feed *feed, slot_state *state, feed_pa
     return TKM_PUSH(&state->parts, error, rest);
 }
 
-static tkm_status take_record(const tkm_corpus_feed *feed, feed_worker *self, tkm_record *record,
-                              tkm_slot *slot, tkm_error *error) {
+static tkm_status tokenize_or_divide(const tkm_corpus_feed *feed, feed_worker *self, tkm_slot *slot,
+                                     tkm_error *error) {
     tkm_records *records = &self->input.records;
-    if (feed->chain->encodes)
-        return tkm_tokenize_by_stage(&feed->settings, &self->stages, &self->encoder, records,
-                                     record, &slot->batch, error);
-    const tkm_document *document = &self->input.chunk->documents[record - records->data];
-    feed_part whole = {tkm_document_part_of(&feed->settings, record), document->place};
-    whole.part.is_continued = document->is_continued;
-    whole.part.continues = document->continues;
-    if (slot->is_divided) return divide(feed, slot->feed_state, whole, error);
-    return tkm_tokenize_part(&feed->settings, &self->encoder, &whole.part, &slot->batch, error);
+    if (!feed->chain->encodes && !slot->is_divided)
+        return tkm_tokenize_chunk(&feed->settings, &self->encoder, &self->input, &slot->batch, error);
+    TKM_EACH_RECORD (record, records) {
+        if (feed->chain->encodes) {
+            TKM_TRY(tkm_tokenize_by_stage(&feed->settings, &self->stages, &self->encoder, records,
+                                          record, &slot->batch, error));
+            continue;
+        }
+        feed_part whole = {tkm_chunk_part_of(&feed->settings, &self->input, record),
+                           self->input.chunk->documents[record - records->data].place};
+        TKM_TRY(divide(feed, slot->feed_state, whole, error));
+    }
+    return TKM_OK;
 }
 
 static tkm_status take_records(const tkm_corpus_feed *feed, feed_worker *self, tkm_slot *slot,
@@ -107,9 +111,7 @@ static tkm_status take_records(const tkm_corpus_feed *feed, feed_worker *self, t
             slot->is_divided |= record->text.size / HUGE_CHUNKS > feed->settings.chunk_bytes;
         }
     }
-    TKM_EACH_RECORD (record, records) {
-        TKM_TRY(take_record(feed, self, record, slot, error));
-    }
+    TKM_TRY(tokenize_or_divide(feed, self, slot, error));
     if (slot->batch.counted.removed == 0) return TKM_OK;
     return tkm_records_list_removed(records, &slot->batch.removed, error);
 }

@@ -4,6 +4,7 @@
 #define TKM_PACK_TOKENIZE_H
 
 #include "job/encoding.h"
+#include "pack/chunk_records.h"
 #include "pack/token_batch.h"
 #include "stages/chain.h"
 
@@ -15,13 +16,18 @@ typedef struct tkm_document_part {
     bool is_continued, continues;
 } tkm_document_part;
 
-tkm_document_part tkm_document_part_of(const tkm_encoding_settings *settings,
-                                       const tkm_record *record);
+/* `record` is one of the chunk's. */
+tkm_document_part tkm_chunk_part_of(const tkm_encoding_settings *settings,
+                                    const tkm_chunk_records *input, const tkm_record *record);
 
 /* Encodes the part, and adds it to the batch. */
 tkm_status tkm_tokenize_part(const tkm_encoding_settings *settings, tkm_record_encoder *encoder,
                              const tkm_document_part *part, tkm_token_batch *batch,
                              tkm_error *error);
+
+/* The same for each record of the chunk that is still kept. */
+tkm_status tkm_tokenize_chunk(const tkm_encoding_settings *settings, tkm_record_encoder *encoder,
+                              tkm_chunk_records *input, tkm_token_batch *batch, tkm_error *error);
 
 /* The same for a record whose ids a stage gives. */
 tkm_status tkm_tokenize_by_stage(const tkm_encoding_settings *settings,

@@ -111,16 +111,23 @@ static tkm_status add_landmark(tkm_encoder *encoder, size_t offset, tkm_ids *ids
     return TKM_PUSH(&encoder->watch->landmarks, error, (tkm_landmark){offset, ids->size});
 }
 
-static tkm_status encode_text(tkm_encoder *encoder, tkm_bytes text, uint32_t flags, tkm_ids *ids,
-                              tkm_error *error) {
-    const tkm_tokenizer *tokenizer = encoder->tokenizer;
+static tkm_status begin_texts(tkm_encoder *encoder, tkm_error *error) {
     if (TKM_UNLIKELY(!encoder->fast))
-        TKM_TRY(tkm_fast_state_create(tokenizer->plan, &encoder->fast, error));
+        TKM_TRY(tkm_fast_state_create(encoder->tokenizer->plan, &encoder->fast, error));
     tkm_fast_begin(encoder->fast);
+    return TKM_OK;
+}
+
+/* The text must last until the flush. */
+static tkm_status add_text(tkm_encoder *encoder, tkm_bytes text, uint32_t flags, tkm_ids *ids,
+                           tkm_error *error) {
+    const tkm_tokenizer *tokenizer = encoder->tokenizer;
+    tkm_fast_lend_text(encoder->fast, text);
     TKM_TRY(add_landmark(encoder, 0, ids, error));
     size_t cut = 0;
     if (TKM_UNLIKELY(tokenizer->start_needs_alignments) && !(flags & TKM_ENCODE_CONTINUES)) {
         cut = tkm_tokenizer_find_cut(tokenizer, text, 0);
+        TKM_TRY(tkm_fast_flush(encoder->fast, ids, error));
         TKM_TRY(tkm_encoder_trace(encoder, tkm_bytes_slice(text, 0, cut), flags, ids, NULL, error));
         text = tkm_bytes_slice(text, cut, text.size);
         flags |= TKM_ENCODE_CONTINUES;
@@ -134,6 +141,29 @@ static tkm_status encode_text(tkm_encoder *encoder, tkm_bytes text, uint32_t fla
         TKM_TRY(add_landmark(encoder, cut + step.token_begin, ids, error));
         TKM_TRY(tkm_fast_add_token(encoder->fast, step.id, ids, error));
         TKM_TRY(add_landmark(encoder, cut + step.token_end, ids, error));
+    }
+    return TKM_OK;
+}
+
+static tkm_status encode_text(tkm_encoder *encoder, tkm_bytes text, uint32_t flags, tkm_ids *ids,
+                              tkm_error *error) {
+    TKM_TRY(begin_texts(encoder, error));
+    TKM_TRY(add_text(encoder, text, flags, ids, error));
+    return tkm_fast_flush(encoder->fast, ids, error);
+}
+
+tkm_status tkm_encoder_encode_many(tkm_encoder *encoder, tkm_text_job *jobs, size_t count,
+                                   tkm_ids *ids, tkm_error *error) {
+    TKM_TRY(begin_texts(encoder, error));
+    for (tkm_text_job *job = jobs; job < jobs + count; job++) {
+        uint32_t flags = job->flags | TKM_ENCODE_NO_TEMPLATE;
+        TKM_TRY(tkm_encode_prepare(encoder->tokenizer, job->text, &flags, error));
+        uint64_t special_before = encoder->special_count;
+        if (job->before != TKM_NO_ID) TKM_TRY(tkm_fast_add_token(encoder->fast, job->before, ids, error));
+        if (job->text.size > 0) TKM_TRY(add_text(encoder, job->text, flags, ids, error));
+        if (job->after != TKM_NO_ID) TKM_TRY(tkm_fast_add_token(encoder->fast, job->after, ids, error));
+        job->special_count = encoder->special_count - special_before;
+        TKM_TRY(tkm_fast_note_end(encoder->fast, &job->end, ids, error));
     }
     return tkm_fast_flush(encoder->fast, ids, error);
 }

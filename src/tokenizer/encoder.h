@@ -23,6 +23,20 @@ void tkm_encoder_give_back(tkm_encoder *encoder); /* Accepts NULL. */
 tkm_status tkm_encode_prepare(const tkm_tokenizer *tokenizer, tkm_bytes text, uint32_t *flags,
                               tkm_error *error);
 
+typedef struct tkm_text_job {
+    tkm_bytes text;
+    uint32_t flags;
+    uint32_t before, after; /* Ids to put around the text's, or TKM_NO_ID. */
+    /* Results: the size of `ids` after this job, and the special tokens that its text spells. */
+    size_t end;
+    uint64_t special_count;
+} tkm_text_job;
+
+/* Appends the ids of each text, with no template. It is quicker than one text at a time, but a
+ * failure does not say which text it is about, and leaves `ids` with any size. */
+tkm_status tkm_encoder_encode_many(tkm_encoder *encoder, tkm_text_job *jobs, size_t count,
+                                   tkm_ids *ids, tkm_error *error);
+
 static inline tkm_added_walk tkm_encoder_walk(tkm_encoder *encoder, const tkm_finder *finder,
                                               tkm_bytes text, uint32_t flags) {
     return (tkm_added_walk){.set = &encoder->tokenizer->added,

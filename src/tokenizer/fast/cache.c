@@ -17,13 +17,21 @@ enum { STRIDE = 8 };
 
 /* Probes of PROBE_WORDS words go on until they have left so many ids or stragglers. */
 enum { PROBE_WORDS = 1024, ENOUGH_IDS = 16384, ENOUGH_STRAGGLERS = 256 };
-enum { MOST_STRAGGLERS = ENOUGH_STRAGGLERS + PROBE_WORDS };
+enum { MOST_STRAGGLERS = ENOUGH_STRAGGLERS + PROBE_WORDS, MOST_ENDS = 256 };
+
+/* A place among the probes' results, whose place among the caller's ids is wanted. */
+typedef struct noted_end {
+    size_t *end;
+    size_t id_count, straggler_count;
+} noted_end;
 
 /* What a client has probed, and not yet appended to the caller's ids. */
 typedef struct tkm_cache_backlog {
     tkm_probe_results probed;
     uint32_t probed_ids[ENOUGH_IDS + PROBE_WORDS * TKM_INLINE_IDS + STRIDE];
     tkm_straggler stragglers[MOST_STRAGGLERS];
+    noted_end ends[MOST_ENDS];
+    size_t end_count;
 
     /* Each straggler has an answer, which says where in `found` its ids are. Those of misses are
      * given out from the front, and the others from the back. */
@@ -249,16 +257,60 @@ static tkm_status splice(const backlog *self, tkm_probe_results probed, tkm_ids 
     return TKM_OK;
 }
 
+static void report_ends(const backlog *self, size_t end_count, size_t base) {
+    size_t straggler = 0;
+    for (const noted_end *noted = self->ends; noted < self->ends + end_count; noted++) {
+        while (straggler < noted->straggler_count) base += id_count_of(self, straggler++);
+        *noted->end = base + noted->id_count;
+    }
+}
+
+static bool has_backlog(const tkm_cache_client *client) {
+    const backlog *self = client->backlog;
+    return self && self->probed.id_count + self->probed.straggler_count > 0;
+}
+
+void tkm_cache_discard(tkm_cache_client *client) {
+    backlog *self = client->backlog;
+    if (self) self->probed.id_count = self->probed.straggler_count = self->end_count = 0;
+}
+
 tkm_status tkm_cache_flush(tkm_cache *cache, tkm_cache_client *client, tkm_ids *ids,
                            tkm_error *error) {
-    backlog *self = client->backlog;
-    if (!self) return TKM_OK;
+    if (!has_backlog(client)) return TKM_OK;
     /* The backlog is emptied first, so that a failure leaves nothing for the next text. */
+    const backlog *self = client->backlog;
     tkm_probe_results probed = self->probed;
-    self->probed.id_count = self->probed.straggler_count = 0;
+    size_t end_count = self->end_count;
+    tkm_cache_discard(client);
     if (probed.straggler_count > 0)
         TKM_TRY(answer_stragglers(cache, client, probed.straggler_count, error));
+    report_ends(self, end_count, ids->size);
     return splice(self, probed, ids, error);
+}
+
+static tkm_status flush_if_full(tkm_cache *cache, tkm_cache_client *client, tkm_ids *ids,
+                                tkm_error *error) {
+    const backlog *self = client->backlog;
+    bool is_full = self->probed.id_count >= ENOUGH_IDS ||
+                   self->probed.straggler_count >= ENOUGH_STRAGGLERS || self->end_count == MOST_ENDS;
+    return is_full ? tkm_cache_flush(cache, client, ids, error) : TKM_OK;
+}
+
+tkm_status tkm_cache_add_id(tkm_cache *cache, tkm_cache_client *client, uint32_t id, tkm_ids *ids,
+                            tkm_error *error) {
+    if (!has_backlog(client)) return TKM_PUSH(ids, error, id);
+    client->backlog->probed_ids[client->backlog->probed.id_count++] = id;
+    return flush_if_full(cache, client, ids, error);
+}
+
+tkm_status tkm_cache_note_end(tkm_cache *cache, tkm_cache_client *client, size_t *end, tkm_ids *ids,
+                              tkm_error *error) {
+    *end = ids->size;
+    if (!has_backlog(client)) return TKM_OK;
+    backlog *self = client->backlog;
+    self->ends[self->end_count++] = (noted_end){end, self->probed.id_count, self->probed.straggler_count};
+    return flush_if_full(cache, client, ids, error);
 }
 
 /* Probes the words from `first` on, and returns how many it took. */
@@ -279,11 +331,9 @@ static size_t probe_some(tkm_cache *cache, const tkm_cache_client *client, tkm_w
 tkm_status tkm_cache_add(tkm_cache *cache, tkm_cache_client *client, tkm_word_list words,
                          tkm_ids *ids, tkm_error *error) {
     if (!client->backlog) TKM_TRY(open_client(client, error));
-    const tkm_probe_results *probed = &client->backlog->probed;
     for (size_t first = 0; first < words.count;) {
         first += probe_some(cache, client, words, first, NULL);
-        if (probed->id_count >= ENOUGH_IDS || probed->straggler_count >= ENOUGH_STRAGGLERS)
-            TKM_TRY(tkm_cache_flush(cache, client, ids, error));
+        TKM_TRY(flush_if_full(cache, client, ids, error));
     }
     return TKM_OK;
 }

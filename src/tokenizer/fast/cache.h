@@ -59,11 +59,23 @@ void tkm_cache_client_close(tkm_cache_client *client);
 /* Appends the words' ids, by the next flush at the latest. Their text must last until then. */
 tkm_status tkm_cache_add(tkm_cache *cache, tkm_cache_client *client, tkm_word_list words,
                          tkm_ids *ids, tkm_error *error);
+
+/* Appends an id after all that was added before. */
+tkm_status tkm_cache_add_id(tkm_cache *cache, tkm_cache_client *client, uint32_t id, tkm_ids *ids,
+                            tkm_error *error);
+
+/* By the next flush, `*end` is the size of `ids` after all that was added before. */
+tkm_status tkm_cache_note_end(tkm_cache *cache, tkm_cache_client *client, size_t *end, tkm_ids *ids,
+                              tkm_error *error);
+
+/* Forgets what was added since the last flush. */
+void tkm_cache_discard(tkm_cache_client *client);
+
 tkm_status tkm_cache_flush(tkm_cache *cache, tkm_cache_client *client, tkm_ids *ids,
                            tkm_error *error);
 
-/* Adds and flushes, for a client with nothing to flush. `id_ends`, unless NULL, receives the size
- * of `ids` after each word. */
+/* Adds and flushes. `id_ends`, unless NULL, receives the size of `ids` after each word; the client
+ * must then have nothing to flush. */
 tkm_status tkm_cache_encode(tkm_cache *cache, tkm_cache_client *client, tkm_word_list words,
                             tkm_ids *ids, size_t *id_ends, tkm_error *error);
 

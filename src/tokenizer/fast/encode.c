@@ -19,9 +19,22 @@ static bool needs_prefix(const tkm_fast_plan *plan, tkm_bytes text, bool at_star
     return first != ' ' && !(first == TKM_SPACE_MARK_CODE && plan->marks_spaces);
 }
 
-void tkm_fast_begin(tkm_fast_state *state) {
-    tkm_queue *queue = &state->queue;
+static void clear_queue(tkm_queue *queue) {
     queue->text.size = queue->ends.size = queue->tokens.size = 0;
+}
+
+void tkm_fast_begin(tkm_fast_state *state) {
+    clear_queue(&state->queue);
+    tkm_cache_discard(&state->pieces);
+    state->lent_text = (tkm_bytes){0};
+}
+
+void tkm_fast_lend_text(tkm_fast_state *state, tkm_bytes text) {
+    state->lent_text = text;
+}
+
+static bool is_lent(const tkm_fast_state *state, tkm_bytes text) {
+    return (uintptr_t)text.data - (uintptr_t)state->lent_text.data < state->lent_text.size;
 }
 
 static tkm_status splice_tokens(const tkm_queue *queue, tkm_ids *ids, tkm_error *error) {
@@ -36,27 +49,38 @@ static tkm_status splice_tokens(const tkm_queue *queue, tkm_ids *ids, tkm_error 
     return TKM_OK;
 }
 
-tkm_status tkm_fast_flush(tkm_fast_state *state, tkm_ids *ids, tkm_error *error) {
+static tkm_status flush_queue(tkm_fast_state *state, tkm_ids *ids, tkm_error *error) {
     tkm_queue *queue = &state->queue;
     if (queue->ends.size == 0) return TKM_OK;
     tkm_word_list pieces = {tkm_buffer_bytes(&queue->text), queue->ends.data, queue->ends.size};
     if (queue->tokens.size == 0) {
         TKM_TRY(tkm_cache_encode(&state->cache, &state->pieces, pieces, ids, NULL, error));
     } else {
+        TKM_TRY(tkm_cache_flush(&state->cache, &state->pieces, ids, error));
         queue->ids.size = 0;
         TKM_TRY(TKM_RESERVE(&queue->id_ends, pieces.count, error));
         TKM_TRY(tkm_cache_encode(&state->cache, &state->pieces, pieces, &queue->ids,
                                  queue->id_ends.data, error));
         TKM_TRY(splice_tokens(queue, ids, error));
     }
-    tkm_fast_begin(state);
+    clear_queue(queue);
     return TKM_OK;
+}
+
+tkm_status tkm_fast_flush(tkm_fast_state *state, tkm_ids *ids, tkm_error *error) {
+    TKM_TRY(flush_queue(state, ids, error));
+    return tkm_cache_flush(&state->cache, &state->pieces, ids, error);
+}
+
+tkm_status tkm_fast_note_end(tkm_fast_state *state, size_t *end, tkm_ids *ids, tkm_error *error) {
+    TKM_TRY(flush_queue(state, ids, error));
+    return tkm_cache_note_end(&state->cache, &state->pieces, end, ids, error);
 }
 
 tkm_status tkm_fast_add_token(tkm_fast_state *state, uint32_t id, tkm_ids *ids, tkm_error *error) {
     tkm_queue *queue = &state->queue;
-    if (queue->tokens.size >= TKM_BATCH) TKM_TRY(tkm_fast_flush(state, ids, error));
-    if (queue->ends.size == 0) return TKM_PUSH(ids, error, id);
+    if (queue->tokens.size >= TKM_BATCH) TKM_TRY(flush_queue(state, ids, error));
+    if (queue->ends.size == 0) return tkm_cache_add_id(&state->cache, &state->pieces, id, ids, error);
     return TKM_PUSH(&queue->tokens, error, (tkm_queued_token){queue->ends.size - 1, id});
 }
 
@@ -83,10 +107,11 @@ tkm_status tkm_fast_add_text(tkm_fast_state *state, tkm_bytes text, bool at_star
         TKM_TRY(tkm_buffer_append(&state->prefixed, text.data, text.size, error));
         text = tkm_buffer_bytes(&state->prefixed);
     }
-    /* So short a text is split by one call. */
-    bool is_short = text.size <= TKM_BATCH;
+    /* So short a stretch is split by one call. A whole text has no others to wait for. */
+    bool lasts = is_lent(state, text);
+    bool is_short = text.size <= TKM_BATCH && !(lasts && text.size == state->lent_text.size);
     if (!is_short || state->queue.ends.size >= TKM_BATCH * 3 / 4)
-        TKM_TRY(tkm_fast_flush(state, ids, error));
+        TKM_TRY(flush_queue(state, ids, error));
     if (is_short) return enqueue(state, text, error);
     uint32_t ends[TKM_BATCH_ROOM];
     while (text.size > 0) {
@@ -95,7 +120,7 @@ tkm_status tkm_fast_add_text(tkm_fast_state *state, tkm_bytes text, bool at_star
                               ids, error));
         text = tkm_bytes_slice(text, ends[count - 1], text.size);
     }
-    return tkm_cache_flush(&state->cache, &state->pieces, ids, error);
+    return lasts ? TKM_OK : tkm_cache_flush(&state->cache, &state->pieces, ids, error);
 }
 
 tkm_status tkm_fast_state_create(const tkm_fast_plan *plan, tkm_fast_state **out,

@@ -45,10 +45,17 @@ tkm_status tkm_fast_state_create(const tkm_fast_plan *plan, tkm_fast_state **out
 void tkm_fast_state_free(tkm_fast_state *state);
 
 /* A text is given as its added tokens and the stretches between them, all with the same `ids`.
- * Their ids are appended in order, by the flush at the latest. */
+ * Their ids are appended in order, by the flush at the latest. Several texts may come before one
+ * flush, which is quicker: the words that the cache lacks are then worked out together. */
 void tkm_fast_begin(tkm_fast_state *state);
 tkm_status tkm_fast_add_token(tkm_fast_state *state, uint32_t id, tkm_ids *ids, tkm_error *error);
 tkm_status tkm_fast_flush(tkm_fast_state *state, tkm_ids *ids, tkm_error *error);
+
+/* Promises that `text`, of which the next stretches may be parts, lasts until the flush. */
+void tkm_fast_lend_text(tkm_fast_state *state, tkm_bytes text);
+
+/* By the flush, `*end` is the size of `ids` after all that was added before. */
+tkm_status tkm_fast_note_end(tkm_fast_state *state, size_t *end, tkm_ids *ids, tkm_error *error);
 
 /* `text` is valid UTF-8. `at_start` says that it begins at the first byte of the original text,
  * which Metaspace's "first" scheme asks. */

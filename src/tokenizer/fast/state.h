@@ -25,8 +25,9 @@ struct tkm_fast_state {
     const tkm_model *model;
     tkm_cache cache;
     tkm_cache_client pieces, parts;
+    tkm_bytes lent_text;
     tkm_buffer prefixed;
-    tkm_queue queue;
+    tkm_queue queue; /* What it holds comes after the backlog of `pieces`. */
 
     /* The parts of the pieces that were missed, gathered to be looked up together. */
     tkm_buffer part_text;
