@@ -87,7 +87,8 @@ static tkm_status tokenize_or_divide(const tkm_corpus_feed *feed, feed_worker *s
                                      tkm_error *error) {
     tkm_records *records = &self->input.records;
     if (!feed->chain->encodes && !slot->is_divided)
-        return tkm_tokenize_chunk(&feed->settings, &self->encoder, &self->input, &slot->batch, error);
+        return tkm_tokenize_chunk(&feed->settings, &self->encoder, &self->input, &slot->batch,
+                                  error);
     TKM_EACH_RECORD (record, records) {
         if (feed->chain->encodes) {
             TKM_TRY(tkm_tokenize_by_stage(&feed->settings, &self->stages, &self->encoder, records,

@@ -8,7 +8,7 @@ static uint64_t hash_of(tkm_bytes bytes) {
 }
 
 static tkm_document_part whole_document(const tkm_encoding_settings *settings,
-                                       const tkm_record *record) {
+                                        const tkm_record *record) {
     return (tkm_document_part){record->text, record->origin,
                                settings->wants_text_hashes ? hash_of(record->text) : 0};
 }
@@ -63,14 +63,16 @@ static tkm_status add_columns(const tkm_encoding_settings *settings, const tkm_d
 
 static tkm_text_job job_of(const tkm_encoding_settings *settings, const tkm_record_encoder *encoder,
                            const tkm_document_part *part) {
-    return (tkm_text_job){part->text, encoder->flags | (part->is_continued ? TKM_ENCODE_CONTINUES : 0),
+    return (tkm_text_job){part->text,
+                          encoder->flags | (part->is_continued ? TKM_ENCODE_CONTINUES : 0),
                           part->is_continued ? TKM_NO_ID : settings->before,
                           part->continues ? TKM_NO_ID : settings->after};
 }
 
 /* `ids` are the part's, with the tokens around it, and `encoder` has counted its special texts. */
 static tkm_status add_ids(const tkm_encoding_settings *settings, const tkm_record_encoder *encoder,
-                          const tkm_document_part *part, tkm_ids ids, tkm_token_batch *batch, tkm_error *error) {
+                          const tkm_document_part *part, tkm_ids ids, tkm_token_batch *batch,
+                          tkm_error *error) {
     batch->counted.special_texts += encoder->special_texts;
     if (encoder->flags & TKM_ENCODE_SPECIAL_AS_TEXT)
         batch->counted.special_texts_kept += encoder->special_texts;
@@ -115,7 +117,8 @@ static tkm_status tokenize_group(const tkm_encoding_settings *settings, tkm_reco
     encoder->ids.size = 0;
     TKM_TRY(TKM_RESERVE(&encoder->ids, 1, error));
     /* After a failure the records are encoded one by one, to find the one to blame. */
-    bool failed = tkm_encoder_encode_many(encoder->encoder, group->jobs, group->count, &encoder->ids, NULL) != TKM_OK;
+    bool failed = tkm_encoder_encode_many(encoder->encoder, group->jobs, group->count,
+                                          &encoder->ids, NULL) != TKM_OK;
     for (size_t i = 0, begin = 0; i < group->count; begin = group->jobs[i++].end) {
         records->current = group->records[i];
         if (failed) {
@@ -136,7 +139,8 @@ tkm_status tkm_tokenize_chunk(const tkm_encoding_settings *settings, tkm_record_
     while (record) {
         record_group group;
         group.count = 0;
-        for (size_t bytes = 0; record && group.count < GROUP_RECORDS && bytes < GROUP_BYTES; group.count++) {
+        for (size_t bytes = 0; record && group.count < GROUP_RECORDS && bytes < GROUP_BYTES;
+             group.count++) {
             group.records[group.count] = record;
             group.parts[group.count] = tkm_chunk_part_of(settings, input, record);
             group.jobs[group.count] = job_of(settings, encoder, &group.parts[group.count]);

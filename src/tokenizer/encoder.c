@@ -159,9 +159,11 @@ tkm_status tkm_encoder_encode_many(tkm_encoder *encoder, tkm_text_job *jobs, siz
         uint32_t flags = job->flags | TKM_ENCODE_NO_TEMPLATE;
         TKM_TRY(tkm_encode_prepare(encoder->tokenizer, job->text, &flags, error));
         uint64_t special_before = encoder->special_count;
-        if (job->before != TKM_NO_ID) TKM_TRY(tkm_fast_add_token(encoder->fast, job->before, ids, error));
+        if (job->before != TKM_NO_ID)
+            TKM_TRY(tkm_fast_add_token(encoder->fast, job->before, ids, error));
         if (job->text.size > 0) TKM_TRY(add_text(encoder, job->text, flags, ids, error));
-        if (job->after != TKM_NO_ID) TKM_TRY(tkm_fast_add_token(encoder->fast, job->after, ids, error));
+        if (job->after != TKM_NO_ID)
+            TKM_TRY(tkm_fast_add_token(encoder->fast, job->after, ids, error));
         job->special_count = encoder->special_count - special_before;
         TKM_TRY(tkm_fast_note_end(encoder->fast, &job->end, ids, error));
     }

@@ -1,4 +1,4 @@
-/* One thread's word cache, of fixed size.
+/* One thread's word cache, of at most 18 MiB.
  *
  * A short word and its ids lie inline in half a cache line, so a hit reads one line. A word that is
  * found in the line's second half moves up. Long words, and long lists of ids, lie in a ring that

@@ -80,7 +80,8 @@ tkm_status tkm_fast_note_end(tkm_fast_state *state, size_t *end, tkm_ids *ids, t
 tkm_status tkm_fast_add_token(tkm_fast_state *state, uint32_t id, tkm_ids *ids, tkm_error *error) {
     tkm_queue *queue = &state->queue;
     if (queue->tokens.size >= TKM_BATCH) TKM_TRY(flush_queue(state, ids, error));
-    if (queue->ends.size == 0) return tkm_cache_add_id(&state->cache, &state->pieces, id, ids, error);
+    if (queue->ends.size == 0)
+        return tkm_cache_add_id(&state->cache, &state->pieces, id, ids, error);
     return TKM_PUSH(&queue->tokens, error, (tkm_queued_token){queue->ends.size - 1, id});
 }
 

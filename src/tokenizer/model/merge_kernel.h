@@ -55,8 +55,11 @@ TKM_ALWAYS_INLINE void ask(const tkm_pairs *pairs, lane *word, uint32_t place, u
     out->home = tkm_pair_home(pairs, left, right, &out->check);
 }
 
-TKM_ALWAYS_INLINE void answer(const request *requests, const request *end) {
+TKM_ALWAYS_INLINE void fetch(const request *requests, const request *end) {
     for (const request *asked = requests; asked < end; asked++) __builtin_prefetch(asked->home);
+}
+
+TKM_ALWAYS_INLINE void answer(const request *requests, const request *end) {
     for (const request *asked = requests; asked < end; asked++)
         *asked->bid = rank_from(asked->home, asked->check) | asked->place;
 }
@@ -103,32 +106,52 @@ TKM_ALWAYS_INLINE void finish_lane(const lane *word) {
     word->job->count = job.count;
 }
 
-/* Each merge waits for memory that the one before it chose. So the words take one merge each in
- * turn, and wait together. */
+/* Each merge waits for memory that the one before it chose. So the words of a team take one merge
+ * each in turn, and wait together. */
+typedef struct team {
+    lane *active[LANES / 2];
+    size_t running;
+    request requests[LANES + PLACES], *end;
+} team;
+
+TKM_ALWAYS_INLINE void start_team(const tkm_pairs *pairs, team *self, lane *lanes, size_t count,
+                                  size_t width) {
+    request *end = self->requests;
+    for (size_t i = 0; i < count; i++) {
+        self->active[i] = &lanes[i];
+        end = start_lane(pairs, &lanes[i], width, end);
+        if (end < self->requests + LANES) continue;
+        fetch(self->requests, end);
+        answer(self->requests, end);
+        end = self->requests;
+    }
+    self->running = count;
+    fetch(self->requests, self->end = end);
+}
+
+TKM_ALWAYS_INLINE void step_team(const tkm_pairs *pairs, team *self, size_t width) {
+    answer(self->requests, self->end);
+    size_t still = 0;
+    for (size_t i = 0, running = self->running; i < running; i++) {
+        lane *word = self->active[still] = self->active[i];
+        word->best = least_of(word->bids, width);
+        still += word->best < NO_BID;
+    }
+    for (size_t i = 0; pairs->merged && i < still; i++)
+        __builtin_prefetch(&pairs->merged[self->active[i]->best >> TKM_RANK_SPARE_BITS]);
+    for (size_t i = 0; i < still; i++) merge_best(pairs, self->active[i], self->requests + 2 * i);
+    self->running = still;
+    fetch(self->requests, self->end = self->requests + 2 * still);
+}
+
+/* One team works while the other's buckets are on their way. */
 TKM_ALWAYS_INLINE void merge_in_step(const tkm_pairs *pairs, lane *lanes, size_t count,
                                      size_t width) {
-    request requests[2 * LANES + PLACES], *end = requests;
-    lane *active[LANES];
-    for (size_t i = 0; i < count; i++) {
-        active[i] = &lanes[i];
-        end = start_lane(pairs, &lanes[i], width, end);
-        if (end < requests + 2 * LANES) continue;
-        answer(requests, end);
-        end = requests;
-    }
-    for (size_t running = count; running > 0; end = requests + 2 * running) {
-        answer(requests, end);
-        size_t still = 0;
-        for (size_t i = 0; i < running; i++) {
-            lane *word = active[still] = active[i];
-            word->best = least_of(word->bids, width);
-            still += word->best < NO_BID;
-        }
-        running = still;
-        for (size_t i = 0; pairs->merged && i < running; i++)
-            __builtin_prefetch(&pairs->merged[active[i]->best >> TKM_RANK_SPARE_BITS]);
-        for (size_t i = 0; i < running; i++) merge_best(pairs, active[i], requests + 2 * i);
-    }
+    team teams[2];
+    for (size_t i = 0; i < 2; i++)
+        start_team(pairs, &teams[i], lanes + i * (count / 2), (count + i) / 2, width);
+    for (size_t turn = 0; teams[0].running + teams[1].running > 0; turn ^= 1)
+        step_team(pairs, &teams[turn], width);
     for (size_t i = 0; i < count; i++) finish_lane(&lanes[i]);
 }
 

@@ -115,6 +115,42 @@ static void a_known_word_is_not_worked_out_again(void **state) {
     assert_true(models[0].misses < 600 + 200 * WORDS * 4 / 100);
 }
 
+static void ids_and_ends_keep_their_place_among_words(void **state) {
+    (void)state;
+    enum { TEXTS = 6000 };
+    static char texts[TEXTS][8];
+    static size_t got_ends[TEXTS], wanted_ends[TEXTS];
+    tkm_cache cache = {0};
+    assert_int_equal(tkm_cache_open(&cache, NULL), TKM_OK);
+    made_up_model model = {1};
+    tkm_cache_client client = {TKM_STAGE_PIECE, resolve, &model};
+    tkm_ids got = {0}, wanted = {0};
+    uint64_t seed = 8;
+    for (uint32_t i = 0; i < TEXTS; i++) {
+        uint32_t size = (uint32_t)snprintf(texts[i], sizeof texts[i], "%u",
+                                           (unsigned)(next_random(&seed) % 900));
+        tkm_word_list words = {{texts[i], size}, &size, next_random(&seed) % 4 > 0};
+        assert_int_equal(tkm_cache_add(&cache, &client, words, &got, NULL), TKM_OK);
+        if (words.count > 0)
+            assert_int_equal(made_up_ids(&model, words.text, &wanted, NULL), TKM_OK);
+        /* One run of ids is longer than all that the cache holds back. */
+        for (size_t left = i == TEXTS / 2 ? 30000 : next_random(&seed) % 2; left > 0; left--) {
+            assert_int_equal(tkm_cache_add_id(&cache, &client, i, &got, NULL), TKM_OK);
+            assert_int_equal(TKM_PUSH(&wanted, NULL, i), TKM_OK);
+        }
+        assert_int_equal(tkm_cache_note_end(&cache, &client, &got_ends[i], &got, NULL), TKM_OK);
+        wanted_ends[i] = wanted.size;
+    }
+    assert_int_equal(tkm_cache_flush(&cache, &client, &got, NULL), TKM_OK);
+    assert_memory_equal(got_ends, wanted_ends, sizeof got_ends);
+    assert_int_equal(got.size, wanted.size);
+    assert_memory_equal(got.data, wanted.data, got.size * sizeof *got.data);
+    tkm_ids_free(&got);
+    tkm_ids_free(&wanted);
+    tkm_cache_client_close(&client);
+    tkm_cache_close(&cache);
+}
+
 static void a_failure_leaves_nothing_for_the_next_text(void **state) {
     (void)state;
     tkm_cache cache = {0};
@@ -139,6 +175,7 @@ static void a_failure_leaves_nothing_for_the_next_text(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ids_stay_right_when_lines_and_ring_overflow),
+        cmocka_unit_test(ids_and_ends_keep_their_place_among_words),
         cmocka_unit_test(a_failure_leaves_nothing_for_the_next_text),
         cmocka_unit_test(a_known_word_is_not_worked_out_again)};
     return cmocka_run_group_tests(tests, NULL, NULL);
