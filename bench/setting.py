@@ -21,8 +21,8 @@ HUB_NAMES = {
     "t5": "google-t5/t5-small",
 }
 
-# The default EOS of these two differs between releases.
-END_OF_TEXT = {"llama3": "<|end_of_text|>", "qwen3": "<|endoftext|>"}
+# The default EOS of these differs between releases.
+END_OF_TEXT = {"gemma3": "<eos>", "llama3": "<|end_of_text|>", "qwen3": "<|endoftext|>"}
 
 Command = list[str | Path | int]
 
