@@ -51,7 +51,7 @@ typedef struct tkm_pack_options {
     const char *on_error;        /**< At a bad record: "fail", "skip". */
     const char *checksum;        /**< "xxh3"; "sha256" records both. */
     uint64_t shard_tokens;       /**< Ids in a shard; the default depends on the format. */
-    uint64_t seed;               /**< For `shuffle`. */
+    uint64_t seed;               /**< For `shuffle`, and for the samples of a blend. */
     uint32_t shuffle;            /**< Nonzero: every split's documents in a uniform random order. */
     uint32_t attention_mask;     /**< Nonzero: add that column. */
     /** Where the tokenizer came from, noted in the manifest so that rows can be decoded later. */
@@ -105,8 +105,10 @@ typedef struct tkm_pack_inputs {
     size_t struct_size;
     const tkm_corpus *corpus;
     const tkm_corpus *validation_corpus;
-    uint64_t validation_documents; /**< The last so many documents of `corpus`. */
-    double validation_fraction;    /**< The last such share of them, rounded up. */
+    /** So many documents of `corpus`, or such a share of them: the last, or with `shuffle`, those
+     *  chosen by a hash of their text. */
+    uint64_t validation_documents;
+    double validation_fraction;
 } tkm_pack_inputs;
 
 TKM_API tkm_status tkm_pack_add_inputs(tkm_pack *job, const tkm_pack_inputs *inputs,
@@ -153,7 +155,8 @@ typedef struct tkm_pack_split {
 TKM_API tkm_status tkm_pack_add_split(tkm_pack *job, const tkm_pack_split *split, tkm_error *error);
 
 /** Puts documents of a source into a split; add both first. Parts follow each other, unless they
- *  have weights: then they are interleaved, with tokens in proportion to the weights. */
+ *  have weights: then they are interleaved, with tokens in proportion to the weights, and a part
+ *  that is not needed whole gives a random sample. A run refuses splits that overlap. */
 typedef struct tkm_pack_part {
     size_t struct_size;
     const char *split;
