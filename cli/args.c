@@ -59,6 +59,10 @@ static cli_value *match_flag(const cli_args *args, const char *word, const char 
 }
 
 static tkm_status record(cli_args *args, cli_value *value, const char *text, tkm_error *error) {
+    /* Elsewhere the last one wins, but that would keep records which the first was to remove. */
+    if (value->times > 0 && strcmp(value->flag->name, "where") == 0)
+        return cli_error(error, TKM_ERR_ARGUMENT,
+                         "--where is given twice; join the conditions with `and` or `or`");
     const char **texts = realloc(value->texts, (value->times + 1) * sizeof *texts);
     if (!texts) return out_of_memory(error);
     value->texts = texts;

@@ -4,11 +4,14 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
 
 #include "codec/input.h"
 #include "codec/marked.h"
 #include "codec/print.h"
 #include "flags/tokenizer.h"
+#include "tokenmill/conversations.h"
 
 static const cli_flag flags[] = {
     {"chat", 0, CLI_BOOL, NULL,
@@ -150,6 +153,38 @@ static tkm_status print_conversations(chat_job *job, tkm_error *error) {
     return status;
 }
 
+/* Plain JSON is read here, as it arrives. The library reads the other inputs that pack takes. */
+static bool needs_corpus(const char *path) {
+    static const char *const suffixes[] = {
+        ".csv",  ".tsv", ".parquet", ".pq", ".arrow", ".arrows", ".ipc", ".feather", ".gz",
+        ".gzip", ".zst", ".zstd",    ".xz", ".bz2",   ".zip",    ".tar", ".tgz"};
+    const char *suffix = strrchr(path, '.');
+    for (size_t i = 0; suffix && i < sizeof suffixes / sizeof *suffixes; i++)
+        if (strcasecmp(suffix, suffixes[i]) == 0) return true;
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+static tkm_status print_record(void *job, tkm_bytes record, tkm_error *error) {
+    return print_conversation(job, record, error);
+}
+
+static tkm_status print_input(chat_job *job, const cli_args *args, tkm_error *error) {
+    cli_list operands = cli_operands(args);
+    if (operands.size == 0 || !needs_corpus(operands.data[0])) {
+        tkm_status status = cli_input_open(&job->input, args, error);
+        return status == TKM_OK ? print_conversations(job, error) : status;
+    }
+    tkm_input_options options = {sizeof options, .field = cli_string(args, "field")};
+    tkm_corpus *corpus = NULL;
+    tkm_status status =
+        tkm_corpus_open(&(tkm_input){operands.data[0]}, 1, &options, &corpus, error);
+    if (status == TKM_OK)
+        status = tkm_corpus_each_conversation(corpus, job->chat, print_record, job, error);
+    tkm_corpus_free(corpus);
+    return status;
+}
+
 /* The caller frees `json->data`. */
 static tkm_status read_columns(const cli_args *args, tkm_bytes *json, tkm_error *error) {
     cli_list items = cli_strings(args, "chat-column");
@@ -198,8 +233,7 @@ int cli_encode_conversations(const cli_args *args) {
                                job.shows ? "show" : "train-on");
     tkm_error error;
     tkm_status status = open_chat(&job, args, &error);
-    if (status == TKM_OK) status = cli_input_open(&job.input, args, &error);
-    if (status == TKM_OK) status = print_conversations(&job, &error);
+    if (status == TKM_OK) status = print_input(&job, args, &error);
     cli_input_close(&job.input);
     tkm_ids_free(&job.ids);
     tkm_buffer_free(&job.bytes);

@@ -17,6 +17,8 @@ static tkm_status open_where(const tkm_stage_context *context, void **self, tkm_
     tkm_status status = tkm_condition_parse(expression, (jinja_condition **)self, error);
     if (status == TKM_OK || status == TKM_ERR_MEMORY) return status;
     tkm_error_prefix(error, "--where cannot be \"%.200s\"", expression);
+    if (strstr(expression, "&") || strstr(expression, "||") || strstr(expression, " = "))
+        tkm_error_append(error, "; as in Python, write ==, and, or and not");
     return status == TKM_ERR_LIMIT ? status : TKM_ERR_ARGUMENT;
 }
 

@@ -240,6 +240,8 @@ def test_named_columns_of_csv_and_parquet(tmp_path, text):
         pack(tmp_path / name, tmp_path / f"{name}.out", *flags, *names)
         expected = shown(QWEN, [user("a, b"), assistant("[1]")])
         assert marked_rows("bytes", tmp_path / f"{name}.out") == [expected]
+        printed = run_tokenmill("encode", tmp_path / name, "-t", "bytes", "--show", *flags, *names)
+        assert printed.stdout == expected + "\n"
 
 
 def test_a_dataframe_changes_no_number_and_no_order_of_keys(tmp_path):

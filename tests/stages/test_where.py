@@ -205,3 +205,45 @@ def test_sources_have_their_own_conditions_and_rules(tmp_path):
     plan(tmp_path / "tasks", 3, "--recipe", tmp_path / "recipe.yaml")
     run_plan(tmp_path / "tasks")
     assert contents(tmp_path / "tasks") == contents(out)
+
+
+@pytest.mark.parametrize(
+    ("table", "expression"),
+    [
+        ("text,meta.language\na,de\nb,en\n", 'meta.language == "en"'),
+        ("text,meta.n\na,\nb,10\n", "meta.n is defined and meta.n > 9"),
+        ('text,meta\na,"{""n"": 1}"\nb,"{""n"": 2}"\n', "meta.n == 2 and meta['n'] == 2"),
+        ('text,meta\na,\nb,"{""n"": 2}"\n', "meta.n is defined"),
+        ("text,n\na,\nb,0\n", "n != null"),
+        ("text,w,x,y,z\na,0,0,0,0\nb,-.5,+3,007,5.\n", "[w, x, y, z] == [-0.5, 3, 7, 5]"),
+    ],
+)
+def test_nested_fields_and_loose_numbers_of_csv(tmp_path, table, expression):
+    (tmp_path / "a.csv").write_text(table)
+    pack(tmp_path / "a.csv", tmp_path / "out", "--where", expression)
+    assert texts_of(tmp_path / "out") == ["b"]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_dots_reach_flattened_columns_and_strings_of_json(tmp_path, name):
+    records = [{"text": "ab"[n], "a.b": n, "meta": json.dumps({"n": n})} for n in range(2)]
+    pack(write_records(tmp_path / name, records), tmp_path / "out", "--where", "a.b and meta.n")
+    assert texts_of(tmp_path / "out") == ["b"]
+
+
+@pytest.mark.parametrize(("cell", "cause"), [("N/A", '"n" is "N/A"'), ("", '"n" has no value')])
+def test_a_failed_comparison_shows_the_value(tmp_path, cell, cause):
+    (tmp_path / "a.csv").write_text(f"text,n\na,{cell}\n")
+    assert cause in pack(tmp_path / "a.csv", tmp_path / "out", "--where", "n > 1", status=1).stderr
+
+
+def test_a_second_where_never_replaces_the_first(tmp_path):
+    flags = ["--where", "is_good", "--where", "score"]
+    result = pack(write_records(tmp_path / "a.jsonl"), tmp_path / "out", *flags, status=2)
+    assert "given twice" in result.stderr
+
+
+def test_categorical_columns_in_python():
+    table = pa.table({"text": ["a", "bb"], "lang": pa.array(["de", "en"]).dictionary_encode()})
+    for data in (table, table.to_pandas()):
+        assert tokenmill.count(data, tokenizer="bytes", where="lang == 'en'")["tokens"] == 2

@@ -50,7 +50,8 @@ class InputReader:
         if _holds_nested_messages(given):
             return (self._documents(_records_of(given)),)
         if hasattr(given, "__arrow_c_stream__"):
-            return ((None, given.__arrow_c_stream__()),)
+            table = _without_categories(given) if self._reads_fields else given
+            return ((None, table.__arrow_c_stream__()),)
         if hasattr(given, "__arrow_c_array__"):
             import pyarrow
 
@@ -133,6 +134,20 @@ def _as_json_value(value: Any) -> object:
 def _is_dataset(value: object) -> bool:
     datasets = sys.modules.get("datasets")
     return isinstance(value, getattr(datasets, "Dataset", ()))
+
+
+def _without_categories(data: Any) -> Any:
+    """Decodes the categorical columns of a DataFrame or Table, which the library cannot read."""
+    frame = getattr(sys.modules.get("pandas"), "DataFrame", ())
+    if not isinstance(data, (frame, getattr(sys.modules.get("pyarrow"), "Table", ()))):
+        return data
+    import pyarrow
+
+    table = pyarrow.table(data)
+    for index, field in enumerate(table.schema):
+        if pyarrow.types.is_dictionary(field.type):
+            table = table.set_column(index, field.name, table[index].cast(field.type.value_type))
+    return table
 
 
 def _holds_nested_messages(value: object) -> bool:

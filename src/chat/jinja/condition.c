@@ -28,6 +28,7 @@ struct jinja_tester {
 typedef enum field_use {
     AS_VALUE,       /* A CSV cell is read as the number, boolean or null that it spells. */
     AS_TEXT,        /* A CSV cell stays text, even "007" or "1984". */
+    AS_OBJECT,      /* One of its members is asked for, so a string of JSON is read as JSON. */
     AS_MAYBE,       /* It may be missing. */
     AS_MAYBE_OBJECT /* It may be missing, and one of its members is asked for. */
 } field_use;
@@ -36,15 +37,43 @@ static bool is_word_in_any_case(tkm_bytes text, const char *word) {
     return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
 }
 
+static size_t count_digits(tkm_bytes text, size_t from) {
+    size_t at = from;
+    while (at < text.size && text.data[at] >= '0' && text.data[at] <= '9') at++;
+    return at - from;
+}
+
+/* Spreadsheets and people also write +3, 007, .5 and 5., which JSON does not allow. */
+static tkm_bytes as_json_number(jinja_run *run, tkm_bytes text) {
+    size_t at = text.data[0] == '+' || text.data[0] == '-';
+    size_t whole = count_digits(text, at), end = at + whole;
+    bool has_point = end < text.size && text.data[end] == '.';
+    size_t fraction = has_point ? count_digits(text, end + 1) : 0;
+    if (whole + fraction == 0) return text;
+    char *number = tkm_jinja_alloc(run, text.size + 1, 1), *to = number;
+    if (text.data[0] == '-') *to++ = '-';
+    while (at < end && text.data[at] == '0') at++;
+    if (at == end) *to++ = '0';
+    for (; at < text.size; at++)
+        if (at != end || !has_point || fraction > 0) *to++ = text.data[at];
+    return (tkm_bytes){number, (size_t)(to - number)};
+}
+
+/* The JSON value of that kind which `text` spells, or else `otherwise`. */
+static jinja_value spelled_value(jinja_run *run, tkm_bytes text, tkm_json_kind kind,
+                                 jinja_value otherwise) {
+    tkm_json json = tkm_json_start(text, TKM_ISA_SCALAR, NULL);
+    bool is_spelled = tkm_json_peek(&json) == kind && tkm_json_skip(&json, NULL) == TKM_OK &&
+                      tkm_json_finish(&json) == TKM_OK;
+    return is_spelled ? tkm_jinja_read_json(run, text, TKM_ISA_SCALAR) : otherwise;
+}
+
 static jinja_value cell_value(jinja_tester *tester, jinja_value cell) {
     tkm_bytes text = jinja_bytes(cell);
     if (text.size == 0) return jinja_none();
     if (is_word_in_any_case(text, "true")) return jinja_boolean(true);
     if (is_word_in_any_case(text, "false")) return jinja_boolean(false);
-    tkm_json json = tkm_json_start(text, TKM_ISA_SCALAR, NULL);
-    bool is_number = tkm_json_peek(&json) == TKM_JSON_NUMBER &&
-                     tkm_json_skip(&json, NULL) == TKM_OK && tkm_json_finish(&json) == TKM_OK;
-    return is_number ? tkm_jinja_read_json(&tester->run, text, TKM_ISA_SCALAR) : cell;
+    return spelled_value(&tester->run, as_json_number(&tester->run, text), TKM_JSON_NUMBER, cell);
 }
 
 /* A filter that is put behind every read of a field. */
@@ -52,25 +81,40 @@ static jinja_value check_field(jinja_run *run, jinja_value value, const jinja_ar
     jinja_tester *tester = (jinja_tester *)run;
     tkm_field_types types = tester->record->field_types;
     field_use use = (field_use)args->variant;
-    if (types == TKM_FIELDS_OF_CSV && value.kind == JINJA_STRING && use != AS_TEXT)
+    if (types == TKM_FIELDS_OF_CSV && value.kind == JINJA_STRING && use != AS_TEXT &&
+        use != AS_OBJECT)
         value = cell_value(tester, value);
+    if ((use == AS_OBJECT || use == AS_MAYBE_OBJECT) && value.kind == JINJA_STRING)
+        value = spelled_value(run, jinja_bytes(value), TKM_JSON_OBJECT, value);
     if (use == AS_MAYBE_OBJECT && value.kind <= JINJA_NONE)
         return jinja_sequence(JINJA_DICT, NULL, 0);
     if (use == AS_MAYBE && value.kind == JINJA_NONE && types != TKM_FIELDS_OF_JSON)
         return jinja_undefined(jinja_none());
-    if (use != AS_MAYBE && value.kind == JINJA_UNDEFINED)
-        tkm_jinja_fail_as(run, TKM_ERR_NOT_FOUND, "the record has no field \"%.*s\"",
-                          TKM_SHOW(jinja_bytes(value)));
-    return value;
+    if (use == AS_MAYBE || value.kind != JINJA_UNDEFINED) return value;
+    if (jinja_bytes(value).size == 0)
+        tkm_jinja_fail_as(run, TKM_ERR_NOT_FOUND, "the record has no item at that index");
+    tkm_jinja_fail_as(run, TKM_ERR_NOT_FOUND, "the record has no field \"%.*s\"",
+                      TKM_SHOW(jinja_bytes(value)));
+}
+
+static jinja_value is_present(jinja_run *run, jinja_value value, const jinja_args *args) {
+    (void)run, (void)args;
+    return jinja_boolean(value.kind != JINJA_UNDEFINED);
+}
+
+static jinja_node *new_node(jinja_run *run, jinja_node node) {
+    jinja_node *copy = tkm_jinja_alloc(run, 1, sizeof *copy);
+    *copy = node;
+    return copy;
 }
 
 static void add_check(jinja_run *run, jinja_node *node, field_use use) {
     static const jinja_builtin checks[] = {{"field", check_field, .variant = AS_VALUE},
                                            {"field", check_field, .variant = AS_TEXT},
+                                           {"field", check_field, .variant = AS_OBJECT},
                                            {"field", check_field, .variant = AS_MAYBE},
                                            {"field", check_field, .variant = AS_MAYBE_OBJECT}};
-    jinja_node *read = tkm_jinja_alloc(run, 1, sizeof *read);
-    *read = *node;
+    jinja_node *read = new_node(run, *node);
     *node = (jinja_node){JINJA_NODE_BUILTIN, read->joined_by, .builtin = &checks[use],
                          .subject = read, .next = read->next};
 }
@@ -95,8 +139,11 @@ static bool is_string_constant(const jinja_node *node) {
 static field_use use_of_subject(const jinja_node *node, field_use use) {
     static const char *const askers[] = {"defined", "undefined", "default", "d"};
     static const char *const takers_of_numbers[] = {"abs", "round"};
-    if (node->kind == JINJA_NODE_ATTRIBUTE || node->kind == JINJA_NODE_ITEM)
-        return use >= AS_MAYBE ? AS_MAYBE_OBJECT : AS_TEXT;
+    if (node->kind == JINJA_NODE_ATTRIBUTE || node->kind == JINJA_NODE_ITEM) {
+        if (use >= AS_MAYBE) return AS_MAYBE_OBJECT;
+        return node->kind == JINJA_NODE_ATTRIBUTE || is_string_constant(node->items) ? AS_OBJECT
+                                                                                     : AS_TEXT;
+    }
     if (node->kind == JINJA_NODE_SLICE) return AS_TEXT;
     if (node->kind != JINJA_NODE_BUILTIN) return AS_VALUE;
     if (!node->builtin) return AS_TEXT;
@@ -128,12 +175,48 @@ static void name_quoted_field(jinja_run *run, jinja_node *call) {
                          .next = call->next};
 }
 
+/* "meta.language" for the node of `meta.language`; no `data` for any other kind of node. */
+static tkm_bytes dotted_name(jinja_run *run, const jinja_node *node) {
+    enum { MOST_DOTS = 8 };
+    size_t dots = 0, size = 0;
+    const jinja_node *at = node;
+    for (; at->kind == JINJA_NODE_ATTRIBUTE && dots < MOST_DOTS; at = at->subject, dots++)
+        size += 1 + jinja_bytes(at->value).size;
+    if (dots == 0 || at->kind != JINJA_NODE_NAME) return (tkm_bytes){0};
+    size += jinja_bytes(at->value).size;
+    char *name = tkm_jinja_alloc(run, size, 1), *to = name + size;
+    for (at = node;; at = at->subject) {
+        tkm_bytes part = jinja_bytes(at->value);
+        memcpy(to -= part.size, part.data, part.size);
+        if (at->kind == JINJA_NODE_NAME) return (tkm_bytes){name, size};
+        *--to = '.';
+    }
+}
+
+/* A flattened table has a column "meta.language". As with --field, that name is tried first. */
+static void prefer_flat_field(jinja_condition *self, jinja_node *node, tkm_bytes name) {
+    static const jinja_builtin presence = {"field", is_present};
+    jinja_run *run = &self->run;
+    jinja_node *flat = new_node(run, (jinja_node){JINJA_NODE_NAME, .value = jinja_string(name),
+                                                  .symbol = field_number(self, name)});
+    jinja_node *nested = new_node(run, *node);
+    nested->next = NULL;
+    jinja_node *has_flat =
+        new_node(run, (jinja_node){JINJA_NODE_BUILTIN, .builtin = &presence, .subject = flat});
+    *node = (jinja_node){JINJA_NODE_CHOICE,     node->joined_by,     .subject = flat,
+                         .condition = has_flat, .otherwise = nested, .next = node->next};
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): jinja_enter() limits the depth. */
 static void check_reads(jinja_condition *self, jinja_node *node, field_use use) {
     if (!node) return;
     jinja_run *run = &self->run;
     jinja_enter(run);
     node->line = 0;
+    if (node->kind == JINJA_NODE_NAME && jinja_is_word(node->value, "null"))
+        *node = (jinja_node){JINJA_NODE_CONSTANT, node->joined_by, .value = jinja_none(),
+                             .next = node->next};
+    tkm_bytes flat_name = dotted_name(run, node);
     if (node->kind == JINJA_NODE_CALL && node->subject->kind == JINJA_NODE_NAME)
         name_quoted_field(run, node);
     if (node->kind == JINJA_NODE_CALL && node->subject->kind == JINJA_NODE_ATTRIBUTE) {
@@ -151,6 +234,7 @@ static void check_reads(jinja_condition *self, jinja_node *node, field_use use) 
     /* Where it is not called, `meta.items` is a field and not the method of that name. */
     if (reads_member) node->builtin = NULL;
     if (node->kind == JINJA_NODE_NAME) node->symbol = field_number(self, jinja_bytes(node->value));
+    if (flat_name.data) prefer_flat_field(self, node, flat_name);
     if (reads_member || node->kind == JINJA_NODE_NAME) add_check(run, node, use);
     jinja_leave(run);
 }
@@ -242,11 +326,27 @@ static void test(jinja_run *run, void *context) {
     self->holds = jinja_is_true(tkm_jinja_evaluate(run, NULL, self->condition->expression));
 }
 
+/* A comparison nearly always fails for a null or a word where a number was expected. */
+static void show_suspects(const jinja_tester *self, tkm_error *error) {
+    enum { LONGEST_SHOWN = 40 };
+    const char *const *fields = self->condition->fields.data;
+    bool is_csv = self->record->field_types == TKM_FIELDS_OF_CSV;
+    for (size_t i = 0; fields[i]; i++) {
+        jinja_value value = self->run.globals[i];
+        if (value.kind == JINJA_NONE || (is_csv && value.kind == JINJA_STRING && value.size == 0))
+            tkm_error_append(error, "; \"%s\" has no value", fields[i]);
+        else if (value.kind == JINJA_STRING && value.size <= LONGEST_SHOWN)
+            tkm_error_append(error, "; \"%s\" is \"%.*s\"", fields[i],
+                             TKM_SHOW(jinja_bytes(value)));
+    }
+}
+
 tkm_status tkm_tester_run(jinja_tester *tester, const tkm_record *record, bool *holds,
                           tkm_error *error) {
     tester->record = record;
     tkm_jinja_reset(&tester->run, record->fields.size + record->text.size);
     tkm_status status = tkm_jinja_guard(&tester->run, test, tester, error);
+    if (status == TKM_ERR_FORMAT) show_suspects(tester, error);
     *holds = tester->holds;
     return status;
 }
