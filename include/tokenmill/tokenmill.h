@@ -14,6 +14,7 @@
 #include "tokenmill/export.h"
 #include "tokenmill/generate.h"
 #include "tokenmill/llama.h"
+#include "tokenmill/mixture.h"
 #include "tokenmill/model.h"
 #include "tokenmill/option.h"
 #include "tokenmill/pack.h"

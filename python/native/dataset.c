@@ -1,7 +1,5 @@
 /* Packed datasets: their rows as read-only arrays on the mapped files. */
-#include "native.h"
-
-#include "tokenmill/dataset.h"
+#include "dataset.h"
 
 static void release(void *dataset) {
     tkm_dataset_free(dataset);
@@ -44,11 +42,16 @@ static PyObject *dataset_row(PyObject *Py_UNUSED(module), PyObject *args) {
     return py_array(handle, values, code, count, false);
 }
 
+PyObject *py_trace_span(const tkm_trace_span *span) {
+    return Py_BuildValue(span->name_is_shared ? "{sKsKsssssKsK}" : "{sKsKsssssK}", "start",
+                         (unsigned long long)span->start, "end", (unsigned long long)span->end,
+                         "source", span->source, "file", span->file, "record",
+                         (unsigned long long)span->record, "input",
+                         (unsigned long long)span->input);
+}
+
 static bool append_span(void *list, const tkm_trace_span *span) {
-    PyObject *item =
-        Py_BuildValue("(KKssKKi)", (unsigned long long)span->start, (unsigned long long)span->end,
-                      span->source, span->file, (unsigned long long)span->record,
-                      (unsigned long long)span->input, span->name_is_shared);
+    PyObject *item = py_trace_span(span);
     bool is_appended = item && PyList_Append(list, item) == 0;
     Py_XDECREF(item);
     return is_appended;

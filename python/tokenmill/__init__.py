@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tokenmill.data._dataset import Dataset as Dataset
     from tokenmill.data._dataset import open_dataset as open_dataset
     from tokenmill.data._isolation import check_documents_apart as check_documents_apart
+    from tokenmill.data._mixture import Mixture as Mixture
     from tokenmill.data._replay import Replay as Replay
     from tokenmill.generation._backend import AudioBackend as AudioBackend
     from tokenmill.generation._backend import Backend as Backend
@@ -71,6 +72,7 @@ _HOMES = {
     "EncodedBatch": "tokenizer._flat",
     "GenerateOptions": "generation._generate",
     "Generation": "generation._results",
+    "Mixture": "data._mixture",
     "Model": "models._model",
     "PackOptions": "packing._options",
     "PackResult": "packing._pack",

@@ -1,21 +1,9 @@
+#include "dataset/reader.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "dataset/catalog.h"
 #include "dataset/sequences.h"
-#include "dataset/trace/trace.h"
-
-struct tkm_dataset {
-    char *folder;
-    tkm_catalog catalog;
-    tkm_buffer manifest;
-    tkm_dataset_columns columns;
-    TKM_ARRAY(const char *) splits;
-    TKM_ARRAY(tkm_mapped_shard) shards;
-    tkm_batches batches;
-    tkm_trace trace;
-    tkm_dataset_info info;
-};
 
 static void describe(tkm_dataset *dataset, const char *split) {
     const tkm_catalog *catalog = &dataset->catalog;
@@ -53,12 +41,15 @@ static tkm_status load(tkm_dataset *dataset, const char *path, const char *split
     const json_t *shards;
     TKM_TRY(tkm_catalog_shards(catalog, split, &shards, error));
     TKM_TRY(TKM_RESERVE(&dataset->shards, json_array_size(shards), error));
+    uint64_t tokens = 0;
     for (size_t i = 0; i < json_array_size(shards); i++) {
         tkm_mapped_shard *shard = &dataset->shards.data[dataset->shards.size++];
         size_t batch = dataset->batches.size;
         TKM_TRY(
             tkm_catalog_map(catalog, json_array_get(shards, i), shard, &dataset->batches, error));
         while (batch < dataset->batches.size) dataset->batches.data[batch++].shard = i;
+        TKM_TRY(TKM_PUSH(&dataset->shard_starts, error, tokens));
+        tokens += shard->tokens;
     }
     describe(dataset, split);
     return tkm_trace_map(&dataset->trace, catalog, shards, error);
@@ -82,6 +73,7 @@ void tkm_dataset_free(tkm_dataset *dataset) {
     tkm_catalog_close(&dataset->catalog);
     tkm_buffer_free(&dataset->manifest);
     free(dataset->shards.data);
+    free(dataset->shard_starts.data);
     free(dataset->batches.data);
     free((void *)dataset->splits.data);
     free(dataset->folder);

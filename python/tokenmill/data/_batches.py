@@ -73,7 +73,7 @@ class BatchSampler:
         self._rows, self._rank, self._world_size = int(rows), int(rank), int(world_size)
         self._seed = None if seed is None else operator.index(seed)
         self._step_rows = int(batch_size * world_size)
-        self._start_step = int(start_step)
+        self._start_step, self._drop_last = int(start_step), drop_last
         self.steps_per_epoch, rest = divmod(self._rows, self._step_rows)
         if rest and not drop_last:
             if rest < world_size:
@@ -91,6 +91,16 @@ class BatchSampler:
     def __iter__(self) -> Iterator[list[int]]:
         steps = itertools.takewhile(self._has, itertools.count(self._start_step))
         return map(self.rows_at, steps)
+
+    def _with_rows(self, rows: int) -> "BatchSampler":
+        """One epoch of the same steps, over another number of rows."""
+        return BatchSampler(
+            rows,
+            self._step_rows // self._world_size,
+            rank=self._rank,
+            world_size=self._world_size,
+            drop_last=self._drop_last,
+        )
 
     def _has(self, step: int) -> bool:
         return self._end_step is None or step < self._end_step
@@ -110,13 +120,9 @@ class Batches:
     """An iterator over batches. `step` is the number of the next one."""
 
     def __init__(
-        self,
-        read_row: Callable[[int], Row],
-        dataset: str,
-        sampler: BatchSampler,
-        collate: Callable[[list[Row]], Any],
+        self, read_batch: Callable[[list[int]], Any], dataset: str, sampler: BatchSampler
     ) -> None:
-        self._read_row, self._sampler, self._collate = read_row, sampler, collate
+        self._read_batch, self._sampler = read_batch, sampler
         self._order = {
             "dataset": dataset,
             "seed": sampler._seed,
@@ -132,7 +138,7 @@ class Batches:
     def __next__(self) -> Any:
         if not self._sampler._has(self.step):
             raise StopIteration
-        batch = self._collate([self._read_row(row) for row in self._sampler.rows_at(self.step)])
+        batch = self._read_batch(self._sampler.rows_at(self.step))
         self.step += 1
         return batch
 
@@ -146,6 +152,16 @@ class Batches:
             if state[key] != value:
                 raise ValueError(f"the state was saved with {key} {state[key]}, not {value}")
         self.step = state["step"]
+
+
+def with_labels(row: Row) -> Row:
+    """A row of plain text as a causal model takes it, which shifts the labels itself."""
+    return row if "labels" in row else row | {"labels": row["input_ids"].copy()}
+
+
+def check_one_maker(collate: object, return_tensors: object) -> None:
+    if collate is not None and return_tensors is not None:
+        raise TypeError("give collate or return_tensors, since collate makes the tensors")
 
 
 def _padded(rows: list[Row], pad_id: int) -> list[Row]:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, SupportsIndex, TypedDict
 
 import numpy as np
@@ -11,8 +11,16 @@ from numpy.typing import NDArray
 from tokenmill import _native
 from tokenmill._arguments import choose, position
 from tokenmill._sources import StrPath
-from tokenmill.data._batches import Batches, BatchSampler, Row, stacker
+from tokenmill.data._batches import (
+    Batches,
+    BatchSampler,
+    Row,
+    check_one_maker,
+    stacker,
+    with_labels,
+)
 from tokenmill.data._collator import Collator
+from tokenmill.data._documents import DocumentBounds
 from tokenmill.tokenizer._request import TensorKind
 
 
@@ -39,7 +47,14 @@ class Dataset:
     `dataset[i]` is a dict of int64 arrays, one for each of `columns`. A pickle holds just the path.
     """
 
-    def __init__(self, path: StrPath, split: str | None = "train") -> None:
+    def __init__(
+        self,
+        path: StrPath,
+        split: str | None = "train",
+        *,
+        documents: bool = False,
+        labels: bool = True,
+    ) -> None:
         self._handle = _native.dataset_open(os.fsencode(path), split)
         self.path = os.path.abspath(path)
         manifest, self.split, self._rows, length, self.columns = _native.dataset_describe(
@@ -47,16 +62,28 @@ class Dataset:
         )
         self.manifest: dict[str, Any] = json.loads(manifest)
         self.row_length = length or None
+        self._options = {"documents": documents, "labels": labels}
+        self._adds_labels = labels and self.manifest["contract"].get("packing") == "concat"
+        lacks_bounds = documents and "seq_lengths" not in self.columns
+        self._bounds = DocumentBounds(self.path, self.manifest) if lacks_bounds else None
 
     def __len__(self) -> int:
         return self._rows
 
     def __getitem__(self, index: SupportsIndex) -> Row:
         row = position(index, self._rows, "row")
-        return {
+        values = {
             name: _native.dataset_row(self._handle, row, column).astype(np.int64)
             for column, name in enumerate(self.columns)
         }
+        if self._bounds:
+            values["seq_lengths"] = self._bounds.lengths(self._handle, row, values["input_ids"])
+        return values
+
+    def __getitems__(self, indices: Iterable[SupportsIndex]) -> list[Row]:
+        """The rows of a batch, as DataLoader asks for them. Those of concat gain `labels`."""
+        rows = [self[index] for index in indices]
+        return list(map(with_labels, rows)) if self._adds_labels else rows
 
     def view(self, index: SupportsIndex, column: str = "input_ids") -> NDArray[Any]:
         """One row's values as they lie in the file: read-only, and of the stored type."""
@@ -65,16 +92,7 @@ class Dataset:
 
     def trace(self, index: SupportsIndex) -> list[TraceSpan]:
         """Where each stretch of a row came from, as `tokenmill trace --json` gives it."""
-        spans = []
-        row = position(index, self._rows, "row")
-        for start, end, source, file, record, number, is_shared in _native.dataset_trace(
-            self._handle, row
-        ):
-            span = TraceSpan(start=start, end=end, source=source, file=file, record=record)
-            if is_shared:
-                span["input"] = number
-            spans.append(span)
-        return spans
+        return _native.dataset_trace(self._handle, position(index, self._rows, "row"))
 
     def batches(
         self,
@@ -91,11 +109,10 @@ class Dataset:
     ) -> Batches:
         """One rank's batches, in the order of a BatchSampler with these arguments.
 
-        A batch is a dict of stacked tensors, or what `collate` makes of the list of rows. Best-fit
-        rows go through `Collator`, and conversations of different lengths are padded and masked.
+        A batch is a dict of stacked tensors, or what `collate` makes of the list of rows. Rows with
+        `seq_lengths` go through `Collator`. Conversations of different lengths are padded.
         """
-        if collate is not None and return_tensors is not None:
-            raise TypeError("give collate or return_tensors, since collate makes the tensors")
+        check_one_maker(collate, return_tensors)
         sampler = BatchSampler(
             len(self),
             batch_size,
@@ -106,13 +123,12 @@ class Dataset:
             start_step=start_step,
             drop_last=drop_last,
         )
+        join = collate or self._collate(return_tensors)
         identity = f"{self.split}:{self._digest}"
-        return Batches(
-            self.__getitem__, identity, sampler, collate or self._collate(return_tensors)
-        )
+        return Batches(lambda rows: join(self.__getitems__(rows)), identity, sampler)
 
     def _collate(self, return_tensors: TensorKind | None) -> Callable[[list[Row]], Any]:
-        if "seq_lengths" in self.columns:
+        if "seq_lengths" in self.columns or self._bounds:
             return Collator(return_tensors=return_tensors)
         if "labels" not in self.columns or self.row_length:
             return stacker(return_tensors)
@@ -128,7 +144,7 @@ class Dataset:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        Dataset.__init__(self, self.path, self.split)
+        Dataset.__init__(self, self.path, self.split, **state.get("_options", {}))
         if self._digest != state["manifest"]:
             raise ValueError(f"{self.path}: another dataset has replaced the one that was opened")
 
@@ -136,6 +152,12 @@ class Dataset:
         return f"Dataset({self.path!r}, split={self.split!r}, {len(self)} rows)"
 
 
-def open_dataset(path: StrPath, split: str | None = "train") -> Dataset:
-    """Opens one split of what `pack` wrote, in any format. None is the first split."""
-    return Dataset(path, split)
+def open_dataset(
+    path: StrPath, split: str | None = "train", *, documents: bool = False, labels: bool = True
+) -> Dataset:
+    """Opens one split of what `pack` wrote, in any format. None is the first split.
+
+    With `documents`, every row has `seq_lengths`, so that `Collator` keeps its documents apart.
+    In a batch, rows of concat have their ids as `labels` too, unless `labels` is False.
+    """
+    return Dataset(path, split, documents=documents, labels=labels)

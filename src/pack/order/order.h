@@ -3,19 +3,14 @@
 #ifndef TKM_PACK_ORDER_ORDER_H
 #define TKM_PACK_ORDER_ORDER_H
 
+#include "base/split_mix.h"
 #include "pack/run/session.h"
-
-/* SplitMix64's output function. It is one-to-one, so a shuffle's keys never tie. */
-static inline uint64_t tkm_split_mix(uint64_t value) {
-    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-    value = (value ^ value >> 27) * 0x94d049bb133111eb;
-    return value ^ value >> 31;
-}
 
 static inline uint64_t tkm_shuffle_salt(uint64_t seed) {
     return tkm_split_mix(seed + 1);
 }
 
+/* The mix is one-to-one, so keys never tie. */
 static inline uint64_t tkm_shuffle_key(uint64_t salt, uint64_t place) {
     return tkm_split_mix(salt + place * 0x9e3779b97f4a7c15);
 }

@@ -1,0 +1,93 @@
+#include "mixture/source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "dataset/reader.h"
+
+static const char *text_at(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static const char *of_tokenizer(const tkm_dataset *dataset, const char *key) {
+    return text_at(json_object_get(dataset->catalog.manifest, "tokenizer"), key);
+}
+
+static tkm_status check_dataset(const tkm_dataset *dataset, const tkm_dataset *first,
+                                tkm_error *error) {
+    const tkm_dataset_layout *layout = &dataset->catalog.layout;
+    if (layout->labels || layout->pairs)
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "%s: holds conversations, which a mixture would cut apart and train on "
+                        "without their labels; blend them in a recipe",
+                        dataset->folder);
+    if (layout->row_length || layout->seq_lengths)
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "%s: is cut into rows already, and a mixture cuts its own; pack it again "
+                        "without a length",
+                        dataset->folder);
+    if (strcmp(of_tokenizer(dataset, "digest"), of_tokenizer(first, "digest")) == 0) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_MISMATCH,
+                    "%s: was packed with the tokenizer %s (digest %.8s), but %s with %s (%.8s); "
+                    "pack both with one tokenizer",
+                    dataset->folder, of_tokenizer(dataset, "name"), of_tokenizer(dataset, "digest"),
+                    first->folder, of_tokenizer(first, "name"), of_tokenizer(first, "digest"));
+}
+
+static tkm_status add_part(tkm_mixed_source *sources, const tkm_mixture_options *options,
+                           size_t number, tkm_error *error) {
+    const tkm_mixture_part *part = &options->parts[number];
+    if (part->source >= options->source_count || !part->dataset)
+        return tkm_fail(error, TKM_ERR_ARGUMENT, "part %zu lacks a source or a dataset", number);
+    TKM_TRY(check_dataset(part->dataset, options->parts[0].dataset, error));
+    tkm_mixed_source *source = &sources[part->source];
+    size_t count = source->datasets.size;
+    if (part->first_row > INT64_MAX ||
+        (count > 0 && part->first_row < source->datasets.data[count - 1].first_row))
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "%s: cannot join at row %" PRIu64
+                        "; a source's datasets join in their order, at rows below 2^63",
+                        part->dataset->folder, part->first_row);
+    tkm_source_dataset added = {part->dataset, number, source->tokens, part->first_row};
+    source->tokens += part->dataset->info.tokens;
+    return TKM_PUSH(&source->datasets, error, added);
+}
+
+/* Begins an era of the order at row 0, and at each later row where datasets join. */
+static tkm_status order_windows(tkm_mixed_source *source, size_t place,
+                                const tkm_mixture_options *options, const tkm_schedule *schedule,
+                                tkm_error *error) {
+    const char *name = options->sources[place];
+    source->order = tkm_window_order_of(options->seed, name);
+    uint64_t row = 0, given = 0;
+    for (size_t i = 0; i <= source->datasets.size; i++) {
+        const tkm_source_dataset *next =
+            i < source->datasets.size ? &source->datasets.data[i] : NULL;
+        if (next && next->first_row == row) continue;
+        uint64_t tokens = next ? next->start : source->tokens;
+        uint64_t end = next ? tkm_schedule_count(schedule, place, next->first_row) : UINT64_MAX;
+        if (tokens < options->length && end > given)
+            return tkm_fail(error, TKM_ERR_ARGUMENT,
+                            "the source \"%.120s\" has %" PRIu64 " tokens at row %" PRIu64
+                            ", which fill no row of %" PRIu64 "; add data, or lower the length",
+                            name, tokens, row, options->length);
+        TKM_TRY(tkm_window_order_grow(&source->order, given, tokens / options->length, error));
+        if (next) row = next->first_row;
+        given = end;
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_mixed_sources_init(tkm_mixed_source *sources, const tkm_mixture_options *options,
+                                  const tkm_schedule *schedule, tkm_error *error) {
+    for (size_t i = 0; i < options->part_count; i++) TKM_TRY(add_part(sources, options, i, error));
+    for (size_t i = 0; i < options->source_count; i++)
+        TKM_TRY(order_windows(&sources[i], i, options, schedule, error));
+    return TKM_OK;
+}
+
+void tkm_mixed_source_free(tkm_mixed_source *source) {
+    free(source->datasets.data);
+    free(source->order.eras.data);
+}
