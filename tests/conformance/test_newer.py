@@ -46,10 +46,14 @@ def by_backend(backend):
     ]
 
 
-def gguf_strings(data, key):
-    """The package gguf takes half a minute over such long lists."""
+def gguf_array(data, key):
+    """The size and the place of an array. The package gguf takes half a minute over these."""
     at = data.index(key.encode()) + len(key) + 8
-    (count,), at = struct.unpack_from("<Q", data, at), at + 8
+    return struct.unpack_from("<Q", data, at)[0], at + 8
+
+
+def gguf_strings(data, key):
+    count, at = gguf_array(data, key)
     for _ in range(count):
         (size,) = struct.unpack_from("<Q", data, at)
         at += 8 + size
@@ -72,7 +76,12 @@ def own_encoder(name):
         data = (folder / "ggml-vocab-gemma-4.gguf").read_bytes()
         vocab = {token: id for id, token in enumerate(gguf_strings(data, "tokenizer.ggml.tokens"))}
         merges = [tuple(line.split(" ")) for line in gguf_strings(data, "tokenizer.ggml.merges")]
-        return by_backend(transformers.GemmaTokenizer(vocab, merges).backend_tokenizer)
+        count, at = gguf_array(data, "tokenizer.ggml.token_type")
+        types = struct.unpack_from(f"<{count}i", data, at)
+        tokenizer = transformers.GemmaTokenizer(vocab, merges)
+        # Control and user-defined tokens; the corpus of code spells some of them.
+        tokenizer.add_tokens([token for token, id in vocab.items() if types[id] in (3, 4)], True)
+        return by_backend(tokenizer.backend_tokenizer)
     return by_backend(reference_of(name).backend)
 
 
