@@ -5,6 +5,7 @@
 #include "tokenmill/arrow.h"
 #include "tokenmill/base.h"
 #include "tokenmill/chat.h"
+#include "tokenmill/conversations.h"
 #include "tokenmill/corpus.h"
 #include "tokenmill/count.h"
 #include "tokenmill/dataset.h"

@@ -12,6 +12,9 @@
  * the memory that is held of a pipe. */
 enum { SAMPLE_DOCUMENTS = 1000, SAMPLE_BYTES = 32 << 20 };
 
+/* A job that stops at a bad record is not kept waiting while more than these are passed over. */
+enum { MOST_BAD_RECORDS = 1000 };
+
 typedef struct sample {
     const tkm_encoding_settings *settings;
     const tkm_stage_chain *chain;
@@ -23,11 +26,13 @@ typedef struct sample {
     tkm_chain_workers stages;
     tkm_chunk_reader *reader;
     tkm_chunk_records input;
-    tkm_tally unused;
+    tkm_tally tally;
     tkm_record_encoder encoder; /* For conversations. */
     tkm_buffer string;
 
     uint64_t documents, with_spelling, bytes;
+    tkm_error fault; /* Unless empty, the bad record or damage that ended the look. */
+    bool skips_anyway, gave_up;
     bool is_counted; /* The document whose pieces are passing has a spelling. */
     tkm_place example_place;
     tkm_error example;
@@ -105,7 +110,7 @@ static tkm_status judge(sample *self, tkm_record *record, const tkm_document *do
 static tkm_status next_chunk(sample *self, tkm_error *error) {
     if (!self->reader) TKM_TRY(tkm_chunk_reader_new(self->pass, &self->reader, error));
     if (self->held) TKM_TRY(TKM_RESERVE(self->held, 1, error));
-    TKM_TRY(tkm_chunk_records_read(&self->input, self->corpus, self->reader, &self->unused, error));
+    TKM_TRY(tkm_chunk_records_read(&self->input, self->corpus, self->reader, &self->tally, error));
     if (!self->held || !self->input.chunk) return TKM_OK;
     self->held->data[self->held->size++] = (tkm_held_chunk){self->reader, self->input.chunk};
     self->reader = NULL;
@@ -128,6 +133,8 @@ static tkm_status take_sample(sample *self, tkm_error *error) {
                 (self->documents == SAMPLE_DOCUMENTS && !document->continues))
                 return TKM_OK;
         }
+        self->gave_up = !self->settings->skips_errors && self->tally.skipped > MOST_BAD_RECORDS;
+        if (self->gave_up) return TKM_OK;
     }
 }
 
@@ -137,7 +144,8 @@ static tkm_status decide(sample *self, bool *stays_text, tkm_error *error) {
     if (self->spellings.longest == 0) return TKM_OK;
     TKM_TRY(tkm_chain_workers_prepare(&self->stages, self->chain, error));
     tkm_status status = take_sample(self, error);
-    if (status != TKM_OK) return status == TKM_ERR_FORMAT ? TKM_OK : status;
+    if (status == TKM_ERR_FORMAT) self->fault = *error;
+    if (status != TKM_OK || self->gave_up) return status == TKM_ERR_FORMAT ? TKM_OK : status;
     *stays_text = 2 * self->with_spelling <= self->documents;
     if (!*stays_text || 100 * self->with_spelling <= self->documents) return TKM_OK;
     tkm_error_format(error,
@@ -150,33 +158,50 @@ static tkm_status decide(sample *self, bool *stays_text, tkm_error *error) {
     return TKM_ERR_FORMAT;
 }
 
-tkm_status tkm_special_text_of_stream(const tkm_pack *job, size_t source, tkm_pass *pass,
-                                      tkm_held_chunks *held, bool *stays_text, tkm_error *error) {
+static tkm_status look(sample *self, const tkm_pack *job, size_t source, bool *stays_text,
+                       tkm_error *error) {
     *stays_text = job->encoding.special_text == TKM_SPECIAL_TEXT_PLAIN;
     if (job->encoding.special_text != TKM_SPECIAL_TEXT_AUTO) return TKM_OK;
-    const tkm_corpus *corpus = job->sources.data[source].corpus;
-    uint32_t flags = TKM_ENCODE_NO_TEMPLATE | TKM_ENCODE_VALIDATED | TKM_ENCODE_SPECIAL_AS_TOKEN;
-    sample self = {&job->encoding, tkm_source_stages(job, source),     corpus, pass,
-                   held,           .encoder = {corpus, .flags = flags}};
-    tkm_status status = decide(&self, stays_text, error);
-    tkm_chain_workers_close(&self.stages);
-    tkm_records_free(&self.input.records);
-    tkm_chunk_reader_free(self.reader);
-    tkm_encoder_free(self.encoder.encoder);
-    tkm_ids_free(&self.encoder.ids);
-    tkm_buffer_free(&self.string);
-    tkm_finder_free(&self.spellings);
+    self->settings = &job->encoding;
+    self->chain = tkm_source_stages(job, source);
+    self->corpus = self->encoder.corpus = job->sources.data[source].corpus;
+    self->encoder.flags =
+        TKM_ENCODE_NO_TEMPLATE | TKM_ENCODE_VALIDATED | TKM_ENCODE_SPECIAL_AS_TOKEN;
+    tkm_status status = decide(self, stays_text, error);
+    tkm_chain_workers_close(&self->stages);
+    tkm_records_free(&self->input.records);
+    tkm_chunk_reader_free(self->reader);
+    tkm_encoder_free(self->encoder.encoder);
+    tkm_ids_free(&self->encoder.ids);
+    tkm_buffer_free(&self->string);
+    tkm_finder_free(&self->spellings);
+    return status;
+}
+
+tkm_status tkm_special_text_of_stream(const tkm_pack *job, size_t source, tkm_pass *pass,
+                                      tkm_held_chunks *held, bool *stays_text, tkm_error *error) {
+    return look(&(sample){.pass = pass, .held = held}, job, source, stays_text, error);
+}
+
+static tkm_status look_at_files(sample *self, const tkm_pack *job, size_t source, bool *stays_text,
+                                tkm_error *error) {
+    tkm_pass_settings settings = tkm_source_pass_settings(job, source);
+    settings.wants_digests = false;
+    settings.threads = 1;
+    settings.skips_errors |= self->skips_anyway;
+    TKM_TRY(tkm_pass_new(job->sources.data[source].corpus, &settings, &self->pass, error));
+    tkm_status status = look(self, job, source, stays_text, error);
+    tkm_pass_free(self->pass);
     return status;
 }
 
 tkm_status tkm_special_text_of(const tkm_pack *job, size_t source, bool *stays_text,
                                tkm_error *error) {
-    tkm_pass_settings settings = tkm_source_pass_settings(job, source);
-    settings.wants_digests = false;
-    settings.threads = 1;
-    tkm_pass *pass = NULL;
-    TKM_TRY(tkm_pass_new(job->sources.data[source].corpus, &settings, &pass, error));
-    tkm_status status = tkm_special_text_of_stream(job, source, pass, NULL, stays_text, error);
-    tkm_pass_free(pass);
-    return status;
+    sample first = {0}, second = {.skips_anyway = true};
+    TKM_TRY(look_at_files(&first, job, source, stays_text, error));
+    if (!first.fault.message[0] || job->encoding.skips_errors) return TKM_OK;
+    TKM_TRY(look_at_files(&second, job, source, stays_text, error));
+    if (!second.gave_up) return TKM_OK;
+    *error = first.fault;
+    return TKM_ERR_FORMAT;
 }

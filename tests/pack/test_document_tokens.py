@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import tokenmill
 from cluster.planning import SMALL_CHUNKS, plan, run_plan
 from pack.packing import BOS, EOS, contents, manifest, pack, rows, write_jsonl
 from support import corpus_file, run_tokenmill, tokenizer_folder
@@ -124,3 +125,20 @@ def test_an_eos_that_is_also_the_unknown_token_is_not_counted(tmp_path):
     assert (
         "unknown" not in pack(source, tmp_path / "out", tokenizer=tokenizer_folder("gpt2")).stderr
     )
+
+
+def test_a_bad_record_does_not_change_what_spellings_mean(tmp_path):
+    source, out = tmp_path / "a.jsonl", tmp_path / "out"
+    eos = tokenmill.Tokenizer.from_pretrained("bytes").eos_token
+    source.write_text("{oops\n" + (json.dumps({"text": f"a{eos}b"}) + "\n") * 3000)
+    plan(out, 2, source, "-t", "bytes", env=SMALL_CHUNKS)
+    run_tokenmill("work", out, "--task", 1)
+    plan(out, 2, source, "-t", "bytes", "--on-error", "skip", env=SMALL_CHUNKS)
+    run_plan(out)
+    assert rows(out) == [[97, EOS, 98, EOS]] * 3000
+
+
+def test_a_plan_stops_at_a_source_of_bad_records(tmp_path):
+    source = write_jsonl(tmp_path / "a.jsonl", ["a"] * 2000)
+    flags = ["-t", "bytes", "--field", "txt", "-o", tmp_path / "out", "--tasks", 2]
+    assert ":1: the record has no field" in run_tokenmill("plan", source, *flags, status=1).stderr
