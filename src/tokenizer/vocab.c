@@ -60,7 +60,8 @@ tkm_status tkm_vocab_append(tkm_vocab *vocab, tkm_bytes spelling, uint32_t id, t
     return TKM_OK;
 }
 
-static void prefetch_slots(const tkm_vocab *vocab, const uint32_t *hashes, size_t count) {
+TKM_ALWAYS_INLINE void prefetch_slots(const tkm_vocab *vocab, const uint32_t *hashes,
+                                      size_t count) {
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(&vocab->slots[hashes[i] & (vocab->slot_count - 1)]);
 }
