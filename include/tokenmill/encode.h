@@ -65,7 +65,7 @@ typedef enum tkm_padding {
 /** The default is the side in the tokenizer's settings. */
 typedef enum tkm_side { TKM_SIDE_DEFAULT = 0, TKM_SIDE_RIGHT = 1, TKM_SIDE_LEFT = 2 } tkm_side;
 
-/** What a batch gives besides ids. Word ids and offsets take a slower path. */
+/** What a batch gives besides ids. */
 enum {
     TKM_WANT_TYPE_IDS = 1,
     TKM_WANT_ATTENTION_MASK = 2,

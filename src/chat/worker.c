@@ -36,7 +36,7 @@ void tkm_chat_worker_free(tkm_chat_worker *worker) {
     tkm_jinja_run_free(&worker->run);
     free(worker->watch.quoted.data);
     free(worker->watch.landmarks.data);
-    free(worker->origins.data);
+    tkm_origins_free(&worker->origins);
     for (size_t i = 0; i < TKM_COUNT(worker->sides); i++) tkm_ids_free(&worker->sides[i]);
     free(worker);
 }
@@ -77,7 +77,7 @@ static void encode_text(jinja_run *run, tkm_chat_worker *worker, tkm_encode_watc
     uint32_t flags = TKM_ENCODE_NO_TEMPLATE | TKM_ENCODE_VALIDATED |
                      (watch->keeps_quoted_text ? TKM_ENCODE_SPECIAL_AS_TOKEN : 0);
     jinja_check(run, tkm_encode_prepare(encoder->tokenizer, text, &flags, run->error));
-    worker->origins.size = watch->landmarks.size = 0;
+    worker->origins.size = worker->origins.spaces.size = watch->landmarks.size = 0;
     encoder->watch = watch;
     tkm_status status =
         traces ? tkm_encoder_trace(encoder, text, flags, worker->ids, &worker->origins, run->error)

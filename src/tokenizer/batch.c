@@ -6,9 +6,9 @@
 #include "base/thread.h"
 #include "unicode/utf8.h"
 
-/* A task's text must outweigh starting a thread. The full path is far slower per byte. */
+/* A task's text must outweigh starting a thread. Offsets are slower per byte. */
 #define TASK_BYTES (64 * TKM_KIB)
-#define TRACED_TASK_BYTES (8 * TKM_KIB)
+#define TRACED_TASK_BYTES (32 * TKM_KIB)
 #define BYTES_PER_CALL 16
 
 typedef struct batch_job {
@@ -24,27 +24,28 @@ static size_t first_word(const tkm_texts *side, size_t input) {
     return side->word_starts ? side->word_starts[input] : input;
 }
 
-typedef struct char_cursor {
-    tkm_bytes text;
-    size_t byte, chars; /* How many characters begin before `byte`. */
-} char_cursor;
-
-/* The character that holds the byte. Offsets mostly rise, so the cursor moves little. */
-static size_t char_at(char_cursor *cursor, size_t byte) {
-    const char *text = cursor->text.data;
-    while (cursor->byte < byte) cursor->chars += !tkm_utf8_is_continuation(text[cursor->byte++]);
-    while (cursor->byte > byte) cursor->chars -= !tkm_utf8_is_continuation(text[--cursor->byte]);
-    return cursor->chars - (byte < cursor->text.size && tkm_utf8_is_continuation(text[byte]));
-}
-
-static void count_in_chars(tkm_bytes text, tkm_origin *origins, size_t count) {
-    char_cursor cursor = {text};
+/* `characters` is working memory, for the character that holds each byte past the text's ASCII. */
+static tkm_status count_in_chars(tkm_bytes text, tkm_origin *origins, size_t count,
+                                 tkm_ids *characters, tkm_error *error) {
+    size_t ascii = tkm_ascii_prefix(text);
+    TKM_TRY(TKM_RESERVE(characters, text.size - ascii + 1, error));
+    uint32_t *restrict holders = characters->data, seen = (uint32_t)ascii;
+#pragma GCC unroll 4
+    for (size_t at = ascii; at < text.size; at++) {
+        seen += !tkm_utf8_is_continuation(text.data[at]);
+        holders[at - ascii] = seen - 1;
+    }
+    holders[text.size - ascii] = seen;
     for (tkm_origin *origin = origins; origin < origins + count; origin++) {
         /* The reference has the same answers to offsets that a model put past the text. */
         if (origin->begin >= text.size) continue;
-        origin->begin = char_at(&cursor, origin->begin);
-        origin->end = origin->end > text.size ? origin->begin + 2 : char_at(&cursor, origin->end);
+        if (origin->begin > ascii) origin->begin = holders[origin->begin - ascii];
+        if (origin->end > text.size)
+            origin->end = origin->begin + 2;
+        else if (origin->end > ascii)
+            origin->end = holders[origin->end - ascii];
     }
+    return TKM_OK;
 }
 
 /* `word` is the text's place among words that the caller split, or -1. */
@@ -53,11 +54,13 @@ static tkm_status trace_text(const tkm_text_batch *batch, tkm_batch_worker *work
     uint32_t flags = batch->options.flags;
     size_t first = worker->ids.size;
     TKM_TRY(tkm_encode_prepare(batch->tokenizer, text, &flags, error));
-    TKM_TRY(tkm_encoder_trace(worker->encoder, text, flags, &worker->ids, &worker->origins, error));
+    bool wants_words = batch->options.want & TKM_WANT_WORD_IDS && word < 0;
+    TKM_TRY(tkm_encoder_locate(worker->encoder, text, flags, wants_words, &worker->ids, &worker->origins, error));
     size_t count = worker->ids.size - first;
     if (count == 0) return TKM_OK;
     tkm_origin *origins = worker->origins.data + first;
-    if (batch->options.want & TKM_WANT_CHAR_OFFSETS) count_in_chars(text, origins, count);
+    if (batch->options.want & TKM_WANT_CHAR_OFFSETS)
+        TKM_TRY(count_in_chars(text, origins, count, &worker->characters, error));
     for (size_t i = 0; i < count && word >= 0; i++) origins[i].word = word;
     return TKM_OK;
 }
@@ -171,7 +174,8 @@ static void free_job(batch_job *job) {
     for (size_t i = 0; i < job->worker_count; i++) {
         tkm_encoder_give_back(job->workers[i].encoder);
         tkm_ids_free(&job->workers[i].ids);
-        free(job->workers[i].origins.data);
+        tkm_origins_free(&job->workers[i].origins);
+        tkm_ids_free(&job->workers[i].characters);
     }
     free(job->workers);
     free(job->batch.items);

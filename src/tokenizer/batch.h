@@ -11,6 +11,7 @@ typedef struct tkm_batch_worker {
     tkm_encoder *encoder;
     tkm_ids ids;
     tkm_origins origins; /* One for each id, or none at all. */
+    tkm_ids characters;
     char padding[72];
 } tkm_batch_worker;
 

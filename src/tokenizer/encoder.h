@@ -47,18 +47,24 @@ static inline tkm_added_walk tkm_encoder_walk(tkm_encoder *encoder, const tkm_fi
                             .watch = encoder->watch};
 }
 
-/* Where a token came from. */
-typedef struct tkm_origin {
-    size_t begin, end; /* Bytes of the text. */
-    int32_t word;
-    /* Characters at the ends of the token's spelling, counted only where offsets are trimmed. */
-    uint32_t leading_spaces, trailing_spaces;
-} tkm_origin;
-typedef TKM_ARRAY(tkm_origin) tkm_origins;
+/* Where tokens came from. */
+typedef struct tkm_origins {
+    tkm_origin *data;
+    size_t size, capacity;
+    TKM_ARRAY(tkm_outer_spaces) spaces; /* One for each where offsets are trimmed, and else none. */
+    tkm_buffer scratch;
+} tkm_origins;
+
+void tkm_origins_free(tkm_origins *origins);
 
 /* The plain way, through the general stages, and with no template. `flags` went through
  * tkm_encode_prepare(). Appends an origin for each id unless `origins` is NULL. */
 tkm_status tkm_encoder_trace(tkm_encoder *encoder, tkm_bytes text, uint32_t flags, tkm_ids *ids,
                              tkm_origins *origins, tkm_error *error);
+
+/* The same on the tuned path, where the pipeline has one. Without `wants_words`, each origin's
+ * `word` means nothing. */
+tkm_status tkm_encoder_locate(tkm_encoder *encoder, tkm_bytes text, uint32_t flags, bool wants_words,
+                              tkm_ids *ids, tkm_origins *origins, tkm_error *error);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "tokenizer/added.h"
 #include "tokenizer/decode/decoder.h"
-#include "tokenizer/fast/fast.h"
+#include "tokenizer/fast/locate.h"
 #include "tokenizer/post_processor.h"
 #include "tokenizer/split/pre_tokenizer.h"
 #include "tokenizer/tokenizer.h"
@@ -17,6 +17,7 @@
 typedef struct tkm_tokenizer_caches {
     _Atomic(tkm_encoder *) idle_encoders[TKM_POOL_SLOTS];
     _Atomic(struct tkm_decode_table *) decode_table; /* Made by the first call that decodes. */
+    _Atomic(tkm_locator *) locator; /* Made by the first that asks for offsets. */
 } tkm_tokenizer_caches;
 
 struct tkm_tokenizer {

@@ -150,32 +150,33 @@ static size_t put_tokens(const tkm_encoding *out, size_t at, size_t count, tkm_t
 }
 
 /* The reference keeps one space at the start, taking it for one that the pre-tokenizer added. */
-static void trim(tkm_origin *origin, bool keeps_prefix_space, bool is_first) {
-    bool keeps =
-        keeps_prefix_space && origin->leading_spaces == 1 && (is_first || origin->begin == 0);
-    if (origin->leading_spaces > 0)
-        origin->begin = TKM_MIN(origin->begin + (keeps ? 0 : origin->leading_spaces), origin->end);
-    if (origin->trailing_spaces > 0 && origin->end >= origin->trailing_spaces)
-        origin->end = TKM_MAX(origin->end - origin->trailing_spaces, origin->begin);
+static void trim(tkm_origin *origin, tkm_outer_spaces spaces, bool keeps_prefix_space, bool is_first) {
+    bool keeps = keeps_prefix_space & (spaces.leading == 1) & (is_first | (origin->begin == 0));
+    uint32_t begin = TKM_MIN(origin->begin + (keeps ? 0 : spaces.leading), origin->end);
+    origin->begin = spaces.leading > 0 ? begin : origin->begin;
+    if (spaces.trailing > 0 && origin->end >= spaces.trailing)
+        origin->end = TKM_MAX(origin->end - spaces.trailing, origin->begin);
 }
 
-static void put_origins(const layout *self, size_t at, const tkm_origin *origins, size_t count,
-                        size_t side) {
+static void put_origins(const layout *self, size_t at, const tkm_origins *all, size_t first,
+                        size_t count, size_t side) {
     const tkm_post_processor *processor = &self->batch->tokenizer->post_processor;
     const tkm_encoding *out = self->out;
+    const tkm_origin *origins = all->data + first;
+    for (size_t i = 0; out->word_ids && i < count; i++) out->word_ids[at + i] = origins[i].word;
+    if (!out->offsets) return;
     bool follows_token =
         self->adds_tokens && (side == 0 || processor->kind == TKM_TEMPLATE_ROBERTA);
-    for (size_t i = 0; i < count; i++) {
+    uint64_t *restrict offsets = out->offsets + 2 * at;
+    for (size_t i = 0, stages = processor->trim_count; i < count; i++) {
         tkm_origin origin = origins[i];
-        if (out->word_ids) out->word_ids[at + i] = origin.word;
-        if (!out->offsets) continue;
-        for (size_t stage = 0; stage < processor->trim_count; stage++) {
+        for (size_t stage = 0; stage < stages; stage++) {
             tkm_trim rule = processor->trims[stage];
-            trim(&origin, rule.keeps_prefix_space,
+            trim(&origin, all->spaces.data[first + i], rule.keeps_prefix_space,
                  i == 0 && !(rule.sees_template && follows_token));
         }
-        out->offsets[2 * (at + i)] = origin.begin;
-        out->offsets[2 * (at + i) + 1] = origin.end;
+        offsets[2 * i] = origin.begin;
+        offsets[2 * i + 1] = origin.end;
     }
 }
 
@@ -192,7 +193,7 @@ static size_t put_text(const layout *self, size_t at, const planned_row *row,
     fill_columns(self->out, at, count, piece, true);
     memcpy(self->out->ids + at, item->worker->ids.data + begin, count * sizeof *self->out->ids);
     if (item->worker->origins.data)
-        put_origins(self, at, item->worker->origins.data + begin, count, side);
+        put_origins(self, at, &item->worker->origins, begin, count, side);
     return at + count;
 }
 

@@ -75,6 +75,7 @@ void tkm_tokenizer_free(tkm_tokenizer *tokenizer) {
         for (size_t i = 0; i < TKM_POOL_SLOTS; i++)
             tkm_encoder_free(tokenizer->caches->idle_encoders[i]);
         tkm_decode_table_free(tokenizer->caches->decode_table);
+        free(tokenizer->caches->locator);
         free(tokenizer->caches);
     }
     tkm_added_set_free(&tokenizer->added);

@@ -1,8 +1,9 @@
-/* The full path: every stage in its general form, with alignments. It gives offsets and word ids,
- * and is the oracle for the hot path. */
+/* Ids with their offsets and word ids. The general way runs every stage in its plain form, with
+ * alignments, and is the oracle. The tuned way takes its ids from the hot path (fast/locate.h). */
+#include <stdlib.h>
+
 #include "tokenizer/encoder.h"
-#include "tokenizer/split/byte_alphabet.h"
-#include "unicode/classes.h"
+#include "unicode/utf8.h"
 
 typedef struct tracer {
     tkm_encoder *encoder;
@@ -12,24 +13,23 @@ typedef struct tracer {
     size_t stretch_begin; /* Where the alignments count from. */
     int32_t word;
     tkm_error *error;
+    const tkm_locator *locator; /* NULL for the general way. */
+    bool wants_words;
 } tracer;
 
-static bool is_space(uint32_t character) {
-    return character == tkm_byte_to_character(' ') || tkm_is_whitespace(character);
-}
-
-static void count_spaces(tkm_origin *origin, tkm_bytes spelling) {
-    for (size_t at = 0; at < spelling.size && is_space(tkm_utf8_next(spelling.data, &at));)
-        origin->leading_spaces++;
-    for (size_t at = spelling.size; at > 0 && is_space(tkm_utf8_previous(spelling.data, &at));)
-        origin->trailing_spaces++;
+void tkm_origins_free(tkm_origins *origins) {
+    free(origins->data);
+    free(origins->spaces.data);
+    tkm_buffer_free(&origins->scratch);
+    *origins = (tkm_origins){0};
 }
 
 static tkm_status add_origin(tracer *self, size_t begin, size_t end, tkm_bytes spelling) {
-    if (!self->origins) return TKM_OK;
-    tkm_origin origin = {.begin = begin, .end = end, .word = self->word};
-    if (self->encoder->tokenizer->post_processor.trim_count > 0) count_spaces(&origin, spelling);
-    return TKM_PUSH(self->origins, self->error, origin);
+    tkm_origins *origins = self->origins;
+    if (!origins) return TKM_OK;
+    if (self->encoder->tokenizer->post_processor.trim_count > 0)
+        TKM_TRY(TKM_PUSH(&origins->spaces, self->error, tkm_outer_spaces_of(spelling)));
+    return TKM_PUSH(origins, self->error, (tkm_origin){(uint32_t)begin, (uint32_t)end, self->word});
 }
 
 static tkm_status add_token(tracer *self, uint32_t id, size_t begin, size_t end, tkm_bytes taken) {
@@ -76,9 +76,13 @@ static tkm_status trace_word(tracer *self, tkm_aligned_text word) {
     return TKM_OK;
 }
 
+static bool is_at_start(const tracer *self) {
+    return self->stretch_begin == 0 && !(self->flags & TKM_ENCODE_CONTINUES);
+}
+
 static tkm_status trace_words(tracer *self, tkm_aligned_text text) {
     tkm_encoder *encoder = self->encoder;
-    bool at_start = self->stretch_begin == 0 && !(self->flags & TKM_ENCODE_CONTINUES);
+    bool at_start = is_at_start(self);
     tkm_words words;
     TKM_TRY(tkm_pre_tokenize(encoder->tokenizer->pre_tokenizer, text, at_start,
                              &encoder->pre_tokenizer, &words, self->error));
@@ -111,20 +115,150 @@ static tkm_status trace_stretch(tracer *self, tkm_bytes raw) {
     return TKM_OK;
 }
 
-tkm_status tkm_encoder_trace(tkm_encoder *encoder, tkm_bytes text, uint32_t flags, tkm_ids *ids,
-                             tkm_origins *origins, tkm_error *error) {
-    if (text.size > TKM_GIB)
-        return tkm_fail(error, TKM_ERR_LIMIT,
-                        "offsets and word ids are limited to texts of 1 GiB; split the text");
-    tracer self = {encoder, flags, ids, origins, .error = error};
-    tkm_added_walk walk = tkm_encoder_walk(encoder, &encoder->tokenizer->added.raw, text, flags);
-    for (tkm_added_step step; tkm_added_next(&walk, &step);) {
-        self.stretch_begin = step.text_begin;
+/* Turns origins in the part of `text` from `begin` on into whole characters of the raw text. */
+static void align_origins(const tracer *self, tkm_aligned_text text, size_t begin, size_t end,
+                          tkm_origin *origins, size_t count) {
+    uint32_t base = (uint32_t)self->stretch_begin;
+    text = tkm_aligned_slice(text, begin, end);
+    if (text.alignments) {
+        for (tkm_origin *origin = origins; origin < origins + count; origin++) {
+            origin->begin = base + text.alignments[origin->begin].begin;
+            origin->end = base + text.alignments[origin->end - 1].end;
+        }
+        return;
+    }
+    const char *bytes = text.text.data;
+    base += (uint32_t)begin;
+    for (tkm_origin *origin = origins; origin < origins + count; origin++) {
+        uint32_t first = origin->begin, last = origin->end - 1;
+        if ((bytes[first] | bytes[last]) & 0x80) {
+            while (tkm_utf8_is_continuation(bytes[first])) first--;
+            while (last + 1 < text.text.size && tkm_utf8_is_continuation(bytes[last + 1])) last++;
+        }
+        origin->begin = base + first;
+        origin->end = base + last + 1;
+    }
+}
+
+/* Locates the tokens of a part of normalized `text`, which has no alignments if it is unchanged. */
+static tkm_status locate_words(tracer *self, tkm_aligned_text text, size_t begin, size_t end,
+                               bool *is_done) {
+    tkm_encoder *encoder = self->encoder;
+    tkm_origins *origins = self->origins;
+    tkm_ids *ids = self->ids;
+    size_t first = ids->size;
+    bool at_start = is_at_start(self) && (text.alignments ? text.alignments[begin].begin : begin) == 0;
+    tkm_bytes part = tkm_bytes_slice(text.text, begin, end);
+    tkm_fast_begin(encoder->fast);
+    TKM_TRY(tkm_fast_add_text(encoder->fast, part, at_start, ids, self->error));
+    TKM_TRY(tkm_fast_flush(encoder->fast, ids, self->error));
+    size_t count = ids->size - first;
+    TKM_TRY(TKM_RESERVE(origins, count, self->error));
+    TKM_TRY(TKM_RESERVE(ids, 1, self->error));
+    tkm_located_text located = {part, ids->data + first, count, origins->data + origins->size,
+                                self->wants_words, self->word, &origins->scratch};
+    TKM_TRY(tkm_locate(self->locator, &located, is_done, self->error));
+    if (!*is_done) return TKM_OK;
+    self->word = located.word;
+    align_origins(self, text, begin, end, located.origins, count);
+    origins->size += count;
+    const tkm_outer_spaces *spaces = tkm_locator_spaces(self->locator);
+    if (!spaces) return TKM_OK;
+    TKM_TRY(TKM_RESERVE(&origins->spaces, count, self->error));
+    for (size_t i = 0; i < count; i++)
+        origins->spaces.data[origins->spaces.size + i] = spaces[located.ids[i]];
+    origins->spaces.size += count;
+    return TKM_OK;
+}
+
+static tkm_status normalize_tuned(tracer *self, tkm_aligned_text *text) {
+    const tkm_tokenizer *tokenizer = self->encoder->tokenizer;
+    if (!tokenizer->hot_path_normalizes) return TKM_OK;
+    bool after_cut = self->stretch_begin == 0 && !is_at_start(self);
+    return tkm_normalize_located(tokenizer->normalizer, text->text,
+                                 after_cut ? TKM_NORMALIZE_AFTER_CUT : TKM_NORMALIZE_WHOLE,
+                                 &self->encoder->normalizer, text, self->error);
+}
+
+/* As trace_stretch(). Unless it sets `*is_done`, what it has added must be taken back. */
+static tkm_status locate_stretch(tracer *self, tkm_bytes raw, bool *is_done) {
+    tkm_aligned_text text = {raw};
+    TKM_TRY(normalize_tuned(self, &text));
+    const tkm_finder *finder = &self->encoder->tokenizer->added.normalized;
+    tkm_added_walk walk = tkm_encoder_walk(self->encoder, finder, text.text, self->flags);
+    if (finder->longest == 0) walk.search = text.text.size;
+    *is_done = true;
+    for (tkm_added_step step; *is_done && tkm_added_next(&walk, &step);) {
         if (step.text_begin < step.text_end)
-            TKM_TRY(trace_stretch(&self, tkm_bytes_slice(text, step.text_begin, step.text_end)));
+            TKM_TRY(locate_words(self, text, step.text_begin, step.text_end, is_done));
         if (step.id == TKM_NO_ID) continue;
-        tkm_bytes taken = tkm_bytes_slice(text, step.token_begin, step.token_end);
-        TKM_TRY(add_token(&self, step.id, step.token_begin, step.token_end, taken));
+        tkm_origin place = {0, (uint32_t)(step.token_end - step.token_begin)};
+        align_origins(self, text, step.token_begin, step.token_end, &place, 1);
+        tkm_bytes taken = tkm_bytes_slice(text.text, step.token_begin, step.token_end);
+        TKM_TRY(add_token(self, step.id, place.begin, place.end, taken));
     }
     return TKM_OK;
+}
+
+static tkm_status add_stretch(tracer *self, tkm_bytes raw) {
+    if (!self->locator) return trace_stretch(self, raw);
+    tkm_origins *origins = self->origins;
+    size_t ids = self->ids->size, places = origins->size, spaces = origins->spaces.size;
+    uint64_t special_count = self->encoder->special_count;
+    int32_t word = self->word;
+    bool is_done;
+    TKM_TRY(locate_stretch(self, raw, &is_done));
+    if (is_done) return TKM_OK;
+    self->ids->size = ids, origins->size = places, origins->spaces.size = spaces;
+    self->encoder->special_count = special_count;
+    self->word = word;
+    return trace_stretch(self, raw);
+}
+
+static tkm_status trace_text(tracer *self, tkm_bytes text) {
+    if (text.size > TKM_GIB)
+        return tkm_fail(self->error, TKM_ERR_LIMIT,
+                        "offsets and word ids are limited to texts of 1 GiB; split the text");
+    tkm_encoder *encoder = self->encoder;
+    tkm_added_walk walk = tkm_encoder_walk(encoder, &encoder->tokenizer->added.raw, text, self->flags);
+    for (tkm_added_step step; tkm_added_next(&walk, &step);) {
+        self->stretch_begin = step.text_begin;
+        if (step.text_begin < step.text_end)
+            TKM_TRY(add_stretch(self, tkm_bytes_slice(text, step.text_begin, step.text_end)));
+        if (step.id == TKM_NO_ID) continue;
+        tkm_bytes taken = tkm_bytes_slice(text, step.token_begin, step.token_end);
+        TKM_TRY(add_token(self, step.id, step.token_begin, step.token_end, taken));
+    }
+    return TKM_OK;
+}
+
+tkm_status tkm_encoder_trace(tkm_encoder *encoder, tkm_bytes text, uint32_t flags, tkm_ids *ids,
+                             tkm_origins *origins, tkm_error *error) {
+    return trace_text(&(tracer){encoder, flags, ids, origins, .error = error}, text);
+}
+
+/* Threads that race here each make one, and the first is kept. */
+static tkm_status get_locator(const tkm_tokenizer *tokenizer, const tkm_locator **out,
+                              tkm_error *error) {
+    tkm_locator *made, *kept = atomic_load(&tokenizer->caches->locator);
+    if (!kept) {
+        TKM_TRY(tkm_locator_create(tokenizer->plan, tokenizer->post_processor.trim_count > 0, &made,
+                                   error));
+        if (atomic_compare_exchange_strong(&tokenizer->caches->locator, &kept, made))
+            kept = made;
+        else
+            free(made);
+    }
+    *out = kept;
+    return TKM_OK;
+}
+
+tkm_status tkm_encoder_locate(tkm_encoder *encoder, tkm_bytes text, uint32_t flags, bool wants_words,
+                              tkm_ids *ids, tkm_origins *origins, tkm_error *error) {
+    tracer self = {encoder, flags, ids, origins, .error = error, .wants_words = wants_words};
+    TKM_TRY(get_locator(encoder->tokenizer, &self.locator, error));
+    if (!tkm_locator_serves(self.locator, wants_words)) self.locator = NULL;
+    if (self.locator && !encoder->fast)
+        TKM_TRY(tkm_fast_state_create(encoder->tokenizer->plan, &encoder->fast, error));
+    return trace_text(&self, text);
 }

@@ -16,7 +16,7 @@ class Span(NamedTuple):
 
 
 class Alignments:
-    """Those of one batch. They cost far more than its ids, so they are found on first use."""
+    """Those of one batch. They cost more than its ids, so they are found on first use."""
 
     def __init__(
         self, tokenizer: object, inputs: Inputs, options: dict[str, Any], encoded: object

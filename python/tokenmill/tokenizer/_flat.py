@@ -15,6 +15,14 @@ class EncodedBatch(NamedTuple):
     offsets: NDArray[np.int64]
 
 
+class SpannedBatch(NamedTuple):
+    """Like an EncodedBatch. `ids[k]` came from the characters `spans[k, 0]:spans[k, 1]` of its text."""
+
+    ids: NDArray[np.uint32]
+    offsets: NDArray[np.int64]
+    spans: NDArray[np.int64]
+
+
 def decode_rows(tokenizer: object, ids: ArrayLike, offsets: ArrayLike, flags: int) -> list[str]:
     given, bounds = _integers("ids", ids), _integers("offsets", offsets).astype(np.int64)
     if not len(bounds) or (np.diff(bounds, prepend=0, append=len(given)) < 0).any():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 from tokenmill import _native
 from tokenmill._arguments import plain
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from typing_extensions import Unpack
 
-    from tokenmill.tokenizer._flat import EncodedBatch
+    from tokenmill.tokenizer._flat import EncodedBatch, SpannedBatch
     from tokenmill.tokenizer._request import EncodeOptions
 
 Text = str | Sequence[str] | Sequence[Sequence[str]] | Sequence[Sequence[Sequence[str]]]
@@ -160,8 +160,7 @@ class Tokenizer(Interop):
         options = native_options(self._settings, add_special_tokens, given)
         inputs = read_inputs(text, pair, bool(given.get("is_split_into_words")))
         names = wanted_columns(self._settings, given)
-        # Offsets take the slow path, which gives the other alignments for little more.
-        options["want"] |= sum(map(WANT.__getitem__, WANT if "offset_mapping" in names else names))
+        options["want"] |= sum(map(WANT.__getitem__, names))
         encoded = _native.encode_batch(handle, inputs.first, inputs.second, options)
 
         may_be_too_long = not options["truncation"] and given.get("max_length") is None
@@ -213,22 +212,48 @@ class Tokenizer(Interop):
         ids = plain(self.encode(text, pair, add_special_tokens, **options))
         return self.convert_ids_to_tokens(ids[0] if ids and isinstance(ids[0], list) else ids)
 
+    @overload
     def encode_batch(
         self,
         texts: Iterable[str] | object,
         *,
+        spans: Literal[False] = False,
         add_special_tokens: bool = True,
         max_length: int | None = None,
         split_special_tokens: bool | None = None,
         field: str | None = None,
         threads: int | None = None,
-    ) -> EncodedBatch:
+    ) -> EncodedBatch: ...
+    @overload
+    def encode_batch(
+        self,
+        texts: Iterable[str] | object,
+        *,
+        spans: Literal[True],
+        add_special_tokens: bool = True,
+        max_length: int | None = None,
+        split_special_tokens: bool | None = None,
+        field: str | None = None,
+        threads: int | None = None,
+    ) -> SpannedBatch: ...
+    def encode_batch(
+        self,
+        texts: Iterable[str] | object,
+        *,
+        spans: bool = False,
+        add_special_tokens: bool = True,
+        max_length: int | None = None,
+        split_special_tokens: bool | None = None,
+        field: str | None = None,
+        threads: int | None = None,
+    ) -> EncodedBatch | SpannedBatch:
         """Flat NumPy `ids` and row `offsets`, on the library's own memory.
 
         `texts` are strings, or Arrow strings from pyarrow, polars and the like, which are read in
         place; of a table, the column `field` (default "text"). Rows are truncated to `max_length`.
+        With `spans`, a third array has the characters where each id begins and ends in its text.
         """
-        from tokenmill.tokenizer._flat import EncodedBatch
+        from tokenmill.tokenizer._flat import EncodedBatch, SpannedBatch
 
         self._follow_backend()
         export = getattr(texts, "__arrow_c_stream__", getattr(texts, "__arrow_c_array__", None))
@@ -236,10 +261,14 @@ class Tokenizer(Interop):
             raise TypeError("field names a column of an Arrow table, and texts is none")
         given = {"max_length": max_length, "split_special_tokens": split_special_tokens}
         options = native_options(self._settings, add_special_tokens, {**given, "threads": threads})
+        options["want"] = WANT["offset_mapping"] if spans else 0
         source = _native.arrow_texts(export(), field) if export else as_tuple(texts)
         encoded = _native.encode_batch(self._handle, (source, None), None, options)
-        columns = (_native.column_array(encoded, name) for name in ("input_ids", "row_offsets"))
-        return EncodedBatch(*columns)
+        ids, offsets = (_native.column_array(encoded, name) for name in ("input_ids", "row_offsets"))
+        if not spans:
+            return EncodedBatch(ids, offsets)
+        places = _native.column_array(encoded, "offset_mapping")
+        return SpannedBatch(ids, offsets, places.reshape(-1, 2))
 
     pad = _padding.pad
     apply_chat_template = _chat.apply_chat_template

@@ -18,9 +18,18 @@ tkm_status tkm_aligned_start(tkm_aligned_buffer *buffer, tkm_bytes text, tkm_err
     tkm_aligned_reset(buffer, true);
     TKM_TRY(tkm_buffer_append(&buffer->text, text.data, text.size, error));
     TKM_TRY(TKM_RESERVE(&buffer->alignments, text.size, error));
-    for (size_t i = 0; i < text.size;) {
-        tkm_alignment own = {(uint32_t)i, (uint32_t)(i + tkm_utf8_size(text.data[i]))};
-        while (i < own.end) buffer->alignments.data[i++] = own;
+    tkm_alignment *restrict alignments = buffer->alignments.data;
+    for (uint32_t i = 0; i < text.size;) {
+        uint64_t eight = UINT64_MAX;
+        if (text.size - i >= sizeof eight) memcpy(&eight, text.data + i, sizeof eight);
+        if ((eight & UINT64_C(0x8080808080808080)) == 0) {
+            tkm_alignment *to = alignments + i;
+            for (uint32_t k = 0; k < sizeof eight; k++) to[k] = (tkm_alignment){i + k, i + k + 1};
+            i += sizeof eight;
+            continue;
+        }
+        tkm_alignment own = {i, (uint32_t)(i + tkm_utf8_size(text.data[i]))};
+        while (i < own.end) alignments[i++] = own;
     }
     buffer->alignments.size = text.size;
     return TKM_OK;

@@ -129,7 +129,7 @@ static tkm_status tuned(const void *self, tkm_aligned_text *text, tkm_aligned_bu
     const character_step *step = self;
     const unsigned rules = step->rules;
     tkm_bytes source = text->text;
-    tkm_edit edit = {source, &out->text};
+    tkm_edit edit = tkm_edit_start(*text, out);
     bool keeps_mark = false;
     tkm_stops stops;
     tkm_stops_start(&stops, &step->stops, source);
@@ -142,8 +142,14 @@ static tkm_status tuned(const void *self, tkm_aligned_text *text, tkm_aligned_bu
         out->text.size += size;
     }
     if (keeps_mark) return plain(self, text, out, scratch, error);
-    TKM_TRY(tkm_edit_finish(&edit, &text->text, error));
-    return rules & TKM_RULE_LOWERCASE ? lowercase_ascii(&text->text, &out->text, error) : TKM_OK;
+    TKM_TRY(tkm_edit_finish(&edit, text, error));
+    if (!(rules & TKM_RULE_LOWERCASE)) return TKM_OK;
+    /* Text that moves to `out` must take its alignments along. */
+    if (text->alignments && edit.done == 0) {
+        TKM_TRY(tkm_aligned_append(out, *text, error));
+        *text = tkm_aligned_view(out);
+    }
+    return lowercase_ascii(&text->text, &out->text, error);
 }
 
 static tkm_status read_bert_rules(const json_t *json, unsigned *rules, tkm_error *error) {

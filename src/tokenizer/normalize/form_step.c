@@ -110,7 +110,7 @@ static tkm_status tuned(const void *self, tkm_aligned_text *text, tkm_aligned_bu
                         tkm_normalizer_scratch *scratch, tkm_error *error) {
     const form_step *step = self;
     tkm_bytes source = text->text;
-    tkm_edit edit = {source, &out->text};
+    tkm_edit edit = tkm_edit_start(*text, out);
     tkm_stops stops;
     tkm_stops_start(&stops, &step->stops, source);
     for (size_t begin, end = 0; (begin = tkm_stops_next(&stops, end)) < source.size;) {
@@ -119,12 +119,13 @@ static tkm_status tuned(const void *self, tkm_aligned_text *text, tkm_aligned_bu
         if (begin > 0) tkm_utf8_previous(source.data, &begin);
         tkm_aligned_text stretch = tkm_aligned_slice(*text, begin, end);
         tkm_aligned_buffer *normal = &scratch->stages[0];
-        tkm_aligned_reset(normal, false);
+        tkm_aligned_reset(normal, out->is_aligned);
         TKM_TRY(tkm_append_form(step->form, stretch, normal, scratch, error));
-        if (!tkm_bytes_equal(tkm_buffer_bytes(&normal->text), stretch.text))
-            TKM_TRY(tkm_edit_replace(&edit, begin, end, tkm_buffer_bytes(&normal->text), error));
+        if (tkm_bytes_equal(tkm_buffer_bytes(&normal->text), stretch.text)) continue;
+        TKM_TRY(tkm_edit_cut(&edit, begin, end, 0, error));
+        TKM_TRY(tkm_aligned_append(out, tkm_aligned_view(normal), error));
     }
-    return tkm_edit_finish(&edit, &text->text, error);
+    return tkm_edit_finish(&edit, text, error);
 }
 
 static tkm_status init(void *self, const json_t *json, unsigned variant, tkm_error *error) {

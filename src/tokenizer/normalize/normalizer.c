@@ -93,8 +93,8 @@ bool tkm_normalizer_is_empty(const tkm_normalizer *normalizer) {
 
 /* `*text` does not lie in the first of the scratch's results. */
 static tkm_status run_steps(const tkm_normalizer *normalizer, tkm_aligned_text *text,
-                            tkm_normalize_mode mode, tkm_normalizer_scratch *scratch,
-                            tkm_error *error) {
+                            tkm_normalize_mode mode, bool is_plain, tkm_normalizer_scratch *scratch,
+ tkm_error *error) {
     bool is_aligned = text->alignments != NULL;
     size_t original = text->text.size;
     for (size_t i = 0, spare = 0; i < normalizer->steps.size && text->text.size > 0; i++) {
@@ -103,7 +103,7 @@ static tkm_status run_steps(const tkm_normalizer *normalizer, tkm_aligned_text *
         tkm_aligned_buffer *out = &scratch->results[spare];
         tkm_aligned_reset(out, is_aligned);
         TKM_TRY(
-            (is_aligned ? each.ops->plain : each.ops->tuned)(each.self, text, out, scratch, error));
+            (is_plain ? each.ops->plain : each.ops->tuned)(each.self, text, out, scratch, error));
         if (text->text.data == out->text.data) spare = !spare;
         TKM_TRY(tkm_check_growth(original, text->text.size, error));
     }
@@ -113,7 +113,7 @@ static tkm_status run_steps(const tkm_normalizer *normalizer, tkm_aligned_text *
 tkm_status tkm_normalize(const tkm_normalizer *normalizer, tkm_bytes text, tkm_normalize_mode mode,
                          tkm_normalizer_scratch *scratch, tkm_bytes *out, tkm_error *error) {
     tkm_aligned_text result = {text, NULL};
-    TKM_TRY(run_steps(normalizer, &result, mode, scratch, error));
+    TKM_TRY(run_steps(normalizer, &result, mode, false, scratch, error));
     *out = result.text;
     return TKM_OK;
 }
@@ -123,7 +123,21 @@ tkm_status tkm_normalize_aligned(const tkm_normalizer *normalizer, tkm_bytes tex
                                  tkm_aligned_text *out, tkm_error *error) {
     TKM_TRY(tkm_aligned_start(&scratch->results[1], text, error));
     *out = tkm_aligned_view(&scratch->results[1]);
-    return run_steps(normalizer, out, mode, scratch, error);
+    return run_steps(normalizer, out, mode, true, scratch, error);
+}
+
+tkm_status tkm_normalize_located(const tkm_normalizer *normalizer, tkm_bytes text,
+                                 tkm_normalize_mode mode, tkm_normalizer_scratch *scratch,
+                                 tkm_aligned_text *out, tkm_error *error) {
+    /* A normal form leaves nearly every text as it is, so that is worth a try. */
+    *out = (tkm_aligned_text){text};
+    if (normalizer->steps.size == 1 && normalizer->steps.data[0].ops == &tkm_form_step) {
+        TKM_TRY(run_steps(normalizer, out, mode, false, scratch, error));
+        if (out->text.data == text.data) return TKM_OK;
+    }
+    TKM_TRY(tkm_aligned_start(&scratch->results[1], text, error));
+    *out = tkm_aligned_view(&scratch->results[1]);
+    return run_steps(normalizer, out, mode, false, scratch, error);
 }
 
 void tkm_normalizer_scratch_free(tkm_normalizer_scratch *scratch) {

@@ -38,6 +38,11 @@ tkm_status tkm_normalize_aligned(const tkm_normalizer *normalizer, tkm_bytes tex
                                  tkm_normalize_mode mode, tkm_normalizer_scratch *scratch,
                                  tkm_aligned_text *out, tkm_error *error);
 
+/* The same text and alignments the tuned way. A text that is unchanged may have no alignments. */
+tkm_status tkm_normalize_located(const tkm_normalizer *normalizer, tkm_bytes text,
+                                 tkm_normalize_mode mode, tkm_normalizer_scratch *scratch,
+                                 tkm_aligned_text *out, tkm_error *error);
+
 void tkm_normalizer_scratch_free(tkm_normalizer_scratch *scratch);
 
 #endif

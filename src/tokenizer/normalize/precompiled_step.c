@@ -82,10 +82,10 @@ static bool widen_to_short_grapheme(tkm_bytes text, tkm_text_range *range) {
 
 static tkm_status tuned(const void *self, tkm_aligned_text *text, tkm_aligned_buffer *out,
                         tkm_normalizer_scratch *scratch, tkm_error *error) {
-    (void)scratch;
     const precompiled_step *step = self;
     tkm_bytes source = text->text;
-    tkm_edit edit = {source, &out->text};
+    tkm_edit edit = tkm_edit_start(*text, out);
+    size_t unsafe = 0; /* Where a deletion would change the alignments before or after it. */
     tkm_stops stops;
     tkm_stops_start(&stops, &step->stops, source);
     for (size_t stop; (stop = tkm_stops_next(&stops, edit.done)) < source.size;) {
@@ -97,9 +97,24 @@ static tkm_status tuned(const void *self, tkm_aligned_text *text, tkm_aligned_bu
             old = character;
             found = tkm_charsmap_find(&step->map, tkm_bytes_slice(source, old.begin, old.end));
         }
-        if (found) TKM_TRY(tkm_edit_replace(&edit, old.begin, old.end, tkm_bytes_of(found), error));
+        if (!found) continue;
+        tkm_bytes new = tkm_bytes_of(found);
+        if (!text->alignments) {
+            TKM_TRY(tkm_edit_replace(&edit, old.begin, old.end, new, error));
+            continue;
+        }
+        if (new.size == 0 && old.begin == unsafe) {
+            tkm_aligned_reset(out, true);
+            return plain(self, text, out, scratch, error);
+        }
+        tkm_aligned_text part = tkm_aligned_slice(*text, old.begin, old.end);
+        if (tkm_utf8_count(new) > tkm_utf8_count(part.text)) unsafe = old.end;
+        scratch->changes.size = 0;
+        TKM_TRY(tkm_edit_cut(&edit, old.begin, old.end, 0, error));
+        TKM_TRY(add_changes(&scratch->changes, part.text, new, error));
+        TKM_TRY(tkm_changes_apply(&scratch->changes, part, out, error));
     }
-    return tkm_edit_finish(&edit, &text->text, error);
+    return tkm_edit_finish(&edit, text, error);
 }
 
 /* Besides the keys: one character, at least, of each short grapheme that has several. */

@@ -44,7 +44,7 @@ static tkm_status tuned(const void *self, tkm_aligned_text *text, tkm_aligned_bu
     const tkm_pattern_shape *shape = tkm_pattern_shape_of(step->pattern);
     tkm_bytes source = text->text, literal = tkm_buffer_bytes(&shape->literal);
     tkm_bytes content = tkm_buffer_bytes(&step->content);
-    tkm_edit edit = {source, &out->text};
+    tkm_edit edit = tkm_edit_start(*text, out);
     tkm_stops stops;
     tkm_stops_start(&stops, &step->stops, source);
     for (size_t stop; (stop = tkm_stops_next(&stops, edit.done)) < source.size;) {
@@ -60,7 +60,7 @@ static tkm_status tuned(const void *self, tkm_aligned_text *text, tkm_aligned_bu
         out->text.size += content.size;
         memcpy(to, content.data, TKM_SHORT_COPY);
     }
-    return tkm_edit_finish(&edit, &text->text, error);
+    return tkm_edit_finish(&edit, text, error);
 }
 
 /* Where a lone space is no match, or is replaced by itself, it is no stop: most runs are that. */

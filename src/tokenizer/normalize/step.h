@@ -15,7 +15,7 @@ typedef struct tkm_step_ops {
     size_t size; /* Of `self`, which starts zeroed. */
     tkm_status (*init)(void *self, const json_t *json, unsigned variant, tkm_error *error);
     tkm_normalize_fn plain;      /* Keeps the alignments, if the text has any. */
-    tkm_normalize_fn tuned;      /* Gives the same text, and takes no alignments. */
+    tkm_normalize_fn tuned;      /* Gives the same, and looks only at what may change. */
     void (*release)(void *self); /* Also after a failed `init`. Either may be NULL. */
 } tkm_step_ops;
 
