@@ -20,4 +20,9 @@ bool fuzz_try_corpus(const char *path, tkm_input_options options);
 /* The same for the content of a file, with the fields that the seeds have. */
 bool fuzz_try_table(const char *name, tkm_bytes content);
 
+/* Compares the tuned path's ids, offsets and word ids with the general path's, unless either
+ * refuses the text. Returns whether both took it. */
+struct tkm_tokenizer;
+bool fuzz_check_tuned_path(const struct tkm_tokenizer *tokenizer, tkm_bytes text);
+
 #endif

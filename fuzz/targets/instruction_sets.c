@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/json_scan.h"
-#include "fuzz.h"
+#include "subjects.h"
 #include "tokenizer/fast/splitter.h"
 #include "tokenmill/encode.h"
 #include "tokenmill/tokenizer_load.h"
@@ -83,19 +83,17 @@ static void compare_pieces(const tkm_splitter *splitter, tkm_bytes text) {
     }
 }
 
-/* Asking for offsets takes the plain path. */
 static void compare_ids(tkm_tokenizer *const *variants, tkm_bytes text) {
-    tkm_encode_options options = {sizeof options, .want = TKM_WANT_BYTE_OFFSETS, .threads = 1};
-    tkm_encoding *plain;
-    FUZZ_MUST(tkm_tokenizer_encode_batch(variants[0], &(tkm_texts){&text}, NULL, 1, &options,
-                                         &plain, &fuzz_error));
-    for (size_t isa = 0; isa < isa_count; isa++) {
+    tkm_ids scalar = {0};
+    FUZZ_MUST(tkm_tokenizer_encode(variants[0], text, 0, &scalar, &fuzz_error));
+    for (size_t isa = 1; isa < isa_count; isa++) {
         tkm_ids ids = {0};
         FUZZ_MUST(tkm_tokenizer_encode(variants[isa], text, 0, &ids, &fuzz_error));
-        FUZZ_CHECK(fuzz_ids_equal(&ids, plain->ids, plain->size));
+        FUZZ_CHECK(fuzz_ids_equal(&ids, scalar.data, scalar.size));
         tkm_ids_free(&ids);
     }
-    tkm_encoding_free(plain);
+    tkm_ids_free(&scalar);
+    FUZZ_CHECK(fuzz_check_tuned_path(variants[0], text));
 }
 
 bool fuzz_target(tkm_bytes input) {

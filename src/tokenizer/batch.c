@@ -55,7 +55,8 @@ static tkm_status trace_text(const tkm_text_batch *batch, tkm_batch_worker *work
     size_t first = worker->ids.size;
     TKM_TRY(tkm_encode_prepare(batch->tokenizer, text, &flags, error));
     bool wants_words = batch->options.want & TKM_WANT_WORD_IDS && word < 0;
-    TKM_TRY(tkm_encoder_locate(worker->encoder, text, flags, wants_words, &worker->ids, &worker->origins, error));
+    TKM_TRY(tkm_encoder_locate(worker->encoder, text, flags, wants_words, &worker->ids,
+                               &worker->origins, error));
     size_t count = worker->ids.size - first;
     if (count == 0) return TKM_OK;
     tkm_origin *origins = worker->origins.data + first;

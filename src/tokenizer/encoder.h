@@ -52,7 +52,7 @@ typedef struct tkm_origins {
     tkm_origin *data;
     size_t size, capacity;
     TKM_ARRAY(tkm_outer_spaces) spaces; /* One for each where offsets are trimmed, and else none. */
-    tkm_buffer scratch;
+    tkm_locate_scratch scratch;
 } tkm_origins;
 
 void tkm_origins_free(tkm_origins *origins);
@@ -64,7 +64,8 @@ tkm_status tkm_encoder_trace(tkm_encoder *encoder, tkm_bytes text, uint32_t flag
 
 /* The same on the tuned path, where the pipeline has one. Without `wants_words`, each origin's
  * `word` means nothing. */
-tkm_status tkm_encoder_locate(tkm_encoder *encoder, tkm_bytes text, uint32_t flags, bool wants_words,
-                              tkm_ids *ids, tkm_origins *origins, tkm_error *error);
+tkm_status tkm_encoder_locate(tkm_encoder *encoder, tkm_bytes text, uint32_t flags,
+                              bool wants_words, tkm_ids *ids, tkm_origins *origins,
+                              tkm_error *error);
 
 #endif

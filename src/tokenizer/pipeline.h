@@ -17,7 +17,7 @@
 typedef struct tkm_tokenizer_caches {
     _Atomic(tkm_encoder *) idle_encoders[TKM_POOL_SLOTS];
     _Atomic(struct tkm_decode_table *) decode_table; /* Made by the first call that decodes. */
-    _Atomic(tkm_locator *) locator; /* Made by the first that asks for offsets. */
+    _Atomic(tkm_locator *) locator;                  /* Made by the first that asks for offsets. */
 } tkm_tokenizer_caches;
 
 struct tkm_tokenizer {

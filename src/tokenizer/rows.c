@@ -150,7 +150,8 @@ static size_t put_tokens(const tkm_encoding *out, size_t at, size_t count, tkm_t
 }
 
 /* The reference keeps one space at the start, taking it for one that the pre-tokenizer added. */
-static void trim(tkm_origin *origin, tkm_outer_spaces spaces, bool keeps_prefix_space, bool is_first) {
+static void trim(tkm_origin *origin, tkm_outer_spaces spaces, bool keeps_prefix_space,
+                 bool is_first) {
     bool keeps = keeps_prefix_space & (spaces.leading == 1) & (is_first | (origin->begin == 0));
     uint32_t begin = TKM_MIN(origin->begin + (keeps ? 0 : spaces.leading), origin->end);
     origin->begin = spaces.leading > 0 ? begin : origin->begin;

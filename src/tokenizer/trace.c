@@ -20,7 +20,7 @@ typedef struct tracer {
 void tkm_origins_free(tkm_origins *origins) {
     free(origins->data);
     free(origins->spaces.data);
-    tkm_buffer_free(&origins->scratch);
+    tkm_locate_scratch_free(&origins->scratch);
     *origins = (tkm_origins){0};
 }
 
@@ -147,7 +147,8 @@ static tkm_status locate_words(tracer *self, tkm_aligned_text text, size_t begin
     tkm_origins *origins = self->origins;
     tkm_ids *ids = self->ids;
     size_t first = ids->size;
-    bool at_start = is_at_start(self) && (text.alignments ? text.alignments[begin].begin : begin) == 0;
+    bool at_start =
+        is_at_start(self) && (text.alignments ? text.alignments[begin].begin : begin) == 0;
     tkm_bytes part = tkm_bytes_slice(text.text, begin, end);
     tkm_fast_begin(encoder->fast);
     TKM_TRY(tkm_fast_add_text(encoder->fast, part, at_start, ids, self->error));
@@ -155,8 +156,9 @@ static tkm_status locate_words(tracer *self, tkm_aligned_text text, size_t begin
     size_t count = ids->size - first;
     TKM_TRY(TKM_RESERVE(origins, count, self->error));
     TKM_TRY(TKM_RESERVE(ids, 1, self->error));
-    tkm_located_text located = {part, ids->data + first, count, origins->data + origins->size,
-                                self->wants_words, self->word, &origins->scratch};
+    tkm_located_text located = {
+        part,       ids->data + first, count, origins->data + origins->size, self->wants_words,
+        self->word, &origins->scratch};
     TKM_TRY(tkm_locate(self->locator, &located, is_done, self->error));
     if (!*is_done) return TKM_OK;
     self->word = located.word;
@@ -220,7 +222,8 @@ static tkm_status trace_text(tracer *self, tkm_bytes text) {
         return tkm_fail(self->error, TKM_ERR_LIMIT,
                         "offsets and word ids are limited to texts of 1 GiB; split the text");
     tkm_encoder *encoder = self->encoder;
-    tkm_added_walk walk = tkm_encoder_walk(encoder, &encoder->tokenizer->added.raw, text, self->flags);
+    tkm_added_walk walk =
+        tkm_encoder_walk(encoder, &encoder->tokenizer->added.raw, text, self->flags);
     for (tkm_added_step step; tkm_added_next(&walk, &step);) {
         self->stretch_begin = step.text_begin;
         if (step.text_begin < step.text_end)
@@ -253,8 +256,9 @@ static tkm_status get_locator(const tkm_tokenizer *tokenizer, const tkm_locator 
     return TKM_OK;
 }
 
-tkm_status tkm_encoder_locate(tkm_encoder *encoder, tkm_bytes text, uint32_t flags, bool wants_words,
-                              tkm_ids *ids, tkm_origins *origins, tkm_error *error) {
+tkm_status tkm_encoder_locate(tkm_encoder *encoder, tkm_bytes text, uint32_t flags,
+                              bool wants_words, tkm_ids *ids, tkm_origins *origins,
+                              tkm_error *error) {
     tracer self = {encoder, flags, ids, origins, .error = error, .wants_words = wants_words};
     TKM_TRY(get_locator(encoder->tokenizer, &self.locator, error));
     if (!tkm_locator_serves(self.locator, wants_words)) self.locator = NULL;

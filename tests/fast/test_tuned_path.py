@@ -1,10 +1,17 @@
-"""The tuned path and its cuts give the ids of the general pre-tokenizer, on real vocabularies."""
+"""The tuned path gives the ids and offsets of the general stages, on real vocabularies."""
 
 import json
 import random
 
 import pytest
-from encoder.c_tokenizer import CONTINUES, NO_TEMPLATE, CTokenizer
+from encoder.c_tokenizer import (
+    BYTE_OFFSETS,
+    CHAR_OFFSETS,
+    COLUMNS,
+    CONTINUES,
+    NO_TEMPLATE,
+    CTokenizer,
+)
 from support import tokenizer_folder
 
 SPLITTERS = {
@@ -19,8 +26,8 @@ SPLITTERS = {
     ("qwen3.6", False): "compiled",
     ("kimi-k25", False): "compiled",
     ("superbpe", False): "compiled",
-    ("smollm2", False): "words",
-    ("falcon", False): "words",
+    ("smollm2", False): "compiled",
+    ("falcon", False): "compiled",
     ("clip", False): "clip",
     ("llama2", False): "sentencepiece",
     ("llama2", True): "sentencepiece",
@@ -57,7 +64,7 @@ def texts(draw, count):
 
 
 @pytest.mark.parametrize(("name", "as_written"), SPLITTERS)
-def test_splitter_and_cuts_change_no_id(name, as_written, monkeypatch):
+def test_splitter_and_cuts_change_nothing(name, as_written, monkeypatch):
     tuned = CTokenizer(tokenizer_folder(name), as_written)
     assert tuned.describe()["splitter"] == SPLITTERS[name, as_written]
     monkeypatch.setenv("TOKENMILL_SPLITTER", "general")
@@ -77,6 +84,15 @@ def test_splitter_and_cuts_change_no_id(name, as_written, monkeypatch):
             assert left + right == general.encode(data.decode(), NO_TEMPLATE), (ascii(text), cut)
             cuts += 1
     assert cuts > 20
+    # Long texts take other ways through the splitters and the merging.
+    batch = list(texts(draw, 800))
+    batch += [" of the ".join(batch[i : i + 40]) for i in range(0, 200, 40)]
+    for want in (CHAR_OFFSETS | COLUMNS["word_ids"], BYTE_OFFSETS):
+        rows = (
+            tokenizer.encode_batch(batch, want=want, threads=1) for tokenizer in (tuned, general)
+        )
+        for text, found, wanted in zip(batch, *rows, strict=True):
+            assert found == wanted, ascii(text)
 
 
 def with_pre_tokenizer(folder, *splits):

@@ -16,7 +16,7 @@ class EncodedBatch(NamedTuple):
 
 
 class SpannedBatch(NamedTuple):
-    """Like an EncodedBatch. `ids[k]` came from the characters `spans[k, 0]:spans[k, 1]` of its text."""
+    """As EncodedBatch. `ids[k]` came from the characters `spans[k, 0]:spans[k, 1]` of its text."""
 
     ids: NDArray[np.uint32]
     offsets: NDArray[np.int64]

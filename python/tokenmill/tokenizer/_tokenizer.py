@@ -264,7 +264,9 @@ class Tokenizer(Interop):
         options["want"] = WANT["offset_mapping"] if spans else 0
         source = _native.arrow_texts(export(), field) if export else as_tuple(texts)
         encoded = _native.encode_batch(self._handle, (source, None), None, options)
-        ids, offsets = (_native.column_array(encoded, name) for name in ("input_ids", "row_offsets"))
+        ids, offsets = (
+            _native.column_array(encoded, name) for name in ("input_ids", "row_offsets")
+        )
         if not spans:
             return EncodedBatch(ids, offsets)
         places = _native.column_array(encoded, "offset_mapping")

@@ -19,12 +19,42 @@ static size_t skip_whitespace(tkm_bytes text, size_t at) {
     return at;
 }
 
+void tkm_locate_scratch_free(tkm_locate_scratch *scratch) {
+    tkm_buffer_free(&scratch->prefixed);
+    tkm_ids_free(&scratch->word_ends);
+    tkm_pre_tokenizer_scratch_free(&scratch->splitting);
+}
+
+/* Lists the ends of the words that the steps after ByteLevel make of `pieces`. */
+static tkm_status divide_pieces(const tkm_fast_plan *plan, tkm_bytes text, const uint32_t *pieces,
+                                size_t count, tkm_locate_scratch *scratch, tkm_error *error) {
+    scratch->word_ends.size = 0;
+    for (uint32_t i = 0, at = 0; i < count; at = pieces[i++]) {
+        tkm_words words;
+        TKM_TRY(tkm_split_odd_piece(plan, tkm_bytes_slice(text, at, pieces[i]), &scratch->splitting,
+                                    &words, error));
+        for (size_t k = 0; k + 1 < words.count; k++) {
+            at += (uint32_t)tkm_utf8_count(tkm_words_at(&words, k).text);
+            TKM_TRY(TKM_PUSH(&scratch->word_ends, error, at));
+        }
+        TKM_TRY(TKM_PUSH(&scratch->word_ends, error, pieces[i]));
+    }
+    return TKM_OK;
+}
+
 /* The splitter's pieces are the words. `text` has the prefixed space, if there is one. */
-static void number_words(const tkm_locator *self, tkm_located_text *located, tkm_bytes text) {
+static tkm_status number_words(const tkm_locator *self, tkm_located_text *located, tkm_bytes text,
+                               tkm_error *error) {
     const tkm_splitter *splitter = self->plan->splitter;
-    uint32_t ends[TKM_BATCH_ROOM];
+    uint32_t pieces[TKM_BATCH_ROOM];
     for (size_t i = 0; text.size > 0;) {
-        size_t count = splitter->split(splitter, text, ends), word = 0;
+        const uint32_t *ends = pieces;
+        size_t count = splitter->split(splitter, text, pieces), word = 0;
+        if (self->plan->odd.has_later_steps) {
+            TKM_TRY(divide_pieces(self->plan, text, pieces, count, located->scratch, error));
+            ends = located->scratch->word_ends.data;
+            count = located->scratch->word_ends.size;
+        }
         for (uint32_t at = 0; word < count; i++) {
             located->origins[i].word = located->word + (int32_t)word;
             at += self->shapes[located->ids[i]].size;
@@ -33,6 +63,7 @@ static void number_words(const tkm_locator *self, tkm_located_text *located, tkm
         located->word += (int32_t)count;
         text = tkm_bytes_slice(text, ends[count - 1], text.size);
     }
+    return TKM_OK;
 }
 
 static tkm_status locate_bytes(const tkm_locator *self, tkm_located_text *located, bool *is_done,
@@ -47,17 +78,17 @@ static tkm_status locate_bytes(const tkm_locator *self, tkm_located_text *locate
         origins[i].begin = (uint32_t)at;
         origins[i].end = (uint32_t)(at += self->shapes[ids[i]].size);
     }
-    /* BPE drops a byte that its vocabulary lacks, and the offsets after it then lag. */
+    /* A byte that the vocabulary lacks leaves a shortfall. */
     *is_done = at == text.size;
     if (!*is_done || !located->wants_words) return TKM_OK;
     if (is_prefixed) {
-        located->scratch->size = 0;
-        TKM_TRY(tkm_buffer_append(located->scratch, " ", 1, error));
-        TKM_TRY(tkm_buffer_append(located->scratch, text.data, text.size, error));
-        text = tkm_buffer_bytes(located->scratch);
+        tkm_buffer *prefixed = &located->scratch->prefixed;
+        prefixed->size = 0;
+        TKM_TRY(tkm_buffer_append(prefixed, " ", 1, error));
+        TKM_TRY(tkm_buffer_append(prefixed, text.data, text.size, error));
+        text = tkm_buffer_bytes(prefixed);
     }
-    number_words(self, located, text);
-    return TKM_OK;
+    return number_words(self, located, text, error);
 }
 
 /* BERT's unknown token is a whole word: one punctuation mark, or what lies before the next. */
@@ -116,7 +147,8 @@ static size_t end_of_unknown(const tkm_locator *self, const tkm_located_text *lo
     const tkm_vocab *vocab = &self->plan->pipeline.model_spec->vocab;
     tkm_bytes text = located->text, own = tkm_vocab_spelling(vocab, located->ids[index]);
     uint32_t stop = TKM_SPACE_MARK_CODE;
-    if (index + 1 < located->count && !(self->shapes[located->ids[index + 1]].flags & TKM_SHAPE_AFFIX)) {
+    if (index + 1 < located->count &&
+        !(self->shapes[located->ids[index + 1]].flags & TKM_SHAPE_AFFIX)) {
         tkm_bytes next = tkm_vocab_spelling(vocab, located->ids[index + 1]);
         next.size = tkm_utf8_size(next.data[0]);
         if (tkm_vocab_find(vocab, next) == TKM_NO_ID) return 0;

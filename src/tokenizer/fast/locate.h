@@ -4,6 +4,7 @@
 #define TKM_TOKENIZER_FAST_LOCATE_H
 
 #include "tokenizer/fast/fast.h"
+#include "tokenizer/split/pre_tokenizer.h"
 
 /* Where a token came from. */
 typedef struct tkm_origin {
@@ -22,13 +23,23 @@ tkm_outer_spaces tkm_outer_spaces_of(tkm_bytes spelling);
 typedef struct tkm_locator tkm_locator;
 
 /* `trims` says that the post-processor trims offsets. */
-tkm_status tkm_locator_create(const tkm_fast_plan *plan, bool trims, tkm_locator **out, tkm_error *error);
+tkm_status tkm_locator_create(const tkm_fast_plan *plan, bool trims, tkm_locator **out,
+                              tkm_error *error);
 
 /* False if the pipeline needs the general stages for offsets, or for the word ids besides. */
 bool tkm_locator_serves(const tkm_locator *self, bool wants_words);
 
 /* By id; NULL unless it trims. */
 const tkm_outer_spaces *tkm_locator_spaces(const tkm_locator *self);
+
+/* One thread's working memory. Start from {0}. */
+typedef struct tkm_locate_scratch {
+    tkm_buffer prefixed;
+    tkm_ids word_ends;
+    tkm_pre_tokenizer_scratch splitting;
+} tkm_locate_scratch;
+
+void tkm_locate_scratch_free(tkm_locate_scratch *scratch);
 
 /* A text that went through tkm_fast_add_text(), and its ids. */
 typedef struct tkm_located_text {
@@ -38,8 +49,8 @@ typedef struct tkm_located_text {
     /* Receives one for each id. A range is not empty, and may begin or end inside a character. */
     tkm_origin *origins;
     bool wants_words;
-    int32_t word;        /* The number of the first word, and afterwards that of the next text's. */
-    tkm_buffer *scratch; /* Working memory. */
+    int32_t word; /* The number of the first word, and afterwards that of the next text's. */
+    tkm_locate_scratch *scratch;
 } tkm_located_text;
 
 /* Sets `*is_done` unless this text is one of the few that need the general stages. */

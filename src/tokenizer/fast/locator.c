@@ -5,7 +5,6 @@
 
 #include "tokenizer/model/kinds.h"
 #include "tokenizer/split/byte_alphabet.h"
-#include "tokenizer/split/step.h"
 
 #define MARK "▁"
 #define BERT_PREFIX "##"
@@ -29,7 +28,8 @@ static bool merges_make_byte_tokens(const tkm_model *model) {
     for (size_t i = 0; i < model->spec->merges.size; i++) {
         uint32_t id = model->spec->merges.data[i].merged;
         tkm_bytes spelling = tkm_vocab_spelling(&model->spec->vocab, id);
-        if (spelling.size == strlen("<0x41>") && tkm_bytes_starts_with(spelling, tkm_bytes_of("<0x")))
+        if (spelling.size == strlen("<0x41>") &&
+            tkm_bytes_starts_with(spelling, tkm_bytes_of("<0x")))
             return true;
     }
     return false;
@@ -41,8 +41,9 @@ static bool is_bert(const tkm_fast_plan *plan) {
     tkm_stages splits = tkm_stages_of(plan->pipeline.pre_tokenizer_json, "pretokenizers");
     tkm_bytes unknown = tkm_vocab_spelling(&model->spec->vocab, model->unk_id);
     return model->spec->kind == TKM_MODEL_WORDPIECE && splits.count == 1 &&
-           tkm_stage_is(splits.at[0], "BertPreTokenizer") && tkm_bytes_is(model->prefix, BERT_PREFIX) &&
-           unknown.size > 1 && (unknown.data[0] == '[' || unknown.data[0] == '<');
+           tkm_stage_is(splits.at[0], "BertPreTokenizer") &&
+           tkm_bytes_is(model->prefix, BERT_PREFIX) && unknown.size > 1 &&
+           (unknown.data[0] == '[' || unknown.data[0] == '<');
 }
 
 /* Unigram after a Metaspace that splits at its marks. */
@@ -61,7 +62,9 @@ static void choose_cover(tkm_locator *self) {
     if (model->spec->vocab.longest > UINT16_MAX || !tkm_plan_has_distinct_tokens(plan)) return;
     self->gives_words = true;
     if (plan->piece_kind == TKM_PIECE_BYTE_LEVEL || plan->piece_kind == TKM_PIECE_BYTES) {
-        self->cover = TKM_COVER_BYTES;
+        /* A token in place of a byte that the vocabulary lacks does not cover what it spells. */
+        bool replaces = plan->odd.lacks_bytes && model->spec->byte_fallback;
+        if (!replaces) self->cover = TKM_COVER_BYTES;
         self->gives_words = plan->piece_kind == TKM_PIECE_BYTE_LEVEL;
     } else if (plan->piece_kind == TKM_PIECE_SENTENCE) {
         if (!merges_make_byte_tokens(model)) self->cover = TKM_COVER_MARKED;
@@ -122,7 +125,7 @@ tkm_status tkm_locator_create(const tkm_fast_plan *plan, bool trims, tkm_locator
     }
     for (size_t byte = 0; plan->piece_kind == TKM_PIECE_SENTENCE && byte < 256; byte++)
         if (model->fallback_ids[byte] < ids) self->shapes[model->fallback_ids[byte]].size = 1;
-    if (plan->piece_kind == TKM_PIECE_GENERAL && model->unk_id < ids)
+    if ((plan->piece_kind == TKM_PIECE_GENERAL || plan->odd.lacks_bytes) && model->unk_id < ids)
         self->shapes[model->unk_id] = (tkm_token_shape){0, TKM_SHAPE_UNKNOWN};
     return TKM_OK;
 }

@@ -9,7 +9,8 @@
 typedef enum tkm_cover {
     TKM_COVER_UNKNOWN,
     TKM_COVER_BYTES,  /* Byte after byte. */
-    TKM_COVER_MARKED, /* Likewise, but SentencePiece's mark may stand for a space, or for nothing. */
+    TKM_COVER_MARKED, /* Likewise, but SentencePiece's mark may stand for a space, or for nothing.
+                       */
     TKM_COVER_BERT,   /* These two leave white space out, and their affixes tell words apart. */
     TKM_COVER_CLIP
 } tkm_cover;

@@ -97,6 +97,7 @@ void tkm_fast_plan_free(tkm_fast_plan *plan) {
     if (!plan) return;
     tkm_splitter_free(plan->splitter);
     free(plan->word_matcher);
+    free(plan->early_merges);
     free(plan->junctions);
     free(plan->symbols);
     free(plan);

@@ -6,6 +6,7 @@
 #include "tokenizer/fast/junctions.h"
 #include "tokenizer/fast/splitter.h"
 #include "tokenizer/fast/symbols.h"
+#include "tokenizer/split/step.h"
 
 /* How a piece that the cache lacks becomes ids. */
 typedef enum tkm_piece_kind {
@@ -23,6 +24,14 @@ typedef enum tkm_prefix_rule {
     TKM_ADD_SPACE_ALWAYS
 } tkm_prefix_rule;
 
+/* See odd_bytes.c. */
+typedef struct tkm_odd_bytes {
+    size_t spelling_step; /* The pre-tokenizer's step that spells bytes. */
+    bool has_later_steps; /* Then an odd piece may be several words. */
+    bool lacks_bytes;
+    bool is_odd[256];
+} tkm_odd_bytes;
+
 struct tkm_fast_plan {
     tkm_fast_pipeline pipeline;
     const char *name;
@@ -30,6 +39,8 @@ struct tkm_fast_plan {
     tkm_splitter *splitter;     /* NULL if the text is one piece. */
     tkm_junctions *junctions;   /* For the kinds that merge. */
     tkm_symbol_tables *symbols; /* For byte-level pieces and sentences. */
+    tkm_model *early_merges;    /* For superwords.c, else NULL. It borrows the model's tables. */
+    tkm_odd_bytes odd;
     tkm_prefix_rule prefix;
     bool marks_spaces; /* TKM_SPACE_MARK_CODE counts as a space. */
     bool marks_words;  /* A space before a word becomes that mark, and nothing else happens. */
@@ -63,6 +74,21 @@ tkm_status tkm_plan_neighbours(tkm_fast_plan *plan, const tkm_stages *splits, tk
 
 /* For a plan whose first stage is CLIP's pattern. It changes nothing unless the rest fits too. */
 tkm_status tkm_plan_clip_words(tkm_fast_plan *plan, const tkm_stages *splits, tkm_error *error);
+
+/* Sets `odd` and `byte_ids`, unless a step after `spelling_step` could change any word. */
+bool tkm_plan_odd_bytes(tkm_fast_plan *plan, size_t spelling_step);
+
+static inline bool tkm_plan_has_odd_bytes(const tkm_fast_plan *plan) {
+    return plan->odd.has_later_steps || plan->odd.lacks_bytes;
+}
+
+/* Gives the piece's words, spelled in the byte-level alphabet, or none if it has no odd byte. */
+tkm_status tkm_split_odd_piece(const tkm_fast_plan *plan, tkm_bytes piece,
+                               tkm_pre_tokenizer_scratch *scratch, tkm_words *words,
+                               tkm_error *error);
+
+/* For a byte-level splitter whose pieces run on over spaces. */
+tkm_status tkm_plan_superwords(tkm_fast_plan *plan, tkm_error *error);
 
 /* Gives the plan a splitter, whose classes are all 0. */
 tkm_status tkm_plan_add_splitter(tkm_fast_plan *plan, tkm_split_rule rule, tkm_error *error);

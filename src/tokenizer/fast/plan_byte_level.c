@@ -111,33 +111,36 @@ static tkm_status add_splitter(tkm_fast_plan *plan, const tkm_split_step *steps,
     return TKM_OK;
 }
 
-static bool find_byte_ids(tkm_fast_plan *plan) {
-    for (unsigned byte = 0; byte < 256; byte++) {
-        plan->byte_ids[byte] =
-            plan->pipeline.model->character_ids[tkm_byte_to_character((uint8_t)byte)];
-        bool occurs = byte < 0xC0 || (byte >= 0xC2 && byte <= 0xF4);
-        if (occurs && plan->byte_ids[byte] == TKM_NO_ID) return false;
-    }
-    return true;
+static bool joins_words(const tkm_splitter *splitter) {
+    return splitter->table &&
+           !(splitter->table->cuts[splitter->classes['e']] >> splitter->classes[' '] & 1);
 }
 
 tkm_status tkm_plan_byte_level(tkm_fast_plan *plan, const tkm_stages *splits, tkm_error *error) {
     const tkm_split_steps *steps = tkm_pre_tokenizer_steps(plan->pipeline.pre_tokenizer);
-    if (steps->size == 0 || steps->data[steps->size - 1].kind != TKM_SPLIT_SPELL_BYTES ||
-        !tkm_plan_has_plain_bpe(plan) || !find_byte_ids(plan))
-        return TKM_OK;
     const tkm_model_spec *spec = plan->pipeline.model_spec;
     const tkm_split_step *first = steps->data;
+    size_t spelling = 0;
+    while (spelling < steps->size && first[spelling].kind != TKM_SPLIT_SPELL_BYTES) spelling++;
+    if (spelling == steps->size || !tkm_plan_has_plain_bpe(plan) ||
+        !tkm_plan_odd_bytes(plan, spelling))
+        return TKM_OK;
     bool adds_space = first->kind == TKM_SPLIT_MARK_SPACES && first->character == ' ' &&
                       first->prefix == TKM_PREFIX_ALWAYS;
-    if (!adds_space && splits->count == 1 && spec->merges.size == 0 && !spec->ignore_merges) {
+    bool is_plain = !tkm_plan_has_odd_bytes(plan);
+    if (is_plain && !adds_space && splits->count == 1 && spec->merges.size == 0 &&
+        !spec->ignore_merges) {
         plan->name = "bytes";
         plan->piece_kind = TKM_PIECE_BYTES;
         return TKM_OK;
     }
-    TKM_TRY(add_splitter(plan, first + adds_space, steps->size - 1 - adds_space, error));
-    if (!plan->splitter) return TKM_OK;
+    TKM_TRY(add_splitter(plan, first + adds_space, spelling - adds_space, error));
+    if (!plan->splitter) {
+        plan->odd = (tkm_odd_bytes){0};
+        return TKM_OK;
+    }
     plan->piece_kind = TKM_PIECE_BYTE_LEVEL;
     plan->prefix = adds_space ? TKM_ADD_SPACE_ALWAYS : TKM_ADD_SPACE_NEVER;
+    if (is_plain && joins_words(plan->splitter)) TKM_TRY(tkm_plan_superwords(plan, error));
     return tkm_junctions_create(&spec->vocab, true, &plan->junctions, error);
 }

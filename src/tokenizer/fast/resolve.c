@@ -119,7 +119,7 @@ tkm_status tkm_encode_generally(tkm_fast_state *self, tkm_bytes text, bool at_st
 void tkm_choose_resolvers(tkm_fast_state *self) {
     bool is_general = self->plan->piece_kind == TKM_PIECE_GENERAL;
     /* A part that merges as a piece of the same bytes would, shares that piece's entry. */
-    bool parts_differ = is_general || self->model->spec->ignore_merges;
+    bool parts_differ = is_general || self->model->spec->ignore_merges || self->plan->early_merges;
     self->pieces = (tkm_cache_client){TKM_STAGE_PIECE,
                                       is_general ? pre_tokenize_pieces : tkm_merge_pieces, self};
     self->parts = (tkm_cache_client){

@@ -19,6 +19,16 @@ tkm_status tkm_finish_divided(tkm_fast_state *self, tkm_miss *misses, size_t cou
 /* For BPE. The context is a tkm_fast_state. */
 tkm_resolve_fn tkm_merge_pieces, tkm_merge_parts;
 
+/* Completes the miss if its piece has an odd byte. */
+tkm_status tkm_encode_if_odd(tkm_fast_state *self, tkm_miss *miss, tkm_ids *found,
+                             tkm_error *error);
+
+/* superwords.c: the first makes the miss wait for its words. Once they have taken the early merges,
+ * the second makes the others. */
+tkm_status tkm_divide_into_words(tkm_fast_state *self, tkm_miss *miss, tkm_error *error);
+tkm_status tkm_merge_across_words(tkm_fast_state *self, tkm_miss *misses, size_t count,
+                                  tkm_ids *found, tkm_error *error);
+
 /* Adds the parts of the piece's words to the state's. */
 tkm_status tkm_divide_clip_piece(tkm_fast_state *self, tkm_bytes piece, tkm_error *error);
 

@@ -62,7 +62,8 @@ static tkm_status merge_group(tkm_fast_state *self, tkm_miss **group, size_t cou
         TKM_TRY(append_symbols(self, group[i]->word, found, &jobs[i], error));
     }
     for (size_t i = 0; i < count; i++) jobs[i].ids = found->data + group[i]->begin;
-    TKM_TRY(tkm_bpe_merge(self->model, &self->model_scratch, jobs, count, error));
+    const tkm_model *model = self->plan->early_merges ? self->plan->early_merges : self->model;
+    TKM_TRY(tkm_bpe_merge(model, &self->model_scratch, jobs, count, error));
     for (size_t i = 0; i < count; i++) group[i]->end = group[i]->begin + jobs[i].count;
     return TKM_OK;
 }
@@ -106,7 +107,7 @@ static tkm_status find_whole_pieces(tkm_fast_state *self, tkm_miss *misses, size
     uint32_t ids[TKM_GROUP];
     tkm_vocab_find_many(vocab, spellings, count, ids);
     for (size_t i = 0; i < count; i++) {
-        if (ids[i] == TKM_NO_ID) continue;
+        if (ids[i] == TKM_NO_ID || misses[i].end != AWAITS_MERGING) continue;
         misses[i] = (tkm_miss){misses[i].word, found->size, found->size + 1};
         TKM_TRY(TKM_PUSH(found, error, ids[i]));
     }
@@ -148,6 +149,8 @@ tkm_status tkm_merge_pieces(void *context, tkm_miss *misses, size_t count, tkm_i
     for (size_t i = 0; i < count; i++) {
         if (misses[i].word.size > TKM_MAX_WORD_SIZE) return tkm_fail_long_word(error);
         misses[i].end = AWAITS_MERGING;
+        if (tkm_plan_has_odd_bytes(self->plan))
+            TKM_TRY(tkm_encode_if_odd(self, &misses[i], found, error));
     }
     for (size_t i = 0; self->model->spec->ignore_merges && i < count; i += TKM_GROUP)
         TKM_TRY(find_whole_pieces(self, misses + i, TKM_MIN(count - i, (size_t)TKM_GROUP), found,
@@ -156,8 +159,11 @@ tkm_status tkm_merge_pieces(void *context, tkm_miss *misses, size_t count, tkm_i
         if (misses[i].end != AWAITS_MERGING) continue;
         TKM_TRY(self->plan->piece_kind == TKM_PIECE_CLIP
                     ? divide_into_clip_words(self, &misses[i], error)
-                    : divide_at_junctions(self, &misses[i], error));
+                : self->plan->early_merges ? tkm_divide_into_words(self, &misses[i], error)
+                                           : divide_at_junctions(self, &misses[i], error));
     }
     TKM_TRY(merge_awaiting(self, misses, count, found, error));
-    return tkm_finish_divided(self, misses, count, found, error);
+    TKM_TRY(tkm_finish_divided(self, misses, count, found, error));
+    return self->plan->early_merges ? tkm_merge_across_words(self, misses, count, found, error)
+                                    : TKM_OK;
 }

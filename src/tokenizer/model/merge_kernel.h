@@ -135,7 +135,7 @@ TKM_ALWAYS_INLINE void step_team(const tkm_pairs *pairs, team *self, size_t widt
     for (size_t i = 0, running = self->running; i < running; i++) {
         lane *word = self->active[still] = self->active[i];
         word->best = least_of(word->bids, width);
-        still += word->best < NO_BID;
+        still += word->best < pairs->rank_limit;
     }
     for (size_t i = 0; pairs->merged && i < still; i++)
         __builtin_prefetch(&pairs->merged[self->active[i]->best >> TKM_RANK_SPARE_BITS]);
@@ -210,7 +210,7 @@ static void merge_long(const tkm_pairs *pairs, tkm_merge_job *job, uint32_t *wor
     }
     previous[0] = 0;
     tournament tree = build_tournament(bids, count);
-    for (uint32_t best; (best = least_of(tree.bids[tree.levels - 1], FAN)) < NO_BID;) {
+    for (uint32_t best; (best = least_of(tree.bids[tree.levels - 1], FAN)) < pairs->rank_limit;) {
         uint32_t place = winner_in_group(&tree, tree.levels - 1, 0, best);
         uint32_t gone = next[place], after = next[gone], before = previous[place];
         ids[place] = tkm_pairs_merged(pairs, best);

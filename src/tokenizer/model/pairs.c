@@ -103,6 +103,7 @@ tkm_status tkm_pairs_build(tkm_pairs *pairs, const tkm_model_spec *spec, tkm_err
                         "the BPE model is past the limit of %d ids or %d merges", MOST_IDS,
                         MOST_MERGES);
     TKM_TRY(choose_ranks(pairs, spec, error));
+    pairs->rank_limit = TKM_NO_RANK;
     pairs->home_count = TKM_MAX(spec->merges.size / PAIRS_PER_HOME, (size_t)FEWEST_HOMES);
     pairs->buckets = tkm_pages_alloc(table_size(pairs));
     if (!pairs->buckets) return tkm_fail_memory(error);

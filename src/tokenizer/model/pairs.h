@@ -28,6 +28,7 @@ typedef struct tkm_pairs {
      */
     uint32_t *merged;
     unsigned shift;
+    uint32_t rank_limit; /* Only merges that rank before it are made. At first TKM_NO_RANK. */
 } tkm_pairs;
 
 tkm_status tkm_pairs_build(tkm_pairs *pairs, const tkm_model_spec *spec, tkm_error *error);

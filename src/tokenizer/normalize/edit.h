@@ -9,8 +9,8 @@ enum { TKM_SHORT_COPY = 32 };
 
 typedef struct tkm_edit {
     tkm_bytes text;
-    tkm_buffer *out; /* Empty at the start. */
-    size_t done;     /* The text before this is copied or replaced. */
+    tkm_buffer *out;                 /* Empty at the start. */
+    size_t done;                     /* The text before this is copied or replaced. */
     const tkm_alignment *alignments; /* Those of `text`, or NULL. */
     tkm_aligned_buffer *aligned;     /* What `out` is the text of. */
 } tkm_edit;
@@ -56,7 +56,8 @@ static inline tkm_status tkm_edit_replace(tkm_edit *edit, size_t begin, size_t e
 }
 
 /* Sets `*result` to the edited text, unless there was no edit. */
-static inline tkm_status tkm_edit_finish(tkm_edit *edit, tkm_aligned_text *result, tkm_error *error) {
+static inline tkm_status tkm_edit_finish(tkm_edit *edit, tkm_aligned_text *result,
+                                         tkm_error *error) {
     if (edit->done == 0) return TKM_OK;
     TKM_TRY(tkm_edit_cut(edit, edit->text.size, edit->text.size, 0, error));
     *result = tkm_aligned_view(edit->aligned);

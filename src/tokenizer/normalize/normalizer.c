@@ -94,7 +94,7 @@ bool tkm_normalizer_is_empty(const tkm_normalizer *normalizer) {
 /* `*text` does not lie in the first of the scratch's results. */
 static tkm_status run_steps(const tkm_normalizer *normalizer, tkm_aligned_text *text,
                             tkm_normalize_mode mode, bool is_plain, tkm_normalizer_scratch *scratch,
- tkm_error *error) {
+                            tkm_error *error) {
     bool is_aligned = text->alignments != NULL;
     size_t original = text->text.size;
     for (size_t i = 0, spare = 0; i < normalizer->steps.size && text->text.size > 0; i++) {

@@ -92,9 +92,9 @@ static tkm_status cut_words(const tkm_split_step *step, tkm_bytes text,
     return TKM_OK;
 }
 
-tkm_status tkm_pre_tokenize(const tkm_pre_tokenizer *pre_tokenizer, tkm_aligned_text input,
-                            bool at_start, tkm_pre_tokenizer_scratch *scratch, tkm_words *out,
-                            tkm_error *error) {
+static tkm_status run_steps(const tkm_pre_tokenizer *pre_tokenizer, size_t first_step,
+                            tkm_aligned_text input, bool at_start,
+                            tkm_pre_tokenizer_scratch *scratch, tkm_words *out, tkm_error *error) {
     tkm_aligned_text source = input;
     /* After the first step, only alignments tell which words begin in the first character. */
     if (at_start && !input.alignments && marks_start_from(pre_tokenizer, 1)) {
@@ -104,7 +104,7 @@ tkm_status tkm_pre_tokenize(const tkm_pre_tokenizer *pre_tokenizer, tkm_aligned_
     tkm_text_ranges *words = &scratch->words[0];
     words->size = 0;
     if (input.text.size > 0) TKM_TRY(TKM_PUSH(words, error, (tkm_text_range){0, input.text.size}));
-    for (size_t i = 0, rewrites = 0; i < pre_tokenizer->steps.size; i++) {
+    for (size_t i = first_step, rewrites = 0; i < pre_tokenizer->steps.size; i++) {
         const tkm_split_step *step = &pre_tokenizer->steps.data[i];
         if (step->kind < TKM_SPLIT_MARK_SPACES)
             TKM_TRY(cut_words(step, source.text, scratch, error));
@@ -116,6 +116,19 @@ tkm_status tkm_pre_tokenize(const tkm_pre_tokenizer *pre_tokenizer, tkm_aligned_
     if (!input.alignments) source.alignments = NULL;
     *out = (tkm_words){source, words->data, words->size};
     return TKM_OK;
+}
+
+tkm_status tkm_pre_tokenize(const tkm_pre_tokenizer *pre_tokenizer, tkm_aligned_text input,
+                            bool at_start, tkm_pre_tokenizer_scratch *scratch, tkm_words *out,
+                            tkm_error *error) {
+    return run_steps(pre_tokenizer, 0, input, at_start, scratch, out, error);
+}
+
+tkm_status tkm_pre_tokenize_from(const tkm_pre_tokenizer *pre_tokenizer, size_t first_step,
+                                 tkm_bytes word, tkm_pre_tokenizer_scratch *scratch, tkm_words *out,
+                                 tkm_error *error) {
+    return run_steps(pre_tokenizer, first_step, (tkm_aligned_text){word}, false, scratch, out,
+                     error);
 }
 
 void tkm_pre_tokenizer_scratch_free(tkm_pre_tokenizer_scratch *scratch) {

@@ -43,6 +43,11 @@ tkm_status tkm_pre_tokenize(const tkm_pre_tokenizer *pre_tokenizer, tkm_aligned_
                             bool at_start, tkm_pre_tokenizer_scratch *scratch, tkm_words *out,
                             tkm_error *error);
 
+/* Takes a word that the steps before `first_step` have made through the others. */
+tkm_status tkm_pre_tokenize_from(const tkm_pre_tokenizer *pre_tokenizer, size_t first_step,
+                                 tkm_bytes word, tkm_pre_tokenizer_scratch *scratch, tkm_words *out,
+                                 tkm_error *error);
+
 void tkm_pre_tokenizer_scratch_free(tkm_pre_tokenizer_scratch *scratch);
 
 #endif

@@ -50,6 +50,18 @@ static tkm_bytes random_text(uint64_t *seed) {
     return (tkm_bytes){memcpy(copy, text, size), size};
 }
 
+/* Where `tuned` has none, each character is aligned to itself. */
+static bool have_equal_alignments(tkm_aligned_text tuned, tkm_aligned_text plain) {
+    tkm_alignment own = {0};
+    for (uint32_t i = 0; i < plain.text.size; i++) {
+        if (i == own.end) own = (tkm_alignment){i, i + (uint32_t)tkm_utf8_size(plain.text.data[i])};
+        tkm_alignment found = tuned.alignments ? tuned.alignments[i] : own;
+        if (found.begin != plain.alignments[i].begin || found.end != plain.alignments[i].end)
+            return false;
+    }
+    return true;
+}
+
 static void the_tuned_way_gives_the_plain_way_s_text(void **state) {
     (void)state;
     static const char *const isas[] = {"scalar", "avx2"};
@@ -70,6 +82,13 @@ static void the_tuned_way_gives_the_plain_way_s_text(void **state) {
                           error);
                 require(tkm_bytes_equal(tuned, plain.text), "%s, %s, round %d", isas[isa],
                         normalizers[i], round);
+                tkm_aligned_text located;
+                assert_ok(tkm_normalize_located(normalizer, text, TKM_NORMALIZE_WHOLE, scratch,
+                                                &located, &error),
+                          error);
+                require(tkm_bytes_equal(located.text, plain.text) &&
+                            have_equal_alignments(located, plain),
+                        "alignments: %s, %s, round %d", isas[isa], normalizers[i], round);
                 free((void *)text.data);
             }
             tkm_normalizer_free(normalizer);
