@@ -60,7 +60,7 @@ def decode_rows(tokenizer: object, address: int, offsets: bytes, flags: int, /) 
 def join_tokens(tokenizer: object, tokens: tuple[str, ...], /) -> str: ...
 
 # pack.c
-_Inputs: TypeAlias = tuple[tuple[bytes | None, object], ...]
+_Inputs: TypeAlias = tuple[tuple[bytes | None, object] | tuple[None, object, bool], ...]
 
 def option_row(index: int, /) -> tuple[str, int, int, int, str | None, list[str]] | None: ...
 def pack_new(

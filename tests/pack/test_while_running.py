@@ -228,6 +228,16 @@ def test_skipping_resumes_after_a_bad_record(tmp_path, ends_badly, out, flags):
     assert contents(out) == contents(tmp_path / "clean")
 
 
+def test_skipping_leaves_out_all_of_a_text_file_that_was_begun(tmp_path, out):
+    (tmp_path / "a.txt").write_text("good")
+    (tmp_path / "b.txt").write_bytes(b"some words\n" * 50_000 + b"\xff")
+    files = tmp_path / "*.txt"
+    assert "is kept in" in pack(files, out, "-j", 1, env=OFTEN, status=1).stderr
+    pack(files, out, "--on-error", "skip", env=OFTEN)
+    pack(files, tmp_path / "clean", "--on-error", "skip")
+    assert contents(out) == contents(tmp_path / "clean")
+
+
 def test_a_run_that_skipped_is_not_resumed_by_one_that_must_not(shim, source, out):
     good = source.read_text().splitlines(keepends=True)
     source.write_text("".join([*good[:3], "{oops\n", *good[3:]]))

@@ -1,5 +1,6 @@
 #include "pack/run/checkpoint.h"
 
+#include "corpus/catalog.h"
 #include "pack/publish/contract.h"
 
 /* Raise it when the state's structs, or the layout of the staged files, change. */
@@ -75,6 +76,19 @@ static tkm_status identify(tkm_session *session, tkm_error *error) {
     return TKM_OK;
 }
 
+/* Whether the work may have stopped within a text file that is one document. */
+static bool is_inside_text_file(const tkm_session *session) {
+    tkm_corpus_position at = tkm_source_reading_after(session->flow.end).start;
+    for (size_t i = 0; at.offset > 0 && i < session->job->sources.size; i++) {
+        const tkm_corpus *corpus = session->job->sources.data[i].corpus;
+        if (!session->sources[i].inputs && at.file < corpus->entries.size &&
+            corpus->entries.data[at.file].format == TKM_FORMAT_TEXT &&
+            corpus->dialect.unit == TKM_UNIT_FILE)
+            return true;
+    }
+    return false;
+}
+
 static tkm_status transfer_state(tkm_transfer *self, void *context) {
     tkm_session *session = context;
     if (!session->has_identity) TKM_TRY(identify(session, self->error));
@@ -100,6 +114,9 @@ static tkm_status transfer_state(tkm_transfer *self, void *context) {
     TKM_TRANSFER(self, session->tail);
     for (size_t i = 0; i < session->job->sources.size; i++)
         TKM_TRY(transfer_source(self, session, i));
+    if (!may_have_skipped && session->job->encoding.skips_errors && is_inside_text_file(session))
+        return tkm_fail(self->error, TKM_ERR_MISMATCH,
+                        "it holds the start of a text file that --on-error skip may leave out");
     for (size_t i = 0; i < session->job->splits.size; i++)
         TKM_TRY(tkm_rows_transfer(self, &session->splits[i].rows));
     return TKM_OK;
