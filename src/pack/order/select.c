@@ -89,7 +89,7 @@ static tkm_status weigh(const selection *self, double *unit, tkm_error *error) {
     const tkm_split *split = self->split;
     double weights = 0;
     *unit = INFINITY;
-    for (size_t i = 0; i < split->parts.size; i++) {
+    for (size_t i = 0; i < self->parts.size; i++) {
         uint64_t tokens = tkm_stretch_size(&self->parts.data[i]).tokens;
         bool is_hashed = split->parts.data[i].slice.hashed.unit != TKM_BOUND_OPEN;
         if (tokens == 0)
@@ -159,7 +159,7 @@ static tkm_status select_split(selection *self, size_t index, tkm_error *error) 
     TKM_TRY(hold_out(self, error));
     double unit = 0;
     if (tkm_split_is_blend(split)) TKM_TRY(weigh(self, &unit, error));
-    for (size_t i = 0; i < split->parts.size; i++) {
+    for (size_t i = 0; i < self->parts.size; i++) {
         self->state->parts[i].available_tokens = tkm_stretch_size(&self->parts.data[i]).tokens;
         TKM_TRY(tkm_split_is_blend(split)
                     ? add_share(self, i, split->parts.data[i].weight * unit, error)
