@@ -75,7 +75,6 @@ static PyObject *new_array(size_t count, int64_t **values) {
 /* Lets other threads run meanwhile, since the ids may have to come from the disk. */
 static bool read_row(const tkm_mixture *mixture, Py_ssize_t row, int64_t *ids, tkm_ids *lengths) {
     py_call call = {0};
-    lengths->size = 0;
     py_call_begin(&call);
     return py_call_end(&call, tkm_mixture_row(mixture, (uint64_t)row, ids, lengths, &call.error));
 }
@@ -106,24 +105,35 @@ static void label_documents(const tkm_ids *lengths, const int64_t *ids, int64_t 
 }
 
 /* What Collator makes of the rows, in one pass: all ids, then all labels, then all positions. */
-static PyObject *mixture_batch(PyObject *Py_UNUSED(module), PyObject *args) {
-    const tkm_mixture *mixture;
-    PyObject *rows;
-    Py_ssize_t length;
-    if (!PyArg_ParseTuple(args, "O&O!n", as_mixture, &mixture, &PyTuple_Type, &rows, &length))
-        return NULL;
-    size_t count = (size_t)PyTuple_Size(rows), tokens = count * (size_t)length;
-    int64_t *ids;
+static tkm_status collate(const tkm_mixture *mixture, const char *rows, size_t count, size_t length,
+                          int64_t *ids, tkm_error *error) {
     tkm_ids lengths = {0};
-    PyObject *batch = new_array(3 * tokens, &ids);
-    for (size_t i = 0; batch && i < count; i++, ids += length) {
-        Py_ssize_t row = PyLong_AsSsize_t(PyTuple_GetItem(rows, i));
-        if (!PyErr_Occurred() && read_row(mixture, row, ids, &lengths))
-            label_documents(&lengths, ids, ids + tokens, ids + 2 * tokens);
-        else
-            Py_CLEAR(batch);
+    tkm_status status = TKM_OK;
+    for (size_t i = 0; i < count && status == TKM_OK; i++, ids += length) {
+        uint64_t row;
+        memcpy(&row, rows + i * sizeof row, sizeof row);
+        lengths.size = 0;
+        status = tkm_mixture_row(mixture, row, ids, &lengths, error);
+        label_documents(&lengths, ids, ids + count * length, ids + 2 * count * length);
     }
     tkm_ids_free(&lengths);
+    return status;
+}
+
+/* The rows are bytes that hold a uint64 for each. */
+static PyObject *mixture_batch(PyObject *Py_UNUSED(module), PyObject *args) {
+    const tkm_mixture *mixture;
+    const char *rows;
+    Py_ssize_t size, length;
+    if (!PyArg_ParseTuple(args, "O&y#n", as_mixture, &mixture, &rows, &size, &length)) return NULL;
+    size_t count = (size_t)size / sizeof(uint64_t);
+    int64_t *ids;
+    PyObject *batch = new_array(3 * count * (size_t)length, &ids);
+    if (!batch) return NULL;
+    py_call call = {0};
+    py_call_begin(&call);
+    if (!py_call_end(&call, collate(mixture, rows, count, (size_t)length, ids, &call.error)))
+        Py_CLEAR(batch);
     return batch;
 }
 

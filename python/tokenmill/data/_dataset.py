@@ -63,7 +63,9 @@ class Dataset:
         self.manifest: dict[str, Any] = json.loads(manifest)
         self.row_length = length or None
         self._options = {"documents": documents, "labels": labels}
-        self._adds_labels = labels and self.manifest["contract"].get("packing") == "concat"
+        is_concat = self.manifest["contract"].get("packing") == "concat"
+        # Documents get their labels from Collator. Trainer must not run on them without it.
+        self._adds_labels = labels and is_concat and not documents
         lacks_bounds = documents and "seq_lengths" not in self.columns
         self._bounds = DocumentBounds(self.path, self.manifest) if lacks_bounds else None
 
@@ -158,6 +160,6 @@ def open_dataset(
     """Opens one split of what `pack` wrote, in any format. None is the first split.
 
     With `documents`, every row has `seq_lengths`, so that `Collator` keeps its documents apart.
-    In a batch, rows of concat have their ids as `labels` too, unless `labels` is False.
+    Otherwise batched rows of concat have their ids as `labels` too, unless `labels` is False.
     """
     return Dataset(path, split, documents=documents, labels=labels)

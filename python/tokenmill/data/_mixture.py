@@ -189,7 +189,8 @@ class Mixture:
         def read_batch(rows: list[int]) -> Any:
             if collate:
                 return collate([with_labels(self[row]) for row in rows])
-            joined = _native.mixture_batch(self._handle, tuple(rows), self.row_length)
+            numbers = struct.pack(f"{len(rows)}Q", *rows)
+            joined = _native.mixture_batch(self._handle, numbers, self.row_length)
             ids, labels, positions = np.frombuffer(joined, np.int64).reshape(3, 1, -1)
             return {
                 "input_ids": to_tensors(ids, kind),
