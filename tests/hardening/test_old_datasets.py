@@ -51,7 +51,9 @@ def test_pickles_that_name_the_modules_of_the_first_release():
     tokenizer = tokenmill.Tokenizer.from_pretrained("bytes")
     dataset = tokenmill.open_dataset(FOLDER / "0.1/hf")
     stored = pickle.dumps([tokenizer, tokenizer("hi"), dataset], protocol=2)
-    old, count = re.subn(rb"tokenmill\.(?:tokenizer|data)\._", b"tokenmill._", stored)
+    old, count = re.subn(
+        rb"tokenmill\.(?:tokenizer|data)\._(?=tok|enc|dat)", b"tokenmill._", stored
+    )
     assert count >= 3
     tokenizer, encoding, dataset = pickle.loads(old)
     assert tokenizer("hi") == encoding
