@@ -41,7 +41,7 @@ static tkm_status read_row(tkm_collector *collector, tkm_bytes row, const char *
     if (!text_field) return TKM_OK;
     char *room = tkm_arena_alloc(&collector->kept, row.size + TKM_JSON_SLACK, 1);
     if (!room) return tkm_fail_memory(&collector->fault.error);
-    return tkm_json_record_text(collector, row, tkm_bytes_of(text_field), room, &document->text);
+    return tkm_json_record_text(collector, row, tkm_bytes_of(text_field), room, document);
 }
 
 tkm_status tkm_collector_add_rows(tkm_collector *collector, const tkm_bytes *rows, size_t count,

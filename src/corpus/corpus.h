@@ -94,6 +94,7 @@ typedef struct tkm_document {
      * `data` is NULL if none were asked for, or if the input is bare text. */
     tkm_bytes fields;
     tkm_field_types field_types;
+    const char *why_no_text; /* NULL if it has one; see tkm_field_request. */
 } tkm_document;
 
 /* The field that --field names; NULL if it was not given. */

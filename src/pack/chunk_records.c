@@ -29,7 +29,8 @@ tkm_status tkm_chunk_records_load(tkm_chunk_records *self, const tkm_corpus *cor
                                                       at->fields,
                                                       at->field_types,
                                                       {at->position.file, number},
-                                                      at->position.offset};
+                                                      at->position.offset,
+                                                      .why_no_text = at->why_no_text};
         tally->text_bytes += at->text.size;
     }
     return TKM_OK;

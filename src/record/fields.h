@@ -21,6 +21,9 @@ typedef struct tkm_field_request {
     /* The columns that may hold a part of a conversation, in any letter case. */
     const char *const *conversation;
     tkm_left_out_columns *left_out; /* May be NULL. */
+    /* A record whose text is missing or null is passed on with an empty one, and `why_no_text`. The
+     * stage that asks for this must be the first, and keep none of them. */
+    bool takes_textless;
 } tkm_field_request;
 
 static inline bool tkm_field_request_is_any(tkm_field_request request) {

@@ -45,6 +45,7 @@ typedef struct tkm_record {
     tkm_record_fate fate;
     uint32_t outcome; /* Why it was removed, among the outcomes of all stages. */
     tkm_likeness like;
+    const char *why_no_text; /* See tkm_field_request. */
 } tkm_record;
 
 /* Treats record number `index` as bad, for the cause in `error`. TKM_OK if it is to be skipped. */

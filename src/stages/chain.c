@@ -13,6 +13,7 @@ static bool can_borrow(const tkm_stage_ops *ops, const tkm_option_values *option
 
 static tkm_status add_fields(tkm_stage_chain *chain, tkm_field_request request, tkm_error *error) {
     chain->fields.wants_all |= request.wants_all;
+    chain->fields.takes_textless |= request.takes_textless;
     if (request.conversation) chain->fields.conversation = request.conversation;
     for (const char *const *name = request.names; name && *name; name++)
         TKM_TRY(TKM_PUSH(&chain->field_names, error, *name));

@@ -27,7 +27,7 @@ static void close_where(void *self) {
 }
 
 static tkm_field_request fields(const void *self) {
-    return (tkm_field_request){tkm_condition_fields(self)};
+    return (tkm_field_request){tkm_condition_fields(self), .takes_textless = true};
 }
 
 static tkm_status open_worker(const void *self, void **worker, tkm_error *error) {
@@ -53,10 +53,14 @@ static tkm_status apply(void *worker, tkm_records *records, tkm_error *error) {
     TKM_EACH_RECORD (record, records) {
         bool holds = false;
         tkm_status status = tkm_tester_run(worker, record, &holds, error);
-        if (status != TKM_OK)
-            TKM_TRY(reject(records, record, status, error));
-        else if (!holds)
+        if (status == TKM_OK && !holds)
             tkm_records_drop(records, record, NOT_MET);
+        else if (record->why_no_text && status != TKM_ERR_MEMORY)
+            TKM_TRY(tkm_records_reject(records, record,
+                                       tkm_fail(error, TKM_ERR_FORMAT, "%s", record->why_no_text),
+                                       error));
+        else if (status != TKM_OK)
+            TKM_TRY(reject(records, record, status, error));
     }
     return TKM_OK;
 }

@@ -247,3 +247,17 @@ def test_categorical_columns_in_python():
     table = pa.table({"text": ["a", "bb"], "lang": pa.array(["de", "en"]).dictionary_encode()})
     for data in (table, table.to_pandas()):
         assert tokenmill.count(data, tokenizer="bytes", where="lang == 'en'")["tokens"] == 2
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.parquet", "a.arrow"])
+def test_a_record_without_text_is_bad_only_if_it_is_kept(tmp_path, name):
+    records = [{"text": "a", "n": 1}, {"text": None, "n": 2}, {"n": 3}, {"text": "b", "n": 1}]
+    source, out = write_records(tmp_path / name, records), tmp_path / "out"
+    pack(source, out, "--where", "n == 1", "--dedup", "exact")
+    assert texts_of(out) == ["a", "b"] and len(removed(out)) == 2
+    for n in (2, 3):
+        flags = ["--where", f"n in [1, {n}]", "--overwrite"]
+        assert 'field "text"' in pack(source, out, *flags, status=1).stderr
+        assert "skipped 1 bad record" in pack(source, out, *flags, "--on-error", "skip").stderr
+        assert texts_of(out) == ["a", "b"]
+    assert tokenmill.count(records, tokenizer="bytes", where="text is defined")["documents"] == 2

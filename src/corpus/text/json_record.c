@@ -22,6 +22,8 @@ typedef struct record_scan {
     char *out;          /* Where the text is unescaped to. */
     bool copies_fields; /* Unescaping overwrites the record, so they are copied as they pass. */
     tkm_bytes text;
+    bool has_null_text;
+    bool is_textless; /* The record is sound, but its text is missing or null. */
 } record_scan;
 
 static tkm_status take_text(record_scan *self) {
@@ -32,6 +34,8 @@ static tkm_status take_text(record_scan *self) {
     tkm_json_kind kind = tkm_json_peek(json);
     if (kind != TKM_JSON_STRING) {
         TKM_TRY(tkm_json_skip(json, NULL));
+        self->has_null_text = kind == TKM_JSON_NULL;
+        if (self->has_null_text) return TKM_OK;
         return tkm_fail(json->error, TKM_ERR_FORMAT, "the field \"%.*s\" is %s, not a string",
                         TKM_SHOW(self->field), tkm_json_kind_name(kind));
     }
@@ -109,14 +113,28 @@ static tkm_status fail_missing(const record_scan *self, tkm_bytes record) {
 static tkm_status scan_object(record_scan *self, tkm_bytes record) {
     TKM_TRY(find_text(self, self->field));
     TKM_TRY(tkm_json_finish(&self->json));
-    return self->text.data ? TKM_OK : fail_missing(self, record);
+    if (TKM_LIKELY(self->text.data && !self->has_null_text)) return TKM_OK;
+    self->is_textless = !self->text.data;
+    if (!self->has_null_text) return fail_missing(self, record);
+    return tkm_fail(self->json.error, TKM_ERR_FORMAT, "the field \"%.*s\" is null, not a string",
+                    TKM_SHOW(self->field));
+}
+
+/* Where a stage may yet remove a record that has no text, the failure is kept for it in `*why`. */
+static tkm_status defer_failure(record_scan *self, tkm_status status, const char **why) {
+    tkm_collector *collector = self->collector;
+    if (status != TKM_ERR_FORMAT || !self->is_textless || !collector->request.takes_textless)
+        return status;
+    self->text = tkm_bytes_of("");
+    *why = tkm_arena_copy(&collector->kept, tkm_bytes_of(collector->fault.error.message));
+    return *why ? TKM_OK : tkm_fail_memory(&collector->fault.error);
 }
 
 tkm_status tkm_json_record_text(tkm_collector *collector, tkm_bytes record, tkm_bytes field,
-                                char *out, tkm_bytes *text) {
+                                char *out, tkm_document *document) {
     record_scan scan = {start_scanner(collector, record), collector, field, out};
-    tkm_status status = scan_object(&scan, record);
-    *text = scan.text;
+    tkm_status status = defer_failure(&scan, scan_object(&scan, record), &document->why_no_text);
+    document->text = scan.text;
     return status;
 }
 
@@ -155,10 +173,12 @@ tkm_status tkm_json_record_add(tkm_piece *piece, tkm_bytes record, uint64_t line
     record_scan scan = {start_scanner(collector, record), collector, piece->layout->field,
                         piece->out, tkm_collector_keeps_fields(collector)};
     collector->members.size = 0;
-    tkm_status status = read_text(piece, &scan, record);
+    const char *why_no_text = NULL;
+    tkm_status status = defer_failure(&scan, read_text(piece, &scan, record), &why_no_text);
     if (status != TKM_OK)
         return tkm_collector_reject(collector, tkm_piece_place(piece, line), status);
     piece->out += scan.text.size;
     TKM_TRY(tkm_piece_add(piece, record, scan.text, line));
+    collector->documents.data[collector->documents.size - 1].why_no_text = why_no_text;
     return scan.copies_fields ? tkm_fields_finish(collector, TKM_FIELDS_OF_JSON) : TKM_OK;
 }

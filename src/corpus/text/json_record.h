@@ -11,9 +11,10 @@ tkm_json tkm_json_record_scanner(const tkm_piece *piece, tkm_bytes text);
  * piece up to the record's end. */
 tkm_status tkm_json_record_add(tkm_piece *piece, tkm_bytes record, uint64_t line);
 
-/* The text of a record that is left as it is. `out` needs its size plus TKM_JSON_SLACK. */
+/* The text of a record that is left as it is. `out` needs its size plus TKM_JSON_SLACK. It sets
+ * the document's `text` and `why_no_text`. */
 tkm_status tkm_json_record_text(tkm_collector *collector, tkm_bytes record, tkm_bytes field,
-                                char *out, tkm_bytes *text);
+                                char *out, tkm_document *document);
 
 /* If the field leads through a list in the file's one object, makes that list the layout's array.
  */
