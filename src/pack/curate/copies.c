@@ -104,7 +104,7 @@ static tkm_status verify_sources(tkm_task *task, verification *self, tkm_error *
     TKM_TRY(list_paths(plan, TKM_PHASE_SIGN, "", &self->folders, error));
     TKM_TRY(list_paths(plan, TKM_PHASE_MATCH, CANDIDATES, &self->candidates, error));
     uint64_t lines = 0;
-    for (size_t i = 0; i <= task->number; i++)
+    for (size_t i = 0; i <= task->number && i < self->folders.size; i++)
         TKM_TRY(tkm_segments_add(&self->segments, plan, i, self->folders.data[i], &lines, error));
     tkm_effort effort;
     tkm_effort_of(&task->session, &effort);

@@ -119,6 +119,10 @@ static tkm_status read_benchmark(benchmark_reading *self, const char *path) {
 tkm_status tkm_benchmarks_add(tkm_benchmarks *benchmarks, const char *path, tkm_error *error) {
     benchmark_reading self = {benchmarks, .error = error};
     tkm_status status = read_benchmark(&self, path);
+    /* The readers' advice is meant for the corpus. */
+    if (status != TKM_OK && error && strstr(error->message, " --"))
+        tkm_error_append(error, "; a benchmark takes no such option, so save it as UTF-8, with the "
+                                "suffix of its format");
     tkm_chunk_reader_free(self.reader);
     tkm_pass_free(self.pass);
     tkm_corpus_free(self.corpus);

@@ -154,14 +154,15 @@ static bool begins_run(const tkm_quote_index *index, const tkm_folded *document,
 
 /* The words that pass the sieve are gathered first, so that their waits for memory overlap. */
 bool tkm_quotes_find(const tkm_quote_index *index, const tkm_folded *document, uint64_t *label) {
-    enum { BLOCK = 1024 };
+    enum { BLOCK = 512 };
     const char *letters = document->letters.data;
     const uint32_t *starts = document->starts.data;
+    uint32_t passed[BLOCK] = {0};
     for (size_t from = 0; from < document->starts.size; from += BLOCK) {
-        size_t passed[BLOCK], count = 0;
+        size_t count = 0;
         for (size_t i = from, end = TKM_MIN(from + BLOCK, document->starts.size); i < end; i++) {
             uint64_t anchor = anchor_at(letters + starts[i]), bits = sieve_bits(anchor);
-            passed[count] = i;
+            passed[count] = (uint32_t)i;
             count += (*sieve_word(index, anchor) & bits) == bits;
         }
         for (size_t i = 0; i < count; i++) {

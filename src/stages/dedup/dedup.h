@@ -10,6 +10,6 @@ static inline bool tkm_dedup_is_on(const tkm_option_values *options) {
 }
 
 /* As for tkm_signature_size(). */
-double tkm_dedup_threshold(const tkm_option_values *options);
+double tkm_dedup_threshold(const tkm_option_values *values);
 
 #endif

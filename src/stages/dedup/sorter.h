@@ -11,10 +11,10 @@ typedef struct tkm_pair_sorter tkm_pair_sorter;
 /* The result will be the file `path`. Free the sorter after a failure too. */
 tkm_status tkm_pair_sorter_new(tkm_effort *effort, const char *path, tkm_pair_sorter **out,
                                tkm_error *error);
-void tkm_pair_sorter_free(tkm_pair_sorter *sorter);
+void tkm_pair_sorter_free(tkm_pair_sorter *self);
 
 /* Threads may add side by side, each under its own `worker`. */
-tkm_status tkm_pair_sorter_add(tkm_pair_sorter *sorter, size_t worker, tkm_key_pair pair,
+tkm_status tkm_pair_sorter_add(tkm_pair_sorter *self, size_t worker, tkm_key_pair pair,
                                tkm_error *error);
 
 /* What follows the `count` pairs of a result. Without it, a file that was cut short would only lose
@@ -24,6 +24,6 @@ static inline tkm_key_pair tkm_seal_of(uint64_t count) {
 }
 
 /* Writes the result, and syncs it. */
-tkm_status tkm_pair_sorter_finish(tkm_pair_sorter *sorter, tkm_error *error);
+tkm_status tkm_pair_sorter_finish(tkm_pair_sorter *self, tkm_error *error);
 
 #endif
