@@ -2,10 +2,11 @@
 
 #include <jansson.h>
 
+#include "comparison.h"
 #include "flags/pack.h"
 #include "stage_summary.h"
 
-static const cli_flag flags[] = {{"json", 0, CLI_BOOL, NULL, "print one JSON object"}, {0}};
+static const cli_flag flags[] = {{"json", 0, CLI_BOOL, NULL, "print one JSON object, or a list for several tokenizers"}, {0}};
 
 static const cli_flag_group group = {"Output", flags};
 
@@ -13,6 +14,7 @@ static const cli_example examples[] = {
     {"See how long the documents are", "tokenmill count corpus.jsonl -t gpt2"},
     {"Count a folder's tokens for a script", "tokenmill count data/ -t ./llama3 --json"},
     {"Choose a --length for conversations", "tokenmill count chats.jsonl -t ./qwen3 --chat"},
+    {"Compare tokenizers", "tokenmill count english.jsonl thai.jsonl -t ./llama3 -t ./qwen3"},
     {"Count each source of a recipe", "tokenmill count --recipe blend.yaml"},
     {0},
 };
@@ -86,19 +88,27 @@ static void print_table(const tkm_buffer *json, bool is_pairs) {
     json_decref(counts);
 }
 
-static int run(const cli_args *args) {
-    cli_pack_job counting = {0};
+static tkm_status count(const cli_args *args, tkm_pack *job, tkm_error *error) {
     tkm_buffer json = {0};
-    tkm_error error;
-    tkm_status status = cli_pack_job_open(args, (cli_list){0}, &counting, &error);
     cli_catch_signals(); /* So that the scratch files of --dedup are removed. */
-    if (status == TKM_OK) status = tkm_pack_count(counting.job, &json, &error);
+    tkm_status status = tkm_pack_count(job, &json, error);
     cli_progress_clear();
     if (status == TKM_OK && cli_given(args, "json"))
         printf("%.*s\n", (int)json.size, json.data);
     else if (status == TKM_OK)
         print_table(&json, cli_given(args, "preference"));
     tkm_buffer_free(&json);
+    return status;
+}
+
+static int run(const cli_args *args) {
+    cli_pack_job counting = {0};
+    tkm_error error;
+    tkm_status status = cli_pack_job_open(args, (cli_list){0}, &counting, &error);
+    if (status == TKM_OK && cli_strings(args, "tokenizer").size > 1)
+        status = cli_compare_tokenizers(args, &counting, &error);
+    else if (status == TKM_OK)
+        status = count(args, counting.job, &error);
     cli_pack_job_close(&counting);
     return cli_report(status, &error);
 }
@@ -110,7 +120,8 @@ const cli_command cli_command_count = {
     .description = "Reads the same inputs as pack, and writes no files. Tokens are those of the "
                    "texts alone: pack adds EOS, and for some tokenizers BOS, to each document. "
                    "With a recipe, each source is "
-                   "counted whole, after its stages; splits and blends are left aside.",
+                   "counted whole, after its stages; splits and blends are left aside. "
+ "With -t given more than once, it compares the tokenizers on each input or source.",
     .max_operands = CLI_UNLIMITED,
     .groups = CLI_GROUPS(&group, CLI_JOB_GROUPS),
     .examples = examples,

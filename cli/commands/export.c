@@ -7,9 +7,10 @@
 #include "flags/tokenizer.h"
 #include "tokenmill/export.h"
 #include "tokenmill/model.h"
+#include "tokenmill/train.h"
 
 static const cli_flag flags[] = {
-    {"output", 'o', CLI_STRING, "DEST", "the folder to make, or an archive if it ends in .dduf",
+    {"output", 'o', CLI_STRING, "DEST", "the folder to make; an archive if it ends in .dduf, and a rank file if in .tiktoken",
      .required = true},
     {"tokenizer-only", 0, CLI_BOOL, NULL, "write only tokenizer.json and tokenizer_config.json"},
     {"weights", 0, CLI_BOOL, NULL,
@@ -164,6 +165,18 @@ static tkm_status open_source(const cli_args *args, const char *source, tkm_stor
     return status;
 }
 
+static int export_ranks(const cli_args *args, const char *path) {
+    tkm_tokenizer *tokenizer = NULL;
+    tkm_error error;
+    tkm_status status = cli_load_tokenizer_from(args, cli_operands(args).data[0], &tokenizer, &error);
+    if (status == TKM_OK)
+        status = tkm_tokenizer_save_ranks(tokenizer, path, cli_given(args, "overwrite"), &error);
+    if (status == TKM_OK)
+        cli_note("Wrote %s; a rank file holds no split pattern, normalizer or added tokens", path);
+    tkm_tokenizer_free(tokenizer);
+    return cli_report(status, &error);
+}
+
 static int run(const cli_args *args) {
     bool whole = cli_given(args, "weights") || cli_given(args, "exclude");
     if (whole && cli_given(args, "tokenizer-only"))
@@ -171,6 +184,9 @@ static int run(const cli_args *args) {
     if (cli_given(args, "variant") && !cli_given(args, "weights"))
         return cli_usage_error("--variant needs --weights; to drop other variants, use --exclude");
     const char *destination = cli_string(args, "output");
+    if (has_extension(destination, "tiktoken"))
+        return whole ? cli_usage_error("a rank file goes with neither --weights nor --exclude")
+                     : export_ranks(args, destination);
     tkm_store *store = NULL;
     tkm_tokenizer *tokenizer = NULL;
     tkm_error error;

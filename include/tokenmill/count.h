@@ -42,4 +42,14 @@ TKM_API tkm_status tkm_count(const tkm_corpus *corpus, const tkm_tokenizer *toke
  *  needs no splits. Appends the JSON object that `tokenmill count --json` prints. */
 TKM_API tkm_status tkm_pack_count(tkm_pack *job, tkm_buffer *json, tkm_error *error);
 
+typedef struct tkm_named_tokenizer {
+    const char *name; /**< What the result calls it. */
+    const tkm_tokenizer *tokenizer;
+} tkm_named_tokenizer;
+
+/** Counts such a job with each of `tokenizers` in place of its own, in one reading. Appends the JSON
+ *  list that `tokenmill count -t A -t B --json` prints. */
+TKM_API tkm_status tkm_pack_compare(tkm_pack *job, const tkm_named_tokenizer *tokenizers,
+                                    size_t count, tkm_buffer *json, tkm_error *error);
+
 #endif

@@ -18,7 +18,7 @@ typedef enum tkm_option_kind {
 } tkm_option_kind;
 
 /** What a job is for. `plan` takes the options of `pack`. */
-enum { TKM_FOR_PACK = 1, TKM_FOR_COUNT = 2, TKM_FOR_CURATE = 4 };
+enum { TKM_FOR_PACK = 1, TKM_FOR_COUNT = 2, TKM_FOR_CURATE = 4, TKM_FOR_TRAIN = 8 };
 
 enum {
     /** Takes many values. Choices may also be given at once, as "a,b". */

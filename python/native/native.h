@@ -105,6 +105,8 @@ typedef struct py_tokenizer {
 
 /** A converter for "O&", from a handle to a `py_tokenizer *`. */
 int py_as_tokenizer(PyObject *handle, void *out);
+/** A new handle, if `ok`. Takes `tokenizer` over in every case. */
+PyObject *py_wrap_tokenizer(tkm_tokenizer *tokenizer, bool ok);
 /** py_call_begin() and py_call_end() for a call that counts as a user of the tokenizer. */
 void py_use_begin(py_tokenizer *self, py_call *call);
 bool py_use_end(py_tokenizer *self, py_call *call, tkm_status status);

@@ -46,8 +46,7 @@ static void release(void *pointer) {
     PyMem_Free(self);
 }
 
-/* Takes `tokenizer` over. */
-static PyObject *wrap(tkm_tokenizer *tokenizer, bool ok) {
+PyObject *py_wrap_tokenizer(tkm_tokenizer *tokenizer, bool ok) {
     size_t count = ok ? tkm_tokenizer_vocab_size(tokenizer) : 0;
     py_tokenizer *self = PyMem_Malloc(sizeof *self);
     PyObject **numbers = (PyObject **)PyMem_Calloc(count, sizeof(PyObject *));
@@ -96,7 +95,7 @@ static PyObject *tokenizer_load(PyObject *Py_UNUSED(module), PyObject *args) {
     py_call_begin(&call);
     bool ok = py_call_end(&call, tkm_tokenizer_load(source, &options, &tokenizer, &call.error));
     PyMem_Free(renames);
-    return wrap(tokenizer, ok);
+    return py_wrap_tokenizer(tokenizer, ok);
 }
 
 static const char *const saved_names[] = {"tokenizer.json", "tokenizer_config.json"};
@@ -118,7 +117,7 @@ static PyObject *tokenizer_from_files(PyObject *Py_UNUSED(module), PyObject *arg
         status = tkm_tokenizer_load_from_store(store, NULL, &tokenizer, &call.error);
     tkm_store_free(store);
     bool ok = py_call_end(&call, status);
-    return wrap(tokenizer, ok);
+    return py_wrap_tokenizer(tokenizer, ok);
 }
 
 static PyObject *tokenizer_to_files(PyObject *Py_UNUSED(module), PyObject *handle) {

@@ -100,7 +100,7 @@ static tkm_status settle_pairs(tkm_pack *job, tkm_error *error) {
 
 tkm_status tkm_chat_settings_open(tkm_pack *job, tkm_error *error) {
     tkm_pack_options *options = &job->options;
-    if (!options->chat || tkm_job_curates(job)) return TKM_OK;
+    if (!options->chat || !tkm_command_encodes(job->values->command)) return TKM_OK;
     if (options->chat_vars && strcmp(options->chat_vars, "{}") == 0) options->chat_vars = NULL;
     tkm_status status = create_chat(job, error);
     if (status == TKM_ERR_NOT_FOUND && !options->chat_template_name)

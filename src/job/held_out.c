@@ -5,7 +5,7 @@
 #include "corpus/inventory.h"
 #include "job/stages.h"
 
-static bool is_held_out(const tkm_split *split) {
+bool tkm_split_is_held_out(const tkm_split *split) {
     static const char *const names[] = {"val*",     "dev*",      "test*",
                                         "eval*",    "h[eo]ld*",  "*[-_]val*",
                                         "*[-_]dev", "*[-_]test", "*[-_]eval"};
@@ -24,7 +24,7 @@ static source_use use_of(const tkm_pack *job, size_t source) {
          split++) {
         for (size_t i = 0; i < split->parts.size; i++) {
             if (split->parts.data[i].source != source) continue;
-            *(is_held_out(split) ? &use.validates : &use.trains) = true;
+            *(tkm_split_is_held_out(split) ? &use.validates : &use.trains) = true;
             use.is_sliced |= !tkm_slice_is_whole(&split->parts.data[i].slice);
         }
     }

@@ -76,6 +76,14 @@ tkm_status tkm_job_check_inputs(const tkm_pack *job, tkm_error *error);
 /* Whether its documents go from the encoder to their rows. If not, its sources are spilled. */
 bool tkm_split_is_direct(const tkm_pack *job, const tkm_split *split);
 
+/* Whether its name says that it is for validation or testing. */
+bool tkm_split_is_held_out(const tkm_split *split);
+
+/* The other commands need no tokenizer. */
+static inline bool tkm_command_encodes(uint32_t command) {
+    return command == TKM_FOR_PACK || command == TKM_FOR_COUNT;
+}
+
 /* Such a job writes records, and has no tokenizer. */
 static inline bool tkm_job_curates(const tkm_pack *job) {
     return job->values->command == TKM_FOR_CURATE;

@@ -11,6 +11,7 @@
 #define TEXT TKM_OPTION_TEXT
 #define PACK TKM_FOR_PACK
 #define ENCODE (TKM_FOR_PACK | TKM_FOR_COUNT)
+#define TRAIN TKM_FOR_TRAIN
 #define OWN_TERM TKM_OPTION_OWN_TERM
 #define OF_THE_RUN (TKM_OPTION_SAME_BYTES | TKM_OPTION_NO_KEY)
 #define READING (TKM_OPTION_IN_SOURCE | TKM_OPTION_OWN_TERM)
@@ -37,8 +38,17 @@ static const tkm_option rows[] = {
      .traits = OWN_TERM},
     {"compress", TEXT, TKM_FOR_CURATE, "Output", NULL, "compress the kept records",
      .choices = TKM_CHOICES("gzip", "zstd")},
-    {"overwrite", SWITCH, PACK | TKM_FOR_CURATE, "Output", NULL,
-     "replace a different dataset at OUT once the new one is complete", .traits = OF_THE_RUN},
+    {"overwrite", SWITCH, PACK | TKM_FOR_CURATE | TRAIN, "Output", NULL,
+     "replace a different result at OUT once the new one is complete", .traits = OF_THE_RUN},
+
+    {"vocab_size", COUNT, TRAIN, "Vocabulary", "N",
+     "how many tokens the result has, special ones included", .min = 1, .max = 1 << 24},
+    {"special_token", TEXT, TRAIN, "Vocabulary", "TOKEN", "add a special token; may be repeated",
+     .traits = TKM_OPTION_LIST},
+    {"end_of_text", TEXT, TRAIN, "Vocabulary", "TOKEN",
+     "the spelling of EOS (default <|endoftext|>, or that of --like or --extend)"},
+    {"algorithm", TEXT, TRAIN, "Vocabulary", NULL, "only bpe, the default, can be trained", "bpe",
+     TKM_CHOICES("bpe", "unigram", "wordpiece")},
 
     {"length", COUNT, PACK, "Rows", "L", "ids in each row", .min = 1, .traits = OWN_TERM,
      .short_name = 'l'},
@@ -123,7 +133,7 @@ static const tkm_option rows[] = {
     {"threads", COUNT, TKM_FOR_ALL, "Resources", "N",
      "how many threads work (default: one for each CPU)", .min = 1, .traits = OF_THE_RUN,
      .short_name = 'j'},
-    {"memory", COUNT, PACK | TKM_FOR_CURATE, "Resources", "BYTES",
+    {"memory", COUNT, PACK | TKM_FOR_CURATE | TRAIN, "Resources", "BYTES",
      "the most that the process may hold, such as 2GiB; fewer threads work if not all fit",
      .min = 1, .traits = OF_THE_RUN},
 };

@@ -59,7 +59,7 @@ static tkm_status settle_encoding(tkm_pack *job, const tkm_tokenizer *tokenizer,
         .after = TKM_NO_ID,
         .special_text = (tkm_special_text)tkm_choose("special_text", &options->special_text),
         .skips_errors = tkm_choose("on_error", &options->on_error) == 1,
-        .wants_digests = job->values->command != TKM_FOR_COUNT,
+        .wants_digests = !(job->values->command & (TKM_FOR_COUNT | TKM_FOR_TRAIN)),
         .chunk_bytes = chunk_bytes,
     };
     job->width = sizeof(uint32_t); /* Until a layout says otherwise. */
@@ -210,7 +210,7 @@ static tkm_status settle(tkm_pack *job, const tkm_tokenizer *tokenizer, tkm_erro
     TKM_TRY(tkm_given_check_needs(job->values, error));
     job->options.values = job->values;
     tkm_option_put_fields(job->values, tkm_pack_fields, &job->options);
-    if (!tokenizer && job->values->command != TKM_FOR_CURATE)
+    if (!tokenizer && tkm_command_encodes(job->values->command))
         return tkm_fail(error, TKM_ERR_ARGUMENT, "there is no tokenizer");
     TKM_TRY(settle_encoding(job, tokenizer, error));
     TKM_TRY(check_vocabulary(job, error));

@@ -15,7 +15,7 @@
 #include "base/buffer.h"
 #include "tokenmill/option.h"
 
-#define TKM_FOR_ALL (TKM_FOR_PACK | TKM_FOR_COUNT | TKM_FOR_CURATE)
+#define TKM_FOR_ALL (TKM_FOR_PACK | TKM_FOR_COUNT | TKM_FOR_CURATE | TKM_FOR_TRAIN)
 #define TKM_CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* The table is put together in a higher layer, which passes it down as this function. */

@@ -4,22 +4,16 @@
 
 #include "base/json_out.h"
 #include "base/options.h"
-#include "corpus/inventory.h"
 #include "job/job.h"
 #include "job/json_chain.h"
 #include "job/naming.h"
-#include "job/settings.h"
 #include "job/stages.h"
-#include "pack/corpus_feed.h"
-#include "pack/curate/copies.h"
+#include "pack/survey.h"
 
 typedef struct counter {
     const tkm_pack *job;
-    const tkm_pack_source *source;
     tkm_count_result *result;
     tkm_tally *tally;
-    uint64_t total_bytes;
-    char *verdicts;
     uint64_t open_tokens; /* Of a document that the next batch continues. */
 } counter;
 
@@ -58,93 +52,36 @@ static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
     return TKM_OK;
 }
 
-static bool watch(void *context, const tkm_flow *flow) {
-    const counter *self = context;
-    const tkm_pack_options *options = &self->job->options;
-    tkm_pack_progress progress = {"encoding",
-                                  self->job->sources.size > 1 ? self->source->name : "",
-                                  flow->end.progress,
-                                  self->total_bytes,
-                                  flow->tally.documents,
-                                  flow->tally.tokens};
-    return !options->progress || options->progress(options->context, &progress);
-}
-
-static tkm_status count_source(counter *self, tkm_corpus_feed *reader, tkm_error *error) {
+static tkm_status count_source(counter *self, tkm_survey *survey, size_t source, tkm_error *error) {
     static const tkm_sink_ops ops = {.place = place};
-    const tkm_pack *job = self->job;
-    tkm_feed feed;
-    tkm_pipeline *pipeline = NULL;
-    TKM_TRY(tkm_corpus_feed_open(reader, (size_t)(self->source - job->sources.data),
-                                 (tkm_source_reading){.verdicts = self->verdicts}, &feed, error));
-    /* The ids are never read, so the narrowest width will do, unless they bear labels. */
-    TKM_TRY(tkm_pipeline_new(feed, (tkm_sink){&ops, self}, job->encoding.threads,
-                             job->options.chat ? sizeof(uint32_t) : sizeof(uint16_t), &pipeline,
-                             error));
-    tkm_flow flow = {0};
-    tkm_interval interval = {.budget = UINT64_MAX, .flow = &flow, .watch = watch, .context = self};
     tkm_count_result *result = self->result;
     *result = (tkm_count_result){.shortest = UINT64_MAX};
-    tkm_status status = tkm_pipeline_run(pipeline, &interval, error);
-    tkm_pipeline_free(pipeline);
-    TKM_TRY(status);
-    if (interval.is_cancelled) return tkm_fail(error, TKM_ERR_CANCELLED, "interrupted");
-    TKM_TRY(tkm_corpus_check_unchanged(self->source->corpus, error));
-
-    result->documents = flow.tally.documents;
-    result->tokens = flow.tally.tokens;
-    *self->tally = flow.tally;
+    tkm_tally *tally = self->tally;
+    TKM_TRY(tkm_survey_read(survey, source, (tkm_survey_use){"encoding", .sink = {&ops, self}}, tally, error));
+    result->documents = tally->documents;
+    result->tokens = tally->tokens;
     /* Only what the stages kept is compared with its tokens. */
-    result->text_bytes = flow.tally.text_bytes;
+    result->text_bytes = tally->text_bytes;
     for (size_t i = 0; i < TKM_MOST_OUTCOMES; i++)
-        result->text_bytes -= TKM_MIN(result->text_bytes, flow.tally.outcomes[i].bytes);
-    result->unknown_tokens = flow.tally.unknown_tokens;
-    result->skipped_documents = flow.tally.skipped;
-    result->special_spellings = flow.tally.special_texts;
-    result->untrained_documents = flow.tally.untrained;
+        result->text_bytes -= TKM_MIN(result->text_bytes, tally->outcomes[i].bytes);
+    result->unknown_tokens = tally->unknown_tokens;
+    result->skipped_documents = tally->skipped;
+    result->special_spellings = tally->special_texts;
+    result->untrained_documents = tally->untrained;
     if (result->documents == 0) result->shortest = 0;
-    tkm_stages_review(self->source->name, &flow.tally, job->options.warn, job->options.context);
-    tkm_encoding_warn(&job->encoding, &flow.tally,
-                      tkm_pass_first_skip(tkm_corpus_feed_pass(reader)), job->options.warn,
-                      job->options.context);
     return TKM_OK;
-}
-
-/* Counting has no output beside which deduplication could keep its files. */
-static tkm_status make_scratch(char **out, tkm_error *error) {
-    const char *parent = getenv("TMPDIR");
-    char *path = tkm_path_join(parent && *parent ? parent : "/tmp", "tokenmill-XXXXXX");
-    if (!path) return tkm_fail_memory(error);
-    if ((*out = mkdtemp(path))) return TKM_OK;
-    tkm_status status = tkm_fail_errno(error, path, "create the folder");
-    free(path);
-    return status;
 }
 
 /* `*out` has a result for each source, and is for free(). `tallies` has room for as many. */
 static tkm_status count_sources(tkm_pack *job, tkm_count_result **out, tkm_tally *tallies,
                                 tkm_error *error) {
-    TKM_TRY(tkm_job_hold_out_files(job, error));
     tkm_count_result *results = calloc(job->sources.size + 1, sizeof *results);
     if (!results) return tkm_fail_memory(error);
-    tkm_corpus_feed *reader = NULL;
-    tkm_status status = tkm_corpus_feed_new(job, &reader, error);
-    char *scratch = NULL;
-    if (status == TKM_OK && tkm_job_deduplicates(job)) status = make_scratch(&scratch, error);
-    tkm_task_cut everything[] = {{0}, {job->sources.size}};
-    tkm_task_plan plan = {job, {everything, TKM_COUNT(everything)}, scratch};
-    if (scratch) status = tkm_find_copies(&plan, error);
-    for (size_t i = 0; status == TKM_OK && i < job->sources.size; i++) {
-        const tkm_pack_source *source = &job->sources.data[i];
-        counter self = {job, source, &results[i], &tallies[i], tkm_corpus_size(source->corpus)};
-        self.verdicts = scratch ? tkm_verdicts_path(&plan, 0, i) : NULL;
-        status =
-            scratch && !self.verdicts ? tkm_fail_memory(error) : count_source(&self, reader, error);
-        free(self.verdicts);
-    }
-    if (scratch) (void)tkm_path_remove(scratch, NULL);
-    free(scratch);
-    tkm_corpus_feed_free(reader);
+    tkm_survey survey;
+    tkm_status status = tkm_survey_open(&survey, job, error);
+    for (size_t i = 0; status == TKM_OK && i < job->sources.size; i++)
+        status = count_source(&(counter){job, &results[i], &tallies[i]}, &survey, i, error);
+    tkm_survey_close(&survey);
     if (status == TKM_OK)
         *out = results;
     else

@@ -91,7 +91,7 @@ static tkm_status merge(making *self, tkm_error *error) {
     if (tkm_option_given(self->callers, "chat_template") ||
         tkm_option_given(self->callers, "chat_template_name") || turns_off(self->callers, "chat"))
         tkm_option_unset(recipe->values, "chat_template_name");
-    else if (self->callers->command != TKM_FOR_CURATE)
+    else if (tkm_command_encodes(self->callers->command))
         TKM_TRY(tkm_recipe_load_template(recipe, &self->packing, error));
     TKM_TRY(tkm_option_values_new(self->callers->command, &self->merged, error));
     TKM_TRY(tkm_option_fill(self->merged, self->callers, error));
@@ -169,7 +169,7 @@ static tkm_status make_job(making *self, tkm_error *error) {
     TKM_TRY(gather_callers(self, error));
     TKM_TRY(merge(self, error));
     recipe->tokenizer = self->added.tokenizer;
-    if (!recipe->tokenizer && !recipe->is_blank && self->merged->command != TKM_FOR_CURATE)
+    if (!recipe->tokenizer && !recipe->is_blank && tkm_command_encodes(self->merged->command))
         TKM_TRY(load_tokenizer(recipe, self->added.store, &self->packing, error));
     if (!recipe->is_blank) tkm_name_options_as_keys(self->callers);
     tkm_status status = tkm_pack_new(recipe->tokenizer, &self->packing, &self->job, error);

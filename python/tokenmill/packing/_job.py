@@ -37,13 +37,14 @@ def run_job(
     held_out = options.pop("validation_input", None) if command == Command.PACK else None
     loading: dict[str, Any] = {}
     notes: dict[str, object] = {}
-    if command != Command.CURATE:
+    encodes = command in (Command.PACK, Command.COUNT)
+    if encodes:
         loading = {name: options.pop(name, None) for name in TokenizerOptions.__optional_keys__}
         notes = _take_template(options)
     texts = tuple(as_texts(command, options))
     if recipe is None and inputs is None:
         raise TypeError(f"{function}() needs inputs or a recipe")
-    if recipe is None and tokenizer is None and command != Command.CURATE:
+    if recipe is None and tokenizer is None and encodes:
         raise TypeError(f"{function}() needs a tokenizer, or a name or path of one")
 
     relay = Relay()
@@ -53,7 +54,7 @@ def run_job(
     sources = tuple((name, readers[name].read(each)) for name, each in named.items())
     is_relayed = any(reader.needs_relay for reader in readers.values())
     handle = None
-    if (loaded := _load(tokenizer, cache_dir, loading)) is not None:
+    if (loaded := load_tokenizer(tokenizer, cache_dir, loading)) is not None:
         handle = loaded._handle
         notes["tokenizer_name"] = os.fsencode(loaded.name_or_path) or None
         notes["tokenizer_revision"], notes["tokenizer_subfolder"] = loaded._origin
@@ -74,7 +75,7 @@ def _by_source(inputs: object, held_out: object, has_recipe: bool) -> dict[str |
     return {name: given for name, given in named.items() if given is not None}
 
 
-def _load(given: object, cache_dir: StrPath | None, loading: dict[str, Any]) -> Tokenizer | None:
+def load_tokenizer(given: object, cache_dir: StrPath | None, loading: dict[str, Any]) -> Tokenizer | None:
     if isinstance(given, str | os.PathLike):
         return Tokenizer.from_pretrained(given, cache_dir=cache_dir, **loading)
     if stray := [name for name, value in loading.items() if value]:

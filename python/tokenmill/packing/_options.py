@@ -78,6 +78,18 @@ class CurateOptions(ReadingOptions, total=False):
     memory: int | str | None
 
 
+class TrainOptions(ReadingOptions, total=False):
+    """The flags of `tokenmill train-tokenizer`. None means the recipe's value, else the default."""
+
+    vocab_size: int | None
+    special_token: str | Iterable[str] | None
+    end_of_text: str | None
+    algorithm: Literal["bpe"] | None
+    chat: bool | None
+    overwrite: bool | None
+    memory: int | str | None
+
+
 class CountOptions(ReadingOptions, TokenizerOptions, total=False):
     """The flags of `tokenmill count`. None means the recipe's value, or else the default."""
 
@@ -127,7 +139,7 @@ class PackOptions(CountOptions, total=False):
 
 
 # These three repeat the constants of tokenmill/option.h.
-Command = IntFlag("Command", "PACK COUNT CURATE")
+Command = IntFlag("Command", "PACK COUNT CURATE TRAIN_TOKENIZER")
 Kind = IntEnum("Kind", "SWITCH COUNT NUMBER FRACTION TEXT PATH PAIR", start=0)
 Trait = IntFlag("Trait", "LIST IN_SOURCE SAME_BYTES OWN_TERM NO_FLAG NO_KEY ESCAPES")
 
