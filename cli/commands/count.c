@@ -6,7 +6,8 @@
 #include "flags/pack.h"
 #include "stage_summary.h"
 
-static const cli_flag flags[] = {{"json", 0, CLI_BOOL, NULL, "print one JSON object, or a list for several tokenizers"}, {0}};
+static const cli_flag flags[] = {
+    {"json", 0, CLI_BOOL, NULL, "print one JSON object, or a list for several tokenizers"}, {0}};
 
 static const cli_flag_group group = {"Output", flags};
 
@@ -117,11 +118,12 @@ const cli_command cli_command_count = {
     .name = "count",
     .usage = "INPUT... -t TOKENIZER",
     .summary = "count the documents and tokens of a corpus",
-    .description = "Reads the same inputs as pack, and writes no files. Tokens are those of the "
-                   "texts alone: pack adds EOS, and for some tokenizers BOS, to each document. "
-                   "With a recipe, each source is "
-                   "counted whole, after its stages; splits and blends are left aside. "
- "With -t given more than once, it compares the tokenizers on each input or source.",
+    .description =
+        "Reads the same inputs as pack, and writes no files. Tokens are those of the "
+        "texts alone: pack adds EOS, and for some tokenizers BOS, to each document. "
+        "With a recipe, each source is "
+        "counted whole, after its stages; splits and blends are left aside. "
+        "With -t given more than once, it compares the tokenizers on each input or source.",
     .max_operands = CLI_UNLIMITED,
     .groups = CLI_GROUPS(&group, CLI_JOB_GROUPS),
     .examples = examples,

@@ -10,7 +10,8 @@
 #include "tokenmill/train.h"
 
 static const cli_flag flags[] = {
-    {"output", 'o', CLI_STRING, "DEST", "the folder to make; an archive if it ends in .dduf, and a rank file if in .tiktoken",
+    {"output", 'o', CLI_STRING, "DEST",
+     "the folder to make; an archive if it ends in .dduf, and a rank file if in .tiktoken",
      .required = true},
     {"tokenizer-only", 0, CLI_BOOL, NULL, "write only tokenizer.json and tokenizer_config.json"},
     {"weights", 0, CLI_BOOL, NULL,
@@ -168,7 +169,8 @@ static tkm_status open_source(const cli_args *args, const char *source, tkm_stor
 static int export_ranks(const cli_args *args, const char *path) {
     tkm_tokenizer *tokenizer = NULL;
     tkm_error error;
-    tkm_status status = cli_load_tokenizer_from(args, cli_operands(args).data[0], &tokenizer, &error);
+    tkm_status status =
+        cli_load_tokenizer_from(args, cli_operands(args).data[0], &tokenizer, &error);
     if (status == TKM_OK)
         status = tkm_tokenizer_save_ranks(tokenizer, path, cli_given(args, "overwrite"), &error);
     if (status == TKM_OK)

@@ -47,8 +47,8 @@ typedef struct tkm_named_tokenizer {
     const tkm_tokenizer *tokenizer;
 } tkm_named_tokenizer;
 
-/** Counts such a job with each of `tokenizers` in place of its own, in one reading. Appends the JSON
- *  list that `tokenmill count -t A -t B --json` prints. */
+/** Counts such a job with each of `tokenizers` in place of its own, in one reading. Appends the
+ * JSON list that `tokenmill count -t A -t B --json` prints. */
 TKM_API tkm_status tkm_pack_compare(tkm_pack *job, const tkm_named_tokenizer *tokenizers,
                                     size_t count, tkm_buffer *json, tkm_error *error);
 

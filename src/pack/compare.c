@@ -91,7 +91,8 @@ static tkm_status count_text(const contender *one, group_counts *group, tkm_byte
     group->documents++;
     group->bytes += text.size;
     for (uint32_t flags = one->flags; text.size > 0; flags |= TKM_ENCODE_CONTINUES) {
-        size_t cut = text.size > part_size ? tkm_tokenizer_find_cut(tokenizer, text, part_size) : text.size;
+        size_t cut =
+            text.size > part_size ? tkm_tokenizer_find_cut(tokenizer, text, part_size) : text.size;
         ids->size = 0;
         TKM_TRY(tkm_tokenizer_encode(tokenizer, tkm_bytes_slice(text, 0, cut), flags, ids, error));
         for (size_t i = 0; i < ids->size; i++) {
@@ -113,7 +114,8 @@ static tkm_status count_records(const comparison *self, tkm_records *records, tk
     for (const contender *one = self->contenders; one != self->contenders + self->contender_count;
          one++) {
         TKM_EACH_RECORD (record, records) {
-            size_t group = self->group_of_file ? self->group_of_file[record->origin.file] : self->source;
+            size_t group =
+                self->group_of_file ? self->group_of_file[record->origin.file] : self->source;
             TKM_TRY(count_text(one, &one->groups[group], record->text,
                                self->job->encoding.chunk_bytes, ids, error));
         }
@@ -166,12 +168,14 @@ static json_t *name_json(const char *name) {
 
 static json_t *with_counts(json_t *counts, const contender *one, const group_counts *group) {
     uint64_t used = 0, tokens = group->tokens, bytes = group->bytes;
-    for (size_t i = 0; i < one->used_words; i++) used += (uint64_t)__builtin_popcountll(group->used[i]);
+    for (size_t i = 0; i < one->used_words; i++)
+        used += (uint64_t)__builtin_popcountll(group->used[i]);
     size_t vocab_size = tkm_tokenizer_vocab_size(one->given->tokenizer);
     counts = with(counts, "documents", count_json(group->documents));
     counts = with(counts, "tokens", count_json(tokens));
     counts = with(counts, "bytes", count_json(bytes));
-    counts = with(counts, "bytes_per_token", json_real(tokens > 0 ? (double)bytes / (double)tokens : 0));
+    counts =
+        with(counts, "bytes_per_token", json_real(tokens > 0 ? (double)bytes / (double)tokens : 0));
     counts = with(counts, "unknown_tokens", count_json(group->unknown_tokens));
     counts = with(counts, "distinct_tokens", count_json(used));
     return with(counts, "vocabulary_used", json_real((double)used / (double)vocab_size));
@@ -194,12 +198,14 @@ static json_t *contender_json(const comparison *self, const contender *one) {
     tkm_tally all = {0};
     for (size_t i = 0; i < self->job->sources.size; i++) {
         tkm_tally_merge(&all, &self->tallies[i]);
-        json_t *counts = with_counts(json_object(), one, self->input_names ? total : &one->groups[i]);
+        json_t *counts =
+            with_counts(json_object(), one, self->input_names ? total : &one->groups[i]);
         sources = with(sources, self->job->sources.data[i].name,
                        tkm_with_outcomes(counts, &self->tallies[i]));
     }
     json_t *counts = with(json_object(), "tokenizer", name_json(one->given->name));
-    counts = with(counts, "vocab_size", count_json(tkm_tokenizer_vocab_size(one->given->tokenizer)));
+    counts =
+        with(counts, "vocab_size", count_json(tkm_tokenizer_vocab_size(one->given->tokenizer)));
     counts = with(with_counts(counts, one, total), "skipped_documents", count_json(all.skipped));
     return with(with(tkm_with_outcomes(counts, &all), "inputs", inputs), "sources", sources);
 }
@@ -210,8 +216,9 @@ tkm_status tkm_pack_compare(tkm_pack *job, const tkm_named_tokenizer *tokenizers
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "make the job's values with TKM_FOR_COUNT, and give a tokenizer");
     if (job->options.chat)
-        return tkm_fail(error, TKM_ERR_ARGUMENT,
-                        "with --chat each tokenizer renders another text; count them one at a time");
+        return tkm_fail(
+            error, TKM_ERR_ARGUMENT,
+            "with --chat each tokenizer renders another text; count them one at a time");
     /* Without a tokenizer, readers cut no document. A place that suits one may not suit another. */
     const tkm_tokenizer *own = job->encoding.tokenizer;
     job->encoding.tokenizer = NULL;

@@ -57,7 +57,8 @@ static tkm_status count_source(counter *self, tkm_survey *survey, size_t source,
     tkm_count_result *result = self->result;
     *result = (tkm_count_result){.shortest = UINT64_MAX};
     tkm_tally *tally = self->tally;
-    TKM_TRY(tkm_survey_read(survey, source, (tkm_survey_use){"encoding", .sink = {&ops, self}}, tally, error));
+    TKM_TRY(tkm_survey_read(survey, source, (tkm_survey_use){"encoding", .sink = {&ops, self}},
+                            tally, error));
     result->documents = tally->documents;
     result->tokens = tally->tokens;
     /* Only what the stages kept is compared with its tokens. */

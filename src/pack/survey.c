@@ -70,11 +70,13 @@ static tkm_status run_pipeline(const tkm_survey *self, size_t index, tkm_survey_
     survey_watcher watcher = {
         &job->options,
         {use.stage, job->sources.size > 1 ? source->name : "", 0, tkm_corpus_size(source->corpus)}};
-    tkm_interval interval = {.budget = UINT64_MAX, .flow = flow, .watch = watch, .context = &watcher};
+    tkm_interval interval = {
+        .budget = UINT64_MAX, .flow = flow, .watch = watch, .context = &watcher};
     tkm_status status = tkm_pipeline_run(pipeline, &interval, error);
     tkm_pipeline_free(pipeline);
     TKM_TRY(status);
-    if (watcher.status != TKM_OK) return tkm_fail(error, watcher.status, "%s", watcher.error.message);
+    if (watcher.status != TKM_OK)
+        return tkm_fail(error, watcher.status, "%s", watcher.error.message);
     if (interval.is_cancelled) return tkm_fail(error, TKM_ERR_CANCELLED, "interrupted");
     return tkm_corpus_check_unchanged(source->corpus, error);
 }
@@ -91,7 +93,8 @@ tkm_status tkm_survey_read(tkm_survey *self, size_t source, tkm_survey_use use, 
     free(verdicts);
     TKM_TRY(status);
     *tally = flow.tally;
-    tkm_stages_review(job->sources.data[source].name, tally, job->options.warn, job->options.context);
+    tkm_stages_review(job->sources.data[source].name, tally, job->options.warn,
+                      job->options.context);
     tkm_encoding_warn(&job->encoding, tally, tkm_pass_first_skip(tkm_corpus_feed_pass(self->feed)),
                       job->options.warn, job->options.context);
     return TKM_OK;

@@ -58,7 +58,8 @@ static tkm_status add_divided(tkm_word_reader *self, tkm_bytes word, tkm_error *
     for (size_t at = 0; at < word.size; at++) {
         if (!tkm_utf8_is_continuation(word.data[at])) {
             character_kind kind = kind_of(tkm_utf8_at(word.data, at));
-            bool joins = kind != DIGIT && kind != LINE_END && (kind == before || before == SPACE_MARK);
+            bool joins =
+                kind != DIGIT && kind != LINE_END && (kind == before || before == SPACE_MARK);
             if (at > 0 && !joins) TKM_TRY(end_word(self, error));
             before = kind;
         }
@@ -106,7 +107,8 @@ static tkm_added_walk walk_of(tkm_word_reader *self, const tkm_finder *finder, t
 static tkm_status read_stretch(tkm_word_reader *self, tkm_bytes text, bool is_first,
                                bool is_continued, tkm_error *error) {
     const tkm_tokenizer *tokenizer = self->tokenizer;
-    tkm_normalize_mode mode = is_first && is_continued ? TKM_NORMALIZE_AFTER_CUT : TKM_NORMALIZE_WHOLE;
+    tkm_normalize_mode mode =
+        is_first && is_continued ? TKM_NORMALIZE_AFTER_CUT : TKM_NORMALIZE_WHOLE;
     if (tokenizer->has_normalizer)
         TKM_TRY(tkm_normalize(tokenizer->normalizer, text, mode, &self->normalizer, &text, error));
     bool at_start = is_first && !is_continued;

@@ -59,7 +59,8 @@ void tkm_census_free(tkm_census *self) {
 static tkm_status write_block(tkm_census *self, census_shard *shard, tkm_buffer *block,
                               tkm_error *error) {
     if (block->size == 0) return TKM_OK;
-    spilled_block place = {atomic_fetch_add(&self->file_size, block->size), block->size, self->group};
+    spilled_block place = {atomic_fetch_add(&self->file_size, block->size), block->size,
+                           self->group};
     shard->spilled_bytes += block->size;
     block->size = 0;
     TKM_TRY(tkm_file_write_at(&self->file, place.offset, block->data, place.size, error));
@@ -102,7 +103,8 @@ tkm_status tkm_census_absorb(tkm_census *self, tkm_word_table *table, tkm_error 
             held = shard;
             pthread_mutex_lock(&held->lock);
         }
-        status = tkm_word_table_add(&held->table, tkm_word_table_word(table, slot), slot->count, error);
+        status =
+            tkm_word_table_add(&held->table, tkm_word_table_word(table, slot), slot->count, error);
         if (status == TKM_OK && self->memory > 0 &&
             tkm_word_table_bytes(&held->table) > self->memory / TKM_CENSUS_SHARDS)
             status = spill(self, held, error);
@@ -149,7 +151,8 @@ static tkm_status add_block(const tkm_census *self, spilled_block place, summing
         tkm_bytes word = {at + sizeof head, head.size};
         at = word.data + word.size;
         if (head.hash * sum->rounds >> 32 == sum->round)
-            TKM_TRY(tkm_word_table_add(&sum->sums, word, head.count * sum->factors[place.group], error));
+            TKM_TRY(tkm_word_table_add(&sum->sums, word, head.count * sum->factors[place.group],
+                                       error));
     }
     return TKM_OK;
 }
@@ -157,7 +160,8 @@ static tkm_status add_block(const tkm_census *self, spilled_block place, summing
 tkm_status tkm_census_collect(tkm_census *self, size_t index, const uint64_t *factors,
                               tkm_lexicon *lexicon, tkm_error *error) {
     census_shard *shard = &self->shards[index];
-    if (shard->blocks.size == 0) return hand_over(&shard->table, factors[self->group], lexicon, error);
+    if (shard->blocks.size == 0)
+        return hand_over(&shard->table, factors[self->group], lexicon, error);
     tkm_status status = spill(self, shard, error);
     /* In a table that is growing, a word takes up to six times its bytes in the file. */
     uint64_t rounds = self->memory > 0 ? 1 + 6 * shard->spilled_bytes / self->memory : 1;

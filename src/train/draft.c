@@ -20,15 +20,17 @@ static tkm_status check_trainable(const tkm_blueprint *from, bool extends, tkm_e
                         from->origin, tkm_model_type_names[model->kind]);
     if ((model->continuing_subword_prefix && *model->continuing_subword_prefix) ||
         (model->end_of_word_suffix && *model->end_of_word_suffix))
-        return tkm_fail(error, TKM_ERR_UNSUPPORTED,
-                        "%s: marks its tokens with an end_of_word_suffix or a "
-                        "continuing_subword_prefix, which training does not; name another tokenizer",
-                        from->origin);
+        return tkm_fail(
+            error, TKM_ERR_UNSUPPORTED,
+            "%s: marks its tokens with an end_of_word_suffix or a "
+            "continuing_subword_prefix, which training does not; name another tokenizer",
+            from->origin);
     if (extends || tkm_blueprint_is_byte_level(from)) return TKM_OK;
-    return tkm_fail(error, TKM_ERR_UNSUPPORTED,
-                    "%s: is not byte-level, as a new vocabulary is; name a byte-level tokenizer, or "
-                    "keep this one's tokens with --extend",
-                    from->origin);
+    return tkm_fail(
+        error, TKM_ERR_UNSUPPORTED,
+        "%s: is not byte-level, as a new vocabulary is; name a byte-level tokenizer, or "
+        "keep this one's tokens with --extend",
+        from->origin);
 }
 
 static tkm_status copy_json(json_t **to, const json_t *from, tkm_error *error) {
@@ -94,10 +96,11 @@ static tkm_status add_special_token(tkm_blueprint *draft, const char *spelling, 
     if (content.size > 0) (void)tkm_utf8_check(content, &first_size);
     if (content.size == 0 ||
         (first_size == content.size && tkm_character_to_byte(tkm_utf8_at(spelling, 0)) >= 0))
-        return tkm_fail(error, TKM_ERR_ARGUMENT,
-                        "the special token \"%s\" is empty, or is how the vocabulary spells a byte; "
-                        "give a longer one",
-                        spelling);
+        return tkm_fail(
+            error, TKM_ERR_ARGUMENT,
+            "the special token \"%s\" is empty, or is how the vocabulary spells a byte; "
+            "give a longer one",
+            spelling);
     const tkm_blueprint_token *known = tkm_blueprint_find_added(draft, content);
     if (known && known->special) return TKM_OK;
     tkm_blueprint_token token = {(char *)spelling, content.size, .special = true};
@@ -152,7 +155,8 @@ static tkm_status renumber_template(const tkm_blueprint *draft, json_t *stage, t
         TKM_TRY(renumber_template(draft, entry, error));
     }
     json_object_foreach(json_object_get(stage, "special_tokens"), name, entry) {
-        const json_t *ids = json_object_get(entry, "ids"), *tokens = json_object_get(entry, "tokens");
+        const json_t *ids = json_object_get(entry, "ids"),
+                     *tokens = json_object_get(entry, "tokens");
         for (i = 0; i < json_array_size(ids); i++)
             TKM_TRY(renumber(draft, json_array_get(ids, i), json_array_get(tokens, i), error));
     }

@@ -12,8 +12,8 @@
 #include "tokenizer/words.h"
 #include "train/census.h"
 
-/* A thread's own table takes the frequent words without a lock. It is emptied into the census before
- * it outgrows 2^18 slots, which are 6 MiB. */
+/* A thread's own table takes the frequent words without a lock. It is emptied into the census
+ * before it outgrows 2^18 slots, which are 6 MiB. */
 enum { OWN_WORDS = 150000, OWN_LONG_BYTES = 2 << 20 };
 
 /* In a blend, the counts of the source that weighs least for its size are multiplied by this, so
@@ -176,15 +176,16 @@ static tkm_status read_with_workers(gathering *self, const tkm_tokenizer *splitt
     return status;
 }
 
-static tkm_status collect(gathering *self, tkm_lexicon *lexicon, json_t *summary, tkm_error *error) {
+static tkm_status collect(gathering *self, tkm_lexicon *lexicon, json_t *summary,
+                          tkm_error *error) {
     for (size_t shard = 0; shard < TKM_CENSUS_SHARDS; shard++) {
         TKM_TRY(tkm_census_collect(self->census, shard, self->factors, lexicon, error));
-        TKM_TRY(tkm_train_report(
-            self->job, (tkm_pack_progress){"adding up", "", lexicon->text.size}, error));
+        TKM_TRY(tkm_train_report(self->job,
+                                 (tkm_pack_progress){"adding up", "", lexicon->text.size}, error));
     }
     TKM_TRY(tkm_lexicon_settle(lexicon, error));
-    return tkm_json_put(summary, "spilled_bytes", count_json(tkm_census_spilled_bytes(self->census)),
-                        error);
+    return tkm_json_put(summary, "spilled_bytes",
+                        count_json(tkm_census_spilled_bytes(self->census)), error);
 }
 
 tkm_status tkm_gather_words(tkm_pack *job, const tkm_tokenizer *splitter, tkm_lexicon *lexicon,

@@ -47,7 +47,8 @@ tkm_status tkm_learner_new(tkm_model_spec *model, size_t id_limit, tkm_learner *
     self->widths = malloc(id_limit * sizeof *self->widths);
     for (int side = 0; side < SIDES; side++)
         self->tallies[side] = calloc(id_limit, sizeof(neighbour_tally));
-    if (!self->widths || !self->tallies[LEFT] || !self->tallies[RIGHT]) return tkm_fail_memory(error);
+    if (!self->widths || !self->tallies[LEFT] || !self->tallies[RIGHT])
+        return tkm_fail_memory(error);
     for (size_t id = 0; id < id_limit; id++) self->widths[id] = 1;
     return TKM_PUSH(&self->cells, error, TKM_WALL);
 }

@@ -36,7 +36,8 @@ tkm_status tkm_lexicon_settle(tkm_lexicon *self, tkm_error *error) {
 tkm_status tkm_lexicon_add(tkm_lexicon *self, tkm_bytes word, uint64_t hash, uint64_t count,
                            tkm_error *error) {
     tkm_lexicon_word added = {count, hash, self->text.size, word.size};
-    if (word.size >= self->room || (self->cut_off.count > 0 && by_rank(&added, &self->cut_off) >= 0)) {
+    if (word.size >= self->room ||
+        (self->cut_off.count > 0 && by_rank(&added, &self->cut_off) >= 0)) {
         self->left_out++;
         return TKM_OK;
     }

@@ -52,7 +52,8 @@ static bool precedes(tkm_queued_pair one, tkm_queued_pair other) {
 /* The queue is a binary heap. */
 tkm_status tkm_pair_enqueue(tkm_pair_index *self, const tkm_counted_pair *pair, tkm_error *error) {
     TKM_TRY(TKM_RESERVE(&self->queue, 1, error));
-    tkm_queued_pair *heap = self->queue.data, added = {pair->count, key_of(pair->left, pair->right)};
+    tkm_queued_pair *heap = self->queue.data,
+                    added = {pair->count, key_of(pair->left, pair->right)};
     size_t at = self->queue.size++;
     for (; at > 0 && precedes(added, heap[(at - 1) / 2]); at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
@@ -74,7 +75,8 @@ static void replace_first(tkm_pair_index *self, tkm_queued_pair sinking) {
 tkm_counted_pair *tkm_pair_take_best(tkm_pair_index *self) {
     while (self->queue.size > 0) {
         tkm_queued_pair first = self->queue.data[0];
-        tkm_counted_pair *pair = tkm_pair_find(self, (uint32_t)(first.key >> 32), (uint32_t)first.key);
+        tkm_counted_pair *pair =
+            tkm_pair_find(self, (uint32_t)(first.key >> 32), (uint32_t)first.key);
         bool is_current = pair->count == first.count;
         if (is_current || pair->count == 0)
             replace_first(self, self->queue.data[--self->queue.size]);

@@ -13,7 +13,8 @@ static tkm_status put_base64(tkm_buffer *out, tkm_bytes bytes, tkm_error *error)
     for (size_t at = 0; at < bytes.size; at += 3) {
         size_t size = TKM_MIN(bytes.size - at, (size_t)3);
         uint32_t bits = 0;
-        for (size_t i = 0; i < size; i++) bits |= (uint32_t)(uint8_t)bytes.data[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i < size; i++)
+            bits |= (uint32_t)(uint8_t)bytes.data[at + i] << (16 - 8 * i);
         char group[] = "====";
         for (size_t i = 0; i <= size; i++) group[i] = digits[bits >> (18 - 6 * i) & 63];
         TKM_TRY(tkm_buffer_append(out, group, 4, error));
@@ -54,22 +55,24 @@ static tkm_status check_rankable(const tkm_blueprint *blueprint, tkm_error *erro
                         blueprint->origin);
     for (size_t i = 1; i < model->merges.size; i++)
         if (model->merges.data[i].merged < model->merges.data[i - 1].merged)
-            return tkm_fail(error, TKM_ERR_UNSUPPORTED,
-                            "%s: its ids are not in the order of its merges, so tiktoken would give "
-                            "others; export a folder",
-                            blueprint->origin);
+            return tkm_fail(
+                error, TKM_ERR_UNSUPPORTED,
+                "%s: its ids are not in the order of its merges, so tiktoken would give "
+                "others; export a folder",
+                blueprint->origin);
     return TKM_OK;
 }
 
-tkm_status tkm_tokenizer_save_ranks(const tkm_tokenizer *tokenizer, const char *path, bool overwrite,
-                                    tkm_error *error) {
+tkm_status tkm_tokenizer_save_ranks(const tkm_tokenizer *tokenizer, const char *path,
+                                    bool overwrite, tkm_error *error) {
     const tkm_blueprint *blueprint = tkm_tokenizer_blueprint(tokenizer);
     TKM_TRY(check_rankable(blueprint, error));
     if (!overwrite && tkm_path_kind_of(path) != TKM_PATH_ABSENT)
         return tkm_fail(error, TKM_ERR_EXISTS, "%s: exists; replace it with --overwrite", path);
     tkm_buffer text = {0}, bytes = {0};
     char *partial = tkm_format("%s.%ld.partial", path, (long)getpid());
-    tkm_status status = partial ? put_ranks(blueprint, &text, &bytes, error) : tkm_fail_memory(error);
+    tkm_status status =
+        partial ? put_ranks(blueprint, &text, &bytes, error) : tkm_fail_memory(error);
     if (status == TKM_OK) status = tkm_publish_bytes(partial, path, tkm_buffer_bytes(&text), error);
     free(partial);
     tkm_buffer_free(&text);

@@ -117,8 +117,10 @@ tkm_status tkm_feed_learner(const tkm_pack *job, const tkm_blueprint *draft,
     for (size_t i = 0; status == TKM_OK && i < lexicon->words.size; i++) {
         const tkm_lexicon_word *word = &lexicon->words.data[i];
         status = symbolize(&self, tkm_lexicon_text(lexicon, i), error);
-        if (status == TKM_OK) status = tkm_learner_add_word(learner, &self.symbols, word->count, error);
-        if (status == TKM_OK && i % WORDS_PER_REPORT == 0) status = tkm_train_report(job, progress, error);
+        if (status == TKM_OK)
+            status = tkm_learner_add_word(learner, &self.symbols, word->count, error);
+        if (status == TKM_OK && i % WORDS_PER_REPORT == 0)
+            status = tkm_train_report(job, progress, error);
         progress.done += word->size;
     }
     tkm_model_free(self.model);

@@ -65,10 +65,11 @@ static tkm_status check_output(const char *path, bool overwrite, tkm_error *erro
     tkm_status status = TKM_OK;
     for (size_t i = 0; status == TKM_OK && i < names.size; i++)
         if (!is_tokenizer_file(names.data[i]))
-            status = tkm_fail(error, TKM_ERR_EXISTS,
-                              "%s: holds %s, which is no tokenizer's file, so it is never replaced; "
-                              "choose another folder",
-                              path, names.data[i]);
+            status =
+                tkm_fail(error, TKM_ERR_EXISTS,
+                         "%s: holds %s, which is no tokenizer's file, so it is never replaced; "
+                         "choose another folder",
+                         path, names.data[i]);
     tkm_strings_free(&names);
     TKM_TRY(status);
     tkm_destination target;

@@ -73,7 +73,8 @@ static tkm_status add_long(tkm_word_table *table, size_t at, tkm_word_slot wante
     if (word.size > TKM_MAX_WORD_SIZE) return tkm_fail_long_word(error);
     for (; table->slots[at].count > 0; at = (at + 1) & (table->capacity - 1)) {
         tkm_word_slot *slot = &table->slots[at];
-        if (slot->key[0] != wanted.key[0] || !tkm_bytes_equal(tkm_word_table_word(table, slot), word))
+        if (slot->key[0] != wanted.key[0] ||
+            !tkm_bytes_equal(tkm_word_table_word(table, slot), word))
             continue;
         slot->count += wanted.count;
         return TKM_OK;
@@ -128,7 +129,8 @@ tkm_status tkm_word_table_add_each(tkm_word_table *table, tkm_bytes text, const 
         }
         for (size_t i = 0; i < size; i++) {
             if (TKM_UNLIKELY(is_long(&wanted[i])))
-                TKM_TRY(add_long(table, homes[i], wanted[i], word_at(text, ends, first + i), error));
+                TKM_TRY(
+                    add_long(table, homes[i], wanted[i], word_at(text, ends, first + i), error));
             else
                 add_short(table, homes[i], &wanted[i]);
         }

@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING, Any, TypedDict, overload
 
 from tokenmill import _native
 from tokenmill.packing._job import load_tokenizer, run_job
-from tokenmill.packing._options import Command, CountOptions, SourceInputs, TokenizerChoice, TokenizerOptions
+from tokenmill.packing._options import (
+    Command,
+    CountOptions,
+    SourceInputs,
+    TokenizerChoice,
+    TokenizerOptions,
+)
 from tokenmill.packing._progress import ProgressChoice
 
 if TYPE_CHECKING:

@@ -75,7 +75,9 @@ def _by_source(inputs: object, held_out: object, has_recipe: bool) -> dict[str |
     return {name: given for name, given in named.items() if given is not None}
 
 
-def load_tokenizer(given: object, cache_dir: StrPath | None, loading: dict[str, Any]) -> Tokenizer | None:
+def load_tokenizer(
+    given: object, cache_dir: StrPath | None, loading: dict[str, Any]
+) -> Tokenizer | None:
     if isinstance(given, str | os.PathLike):
         return Tokenizer.from_pretrained(given, cache_dir=cache_dir, **loading)
     if stray := [name for name, value in loading.items() if value]:
