@@ -30,5 +30,6 @@
 #include "tokenmill/tokenizer.h"
 #include "tokenmill/tokenizer_load.h"
 #include "tokenmill/torch_file.h"
+#include "tokenmill/train.h"
 
 #endif

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from tokenmill.models._model import open_model as open_model
     from tokenmill.models._snapshots import renamed_snapshot as renamed_snapshot
     from tokenmill.models._snapshots import resolve_snapshot as resolve_snapshot
+    from tokenmill.packing._count import Comparison as Comparison
     from tokenmill.packing._count import CountResult as CountResult
     from tokenmill.packing._count import count as count
     from tokenmill.packing._curate import CurateResult as CurateResult
@@ -43,10 +44,12 @@ if TYPE_CHECKING:
     from tokenmill.packing._options import CountOptions as CountOptions
     from tokenmill.packing._options import CurateOptions as CurateOptions
     from tokenmill.packing._options import PackOptions as PackOptions
+    from tokenmill.packing._options import TrainOptions as TrainOptions
     from tokenmill.packing._pack import PackResult as PackResult
     from tokenmill.packing._pack import pack as pack
     from tokenmill.packing._pack import verify as verify
     from tokenmill.packing._progress import Progress as Progress
+    from tokenmill.packing._train import train_tokenizer as train_tokenizer
     from tokenmill.tokenizer._added_token import AddedToken as AddedToken
     from tokenmill.tokenizer._encoding import BatchEncoding as BatchEncoding
     from tokenmill.tokenizer._flat import EncodedBatch as EncodedBatch
@@ -63,6 +66,7 @@ _HOMES = {
     "BatchSampler": "data._batches",
     "Batches": "data._batches",
     "Collator": "data._collator",
+    "Comparison": "packing._count",
     "CountOptions": "packing._options",
     "CountResult": "packing._count",
     "CurateOptions": "packing._options",
@@ -86,6 +90,7 @@ _HOMES = {
     "Tokenizer": "tokenizer._tokenizer",
     "TokenmillWarning": "_callbacks",
     "TorchBackend": "generation._torch_backend",
+    "TrainOptions": "packing._options",
     "check_documents_apart": "data._isolation",
     "count": "packing._count",
     "curate": "packing._curate",
@@ -97,6 +102,7 @@ _HOMES = {
     "resolve_snapshot": "models._snapshots",
     "score": "generation._generate",
     "stream": "generation._generate",
+    "train_tokenizer": "packing._train",
     "verify": "packing._pack",
 }
 __all__ = ["__version__"]

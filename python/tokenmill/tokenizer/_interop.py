@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, ClassVar
 
 from tokenmill._sources import StrPath
@@ -34,6 +35,12 @@ def _delegated(name: str) -> Callable[..., Any]:
         return getattr(self._in_transformers(), name)(*arguments, **options)
 
     return method
+
+
+def _is_plain_byte_level(settings: Mapping[str, Any]) -> bool:
+    """CLIP's is not: it marks the end of each word."""
+    is_byte_level = "ByteLevel" in (settings["pre_tokenizer"] or "")
+    return is_byte_level and settings["model"] == "BPE" and settings["splitter"] != "clip"
 
 
 def _stage_states(backend: Any) -> list[bytes | None]:
@@ -143,14 +150,43 @@ class Interop(Vocabulary):
     parse_response = _borrowed("parse_response")
     push_to_hub = _delegated("push_to_hub")
 
-    def train_new_from_iterator(self, *arguments: Any, **options: Any) -> Any:
-        """A tokenizer like this one with a new vocabulary, which `tokenizers` trains."""
+    def train_new_from_iterator(
+        self,
+        text_iterator: Iterable[str | Iterable[str]],
+        vocab_size: int,
+        length: int | None = None,
+        new_special_tokens: Iterable[str | AddedToken] | None = None,
+        special_tokens_map: Mapping[str, str] | None = None,
+        **options: Any,
+    ) -> Any:
+        """A tokenizer like this one with a new vocabulary, from texts or batches of them.
+
+        Byte-level BPE is trained by `train_tokenizer`. Other models, a `special_tokens_map` and
+        the options of BpeTrainer go to transformers and `tokenizers`.
+        """
         import tempfile
 
-        with tempfile.TemporaryDirectory() as folder:
-            trained = self._in_transformers().train_new_from_iterator(*arguments, **options)
-            trained.save_pretrained(folder)
-            tokenizer = type(self).from_pretrained(folder)  # type: ignore[attr-defined]
+        from tokenmill.packing._train import train_tokenizer
+
+        added = list(new_special_tokens or ())
+        spellings = [token for token in added if isinstance(token, str)]
+        is_ours = not special_tokens_map and options.keys() <= {"show_progress"}
+        if is_ours and spellings == added and _is_plain_byte_level(self._settings):
+            batches = ([item] if isinstance(item, str) else item for item in text_iterator)
+            tokenizer = train_tokenizer(
+                chain.from_iterable(batches),
+                like=self,
+                vocab_size=vocab_size,
+                special_token=spellings,
+                progress=options.get("show_progress"),
+            )
+        else:
+            trained = self._in_transformers().train_new_from_iterator(
+                text_iterator, vocab_size, length, added or None, special_tokens_map, **options
+            )
+            with tempfile.TemporaryDirectory() as folder:
+                trained.save_pretrained(folder)
+                tokenizer = type(self).from_pretrained(folder)  # type: ignore[attr-defined]
         tokenizer.name_or_path = self.name_or_path
         return tokenizer
 
