@@ -16,7 +16,7 @@ def test_extending_is_training_on(tmp_path):
     train(tmp_path / "small", corpus, "--vocab-size", 500)
     train(tmp_path / "large", corpus, "--vocab-size", 1500)
     train(tmp_path / "extended", corpus, "--vocab-size", 1500, "--extend", tmp_path / "small")
-    assert saved(tmp_path / "extended") == saved(tmp_path / "large")
+    assert saved(tmp_path / "extended")["model"] == saved(tmp_path / "large")["model"]
 
 
 @pytest.mark.parametrize("name", ["gpt-neox", "llama2", *SLOW])

@@ -75,7 +75,7 @@ def test_a_special_token_in_the_text_teaches_nothing(tmp_path):
 
 def test_past_the_memory_counts_spill_and_the_rarest_words_go(tmp_path):
     common = random_words(3, 3000, "abcd")
-    rare = [f" {word}{other}" for word in random_words(4, 600, "mnopq") for other in
+    rare = [f" {word}{other}" for word in random_words(4, 1000, "mnopq") for other in
             random_words(5, 800, "rstuvwxyz")]  # fmt: skip
     # Each common word comes back after a thread's table has been emptied.
     lines = [" " + " ".join(common) + "".join(rare[i::40]) for i in range(40)]
