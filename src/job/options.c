@@ -42,7 +42,7 @@ static const tkm_option rows[] = {
      "replace a different result at OUT once the new one is complete", .traits = OF_THE_RUN},
 
     {"vocab_size", COUNT, TRAIN, "Vocabulary", "N",
-     "how many tokens the result has, special ones included", .min = 1, .max = 1 << 24},
+     "how many tokens the result has, special ones included", .min = 1},
     {"special_token", TEXT, TRAIN, "Vocabulary", "TOKEN", "add a special token; may be repeated",
      .traits = TKM_OPTION_LIST},
     {"end_of_text", TEXT, TRAIN, "Vocabulary", "TOKEN",

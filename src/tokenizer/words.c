@@ -91,7 +91,7 @@ static tkm_status split_generally(tkm_word_reader *self, tkm_bytes text, bool at
 static tkm_status split(tkm_word_reader *self, tkm_bytes text, bool at_start, tkm_error *error) {
     const tkm_fast_plan *plan = self->tokenizer->plan;
     if (text.size == 0) return TKM_OK;
-    if (plan->piece_kind == TKM_PIECE_BYTE_LEVEL && plan->splitter)
+    if (plan->piece_kind == TKM_PIECE_BYTE_LEVEL && plan->splitter && !plan->odd.has_later_steps)
         return split_tuned(self, text, error);
     return split_generally(self, text, at_start, error);
 }

@@ -11,6 +11,7 @@
 #include "stages/spoken.h"
 #include "tokenizer/words.h"
 #include "train/census.h"
+#include "unicode/utf8.h"
 
 /* A thread's own table takes the frequent words without a lock. It is emptied into the census
  * before it outgrows 2^18 slots, which are 6 MiB. */
@@ -58,15 +59,36 @@ static tkm_status count_words(void *context, tkm_bytes text, const uint32_t *end
     return tkm_census_absorb(self->census, &self->table, error);
 }
 
+/* tkm_spoken puts a control character after each text, which is not to be learned. */
+static tkm_status read_conversation(gather_worker *self, tkm_records *records, tkm_record *record,
+                                    tkm_tally *tally, tkm_error *error) {
+    TKM_TRY(tkm_spoken_read(&self->spoken, records, record, error));
+    tkm_bytes all = self->spoken.all;
+    if (tkm_utf8_valid_prefix(self->spoken.isa, all) < all.size)
+        return tkm_records_reject(
+            records, record,
+            tkm_fail(error, TKM_ERR_FORMAT, "is not valid UTF-8; convert it to UTF-8"), error);
+    for (size_t start = 0, end = 0; start < all.size; start = ++end) {
+        while (end < all.size && all.data[end] != '\x1E' && all.data[end] != '\x1D') end++;
+        TKM_TRY(tkm_read_words(&self->reader, tkm_bytes_slice(all, start, end), false, error));
+        tally->printed_bytes += end - start;
+    }
+    tally->documents++;
+    return TKM_OK;
+}
+
 static tkm_status take(void *context, size_t worker, tkm_chunk_records *input, tkm_slot *slot,
                        tkm_error *error) {
     gather_worker *self = (gather_worker *)context + worker;
     TKM_EACH_RECORD (record, &input->records) {
+        if (self->spoken.is_chat) {
+            TKM_TRY(read_conversation(self, &input->records, record, &slot->batch.counted, error));
+            continue;
+        }
         const tkm_document *document = &input->chunk->documents[record - input->records.data];
-        TKM_TRY(tkm_spoken_read(&self->spoken, &input->records, record, error));
-        TKM_TRY(tkm_read_words(&self->reader, self->spoken.all, document->is_continued, error));
+        TKM_TRY(tkm_read_words(&self->reader, record->text, document->is_continued, error));
         slot->batch.counted.documents += !document->continues;
-        slot->batch.counted.printed_bytes += self->spoken.all.size;
+        slot->batch.counted.printed_bytes += record->text.size;
     }
     return TKM_OK;
 }

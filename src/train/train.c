@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "export/destination.h"
 #include "job/json_chain.h"
+#include "tokenizer/model/pairs.h"
 #include "tokenizer/words.h"
 #include "tokenmill/export.h"
 #include "train/draft.h"
@@ -18,7 +19,7 @@
  * half of it on real text. The resident size is not consulted: the result must not depend on it. */
 enum { MEMORY_PER_CELL = 64 };
 
-enum { MERGES_PER_REPORT = 64 };
+enum { MERGES_PER_REPORT = 64, MOST_IDS = (1 << TKM_PAIR_ID_BITS) - 1 };
 
 typedef struct training {
     tkm_pack *job;
@@ -90,9 +91,10 @@ static tkm_status make_draft(training *self, tkm_error *error) {
                         self->options.extend ? "the tokenizer has"
                                              : "the bytes and the added tokens are",
                         size);
-    if (tkm_draft_next_id(self->draft) + (self->vocab_size - size) - 1 > TKM_MAX_ID)
-        return tkm_fail(error, TKM_ERR_LIMIT, "ids would pass the limit of %u; lower --vocab-size",
-                        TKM_MAX_ID);
+    if (self->vocab_size > MOST_IDS ||
+        tkm_draft_next_id(self->draft) + (self->vocab_size - size) > MOST_IDS)
+        return tkm_fail(error, TKM_ERR_LIMIT,
+                        "a BPE model is limited to %d ids; lower --vocab-size", MOST_IDS);
     return TKM_OK;
 }
 

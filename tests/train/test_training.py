@@ -225,6 +225,7 @@ def test_progress_is_reported_and_can_stop_the_run(tmp_path, words):
         (["--extend", "clip"], "end_of_word_suffix"),
         (["--extend", "gpt2"], "has 50257 tokens already"),
         (["--vocab-size", "256"], "are 257 tokens already"),
+        (["--vocab-size", "3M"], "limited to 2097151 ids"),
         (["--special-token", "§"], "spells a byte"),
     ],
 )
