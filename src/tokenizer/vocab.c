@@ -70,7 +70,7 @@ tkm_status tkm_vocab_index(tkm_vocab *vocab, tkm_error *error) {
     TKM_TRY(tkm_vocab_reserve(vocab, vocab->entries.size, error));
     while (vocab->indexed < vocab->entries.size) {
         size_t count = TKM_MIN(vocab->entries.size - vocab->indexed, (size_t)FIND_GROUP);
-        uint32_t hashes[FIND_GROUP] = {0};
+        uint32_t hashes[FIND_GROUP];
         for (size_t i = 0; i < count; i++)
             hashes[i] = hash_spelling(tkm_vocab_entry_spelling(vocab, vocab->indexed + i));
         prefetch_slots(vocab, hashes, count);
@@ -98,7 +98,7 @@ uint32_t tkm_vocab_find(const tkm_vocab *vocab, tkm_bytes spelling) {
 /* Each step asks for the memory that the next will read, for all spellings before going on. */
 static void find_some(const tkm_vocab *vocab, const tkm_bytes *spellings, size_t count,
                       uint32_t *ids) {
-    uint32_t hashes[FIND_GROUP] = {0};
+    uint32_t hashes[FIND_GROUP];
     for (size_t i = 0; i < count; i++) hashes[i] = hash_spelling(spellings[i]);
     prefetch_slots(vocab, hashes, count);
     struct {
