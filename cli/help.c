@@ -74,7 +74,7 @@ void cli_print_overview(FILE *stream) {
     fputs("  tokenmill COMMAND [ARGUMENTS]\n  tokenmill --version\n", stream);
     print_heading(stream, "Commands");
     for (const cli_command *const *command = cli_commands; *command; command++)
-        fprintf(stream, "  %-12s%s\n", (*command)->name, (*command)->summary);
+        fprintf(stream, "  %-16s %s\n", (*command)->name, (*command)->summary);
     print_heading(stream, "Example");
     fputs("  tokenmill pack corpus.jsonl -t gpt2 --length 1024 -o packed\n\n"
           "'tokenmill COMMAND --help' shows a command's options and examples.\n",

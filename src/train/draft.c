@@ -105,6 +105,7 @@ static tkm_status add_special_token(tkm_blueprint *draft, const char *spelling, 
     if (known && known->special) return TKM_OK;
     tkm_blueprint_token token = {(char *)spelling, content.size, .special = true};
     TKM_TRY(add_token(draft, &token, tkm_draft_next_id(draft), error));
+    if (tkm_value_is(json_object_get(draft->roles, "eos_token"), spelling)) return TKM_OK;
     return tkm_json_push(draft->extra_special_tokens, json_string(spelling), error);
 }
 
@@ -115,8 +116,8 @@ static tkm_status add_end_of_text(tkm_blueprint *draft, const tkm_option_values 
     const char *item;
     for (size_t i = 0; (item = tkm_option_item(values, "special_token", i)); i++)
         is_listed |= strcmp(item, spelling) == 0;
-    if (!is_listed) TKM_TRY(add_special_token(draft, spelling, error));
-    return tkm_json_put(draft->roles, "eos_token", json_string(spelling), error);
+    TKM_TRY(tkm_json_put(draft->roles, "eos_token", json_string(spelling), error));
+    return is_listed ? TKM_OK : add_special_token(draft, spelling, error);
 }
 
 /* In the order of their characters, as BpeTrainer has them. Ties between pairs follow from it. */

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from support import BUILD, ROOT, run_tokenmill
 
-COMMANDS = sorted(path.stem for path in (ROOT / "cli/commands").glob("*.c"))
+COMMANDS = sorted(path.stem.replace("_", "-") for path in (ROOT / "cli/commands").glob("*.c"))
 
 
 def flags_of(command):

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from support import BUILD, ROOT, run_tokenmill
 
-COMMANDS = sorted(path.stem for path in (ROOT / "cli/commands").glob("*.c"))
+COMMANDS = sorted(path.stem.replace("_", "-") for path in (ROOT / "cli/commands").glob("*.c"))
 
 
 def test_version_and_overview():

@@ -7,7 +7,7 @@ import re
 
 import pytest
 import tokenmill
-from support import run_tokenmill, tokenizer_folder
+from support import run_sanitized, run_tokenmill, tokenizer_folder
 from train.training import (
     assert_as_bpe_trainer,
     random_words,
@@ -202,6 +202,20 @@ def test_exported_ranks_give_the_same_ids_in_tiktoken(tmp_path, corpus, texts):
     assert [theirs.encode(text) for text in unseen] == expected
     reloaded = tokenmill.Tokenizer.from_pretrained(path, split_pattern="llama3")
     assert reloaded(unseen)["input_ids"] == expected
+
+
+def test_blending_extending_and_comparing_under_the_sanitizers(tmp_path, corpus, words):
+    sources = {path.stem: {"inputs": [str(path)]} for path in (corpus, words)}
+    recipe = {"sources": sources, "splits": {"train": {"blend": {"corpus": 2, "words": 1}}}}
+    (tmp_path / "recipe.yaml").write_text(json.dumps(recipe))
+    first, second = tmp_path / "first", tmp_path / "second"
+    reading = ["--recipe", tmp_path / "recipe.yaml"]
+    run_sanitized("train-tokenizer", *reading, "--vocab-size", "20k", "-o", first)
+    run_sanitized("train-tokenizer", corpus, "--vocab-size", "21k", "--extend", first, "-o", second)
+    run_sanitized("export", second, "-o", tmp_path / "second.tiktoken")
+    counted = run_sanitized("count", *reading, "-t", first, "-t", second, "--json").stdout
+    before, after = (result["tokens"] for result in json.loads(counted))
+    assert after <= before - 1000
 
 
 def test_progress_is_reported_and_can_stop_the_run(tmp_path, words):
