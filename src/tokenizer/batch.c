@@ -14,6 +14,7 @@
 typedef struct batch_job {
     tkm_text_batch batch;
     bool traces;
+    size_t bytes; /* Of all texts. */
     TKM_ARRAY(size_t) task_ends; /* Each task takes the inputs from the end of the one before. */
     tkm_batch_worker *workers;
     size_t worker_count;
@@ -30,10 +31,18 @@ static tkm_status count_in_chars(tkm_bytes text, tkm_origin *origins, size_t cou
     size_t ascii = tkm_ascii_prefix(text);
     TKM_TRY(TKM_RESERVE(characters, text.size - ascii + 1, error));
     uint32_t *restrict holders = characters->data, seen = (uint32_t)ascii;
-#pragma GCC unroll 4
-    for (size_t at = ascii; at < text.size; at++) {
-        seen += !tkm_utf8_is_continuation(text.data[at]);
-        holders[at - ascii] = seen - 1;
+    for (size_t at = ascii; at < text.size;) {
+        enum { STEP = 8 };
+        uint32_t *to = holders + (at - ascii);
+        size_t size = TKM_MIN(text.size - at, (size_t)STEP);
+        if (size == STEP && !(tkm_load64(text.data + at) & UINT64_C(0x8080808080808080))) {
+            for (uint32_t i = 0; i < STEP; i++) to[i] = seen + i;
+            seen += STEP;
+        } else {
+            for (size_t i = 0; i < size; i++)
+                to[i] = (seen += !tkm_utf8_is_continuation(text.data[at + i])) - 1;
+        }
+        at += size;
     }
     holders[text.size - ascii] = seen;
     for (tkm_origin *origin = origins; origin < origins + count; origin++) {
@@ -83,11 +92,20 @@ static tkm_status encode_side(const batch_job *job, tkm_batch_worker *worker, co
     return TKM_OK;
 }
 
+/* Room for the whole batch spares copying, and only the pages that are used take memory. */
+static tkm_status expect_origins(const batch_job *job, tkm_origins *origins, tkm_error *error) {
+    if (!origins->data) TKM_TRY(TKM_RESERVE(origins, job->bytes / job->worker_count / 3, error));
+    size_t room = TKM_MIN(origins->capacity - origins->size, TRACED_TASK_BYTES / 4);
+    tkm_batch_populate(origins->data + origins->size, room * sizeof *origins->data);
+    return TKM_OK;
+}
+
 static tkm_status run_task(void *context, size_t worker_index, size_t task, tkm_error *error) {
     const batch_job *job = context;
     const tkm_text_batch *batch = &job->batch;
     tkm_batch_worker *worker = &job->workers[worker_index];
     if (!worker->encoder) TKM_TRY(tkm_encoder_borrow(batch->tokenizer, &worker->encoder, error));
+    if (job->traces) TKM_TRY(expect_origins(job, &worker->origins, error));
     for (size_t i = task ? job->task_ends.data[task - 1] : 0; i < job->task_ends.data[task]; i++) {
         tkm_batch_item *item = &batch->items[i];
         item->worker = worker;
@@ -116,6 +134,7 @@ static tkm_status plan_tasks(batch_job *job, tkm_error *error) {
         }
         if (bytes < task_bytes && i + 1 < batch->count) continue;
         TKM_TRY(TKM_PUSH(&job->task_ends, error, i + 1));
+        job->bytes += bytes;
         bytes = 0;
     }
     return TKM_OK;

@@ -30,6 +30,9 @@ typedef struct tkm_text_batch {
     size_t count;
 } tkm_text_batch;
 
+/* Makes fresh memory resident in one call, which costs far less than a fault for each page. */
+void tkm_batch_populate(void *memory, size_t size);
+
 /* Truncates, applies the template and pads. Start `encoding` from {0}; free it on failure too. */
 tkm_status tkm_batch_lay_out(const tkm_text_batch *batch, tkm_encoding *encoding, tkm_error *error);
 

@@ -1,6 +1,7 @@
 /* A batch's rows: windows of its texts, inside the template, with padding. */
 #include <stdlib.h>
 
+#include "base/pages.h"
 #include "base/thread.h"
 #include "tokenizer/batch.h"
 #include "tokenizer/truncate.h"
@@ -169,7 +170,12 @@ static void put_origins(const layout *self, size_t at, const tkm_origins *all, s
     bool follows_token =
         self->adds_tokens && (side == 0 || processor->kind == TKM_TEMPLATE_ROBERTA);
     uint64_t *restrict offsets = out->offsets + 2 * at;
-    for (size_t i = 0, stages = processor->trim_count; i < count; i++) {
+    size_t stages = processor->trim_count;
+    for (size_t i = 0; stages == 0 && i < count; i++) {
+        offsets[2 * i] = origins[i].begin;
+        offsets[2 * i + 1] = origins[i].end;
+    }
+    for (size_t i = 0; stages > 0 && i < count; i++) {
         tkm_origin origin = origins[i];
         for (size_t stage = 0; stage < stages; stage++) {
             tkm_trim rule = processor->trims[stage];
@@ -217,12 +223,21 @@ static void fill_row(const layout *self, size_t index) {
     if (at < end) put_tokens(out, at, end - at, pad, false);
 }
 
+void tkm_batch_populate(void *memory, size_t size) {
+    const size_t page = 4 * TKM_KIB, before = -(uintptr_t)memory % page;
+    if (size >= 16 * page) tkm_pages_populate((char *)memory + before, (size - before) / page * page);
+}
+
 static tkm_status fill_rows(void *context, size_t worker, size_t task, tkm_error *error) {
     (void)worker;
     (void)error;
     const layout *self = context;
     size_t share = (self->rows.size + self->tasks - 1) / self->tasks;
     size_t end = TKM_MIN((task + 1) * share, self->rows.size);
+    const tkm_encoding *out = self->out;
+    size_t first = out->row_offsets[TKM_MIN(task * share, end)];
+    if (out->offsets)
+        tkm_batch_populate(out->offsets + 2 * first, (out->row_offsets[end] - first) * 2 * sizeof *out->offsets);
     for (size_t index = task * share; index < end; index++) fill_row(self, index);
     return TKM_OK;
 }
