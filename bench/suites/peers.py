@@ -78,18 +78,19 @@ def print_comparison(titles: list[str], megabytes: float, ours: Result, peers: l
     return Bar(titles[1], megabytes / ours.seconds, whole.label, megabytes / whole.seconds)
 
 
-def run(setting: Setting) -> None:
+def compare(setting: Setting, rows: dict[str, list[str]]) -> dict[str, list[Bar]]:
+    """`rows` names the tokenizers for each corpus."""
     if not PYTHON.exists():
         raise UnavailableError(f"there is no {PYTHON}; `make bench` creates it")
     print_header(
         *["corpus", "tokenizer", "MB/s", "over the fastest peer", "MB/s without start-up"],
         *["over the fastest peer", "each peer's MB/s (* ids differ)"],
     )
-    for corpus_name, tokenizers in ROWS.items():
+    bars: dict[str, list[Bar]] = {corpus_name: [] for corpus_name in rows}
+    for corpus_name, tokenizers in rows.items():
         corpus, documents = setting.corpus(corpus_name), setting.scratch / "documents.txt"
         texts = [text.encode() for batch in text_batches(str(corpus)) for text in batch]
         documents.write_bytes(SEPARATOR.join(texts))
-        bars = []
         for tokenizer in tokenizers:
             ours, ids = run_ours(setting, corpus, tokenizer)
             results = [
@@ -98,6 +99,10 @@ def run(setting: Setting) -> None:
             ]
             peers = [result for result in results if result]
             megabytes = corpus.stat().st_size / 1e6
-            bars.append(print_comparison([corpus_name, tokenizer], megabytes, ours, peers))
-        if corpus_name == "english":
-            draw(bars, TOKENMILL.parent / "performance.svg")
+            titles = [corpus_name, tokenizer]
+            bars[corpus_name].append(print_comparison(titles, megabytes, ours, peers))
+    return bars
+
+
+def run(setting: Setting) -> None:
+    draw(compare(setting, ROWS)["english"], TOKENMILL.parent / "performance.svg")

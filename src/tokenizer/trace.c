@@ -151,6 +151,7 @@ static tkm_status locate_words(tracer *self, tkm_aligned_text text, size_t begin
         is_at_start(self) && (text.alignments ? text.alignments[begin].begin : begin) == 0;
     tkm_bytes part = tkm_bytes_slice(text.text, begin, end);
     tkm_fast_begin(encoder->fast);
+    tkm_fast_lend_text(encoder->fast, part);
     TKM_TRY(tkm_fast_add_text(encoder->fast, part, at_start, ids, self->error));
     TKM_TRY(tkm_fast_flush(encoder->fast, ids, self->error));
     size_t count = ids->size - first;

@@ -41,6 +41,22 @@ def test_encode_batch_takes_lists_and_arrow(tok, form):
     assert [bytes(row.tolist()).decode() for row in np.split(ids, offsets[1:-1])] == texts
 
 
+def test_spans_count_characters(tok):
+    ids, offsets, spans = tok.encode_batch(["aé", "", "🦭b"], spans=True, add_special_tokens=False)
+    assert (spans.dtype, spans.shape, offsets.tolist()) == (np.int64, (len(ids), 2), [0, 3, 3, 8])
+    assert spans.tolist() == [[0, 1], [1, 2], [1, 2], *[[0, 1]] * 4, [1, 2]]
+    assert tok.encode_batch([], spans=True).spans.shape == (0, 2)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_spans_of_a_large_batch_are_those_of_its_texts(tok, threads):
+    rng = random.Random(0)
+    texts = ["".join(rng.choices("ab" * 9 + " é🦭", k=rng.choice([0, 3, 900]))) for _ in range(1200)]
+    spans = tok.encode_batch(texts, spans=True, add_special_tokens=False, threads=threads).spans
+    starts = [at for text in texts for at, one in enumerate(text) for _ in one.encode()]
+    assert np.array_equal(spans, np.add.outer(starts, [0, 1]))
+
+
 def test_flat_arrays_round_trip(tok):
     rng = random.Random(0)
     texts = ["".join(rng.choices("ab é🦭", k=rng.choice([0, 3, 900]))) for _ in range(2500)]

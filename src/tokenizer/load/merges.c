@@ -142,33 +142,63 @@ static candidate make_candidate(const tkm_model_spec *model, tkm_merge_order ord
                        merge};
 }
 
-static tkm_status add_cuts(const tkm_model_spec *model, tkm_merge_order order, size_t entry,
+/* Ways to cut tokens in two. They are looked up many at a time, so that the waits for memory overlap. */
+enum { CUTS_AT_ONCE = 256 };
+typedef struct token_cuts {
+    tkm_bytes lefts[CUTS_AT_ONCE], rights[CUTS_AT_ONCE];
+    uint32_t merged[CUTS_AT_ONCE];
+    size_t count;
+} token_cuts;
+
+static tkm_status try_cuts(const tkm_model_spec *model, tkm_merge_order order, token_cuts *cuts,
                            candidates *found, tkm_error *error) {
-    const tkm_vocab *vocab = &model->vocab;
-    tkm_bytes token = tkm_vocab_entry_spelling(vocab, entry);
-    if (token.size > MAX_DERIVED_TOKEN_BYTES)
-        return tkm_fail(error, TKM_ERR_LIMIT, "a token of %zu bytes is past the limit of %d",
-                        token.size, MAX_DERIVED_TOKEN_BYTES);
-    tkm_merge merge = {.merged = vocab->entries.data[entry].id};
-    if (tkm_vocab_find(vocab, token) != merge.merged) return TKM_OK;
-    for (size_t cut = 1; cut < token.size; cut++) {
-        if (tkm_utf8_is_continuation(token.data[cut])) continue;
-        tkm_bytes left = tkm_bytes_slice(token, 0, cut);
-        tkm_bytes right = tkm_bytes_slice(token, cut, token.size);
-        merge.left = tkm_vocab_find(vocab, left);
-        if (merge.left == TKM_NO_ID) continue;
-        merge.right = tkm_vocab_find(vocab, right);
+    uint32_t lefts[CUTS_AT_ONCE], rights[CUTS_AT_ONCE];
+    tkm_vocab_find_many(&model->vocab, cuts->lefts, cuts->count, lefts);
+    size_t kept = 0;
+    for (size_t i = 0; i < cuts->count; i++) {
+        cuts->lefts[kept] = cuts->lefts[i];
+        cuts->rights[kept] = cuts->rights[i];
+        cuts->merged[kept] = cuts->merged[i];
+        lefts[kept] = lefts[i];
+        kept += lefts[i] != TKM_NO_ID;
+    }
+    cuts->count = 0;
+    tkm_vocab_find_many(&model->vocab, cuts->rights, kept, rights);
+    for (size_t i = 0; i < kept; i++) {
+        tkm_merge merge = {lefts[i], rights[i], cuts->merged[i]};
         if (merge.right == TKM_NO_ID) continue;
-        TKM_TRY(TKM_PUSH(found, error, make_candidate(model, order, merge, left, right)));
+        TKM_TRY(TKM_PUSH(found, error, make_candidate(model, order, merge, cuts->lefts[i], cuts->rights[i])));
     }
     return TKM_OK;
+}
+
+static tkm_status find_candidates(const tkm_model_spec *model, tkm_merge_order order,
+                                  candidates *found, tkm_error *error) {
+    const tkm_vocab *vocab = &model->vocab;
+    bool has_repeats = vocab->distinct < vocab->entries.size;
+    token_cuts cuts = {0};
+    for (size_t entry = 0; entry < vocab->entries.size; entry++) {
+        tkm_bytes token = tkm_vocab_entry_spelling(vocab, entry);
+        uint32_t id = vocab->entries.data[entry].id;
+        if (token.size > MAX_DERIVED_TOKEN_BYTES)
+            return tkm_fail(error, TKM_ERR_LIMIT, "a token of %zu bytes is past the limit of %d",
+                            token.size, MAX_DERIVED_TOKEN_BYTES);
+        if (has_repeats && tkm_vocab_find(vocab, token) != id) continue;
+        for (size_t cut = 1; cut < token.size; cut++) {
+            cuts.lefts[cuts.count] = tkm_bytes_slice(token, 0, cut);
+            cuts.rights[cuts.count] = tkm_bytes_slice(token, cut, token.size);
+            cuts.merged[cuts.count] = id;
+            cuts.count += !tkm_utf8_is_continuation(token.data[cut]);
+            if (cuts.count == CUTS_AT_ONCE) TKM_TRY(try_cuts(model, order, &cuts, found, error));
+        }
+    }
+    return try_cuts(model, order, &cuts, found, error);
 }
 
 tkm_status tkm_derive_merges(tkm_model_spec *model, tkm_merge_order order, tkm_error *error) {
     candidates found = {0};
     tkm_status status = TKM_RESERVE(&found, model->vocab.entries.size, error);
-    for (size_t entry = 0; status == TKM_OK && entry < model->vocab.entries.size; entry++)
-        status = add_cuts(model, order, entry, &found, error);
+    if (status == TKM_OK) status = find_candidates(model, order, &found, error);
     if (status == TKM_OK) status = TKM_RESERVE(&model->merges, found.size, error);
     if (status == TKM_OK) {
         qsort(found.data, found.size, sizeof *found.data, compare_candidates);
