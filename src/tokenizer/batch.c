@@ -14,7 +14,7 @@
 typedef struct batch_job {
     tkm_text_batch batch;
     bool traces;
-    size_t bytes; /* Of all texts. */
+    size_t bytes;                /* Of all texts. */
     TKM_ARRAY(size_t) task_ends; /* Each task takes the inputs from the end of the one before. */
     tkm_batch_worker *workers;
     size_t worker_count;

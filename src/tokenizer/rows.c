@@ -225,7 +225,8 @@ static void fill_row(const layout *self, size_t index) {
 
 void tkm_batch_populate(void *memory, size_t size) {
     const size_t page = 4 * TKM_KIB, before = -(uintptr_t)memory % page;
-    if (size >= 16 * page) tkm_pages_populate((char *)memory + before, (size - before) / page * page);
+    if (size >= 16 * page)
+        tkm_pages_populate((char *)memory + before, (size - before) / page * page);
 }
 
 static tkm_status fill_rows(void *context, size_t worker, size_t task, tkm_error *error) {
@@ -237,7 +238,8 @@ static tkm_status fill_rows(void *context, size_t worker, size_t task, tkm_error
     const tkm_encoding *out = self->out;
     size_t first = out->row_offsets[TKM_MIN(task * share, end)];
     if (out->offsets)
-        tkm_batch_populate(out->offsets + 2 * first, (out->row_offsets[end] - first) * 2 * sizeof *out->offsets);
+        tkm_batch_populate(out->offsets + 2 * first,
+                           (out->row_offsets[end] - first) * 2 * sizeof *out->offsets);
     for (size_t index = task * share; index < end; index++) fill_row(self, index);
     return TKM_OK;
 }

@@ -51,7 +51,9 @@ def test_spans_count_characters(tok):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_spans_of_a_large_batch_are_those_of_its_texts(tok, threads):
     rng = random.Random(0)
-    texts = ["".join(rng.choices("ab" * 9 + " é🦭", k=rng.choice([0, 3, 900]))) for _ in range(1200)]
+    texts = [
+        "".join(rng.choices("ab" * 9 + " é🦭", k=rng.choice([0, 3, 900]))) for _ in range(1200)
+    ]
     spans = tok.encode_batch(texts, spans=True, add_special_tokens=False, threads=threads).spans
     starts = [at for text in texts for at, one in enumerate(text) for _ in one.encode()]
     assert np.array_equal(spans, np.add.outer(starts, [0, 1]))

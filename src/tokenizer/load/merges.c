@@ -142,7 +142,8 @@ static candidate make_candidate(const tkm_model_spec *model, tkm_merge_order ord
                        merge};
 }
 
-/* Ways to cut tokens in two. They are looked up many at a time, so that the waits for memory overlap. */
+/* Ways to cut tokens in two. They are looked up many at a time, so that the waits for memory
+ * overlap. */
 enum { CUTS_AT_ONCE = 256 };
 typedef struct token_cuts {
     tkm_bytes lefts[CUTS_AT_ONCE], rights[CUTS_AT_ONCE];
@@ -167,7 +168,8 @@ static tkm_status try_cuts(const tkm_model_spec *model, tkm_merge_order order, t
     for (size_t i = 0; i < kept; i++) {
         tkm_merge merge = {lefts[i], rights[i], cuts->merged[i]};
         if (merge.right == TKM_NO_ID) continue;
-        TKM_TRY(TKM_PUSH(found, error, make_candidate(model, order, merge, cuts->lefts[i], cuts->rights[i])));
+        TKM_TRY(TKM_PUSH(found, error,
+                         make_candidate(model, order, merge, cuts->lefts[i], cuts->rights[i])));
     }
     return TKM_OK;
 }
@@ -195,13 +197,25 @@ static tkm_status find_candidates(const tkm_model_spec *model, tkm_merge_order o
     return try_cuts(model, order, &cuts, found, error);
 }
 
+/* Tokens usually come in the order of the first key, and then only each one's cuts need sorting. */
+static void sort_candidates(candidates *found) {
+    candidate *all = found->data;
+    bool rises = true;
+    for (size_t i = 1; i < found->size; i++) rises &= all[i - 1].keys[0] <= all[i].keys[0];
+    for (size_t begin = 0, end = 0; begin < found->size; begin = end) {
+        while (end < found->size && (!rises || all[end].keys[0] == all[begin].keys[0])) end++;
+        end = TKM_MAX(end, begin + 1);
+        qsort(all + begin, end - begin, sizeof *all, compare_candidates);
+    }
+}
+
 tkm_status tkm_derive_merges(tkm_model_spec *model, tkm_merge_order order, tkm_error *error) {
     candidates found = {0};
     tkm_status status = TKM_RESERVE(&found, model->vocab.entries.size, error);
     if (status == TKM_OK) status = find_candidates(model, order, &found, error);
     if (status == TKM_OK) status = TKM_RESERVE(&model->merges, found.size, error);
     if (status == TKM_OK) {
-        qsort(found.data, found.size, sizeof *found.data, compare_candidates);
+        sort_candidates(&found);
         for (size_t i = 0; i < found.size; i++) model->merges.data[i] = found.data[i].merge;
         model->merges.size = found.size;
     }

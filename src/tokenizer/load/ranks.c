@@ -29,7 +29,7 @@ tkm_status tkm_load_rank(tkm_loader *loader, tkm_bytes base64, uint32_t rank, tk
         return tkm_fail(loader->error, TKM_ERR_FORMAT,
                         "rank %u comes twice, so the file is cut short or damaged", rank);
     size_t spelled = tkm_byte_alphabet_spell((tkm_bytes){bytes, (size_t)size}, spelling);
-    return tkm_vocab_add(vocab, (tkm_bytes){spelling, spelled}, rank, loader->error);
+    return tkm_vocab_append(vocab, (tkm_bytes){spelling, spelled}, rank, loader->error);
 }
 
 /* Without a token for each byte some text would vanish, which no whole file allows. */

@@ -84,9 +84,10 @@ static tkm_status interpret(tkm_loader *loader, const tekken_file *file) {
                         "to %d, and a \"default_vocab_size\" that its %zu ranks can fill",
                         MAX_SPECIAL_TOKENS, file->ranks.entries.size);
     for (uint32_t id = (uint32_t)special; id < size; id++)
-        TKM_TRY(tkm_vocab_add(&loader->blueprint->model.vocab,
-                              tkm_vocab_spelling(&file->ranks, id - (uint32_t)special), id,
-                              loader->error));
+        TKM_TRY(tkm_vocab_append(&loader->blueprint->model.vocab,
+                                 tkm_vocab_spelling(&file->ranks, id - (uint32_t)special), id,
+                                 loader->error));
+    TKM_TRY(tkm_vocab_index(&loader->blueprint->model.vocab, loader->error));
     TKM_TRY(tkm_load_rank_stages(loader, pattern));
     for (uint32_t id = 0; id < special; id++)
         TKM_TRY(add_special_token(loader, tkm_value_get(file->members, "special_tokens"), id));

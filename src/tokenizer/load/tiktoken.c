@@ -70,6 +70,7 @@ static tkm_status add_listed_tokens(tkm_loader *loader) {
 
 static tkm_status complete(tkm_loader *loader) {
     tkm_blueprint *blueprint = loader->blueprint;
+    TKM_TRY(tkm_vocab_index(&blueprint->model.vocab, loader->error));
     const tkm_rank_encoding *known = tkm_rank_encoding_find(&blueprint->model.vocab);
     const char *given = tkm_load_given_pattern(loader);
     TKM_TRY(tkm_load_rank_stages(loader, given || !known ? given : known->pattern));
