@@ -9,7 +9,7 @@
 /* Each look-up waits for the one before, so a block is walked in several lanes at once. A lane
  * guesses its first state from the RUN_UP bytes before it, and is walked again if that was wrong.
  */
-enum { LANE = 64, LANES = 8, BLOCK = LANES * LANE, RUN_UP = 5 };
+enum { LANE_BYTES = 64, BLOCK_LANES = 8, BLOCK_BYTES = BLOCK_LANES * LANE_BYTES, RUN_UP = 5 };
 
 TKM_ALWAYS_INLINE uint8_t lead_byte(const tkm_splitter *splitter, tkm_bytes text, size_t at) {
     return (uint8_t)(TKM_FIRST_LEAD_BYTE +
@@ -18,13 +18,13 @@ TKM_ALWAYS_INLINE uint8_t lead_byte(const tkm_splitter *splitter, tkm_bytes text
 
 /* Copies a block as the table reads it. Past the text's end it has continuation bytes. */
 TKM_ALWAYS_INLINE void read_block(const tkm_splitter *splitter, tkm_bytes text, uint8_t *block) {
-    if (text.size >= BLOCK) {
-        memcpy(block, text.data, BLOCK);
+    if (text.size >= BLOCK_BYTES) {
+        memcpy(block, text.data, BLOCK_BYTES);
     } else {
-        memset(block, 0x80, BLOCK);
+        memset(block, 0x80, BLOCK_BYTES);
         memcpy(block, text.data, text.size);
     }
-    for (size_t lane = 0; lane < TKM_MIN(text.size, (size_t)BLOCK); lane += LANE) {
+    for (size_t lane = 0; lane < TKM_MIN(text.size, (size_t)BLOCK_BYTES); lane += LANE_BYTES) {
         bytes64 bytes = load(text.data + lane, text.size - lane);
         for (uint64_t leads = high_bits(bytes) & ~continuations(bytes); leads; leads &= leads - 1) {
             size_t at = lane + (size_t)__builtin_ctzll(leads);
@@ -41,26 +41,26 @@ TKM_ALWAYS_INLINE size_t walk(const uint32_t *next, size_t state, const uint8_t 
 
 TKM_ALWAYS_INLINE size_t walk_lanes(const uint32_t *next, size_t state, const uint8_t *block,
                                     uint8_t *restrict verdicts) {
-    size_t states[LANES] = {state}, guesses[LANES];
+    size_t states[BLOCK_LANES] = {state}, guesses[BLOCK_LANES];
     for (size_t back = RUN_UP; back > 0; back--) {
 #pragma GCC unroll 8
-        for (size_t lane = 1; lane < LANES; lane++)
-            states[lane] = next[states[lane] + block[lane * LANE - back]];
+        for (size_t lane = 1; lane < BLOCK_LANES; lane++)
+            states[lane] = next[states[lane] + block[lane * LANE_BYTES - back]];
     }
 #pragma GCC unroll 8
-    for (size_t lane = 0; lane < LANES; lane++) guesses[lane] = states[lane];
-    for (size_t i = 0; i < LANE; i++) {
+    for (size_t lane = 0; lane < BLOCK_LANES; lane++) guesses[lane] = states[lane];
+    for (size_t i = 0; i < LANE_BYTES; i++) {
 #pragma GCC unroll 8
-        for (size_t lane = 0; lane < LANES; lane++) {
-            states[lane] = next[states[lane] + block[lane * LANE + i]];
-            verdicts[lane * LANE + i] = (uint8_t)states[lane];
+        for (size_t lane = 0; lane < BLOCK_LANES; lane++) {
+            states[lane] = next[states[lane] + block[lane * LANE_BYTES + i]];
+            verdicts[lane * LANE_BYTES + i] = (uint8_t)states[lane];
         }
     }
 #pragma GCC unroll 8
-    for (size_t lane = 0; lane < LANES; lane++) {
-        state = TKM_LIKELY(guesses[lane] == state)
-                    ? states[lane]
-                    : walk(next, state, block + lane * LANE, LANE, verdicts + lane * LANE);
+    for (size_t lane = 0; lane < BLOCK_LANES; lane++) {
+        state = TKM_LIKELY(guesses[lane] == state) ? states[lane]
+                                                   : walk(next, state, block + lane * LANE_BYTES,
+                                                          LANE_BYTES, verdicts + lane * LANE_BYTES);
     }
     return state;
 }
@@ -83,19 +83,21 @@ static uint64_t settle(const tkm_splitter *splitter, tkm_bytes text, size_t base
 TKM_ALWAYS_INLINE size_t split_by_table(const tkm_splitter *splitter, tkm_bytes text,
                                         uint32_t *restrict ends) {
     const uint32_t *next = splitter->table->next.data;
-    uint8_t block[BLOCK], verdicts[BLOCK] = {0};
+    uint8_t block[BLOCK_BYTES], verdicts[BLOCK_BYTES] = {0};
     size_t state = next[lead_byte(splitter, text, 0)], count = 0, settled = 0, at = 0;
     /* A batch ends a little early rather than inside a block, whose rest would be walked twice. */
-    while (at < TKM_MIN(text.size, TKM_GIB) && (at <= TKM_BATCH || count < TKM_BATCH - BLOCK / 4)) {
+    while (at < TKM_MIN(text.size, TKM_GIB) &&
+           (at <= TKM_BATCH || count < TKM_BATCH - BLOCK_BYTES / 4)) {
         /* The verdict on a byte comes with the byte after it. */
-        size_t size = TKM_MIN(text.size - at, (size_t)BLOCK);
+        size_t size = TKM_MIN(text.size - at, (size_t)BLOCK_BYTES);
         read_block(splitter, tkm_bytes_slice(text, at + 1, text.size), block);
-        state = size > 2 * (size_t)LANE ? walk_lanes(next, state, block, verdicts)
-                                        : walk(next, state, block, size, verdicts);
-        for (size_t lane = 0; lane < size; lane += LANE, at += LANE) {
+        state = size > 2 * (size_t)LANE_BYTES ? walk_lanes(next, state, block, verdicts)
+                                              : walk(next, state, block, size, verdicts);
+        for (size_t lane = 0; lane < size; lane += LANE_BYTES, at += LANE_BYTES) {
             if (count >= TKM_BATCH) return count;
-            bytes64 loaded = load((const char *)verdicts + lane, LANE);
-            uint64_t valid = size - lane >= LANE ? UINT64_MAX : (UINT64_C(1) << (size - lane)) - 1;
+            bytes64 loaded = load((const char *)verdicts + lane, LANE_BYTES);
+            uint64_t valid =
+                size - lane >= LANE_BYTES ? UINT64_MAX : (UINT64_C(1) << (size - lane)) - 1;
             if (at == 0) valid &= ~UINT64_C(1);
             uint64_t starts = bit_of_each(loaded, TKM_STARTS_BIT) & valid;
             uint64_t unsure = bit_of_each(loaded, TKM_UNSURE_BIT) & valid;
