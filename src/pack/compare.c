@@ -7,8 +7,8 @@
 #include "job/json_chain.h"
 #include "job/naming.h"
 #include "job/stages.h"
+#include "pack/read_through.h"
 #include "pack/special_text.h"
-#include "pack/survey.h"
 #include "tokenizer/tokenizer.h"
 #include "tokenmill/count.h"
 #include "unicode/utf8.h"
@@ -151,12 +151,13 @@ static tkm_status choose_flags(comparison *self, contender *one, tkm_error *erro
     return TKM_OK;
 }
 
-static tkm_status read_sources(comparison *self, tkm_survey *survey, tkm_error *error) {
+static tkm_status read_sources(comparison *self, tkm_read_through *reading, tkm_error *error) {
     for (; self->source < self->job->sources.size; self->source++) {
         for (size_t i = 0; i < self->contender_count; i++)
             TKM_TRY(choose_flags(self, &self->contenders[i], error));
-        tkm_survey_use use = {"encoding", {take, self, TKM_MOST_STAGES}};
-        TKM_TRY(tkm_survey_read(survey, self->source, use, &self->tallies[self->source], error));
+        tkm_read_through_use use = {"encoding", {take, self, TKM_MOST_STAGES}};
+        TKM_TRY(tkm_read_through_source(reading, self->source, use, &self->tallies[self->source],
+                                        error));
     }
     return TKM_OK;
 }
@@ -223,13 +224,13 @@ tkm_status tkm_pack_compare(tkm_pack *job, const tkm_named_tokenizer *tokenizers
     const tkm_tokenizer *own = job->encoding.tokenizer;
     job->encoding.tokenizer = NULL;
     comparison self = {job, .contender_count = count};
-    tkm_survey survey;
+    tkm_read_through reading;
     tkm_name_options_of(job);
-    tkm_status status = tkm_survey_open(&survey, job, error);
+    tkm_status status = tkm_read_through_open(&reading, job, error);
     if (status == TKM_OK) status = prepare(&self, tokenizers, error);
-    if (status == TKM_OK) status = read_sources(&self, &survey, error);
+    if (status == TKM_OK) status = read_sources(&self, &reading, error);
     tkm_name_options_as_usual();
-    tkm_survey_close(&survey);
+    tkm_read_through_close(&reading);
     job->encoding.tokenizer = own;
     json_t *list = json_array();
     for (size_t i = 0; status == TKM_OK && i < count; i++)

@@ -8,7 +8,7 @@
 #include "job/json_chain.h"
 #include "job/naming.h"
 #include "job/stages.h"
-#include "pack/survey.h"
+#include "pack/read_through.h"
 
 typedef struct counter {
     const tkm_pack *job;
@@ -52,13 +52,14 @@ static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
     return TKM_OK;
 }
 
-static tkm_status count_source(counter *self, tkm_survey *survey, size_t source, tkm_error *error) {
+static tkm_status count_source(counter *self, tkm_read_through *reading, size_t source,
+                               tkm_error *error) {
     static const tkm_sink_ops ops = {.place = place};
     tkm_count_result *result = self->result;
     *result = (tkm_count_result){.shortest = UINT64_MAX};
     tkm_tally *tally = self->tally;
-    TKM_TRY(tkm_survey_read(survey, source, (tkm_survey_use){"encoding", .sink = {&ops, self}},
-                            tally, error));
+    TKM_TRY(tkm_read_through_source(
+        reading, source, (tkm_read_through_use){"encoding", .sink = {&ops, self}}, tally, error));
     result->documents = tally->documents;
     result->tokens = tally->tokens;
     /* Only what the stages kept is compared with its tokens. */
@@ -78,11 +79,11 @@ static tkm_status count_sources(tkm_pack *job, tkm_count_result **out, tkm_tally
                                 tkm_error *error) {
     tkm_count_result *results = calloc(job->sources.size + 1, sizeof *results);
     if (!results) return tkm_fail_memory(error);
-    tkm_survey survey;
-    tkm_status status = tkm_survey_open(&survey, job, error);
+    tkm_read_through reading;
+    tkm_status status = tkm_read_through_open(&reading, job, error);
     for (size_t i = 0; status == TKM_OK && i < job->sources.size; i++)
-        status = count_source(&(counter){job, &results[i], &tallies[i]}, &survey, i, error);
-    tkm_survey_close(&survey);
+        status = count_source(&(counter){job, &results[i], &tallies[i]}, &reading, i, error);
+    tkm_read_through_close(&reading);
     if (status == TKM_OK)
         *out = results;
     else

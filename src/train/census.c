@@ -121,8 +121,8 @@ tkm_status tkm_census_next_group(tkm_census *self, tkm_error *error) {
     return TKM_OK;
 }
 
-static tkm_status hand_over(tkm_word_table *table, uint64_t factor, tkm_lexicon *lexicon,
-                            tkm_error *error) {
+static tkm_status move_to_lexicon(tkm_word_table *table, uint64_t factor, tkm_lexicon *lexicon,
+                                  tkm_error *error) {
     for (size_t i = 0; i < table->capacity; i++) {
         const tkm_word_slot *slot = &table->slots[i];
         if (slot->count > 0)
@@ -161,7 +161,7 @@ tkm_status tkm_census_collect(tkm_census *self, size_t index, const uint64_t *fa
                               tkm_lexicon *lexicon, tkm_error *error) {
     census_shard *shard = &self->shards[index];
     if (shard->blocks.size == 0)
-        return hand_over(&shard->table, factors[self->group], lexicon, error);
+        return move_to_lexicon(&shard->table, factors[self->group], lexicon, error);
     tkm_status status = spill(self, shard, error);
     /* In a table that is growing, a word takes up to six times its bytes in the file. */
     uint64_t rounds = self->memory > 0 ? 1 + 6 * shard->spilled_bytes / self->memory : 1;
@@ -169,7 +169,7 @@ tkm_status tkm_census_collect(tkm_census *self, size_t index, const uint64_t *fa
     for (; status == TKM_OK && sum.round < rounds; sum.round++) {
         for (size_t i = 0; status == TKM_OK && i < shard->blocks.size; i++)
             status = add_block(self, shard->blocks.data[i], &sum, error);
-        if (status == TKM_OK) status = hand_over(&sum.sums, 1, lexicon, error);
+        if (status == TKM_OK) status = move_to_lexicon(&sum.sums, 1, lexicon, error);
     }
     tkm_word_table_free(&sum.sums);
     tkm_buffer_free(&sum.block);

@@ -7,7 +7,7 @@
 #include "job/json_chain.h"
 #include "job/memory.h"
 #include "job/stages.h"
-#include "pack/survey.h"
+#include "pack/read_through.h"
 #include "stages/spoken.h"
 #include "tokenizer/words.h"
 #include "train/census.h"
@@ -37,7 +37,7 @@ typedef struct source_share {
 
 typedef struct gathering {
     tkm_pack *job;
-    tkm_survey survey;
+    tkm_read_through reading;
     tkm_census *census;
     gather_worker *workers;
     source_share *shares;
@@ -139,8 +139,8 @@ static void find_factors(gathering *self) {
 static tkm_status read_source(gathering *self, size_t index, json_t *sources, tkm_error *error) {
     const tkm_pack_source *source = &self->job->sources.data[index];
     tkm_tally tally;
-    tkm_survey_use use = {"counting words", {take, self->workers, TKM_MOST_STAGES}};
-    TKM_TRY(tkm_survey_read(&self->survey, index, use, &tally, error));
+    tkm_read_through_use use = {"counting words", {take, self->workers, TKM_MOST_STAGES}};
+    TKM_TRY(tkm_read_through_source(&self->reading, index, use, &tally, error));
     TKM_TRY(tkm_expect_documents("source", source->name, source->expected_documents,
                                  tally.documents, error));
     for (size_t i = 0; i < self->job->encoding.threads; i++)
@@ -159,7 +159,7 @@ static tkm_status read_sources(gathering *self, json_t *summary, tkm_error *erro
     json_t *sources = json_object();
     TKM_TRY(tkm_json_put(summary, "sources", sources, error));
     bool is_blend = find_shares(job, self->shares);
-    TKM_TRY(tkm_survey_open(&self->survey, job, error));
+    TKM_TRY(tkm_read_through_open(&self->reading, job, error));
     for (size_t i = 0; i < job->sources.size; i++) {
         if (!self->shares[i].trains) continue;
         if (is_blend && json_object_size(sources) > 0)
@@ -187,7 +187,7 @@ static tkm_status read_with_workers(gathering *self, const tkm_tokenizer *splitt
     const tkm_tokenizer *own = job->encoding.tokenizer;
     job->encoding.tokenizer = splitter;
     tkm_status status = read_sources(self, summary, error);
-    tkm_survey_close(&self->survey);
+    tkm_read_through_close(&self->reading);
     job->encoding.tokenizer = own;
     for (gather_worker *worker = self->workers; worker != end; worker++) {
         tkm_word_reader_free(&worker->reader);

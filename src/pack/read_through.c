@@ -1,4 +1,4 @@
-#include "pack/survey.h"
+#include "pack/read_through.h"
 
 #include <stdlib.h>
 
@@ -18,8 +18,8 @@ static tkm_status make_scratch(char **out, tkm_error *error) {
     return status;
 }
 
-tkm_status tkm_survey_open(tkm_survey *self, tkm_pack *job, tkm_error *error) {
-    *self = (tkm_survey){job};
+tkm_status tkm_read_through_open(tkm_read_through *self, tkm_pack *job, tkm_error *error) {
+    *self = (tkm_read_through){job};
     TKM_TRY(tkm_job_hold_out_files(job, error));
     TKM_TRY(tkm_corpus_feed_new(job, &self->feed, error));
     if (!tkm_job_deduplicates(job)) return TKM_OK;
@@ -29,22 +29,22 @@ tkm_status tkm_survey_open(tkm_survey *self, tkm_pack *job, tkm_error *error) {
     return tkm_find_copies(&plan, error);
 }
 
-void tkm_survey_close(tkm_survey *self) {
+void tkm_read_through_close(tkm_read_through *self) {
     if (self->scratch) (void)tkm_path_remove(self->scratch, NULL);
     free(self->scratch);
     tkm_corpus_feed_free(self->feed);
-    *self = (tkm_survey){0};
+    *self = (tkm_read_through){0};
 }
 
-typedef struct survey_watcher {
+typedef struct source_watcher {
     const tkm_pack_options *options;
     tkm_pack_progress progress;
     tkm_status status;
     tkm_error error;
-} survey_watcher;
+} source_watcher;
 
 static bool watch(void *context, const tkm_flow *flow) {
-    survey_watcher *self = context;
+    source_watcher *self = context;
     const tkm_pack_options *options = self->options;
     self->progress.done = flow->end.progress;
     self->progress.documents = flow->tally.documents;
@@ -54,7 +54,7 @@ static bool watch(void *context, const tkm_flow *flow) {
            (!options->progress || options->progress(options->context, &self->progress));
 }
 
-static tkm_status run_pipeline(const tkm_survey *self, size_t index, tkm_survey_use use,
+static tkm_status run_pipeline(const tkm_read_through *self, size_t index, tkm_read_through_use use,
                                const char *verdicts, tkm_flow *flow, tkm_error *error) {
     static const tkm_sink_ops nothing = {0};
     const tkm_pack *job = self->job;
@@ -67,7 +67,7 @@ static tkm_status run_pipeline(const tkm_survey *self, size_t index, tkm_survey_
     size_t width = job->options.chat ? sizeof(uint32_t) : sizeof(uint16_t);
     TKM_TRY(tkm_pipeline_new(feed, use.sink.ops ? use.sink : (tkm_sink){&nothing},
                              job->encoding.threads, width, &pipeline, error));
-    survey_watcher watcher = {
+    source_watcher watcher = {
         &job->options,
         {use.stage, job->sources.size > 1 ? source->name : "", 0, tkm_corpus_size(source->corpus)}};
     tkm_interval interval = {
@@ -81,8 +81,8 @@ static tkm_status run_pipeline(const tkm_survey *self, size_t index, tkm_survey_
     return tkm_corpus_check_unchanged(source->corpus, error);
 }
 
-tkm_status tkm_survey_read(tkm_survey *self, size_t source, tkm_survey_use use, tkm_tally *tally,
-                           tkm_error *error) {
+tkm_status tkm_read_through_source(tkm_read_through *self, size_t source, tkm_read_through_use use,
+                                   tkm_tally *tally, tkm_error *error) {
     tkm_pack *job = self->job;
     tkm_task_cut everything[] = {{0}, {job->sources.size}};
     tkm_task_plan plan = {job, {everything, TKM_COUNT(everything)}, self->scratch};
