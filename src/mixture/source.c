@@ -28,11 +28,12 @@ static tkm_status check_dataset(const tkm_dataset *dataset, const tkm_dataset *f
                         "without a length",
                         dataset->folder);
     if (strcmp(of_tokenizer(dataset, "digest"), of_tokenizer(first, "digest")) == 0) return TKM_OK;
-    return tkm_fail(error, TKM_ERR_MISMATCH,
-                    "%s: was packed with the tokenizer %s (digest %.8s), but %s with %s (%.8s); "
-                    "pack both with one tokenizer",
-                    dataset->folder, of_tokenizer(dataset, "name"), of_tokenizer(dataset, "digest"),
-                    first->folder, of_tokenizer(first, "name"), of_tokenizer(first, "digest"));
+    return tkm_fail(
+        error, TKM_ERR_MISMATCH,
+        "%s: was packed with the tokenizer %s (digest %.8s), but %s with %s (%.8s); "
+        "pack both with one tokenizer, whose special tokens and chat template are the same too",
+        dataset->folder, of_tokenizer(dataset, "name"), of_tokenizer(dataset, "digest"),
+        first->folder, of_tokenizer(first, "name"), of_tokenizer(first, "digest"));
 }
 
 static tkm_status add_part(tkm_mixed_source *sources, const tkm_mixture_options *options,

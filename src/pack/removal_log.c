@@ -46,7 +46,8 @@ void tkm_source_file_name(const tkm_pack *job, size_t source, const char *folder
 }
 
 /* `number` counts the files of all sources. */
-static const char *input_name(const tkm_pack *job, uint64_t number) {
+static const char *input_name(const void *pack, uint64_t number) {
+    const tkm_pack *job = pack;
     for (size_t i = 0; i < job->sources.size; i++) {
         const tkm_corpus *corpus = job->sources.data[i].corpus;
         if (number < tkm_corpus_file_count(corpus)) return tkm_corpus_file_at(corpus, number)->name;
@@ -55,41 +56,74 @@ static const char *input_name(const tkm_pack *job, uint64_t number) {
     return NULL;
 }
 
+/* Files that are numbered from 0. `name` gives NULL past the last. */
+typedef struct numbered_files {
+    const char *(*name)(const void *owner, uint64_t number);
+    const void *owner;
+    tkm_sorted_names *sorted; /* Filled when it is first needed. */
+} numbered_files;
+
+static int by_name(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static tkm_status is_name_shared(numbered_files files, const char *name, bool *out,
+                                 tkm_error *error) {
+    tkm_sorted_names *sorted = files.sorted;
+    if (sorted->size == 0) {
+        for (const char *next; (next = files.name(files.owner, sorted->size));)
+            TKM_TRY(TKM_PUSH(sorted, error, next));
+        qsort((void *)sorted->data, sorted->size, sizeof name, by_name);
+    }
+    const char **found = (const char **)bsearch((const void *)&name, (const void *)sorted->data,
+                                                sorted->size, sizeof name, by_name);
+    *out = (found > sorted->data && strcmp(found[-1], name) == 0) ||
+           (found + 1 < sorted->data + sorted->size && strcmp(found[1], name) == 0);
+    return TKM_OK;
+}
+
 typedef struct line_printer {
     tkm_buffer lines, name;
     tkm_error *error;
 } line_printer;
 
 /* A file's name need not be UTF-8, and is repaired as in the manifest. */
-static tkm_status print_origin(line_printer *self, const char *file, uint64_t record) {
+static tkm_status print_origin(line_printer *self, numbered_files files, tkm_record_origin origin) {
+    const char *file = files.name(files.owner, origin.file);
+    bool is_shared;
+    TKM_TRY(is_name_shared(files, file, &is_shared, self->error));
     self->name.size = 0;
     TKM_TRY(tkm_utf8_repair(TKM_ISA_SCALAR, tkm_bytes_of(file), &self->name, self->error));
     tkm_record_writer writer = {&self->lines, .record_start = self->lines.size, self->error};
     TKM_TRY(tkm_record_put(&writer, tkm_bytes_of("{\"file\": ")));
     TKM_TRY(tkm_record_put_value(&writer, TKM_CELL_TEXT, tkm_buffer_bytes(&self->name)));
-    return tkm_buffer_printf(&self->lines, self->error, ", \"record\": %" PRIu64, record);
+    if (is_shared)
+        TKM_TRY(tkm_buffer_printf(&self->lines, self->error, ", \"input\": %" PRIu64, origin.file));
+    return tkm_buffer_printf(&self->lines, self->error, ", \"record\": %" PRIu64, origin.record);
 }
 
-static tkm_status print_line(const tkm_removed_file *self, line_printer *printer,
+static tkm_status print_line(tkm_removed_file *self, line_printer *printer,
                              const tkm_removal *entry, const char *log) {
     const tkm_pack_source *source = &self->job->sources.data[self->source];
     tkm_outcome outcome = tkm_outcome_at(entry->outcome);
     const tkm_stage_ops *stage = tkm_stages[outcome.stage];
-    const char *like =
-        entry->like.record == 0 ? ""
-        : stage->name_like
-            ? stage->name_like(tkm_source_stages(self->job, self->source)->stages[outcome.stage],
-                               entry->like.file)
-            : input_name(self->job, entry->like.file);
-    if (!outcome.removes || !like || entry->origin.file >= tkm_corpus_file_count(source->corpus))
+    numbered_files inputs = {input_name, self->job, &self->inputs}, likes = inputs;
+    if (stage->name_like)
+        likes = (numbered_files){stage->name_like,
+                                 tkm_source_stages(self->job, self->source)->stages[outcome.stage],
+                                 &self->benchmarks};
+    if (!outcome.removes || entry->origin.file >= tkm_corpus_file_count(source->corpus) ||
+        (entry->like.record != 0 && !likes.name(likes.owner, entry->like.file)))
         return tkm_fail(printer->error, TKM_ERR_MISMATCH,
                         "%s: is damaged; remove the unfinished work that it is part of", log);
-    TKM_TRY(print_origin(printer, tkm_corpus_file_at(source->corpus, entry->origin.file)->name,
-                         entry->origin.record));
+    tkm_record_origin origin = entry->origin;
+    for (size_t i = 0; i < self->source; i++)
+        origin.file += tkm_corpus_file_count(self->job->sources.data[i].corpus);
+    TKM_TRY(print_origin(printer, inputs, origin));
     TKM_TRY(tkm_buffer_printf(&printer->lines, printer->error, ", \"reason\": \"%s\"%s",
                               outcome.name, entry->like.record ? ", \"like\": " : "}\n"));
     if (entry->like.record == 0) return TKM_OK;
-    TKM_TRY(print_origin(printer, like, entry->like.record));
+    TKM_TRY(print_origin(printer, likes, entry->like));
     return tkm_buffer_append(&printer->lines, "}}\n", 3, printer->error);
 }
 
@@ -142,4 +176,9 @@ tkm_status tkm_removed_file_add(tkm_removed_file *self, const char *folder, uint
     tkm_buffer_free(&printer.name);
     tkm_file_close(&log);
     return status;
+}
+
+void tkm_removed_file_free(tkm_removed_file *self) {
+    free((void *)self->inputs.data);
+    free((void *)self->benchmarks.data);
 }

@@ -19,13 +19,16 @@ tkm_status tkm_removal_log_open(tkm_removal_log *log, const char *folder, size_t
 tkm_status tkm_removal_log_append(tkm_removal_log *log, const tkm_removals *removals,
                                   tkm_error *error);
 
+typedef TKM_ARRAY(const char *) tkm_sorted_names;
+
 /* The JSON lines of one source's removed records, in the dataset's folder. */
 typedef struct tkm_removed_file {
     const tkm_pack *job;
     size_t source;
     struct json_t *samples; /* An object, which gains a list for each reason. */
     tkm_output *output;
-    uint64_t size; /* So far. */
+    uint64_t size;                       /* So far. */
+    tkm_sorted_names inputs, benchmarks; /* They show which names two files share. */
 } tkm_removed_file;
 
 enum { TKM_REMOVED_NAME_SIZE = 128 };
@@ -38,5 +41,6 @@ void tkm_source_file_name(const tkm_pack *job, size_t source, const char *folder
  * tkm_record_number_resolve(). */
 tkm_status tkm_removed_file_add(tkm_removed_file *self, const char *folder, uint64_t count,
                                 uint64_t lines_before, tkm_error *error);
+void tkm_removed_file_free(tkm_removed_file *self);
 
 #endif

@@ -5,6 +5,7 @@
 #include "store/checkpoint.h"
 #include "store/gguf.h"
 #include "store/globs.h"
+#include "store/json_tree.h"
 #include "store/snapshot_view.h"
 
 static const char tokenizer_choice[] =
@@ -120,11 +121,37 @@ static bool names_its_class(const tkm_store *store) {
            memmem(text.data, text.size, key, strlen(key));
 }
 
+/* The ids of these classes are bytes or code points, so their repositories have no vocabulary. */
+static bool names_class_without_vocabulary(const json_t *settings) {
+    static const char *const classes[][2] = {{"ByT5Tokenizer", "byt5"},
+                                             {"CanineTokenizer", "canine"},
+                                             {"DiaTokenizer", "dia"},
+                                             {"PerceiverTokenizer", "perceiver"}};
+    const char *class = json_string_value(json_object_get(settings, "tokenizer_class"));
+    const char *name = class ? class : json_string_value(json_object_get(settings, "model_type"));
+    for (size_t i = 0; name && i < TKM_COUNT(classes); i++)
+        if (strcmp(name, classes[i][class ? 0 : 1]) == 0) return true;
+    return false;
+}
+
+/* A file that is absent or damaged names no class. */
+static tkm_status needs_no_vocabulary(const tkm_snapshot_view *view, bool *out) {
+    const char *file = names_its_class(view->store) ? TOKENIZER_CONFIG : "config.json";
+    tkm_bytes text;
+    json_t *settings = NULL;
+    tkm_status status = tkm_store_read(view->store, file, &text, NULL);
+    if (status == TKM_OK) status = tkm_json_parse(text, &settings, NULL);
+    *out = names_class_without_vocabulary(settings);
+    json_decref(settings);
+    return status == TKM_ERR_MEMORY ? tkm_fail_memory(view->error) : TKM_OK;
+}
+
 static tkm_status check_tokenizer(const tkm_snapshot_view *view, bool is_needed) {
     bool is_there;
     char *missing = NULL;
     TKM_TRY(match_choice(view, tokenizer_choice, false, &is_there, &missing));
     if (!is_there) TKM_TRY(match_choice(view, rare_tokenizer_choice, false, &is_there, &missing));
+    if (!is_there && is_needed) TKM_TRY(needs_no_vocabulary(view, &is_there));
     view->lack->has_vocabulary = is_there;
     if (!is_there)
         return is_needed ? tkm_snapshot_note_lack(view, "tokenizer.json (or another vocabulary)")

@@ -270,3 +270,29 @@ def test_conversations(tmp_path):
 def test_wrong_thresholds_are_refused(tmp_path, flags):
     source = write_jsonl(tmp_path / "a.jsonl", ["a"])
     assert "--dedup-threshold" in curate(source, tmp_path / "out", *flags, status=2).stderr
+
+
+def test_files_of_one_name_are_told_apart(tmp_path):
+    rng = random.Random(0)
+    page, question = prose(rng), prose(rng)
+    for folder, texts in {
+        "mon": [page],
+        "tue": [page, question],
+        "x": [prose(rng)],
+        "y": [question],
+    }.items():
+        (tmp_path / folder).mkdir()
+        write_jsonl(tmp_path / folder / "a.jsonl", texts)
+    flags = ["--dedup", "exact", "--decontaminate", "x", "--decontaminate", "y"]
+    run_tokenmill("curate", "mon", "tue", *flags, "-o", "out", cwd=tmp_path)
+    lines = removed(tmp_path / "out")
+    assert [(line["input"], line["record"], line["like"]["input"]) for line in lines] == [
+        (1, 1, 0),
+        (1, 2, 1),
+    ]
+
+
+def test_a_split_of_nothing_but_copies_says_so(tmp_path):
+    train, held = (write_jsonl(tmp_path / name, ["red fox"]) for name in ("a.jsonl", "b.jsonl"))
+    flags = ["--validation-input", held, "--dedup", "exact", "-t", "bytes", "-o", tmp_path / "out"]
+    assert "in an earlier source" in run_tokenmill("pack", train, *flags, status=1).stderr

@@ -120,6 +120,22 @@ def test_a_tokenizer_is_completed_once(hub, cache, version, monkeypatch):
     assert hub.requests == []
 
 
+@pytest.mark.parametrize(
+    ("settings", "config", "ids"),
+    [
+        ({"tokenizer_class": "PerceiverTokenizer"}, {}, [4, 103, 5]),
+        ({"tokenizer_class": "DiaTokenizer"}, {}, [97]),
+        ({}, {"model_type": "t5", "tokenizer_class": "ByT5Tokenizer"}, [100, 1]),
+        ({}, {"model_type": "canine"}, [0xE000, 97, 0xE001]),
+    ],
+)
+def test_a_class_without_a_vocabulary_loads_by_name(hub, cache, settings, config, ids):
+    files = {"tokenizer_config.json": settings, "config.json": config}
+    hub.publish("o/bytes", {name: json.dumps(value).encode() for name, value in files.items()})
+    assert encode("a", "o/bytes") == ids
+    assert encode("a", "o/bytes", "--cache-dir", cache) == ids
+
+
 @every_client
 def test_python_completes_both(hub, cache, version, tmp_path):
     hub.publish("o/bare", {"tokenizer.json": TINY_TOKENIZER})

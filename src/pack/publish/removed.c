@@ -13,13 +13,16 @@ static tkm_status write_source(tkm_session *session, size_t source, json_t *coun
     char name[TKM_REMOVED_NAME_SIZE];
     tkm_source_file_name(session->job, source, "removed", "", name);
     TKM_TRY(tkm_writer_add_file(session->writer, name, &file.output, error));
+    tkm_status status = TKM_OK;
     if (session->task_logs.size == 0)
-        TKM_TRY(tkm_removed_file_add(&file, session->staging.scratch, count, 0, error));
-    for (size_t i = 0; i < session->task_logs.size; i++) {
+        status = tkm_removed_file_add(&file, session->staging.scratch, count, 0, error);
+    for (size_t i = 0; i < session->task_logs.size && status == TKM_OK; i++) {
         const tkm_task_log *log = &session->task_logs.data[i];
         if (log->source == source)
-            TKM_TRY(tkm_removed_file_add(&file, log->folder, log->count, log->lines_before, error));
+            status = tkm_removed_file_add(&file, log->folder, log->count, log->lines_before, error);
     }
+    tkm_removed_file_free(&file);
+    TKM_TRY(status);
     return tkm_output_end(file.output, file.size, error);
 }
 

@@ -179,6 +179,12 @@ static tkm_status refuse_empty(const tkm_session *session, size_t index, tkm_err
                         "split \"%s\" gets no documents: the input has only %" PRIu64
                         "; hold out fewer",
                         split->given.name, source->documents);
+    /* A source that other stages emptied has been refused before this. */
+    if (source->removed > 0)
+        return tkm_fail(error, TKM_ERR_FORMAT,
+                        "split \"%s\" gets no documents: --dedup found each of them in an earlier "
+                        "source; to keep them here, list their source first in a recipe",
+                        split->given.name);
     if (source->skipped > 0)
         return tkm_fail(error, TKM_ERR_FORMAT,
                         "split \"%s\" gets no documents: all %" PRIu64

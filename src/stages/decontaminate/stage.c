@@ -83,8 +83,10 @@ static tkm_status apply(void *memory, tkm_records *records, tkm_error *error) {
     return TKM_OK;
 }
 
+/* NULL past the last file. */
 static const char *name_like(const void *self, uint64_t file) {
-    return ((const decontaminator *)self)->benchmarks.names.data[file];
+    const tkm_strings *names = &((const decontaminator *)self)->benchmarks.names;
+    return file < names->size ? names->data[file] : NULL;
 }
 
 const tkm_stage_ops tkm_decontaminate_stage = {
