@@ -91,6 +91,7 @@ static tkm_status spill(tkm_census *self, census_shard *shard, tkm_error *error)
 }
 
 tkm_status tkm_census_absorb(tkm_census *self, tkm_word_table *table, tkm_error *error) {
+    size_t share = self->memory > 0 ? self->memory / TKM_CENSUS_SHARDS : SIZE_MAX;
     /* The slots are nearly in the order of shards, so one lock serves for many words. */
     census_shard *held = NULL;
     tkm_status status = TKM_OK;
@@ -105,8 +106,7 @@ tkm_status tkm_census_absorb(tkm_census *self, tkm_word_table *table, tkm_error 
         }
         status =
             tkm_word_table_add(&held->table, tkm_word_table_word(table, slot), slot->count, error);
-        if (status == TKM_OK && self->memory > 0 &&
-            tkm_word_table_bytes(&held->table) > self->memory / TKM_CENSUS_SHARDS)
+        if (status == TKM_OK && tkm_word_table_bytes(&held->table) > share)
             status = spill(self, held, error);
     }
     if (held) pthread_mutex_unlock(&held->lock);
