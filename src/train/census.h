@@ -23,7 +23,7 @@ tkm_status tkm_census_next_group(tkm_census *self, tkm_error *error);
 enum { TKM_CENSUS_SHARDS = 64 };
 
 /* Moves the words of one shard to `lexicon`, with each group's counts times its factor. */
-tkm_status tkm_census_collect(tkm_census *self, size_t shard, const uint64_t *factors,
+tkm_status tkm_census_collect(tkm_census *self, size_t index, const uint64_t *factors,
                               tkm_lexicon *lexicon, tkm_error *error);
 
 uint64_t tkm_census_spilled_bytes(const tkm_census *self);
