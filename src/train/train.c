@@ -52,10 +52,14 @@ static tkm_status check_options(const training *self, tkm_error *error) {
 }
 
 static bool is_tokenizer_file(const char *name) {
-    static const char *const starts[] = {"tokenizer",  "special_tokens_map.", "added_tokens.", ".",
-                                         "vocab.json", "chat_template.",      "merges.txt"};
-    for (size_t i = 0; i < TKM_COUNT(starts); i++)
-        if (tkm_bytes_starts_with(tkm_bytes_of(name), tkm_bytes_of(starts[i]))) return true;
+    static const char *const names[] = {"tokenizer.json",     "tokenizer_config.json",
+                                        "tokenizer.model",    "special_tokens_map.json",
+                                        "added_tokens.json",  "vocab.json",
+                                        "merges.txt",         "chat_template.jinja",
+                                        "chat_template.json", "additional_chat_templates",
+                                        ".DS_Store"};
+    for (size_t i = 0; i < TKM_COUNT(names); i++)
+        if (strcmp(name, names[i]) == 0) return true;
     return false;
 }
 

@@ -5,6 +5,7 @@ import gzip
 import json
 import random
 import re
+import unicodedata
 
 import pyarrow as pa
 import pyarrow.feather
@@ -168,3 +169,22 @@ def test_real_benchmarks_and_real_pages(tmp_path):
         pages = [f"{prose(rng, 1)} {question.upper()} {prose(rng, 1)}" for question in long_enough]
         curate(write_jsonl(tmp_path / "planted.jsonl", pages), tmp_path / name, *flags)
         assert len(removed(tmp_path / name)) >= 0.99 * len(pages)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Élodie a acheté des pêches à l'épicerie près de l'église",
+        "Người đàn ông mua bảy quả táo ở chợ hôm qua",
+        "İki çocuk öğle yemeğinde üç büyük elma yedi bugün",
+        "철수는 어제 시장에서 사과 일곱 개를 사서 동생에게 주었다",
+        "ぼくはがっこうでともだちとゲームをしてあそびました",
+    ],
+)
+def test_accents_match_whether_they_are_composed_or_not(tmp_path, question):
+    forms = [unicodedata.normalize(form, question) for form in ("NFC", "NFD")]
+    source = write_jsonl(tmp_path / "a.jsonl", [*forms, "something else"])
+    for number, form in enumerate(forms):
+        benchmark = write_jsonl(tmp_path / f"{number}.jsonl", [form])
+        curate(source, tmp_path / f"out{number}", "--decontaminate", benchmark)
+        assert [line["record"] for line in removed(tmp_path / f"out{number}")] == [1, 2]

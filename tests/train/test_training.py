@@ -258,3 +258,14 @@ def test_only_a_tokenizer_is_overwritten_and_only_when_asked(tmp_path, words):
     (out / "model.safetensors").write_text("weights")
     assert "model.safetensors" in train(out, words, "--vocab-size", 320, "--overwrite", status=1)
     assert len(saved(out)["model"]["vocab"]) == 310
+
+
+@pytest.mark.parametrize("name", ["tokenizer_corpus.txt", ".notes.txt", "vocab.json.txt"])
+def test_overwriting_spares_files_that_only_look_like_a_tokenizers(tmp_path, name):
+    (tmp_path / "a.txt").write_text("red fox")
+    command = ["train-tokenizer", "a.txt", "--vocab-size", 258, "-o", "out", "--overwrite"]
+    run_tokenmill(*command, cwd=tmp_path)
+    run_tokenmill(*command, cwd=tmp_path)
+    (tmp_path / "out" / name).write_text("mine")
+    assert f"holds {name}" in run_tokenmill(*command, cwd=tmp_path, status=1).stderr
+    assert (tmp_path / "out" / name).read_text() == "mine"

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "unicode/classes.h"
+#include "unicode/forms.h"
 #include "unicode/lowercase.h"
 #include "unicode/utf8.h"
 
@@ -28,21 +29,36 @@ static void fold_run(tkm_folded *words, size_t at, size_t end) {
     char *letters = words->letters.data;
     size_t size = words->letters.size, count = words->starts.size;
     bool is_in_word = false;
+    uint32_t last = 0; /* The character just before, if it was written; it begins at `last_at`. */
+    size_t last_at = 0;
     while (at < end) {
         if ((unsigned char)text[at] < 0x80) {
             if (!is_in_word) words->starts.data[count++] = (uint32_t)size;
-            letters[size++] = (char)(text[at++] | 0x20);
+            last = (unsigned char)text[at++];
+            last_at = size;
+            letters[size++] = (char)(last | 0x20);
             is_in_word = true;
             continue;
         }
         uint32_t character = tkm_utf8_next(text, &at);
+        /* An accent that is saved apart from its letter joins it, as in NFC. */
+        uint32_t joined =
+            last && tkm_form_may_change(TKM_NFC, character) ? tkm_compose(last, character) : 0;
+        if (joined) {
+            last = joined;
+            size = last_at + write_folded(joined, letters + last_at);
+            continue;
+        }
         bool stands_alone = tkm_spacing_of(character) != TKM_SPACED;
         uint32_t marks = is_in_word || stands_alone ? TKM_MARKS : 0;
         if (!tkm_in_categories(character, TKM_LETTERS | TKM_NUMBERS | marks)) {
             is_in_word = false;
+            last = 0;
             continue;
         }
         if (!is_in_word || stands_alone) words->starts.data[count++] = (uint32_t)size;
+        last = character;
+        last_at = size;
         size += write_folded(character, letters + size);
         is_in_word = !stands_alone;
     }
