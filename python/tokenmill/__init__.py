@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from tokenmill.tokenizer._added_token import AddedToken as AddedToken
     from tokenmill.tokenizer._encoding import BatchEncoding as BatchEncoding
     from tokenmill.tokenizer._flat import EncodedBatch as EncodedBatch
+    from tokenmill.tokenizer._flat import SpannedBatch as SpannedBatch
     from tokenmill.tokenizer._tokenizer import Tokenizer as Tokenizer
 
 # A module is imported when one of its names is first used, so nobody waits for NumPy in vain.
@@ -74,6 +75,7 @@ _HOMES = {
     "Dataset": "data._dataset",
     "Embeddings": "generation._backend",
     "EncodedBatch": "tokenizer._flat",
+    "SpannedBatch": "tokenizer._flat",
     "GenerateOptions": "generation._generate",
     "Generation": "generation._results",
     "Mixture": "data._mixture",

@@ -150,13 +150,14 @@ static size_t end_of_unknown(const tkm_locator *self, const tkm_located_text *lo
     if (index + 1 < located->count &&
         !(self->shapes[located->ids[index + 1]].flags & TKM_SHAPE_AFFIX)) {
         tkm_bytes next = tkm_vocab_spelling(vocab, located->ids[index + 1]);
+        if (next.size == 0) return 0;
         next.size = tkm_utf8_size(next.data[0]);
         if (tkm_vocab_find(vocab, next) == TKM_NO_ID) return 0;
         stop = tkm_utf8_at(next.data, 0);
     }
     for (size_t next = at; at < text.size; at = next) {
         /* The token also covers its own spelling, whose characters may well be tokens. */
-        if (text.data[at] == own.data[0] &&
+        if (own.size > 0 && text.data[at] == own.data[0] &&
             tkm_bytes_starts_with(tkm_bytes_slice(text, at, text.size), own))
             return 0;
         uint32_t character = tkm_utf8_next(text.data, &next);

@@ -181,7 +181,7 @@ size_t tkm_match_piece(const tkm_splitter *splitter, tkm_bytes text, size_t star
     case TKM_SPLIT_LLAMA3: return match_llama3(&in, start);
     case TKM_SPLIT_O200K: return match_o200k(&in, start);
     case TKM_SPLIT_DEEPSEEK: return match_deepseek(in, start);
-    case TKM_SPLIT_TABLE: return tkm_split_table_match(splitter, text, start);
+    case TKM_SPLIT_TABLE: return tkm_split_table_match(splitter, text, start, start);
     default: return match_neighbours(&in, start);
     }
 }

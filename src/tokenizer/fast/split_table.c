@@ -94,13 +94,19 @@ typedef struct candidate {
     size_t end; /* Of its first piece; the text's size while that goes on. */
 } candidate;
 
-size_t tkm_split_table_match(const tkm_splitter *splitter, tkm_bytes text, size_t start) {
+size_t tkm_split_table_match(const tkm_splitter *splitter, tkm_bytes text, size_t start,
+                             size_t known_end) {
     const tkm_automaton *automaton = &splitter->table->automaton;
     /* There are as many as the table's state has claims, since no two share a state. */
     candidate lists[2][TKM_LONGEST_STATE], *now = lists[0];
     size_t at = start, count = 1;
     unsigned class = tkm_splitter_class(splitter, tkm_utf8_next(text.data, &at));
-    now[0] = (candidate){tkm_automaton_next(automaton, TKM_START_STATE, class, true), text.size};
+    uint32_t state = tkm_automaton_next(automaton, TKM_START_STATE, class, true);
+    while (at < known_end) {
+        class = tkm_splitter_class(splitter, tkm_utf8_next(text.data, &at));
+        state = tkm_automaton_next(automaton, state, class, false);
+    }
+    now[0] = (candidate){state, text.size};
     while (at < text.size) {
         candidate *next = lists[now == lists[0]];
         size_t here = at, kept = 0, earliest = text.size, latest = 0;

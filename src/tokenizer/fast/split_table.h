@@ -27,8 +27,9 @@ typedef struct tkm_split_table {
  * text, or if a piece depends on the text before it. */
 tkm_status tkm_splitter_compile(tkm_splitter *splitter, tkm_automaton *automaton, tkm_error *error);
 
-/* As tkm_match_piece(). */
-size_t tkm_split_table_match(const tkm_splitter *splitter, tkm_bytes text, size_t start);
+/* As tkm_match_piece(), for a piece that is known to reach at least to `known_end`. */
+size_t tkm_split_table_match(const tkm_splitter *splitter, tkm_bytes text, size_t start,
+                             size_t known_end);
 
 tkm_split_fn tkm_split_by_table_scalar, tkm_split_by_table_avx2;
 

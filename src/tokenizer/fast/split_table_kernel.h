@@ -74,7 +74,8 @@ static uint64_t settle(const tkm_splitter *splitter, tkm_bytes text, size_t base
         size_t at = base + (size_t)__builtin_ctzll(unsure);
         if (*settled < at)
             *settled = tkm_split_table_match(
-                splitter, text, earlier ? base + (size_t)(63 - __builtin_clzll(earlier)) : last);
+                splitter, text, earlier ? base + (size_t)(63 - __builtin_clzll(earlier)) : last,
+                at);
         if (*settled == at) starts |= bit;
     }
     return starts;
@@ -111,7 +112,7 @@ TKM_ALWAYS_INLINE size_t split_by_table(const tkm_splitter *splitter, tkm_bytes 
     if (at >= text.size)
         ends[count++] = (uint32_t)text.size;
     else if (count == 0)
-        ends[count++] = (uint32_t)TKM_MIN(tkm_split_table_match(splitter, text, 0), UINT32_MAX);
+        ends[count++] = (uint32_t)TKM_MIN(tkm_split_table_match(splitter, text, 0, at), UINT32_MAX);
     return count;
 }
 
