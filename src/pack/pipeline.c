@@ -285,6 +285,10 @@ static tkm_status work(void *context, size_t worker, size_t task, tkm_error *err
 tkm_status tkm_pipeline_run(tkm_pipeline *pipeline, tkm_interval *interval, tkm_error *error) {
     pipeline->interval = interval;
     interval->at_end = interval->is_cancelled = false;
+    /* The other threads may finish short work before the calling one has looked at it. */
+    pthread_mutex_lock(&pipeline->lock);
+    watch_if_due(pipeline);
+    pthread_mutex_unlock(&pipeline->lock);
     TKM_TRY(tkm_parallel_for(pipeline->threads, pipeline->threads, work, pipeline, error));
     /* The other threads may have finished everything before this one began. */
     if (pipeline->status == TKM_OK) return run_side_task(interval, error);

@@ -34,7 +34,9 @@ static const global known[] = {
     {"collections", "OrderedDict", ORDERED_DICT},
     {"transformers", "BatchEncoding", DATA_WRAPPER},
     {"transformers", "BatchFeature", DATA_WRAPPER},
-    {"tokenmill._encoding", "BatchEncoding", DATA_WRAPPER},
+    {"tokenmill._encoding", "BatchEncoding", DATA_WRAPPER}, /* As 0.1 recorded it. */
+    {"tokenmill.tokenizer._encoding", "BatchEncoding", DATA_WRAPPER},
+    {"tokenmill.tokenizer._alignment", "restore_alignments", ENCODING},
     {"tokenizers", "Encoding", ENCODING},
     {"torch", "Size", SIZE},
     {"__builtin__", "bytes", EMPTY_BYTES},

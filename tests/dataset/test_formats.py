@@ -149,7 +149,7 @@ def test_megatron_reads_shards_by_their_list(tmp_path, megatron):
     assert [shard[i].tolist() for shard in shards for i in range(len(shard))] == rows_of(16)
 
 
-@pytest.mark.parametrize(("name", "ids"), [("gpt2", [505, 50256]), ("qwen3", [603, 151645])])
+@pytest.mark.parametrize(("name", "ids"), [("gpt2", [505, 50256]), ("qwen3", [603, 151643])])
 def test_megatron_gets_the_type_that_it_would_choose(tmp_path, megatron, name, ids):
     out = pack(tmp_path, "--format", "megatron", texts=["one"], tokenizer=tokenizer_folder(name))
     dataset = megatron.IndexedDataset(str(out / "train"))

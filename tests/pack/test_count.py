@@ -26,6 +26,7 @@ def test_counts_and_histogram(tmp_path, chunk):
         "bytes_per_token": 1,
         "skipped_documents": 0,
         "special_spellings": 0,
+        "unknown_tokens": 0,
         "shortest": 0,
         "longest": 25000,
         "histogram": [
@@ -37,7 +38,7 @@ def test_counts_and_histogram(tmp_path, chunk):
 def test_the_table_and_warnings(tmp_path):
     source = tmp_path / "in.jsonl"
     source.write_text('{"text": "one two"}\n{"text": null}\n{"text": "<|endoftext|>"}\n')
-    flags = [source, "-t", tokenizer_folder("gpt2")]
+    flags = [source, "-t", tokenizer_folder("gpt2"), "--special-text", "token"]
     assert "in.jsonl:2" in run_tokenmill("count", *flags, status=1).stderr
     result = run_tokenmill("count", *flags, "--on-error", "skip")
     assert "tokens           3\n" in result.stdout

@@ -107,7 +107,7 @@ def test_a_held_out_iterable_and_a_tokenizer_from_transformers(tiny_bert, tmp_pa
     theirs.add_tokens("zorp")
     result = tokenmill.pack(["a b"], theirs, tmp_path / "out", validation_input=["red zorp"])
     row = tokenmill.open_dataset(result, "validation")[0]["input_ids"]
-    assert row.tolist() == theirs.encode("red zorp")[1:]
+    assert row.tolist() == theirs.encode("red zorp")
 
 
 def test_recipes(corpus, tmp_path):

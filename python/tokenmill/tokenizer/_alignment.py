@@ -1,6 +1,5 @@
 """Which word and which characters each token came from."""
 
-import json
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -33,10 +32,9 @@ class Alignments:
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the rows and their spellings, and not the whole tokenizer."""
         try:
-            state = {"rows": self.rows, "n_sequences": self.n_sequences}
+            return restore_alignments, (self.n_sequences, [row.__getstate__() for row in self.rows])
         except RuntimeError:  # The tokenizer has changed, and the ids are still worth keeping.
-            return json.loads, ("null",)
-        return object.__new__, (Alignments,), state
+            return restore_alignments, (self.n_sequences, None)
 
     @cached_property
     def rows(self) -> list["Encoding"]:
@@ -49,6 +47,18 @@ class Alignments:
         if columns[0] != _native.column_lists(self.tokenizer, self._encoded, "input_ids"):
             raise RuntimeError("the tokenizer has changed since this was encoded; encode it again")
         return [Encoding(self, *row) for row in zip(*columns, strict=True)]
+
+
+def restore_alignments(n_sequences: int, states: list[dict[str, Any]] | None) -> Alignments | None:
+    """Pickles name this function, and so does the C reader of recorded batches."""
+    if states is None:
+        return None
+    rows = [Encoding.__new__(Encoding) for _ in states]
+    for row, state in zip(rows, states, strict=True):
+        vars(row).update(state)
+    alignments = Alignments.__new__(Alignments)
+    vars(alignments).update(rows=rows, n_sequences=n_sequences)
+    return alignments
 
 
 class Encoding:

@@ -90,7 +90,8 @@ class BatchEncoding(UserDict[str, Any]):
     copy = __copy__
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return BatchEncoding, (self.data, self._alignments)
+        # The state has the shape of transformers' own, which the reader of recorded batches knows.
+        return BatchEncoding, (), {"data": self.data, "_alignments": self._alignments}
 
     if not TYPE_CHECKING:
 
