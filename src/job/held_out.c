@@ -31,6 +31,11 @@ static source_use use_of(const tkm_pack *job, size_t source) {
     return use;
 }
 
+bool tkm_source_is_held_out(const tkm_pack *job, size_t source) {
+    source_use use = use_of(job, source);
+    return use.validates && !use.trains;
+}
+
 /* Two sources of the very same files are kept apart by their slices or conditions, if they have
  * any. */
 static tkm_status is_shared_by_slices(const tkm_pack *job, size_t training, size_t validation,

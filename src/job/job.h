@@ -79,6 +79,9 @@ bool tkm_split_is_direct(const tkm_pack *job, const tkm_split *split);
 /* Whether its name says that it is for validation or testing. */
 bool tkm_split_is_held_out(const tkm_split *split);
 
+/* Whether only such splits draw on the source. */
+bool tkm_source_is_held_out(const tkm_pack *job, size_t source);
+
 /* The other commands need no tokenizer. */
 static inline bool tkm_command_encodes(uint32_t command) {
     return command == TKM_FOR_PACK || command == TKM_FOR_COUNT;

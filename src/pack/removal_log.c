@@ -35,14 +35,13 @@ tkm_status tkm_removal_log_append(tkm_removal_log *log, const tkm_removals *remo
 }
 
 /* A source's name may be any text, so only a plain one becomes the file's. */
-void tkm_source_file_name(const tkm_pack *job, size_t source, const char *folder,
+void tkm_source_file_name(const tkm_pack *job, size_t source, const char *prefix,
                           const char *suffix, char name[TKM_REMOVED_NAME_SIZE]) {
     const char *given = job->sources.data[source].name;
     if (tkm_split_name_check(given, NULL) == TKM_OK)
-        (void)snprintf(name, TKM_REMOVED_NAME_SIZE, "%s/%s.jsonl%s", folder, given, suffix);
+        (void)snprintf(name, TKM_REMOVED_NAME_SIZE, "%s%s.jsonl%s", prefix, given, suffix);
     else
-        (void)snprintf(name, TKM_REMOVED_NAME_SIZE, "%s/source-%zu.jsonl%s", folder, source,
-                       suffix);
+        (void)snprintf(name, TKM_REMOVED_NAME_SIZE, "%ssource-%zu.jsonl%s", prefix, source, suffix);
 }
 
 /* `number` counts the files of all sources. */

@@ -31,10 +31,10 @@ typedef struct tkm_removed_file {
     tkm_sorted_names inputs, benchmarks; /* They show which names two files share. */
 } tkm_removed_file;
 
-enum { TKM_REMOVED_NAME_SIZE = 128 };
+enum { TKM_REMOVED_NAME_SIZE = 160 };
 
-/* FOLDER/SOURCE.jsonl, and then `suffix`. */
-void tkm_source_file_name(const tkm_pack *job, size_t source, const char *folder,
+/* SOURCE.jsonl, between `prefix` and `suffix`. */
+void tkm_source_file_name(const tkm_pack *job, size_t source, const char *prefix,
                           const char *suffix, char name[TKM_REMOVED_NAME_SIZE]);
 
 /* Appends the first `count` entries of the source's log in `folder`. `lines_before` is as for

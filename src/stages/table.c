@@ -1,17 +1,20 @@
 #include "stages/stage.h"
 
-extern const tkm_stage_ops tkm_where_stage;
-extern const tkm_stage_ops tkm_rules_stage;
-extern const tkm_stage_ops tkm_filter_stage;
-extern const tkm_stage_ops tkm_decontaminate_stage;
-extern const tkm_stage_ops tkm_dedup_stage;
-extern const tkm_stage_ops tkm_fim_stage;
-extern const tkm_stage_ops tkm_chat_stage;
+/* The row STAGE(name) stands for `tkm_name_stage`, which that stage's file defines. */
+#define STAGES(STAGE)                                                                              \
+    STAGE(where)                                                                                   \
+    STAGE(rules)                                                                                   \
+    STAGE(filter)                                                                                  \
+    STAGE(decontaminate)                                                                           \
+    STAGE(dedup)                                                                                   \
+    STAGE(fim)                                                                                     \
+    STAGE(chat)
 
-const tkm_stage_ops *const tkm_stages[] = {
-    &tkm_where_stage, &tkm_rules_stage, &tkm_filter_stage, &tkm_decontaminate_stage,
-    &tkm_dedup_stage, &tkm_fim_stage,   &tkm_chat_stage,   NULL,
-};
+#define DECLARE(name) extern const tkm_stage_ops tkm_##name##_stage;
+#define ADDRESS(name) &tkm_##name##_stage,
+
+STAGES(DECLARE)
+const tkm_stage_ops *const tkm_stages[] = {STAGES(ADDRESS) NULL};
 
 _Static_assert(TKM_COUNT(tkm_stages) <= TKM_MOST_STAGES, "raise TKM_MOST_STAGES");
 

@@ -155,3 +155,13 @@ def test_inspect_shows_the_funnel_with_samples(tmp_path, command):
     source = json.loads(run_tokenmill("inspect", out, "--json").stdout)["sources"]["train"]
     samples = source["samples"]["too_few_sentences"]
     assert [sample["record"] for sample in samples] == [2, 7, 8]
+
+
+def test_a_held_out_source_is_never_packed_with_the_others(tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", ["one"])
+    write_jsonl(tmp_path / "b.jsonl", ["two"])
+    recipe, out = tmp_path / "recipe.yaml", tmp_path / "out"
+    recipe.write_text("sources: {web: a.jsonl, held: b.jsonl}\nsplits: {train: web, dev: held}\n")
+    run_tokenmill("curate", "--recipe", recipe, "-o", out)
+    assert sorted(contents(out / "kept")) == ["validation-held.jsonl", "web.jsonl"]
+    assert "validation-held.jsonl" in pack(out, tmp_path / "packed", status=1).stderr

@@ -57,7 +57,11 @@ static tkm_status keep_source(tkm_session *session, size_t source, tkm_error *er
     static const char *const suffixes[] = {"", ".gz", ".zst"};
     int codec = tkm_option_choice(session->job->values, "compress") + 1;
     char name[TKM_REMOVED_NAME_SIZE];
-    tkm_source_file_name(session->job, source, "kept", suffixes[codec], name);
+    /* A name that reads as a split's keeps `pack OUT` from joining such a source to the others. */
+    bool shows_split = tkm_source_is_held_out(session->job, source) &&
+                       strcmp(session->job->sources.data[source].name, "validation") != 0;
+    tkm_source_file_name(session->job, source, shows_split ? "kept/validation-" : "kept/",
+                         suffixes[codec], name);
     tkm_output *output = NULL, *plain = NULL;
     TKM_TRY(tkm_writer_add_file(session->writer, name, &output, error));
     const uint64_t *size = &session->sources[source].tally.printed_bytes;

@@ -11,7 +11,7 @@ static tkm_status write_source(tkm_session *session, size_t source, json_t *coun
     tkm_removed_file file = {session->job, source, json_object()};
     TKM_TRY(tkm_json_put(counts, "samples", file.samples, error));
     char name[TKM_REMOVED_NAME_SIZE];
-    tkm_source_file_name(session->job, source, "removed", "", name);
+    tkm_source_file_name(session->job, source, "removed/", "", name);
     TKM_TRY(tkm_writer_add_file(session->writer, name, &file.output, error));
     tkm_status status = TKM_OK;
     if (session->task_logs.size == 0)
