@@ -31,11 +31,6 @@ static source_use use_of(const tkm_pack *job, size_t source) {
     return use;
 }
 
-bool tkm_source_is_held_out(const tkm_pack *job, size_t source) {
-    source_use use = use_of(job, source);
-    return use.validates && !use.trains;
-}
-
 /* Two sources of the very same files are kept apart by their slices or conditions, if they have
  * any. */
 static tkm_status is_shared_by_slices(const tkm_pack *job, size_t training, size_t validation,
@@ -71,8 +66,12 @@ tkm_status tkm_job_hold_out_files(tkm_pack *job, tkm_error *error) {
     size_t count = job->sources.size;
     source_use *uses = tkm_arena_alloc(&job->strings, count, sizeof *uses);
     const tkm_corpus **held_out = tkm_arena_alloc(&job->strings, count, sizeof(tkm_corpus *));
-    if (!uses || !held_out) return tkm_fail_memory(error);
-    for (size_t i = 0; i < count; i++) uses[i] = use_of(job, i);
+    job->is_held_out = tkm_arena_alloc(&job->strings, count, sizeof *job->is_held_out);
+    if (!uses || !held_out || !job->is_held_out) return tkm_fail_memory(error);
+    for (size_t i = 0; i < count; i++) {
+        uses[i] = use_of(job, i);
+        job->is_held_out[i] = uses[i].validates && !uses[i].trains;
+    }
     for (size_t i = 0; i < count; i++) {
         if (uses[i].trains) TKM_TRY(narrow_source(job, i, uses, held_out, error));
         TKM_TRY(tkm_corpus_check_folders(job->sources.data[i].corpus, error));

@@ -48,6 +48,8 @@ struct tkm_pack {
     struct tkm_source_chain *source_chains;
     size_t source_chain_count, chained_rule_count;
 
+    /* For each source, once the job is checked: whether only held-out splits draw on it. */
+    bool *is_held_out;
     TKM_ARRAY(tkm_corpus *) own_corpora; /* Those of sources that had files held out. */
 
     /* May be NULL. Whether an output that has no manifest of ours may be replaced, because another
@@ -78,9 +80,6 @@ bool tkm_split_is_direct(const tkm_pack *job, const tkm_split *split);
 
 /* Whether its name says that it is for validation or testing. */
 bool tkm_split_is_held_out(const tkm_split *split);
-
-/* Whether only such splits draw on the source. */
-bool tkm_source_is_held_out(const tkm_pack *job, size_t source);
 
 /* The other commands need no tokenizer. */
 static inline bool tkm_command_encodes(uint32_t command) {

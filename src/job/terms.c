@@ -188,6 +188,8 @@ tkm_status tkm_job_terms(const tkm_pack *job, json_t **out, tkm_error *error) {
     for (size_t i = 0; status == TKM_OK && i < job->sources.size; i++) {
         json_t *source = json_array_get(json_object_get(terms, "sources"), i);
         status = put_options(source, job->sources.data[i].values, error);
+        if (status == TKM_OK && tkm_job_curates(job) && job->is_held_out[i])
+            status = tkm_json_put(source, "held_out", json_true(), error);
         if (status == TKM_OK)
             status = tkm_chain_add_terms(tkm_source_stages(job, i), source, error);
     }

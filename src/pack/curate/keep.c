@@ -58,7 +58,7 @@ static tkm_status keep_source(tkm_session *session, size_t source, tkm_error *er
     int codec = tkm_option_choice(session->job->values, "compress") + 1;
     char name[TKM_REMOVED_NAME_SIZE];
     /* A name that reads as a split's keeps `pack OUT` from joining such a source to the others. */
-    bool shows_split = tkm_source_is_held_out(session->job, source) &&
+    bool shows_split = session->job->is_held_out[source] &&
                        strcmp(session->job->sources.data[source].name, "validation") != 0;
     tkm_source_file_name(session->job, source, shows_split ? "kept/validation-" : "kept/",
                          suffixes[codec], name);
