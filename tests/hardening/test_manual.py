@@ -28,7 +28,7 @@ def test_the_man_page_shows_every_flag_and_example_as_typed(prefix):
     command = ["groff", "-man", "-ww", "-Tutf8", "-P-cbu", prefix / "share/man/man1/tokenmill.1"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert result.stderr == ""
-    sections = dict(re.findall(r"^tokenmill (\w+)\n(.*?)(?=^\w)", result.stdout, re.M | re.S))
+    sections = dict(re.findall(r"^tokenmill ([\w-]+)\n(.*?)(?=^\w)", result.stdout, re.M | re.S))
     assert sorted(sections) == COMMANDS
     for name, section in sections.items():
         examples = run_tokenmill(name, "--help").stdout.split("\nExamples:\n")[1]
