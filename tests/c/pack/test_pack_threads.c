@@ -14,10 +14,14 @@ typedef struct fixture {
     char folder[64];
     tkm_tokenizer *tokenizer;
     tkm_corpus *corpus;
+    tkm_corpus *copy; /* A job refuses one file in two splits, so a second source needs its own. */
     uint64_t text_bytes;
 } fixture;
 
-static void write_corpus(fixture *self, const char *path) {
+static tkm_corpus *write_corpus(fixture *self, const char *name) {
+    char path[128];
+    snprintf(path, sizeof path, "%s/%s", self->folder, name);
+    self->text_bytes = 0;
     FILE *file = fopen(path, "w");
     require(file, "cannot create %s", path);
     for (int i = 0; i < DOCUMENTS; i++) {
@@ -27,17 +31,19 @@ static void write_corpus(fixture *self, const char *path) {
         fputs("\"}\n", file);
     }
     fclose(file);
+    tkm_error error;
+    tkm_corpus *corpus = NULL;
+    assert_ok(tkm_corpus_open(&(tkm_input){.name = path}, 1, NULL, &corpus, &error), error);
+    return corpus;
 }
 
 static int set_up(void **state) {
     static fixture self = {"/tmp/tokenmill-pack-XXXXXX"};
     require(mkdtemp(self.folder), "cannot create %s", self.folder);
-    char path[128];
-    snprintf(path, sizeof path, "%s/in.jsonl", self.folder);
-    write_corpus(&self, path);
+    self.corpus = write_corpus(&self, "in.jsonl");
+    self.copy = write_corpus(&self, "copy.jsonl");
     tkm_error error;
     assert_ok(tkm_tokenizer_load("bytes", NULL, &self.tokenizer, &error), error);
-    assert_ok(tkm_corpus_open(&(tkm_input){.name = path}, 1, NULL, &self.corpus, &error), error);
     *state = &self;
     return 0;
 }
@@ -45,6 +51,7 @@ static int set_up(void **state) {
 static int tear_down(void **state) {
     fixture *self = *state;
     tkm_corpus_free(self->corpus);
+    tkm_corpus_free(self->copy);
     tkm_tokenizer_free(self->tokenizer);
     return tkm_path_remove(self->folder, NULL);
 }
@@ -65,9 +72,9 @@ static bool on_progress(void *context, const tkm_pack_progress *progress) {
 static void add_splits(const fixture *self, tkm_pack *job) {
     static const tkm_pack_part parts[] = {
         {sizeof(tkm_pack_part), "direct", "once"},
-        {sizeof(tkm_pack_part), "tail", "shared", "-900:"},
-        {sizeof(tkm_pack_part), "blend", "shared", ":50%", 2},
-        {sizeof(tkm_pack_part), "blend", "shared", "50%:", 1},
+        {sizeof(tkm_pack_part), "tail", "shared", "-600:"},
+        {sizeof(tkm_pack_part), "blend", "shared", ":30%", 2},
+        {sizeof(tkm_pack_part), "blend", "shared", "30%:60%", 1},
     };
     static const char *const sources[] = {"once", "shared"}, *const splits[] = {"direct", "tail",
                                                                                 "blend"};
@@ -75,7 +82,8 @@ static void add_splits(const fixture *self, tkm_pack *job) {
     tkm_text_rule rule = {sizeof rule, .regex = "(\\w) ,", .replacement = "\\1,"};
     assert_ok(tkm_pack_add_rule(job, &rule, &error), error);
     for (size_t i = 0; i < TKM_COUNT(sources); i++) {
-        tkm_pack_source source = {sizeof source, sources[i], self->corpus, DOCUMENTS};
+        tkm_pack_source source = {sizeof source, sources[i], i ? self->corpus : self->copy,
+                                  DOCUMENTS};
         assert_ok(tkm_pack_add_source(job, &source, &error), error);
     }
     for (size_t i = 0; i < TKM_COUNT(splits); i++) {
