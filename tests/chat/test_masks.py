@@ -332,15 +332,19 @@ def test_generation_tags_give_the_masks_of_transformers(written, name):
     sources.append(
         "{% for m in messages %}x{% if m.role == 'user' %}{{ m.content }}{% else %}"
         + tagged
+        + "{% for c in m.tool_calls or [] %}{{ c.function | tojson }}{% endfor %}"
         + "{% endif %}s{% endfor %}"
     )
-    names = ["turns", "non-ASCII", "thinking in content", "tool round", "repeated roles"]
+    names = ["turns", "non-ASCII", "tool round", "repeated roles"]
     dialogues = [CASES[name][0] for name in names] + [[user("a"), assistant("a 🦭")]]
+    # The command moves reasoning to the member that a template reads; transformers does not.
+    thinking = [CASES["thinking in content"][0]]
     assert len(sources) == 5
     for source in sources:
         options = {"chat_template": source, "return_assistant_tokens_mask": True}
-        expected = reference.apply_chat_template(dialogues, **options)
-        assert dict(loaded(name).apply_chat_template(dialogues, **options)) == dict(expected)
+        for batch in (thinking, dialogues):
+            expected = reference.apply_chat_template(batch, **options)
+            assert dict(loaded(name).apply_chat_template(batch, **options)) == dict(expected)
         rows = encode(name, written(source), dialogues)
         assert [row["ids"] for row in rows] == expected.input_ids
         assert [[int(id >= 0) for id in row["labels"]] for row in rows] == expected.assistant_masks

@@ -95,6 +95,7 @@ static tkm_status lowercase_ascii(tkm_bytes *text, tkm_buffer *out, tkm_error *e
     typedef unsigned char vector __attribute__((vector_size(16)));
     const char *from = text->data;
     size_t size = text->size, i = 0;
+    if (!from) return TKM_OK; /* An empty text may have no memory at all. */
     if (from != out->data) {
         while (i < size && !is_capital(from[i])) i++;
         if (i == size) return TKM_OK;
