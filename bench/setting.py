@@ -21,8 +21,14 @@ HUB_NAMES = {
     "t5": "google-t5/t5-small",
 }
 
-# The default EOS of these differs between releases.
-END_OF_TEXT = {"gemma3": "<eos>", "llama3": "<|end_of_text|>", "qwen3": "<|endoftext|>"}
+# The default EOS of these differs between releases, or their files name none.
+END_OF_TEXT = {
+    "gemma3": "<eos>",
+    "llama3": "<|end_of_text|>",
+    "qwen3": "<|endoftext|>",
+    "smollm2": "<|endoftext|>",
+    "falcon": "<|endoftext|>",
+}
 
 Command = list[str | Path | int]
 
@@ -104,7 +110,7 @@ class Setting:
     def comparable_pack_command(
         self, corpus: Path, tokenizer: str, output: Path, *more: str | int | Path
     ) -> Command:
-        """It names what releases have different defaults for, so that all write the same rows."""
+        """It names the tokens around a document, so that the baseline and peers give its ids."""
         eos = ["--eos", END_OF_TEXT[tokenizer]] if tokenizer in END_OF_TEXT else []
         tokens = ["--document-tokens", "eos", "--special-text", "token", *eos]
         return self.pack_command(corpus, tokenizer, output, *tokens, *more)

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from itertools import islice
 
-import tokenizers
 import tokenmill
+from transformers import AutoTokenizer
 
 from bench.peers.files import text_batches
 
@@ -25,7 +25,7 @@ def size_of(texts: list[str]) -> int:
     return sum(len(text.encode()) for text in texts)
 
 
-def main(corpus: str, folder: str, tokenizer_json: str) -> None:
+def main(corpus: str, folder: str) -> None:
     texts: list[str] = []
     for batch in text_batches(corpus):
         texts += batch
@@ -42,7 +42,8 @@ def main(corpus: str, folder: str, tokenizer_json: str) -> None:
     ours(False)  # Python then keeps each string's UTF-8.
     seconds = [min(ours(spans) for _ in range(2)) for spans in (False, True)]
     sample = list(islice(texts, PEER_TEXTS))
-    peer = tokenizers.Tokenizer.from_file(tokenizer_json)
+    # `Tokenizer.from_file` rounds T5's scores in another way, which changes a few ids.
+    peer = AutoTokenizer.from_pretrained(folder).backend_tokenizer
     peer.no_truncation()
     peer.no_padding()
     peer_seconds = cpu_seconds(sample, peer.encode_batch)

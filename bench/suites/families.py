@@ -16,7 +16,7 @@ def run(setting: Setting) -> None:
     for corpus_name, tokenizers in ROWS.items():
         corpus = setting.corpus(corpus_name)
         for name in tokenizers:
-            ours = measure(setting, setting.pack_command(corpus, name, out), out)
+            ours = measure(setting, setting.comparable_pack_command(corpus, name, out), out)
             ids = dataset_ids(out)
             command = peer_command("with_tokenizers", corpus, setting.tokenizer_json(name), out)
             peer = measure(setting, command, out)

@@ -11,6 +11,8 @@ NAMES = ["olmo2", "qwen3.6", "smollm2", "falcon", "superbpe"]
 
 def run(setting: Setting) -> None:
     # AutoTokenizer replaces Qwen 3.6's pattern with an older one, so the peers get the file itself.
-    own = setting.tokenizer("qwen3.6") / "tokenizer.json"
-    shutil.copyfile(own, setting.scratch / "qwen3.6.json")
+    # SmolLM2 and Falcon come as that file alone.
+    for name in ("qwen3.6", "smollm2", "falcon"):
+        own = setting.tokenizer(name) / "tokenizer.json"
+        shutil.copyfile(own, setting.scratch / f"{name}.json")
     compare(setting, {"english": NAMES})

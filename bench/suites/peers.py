@@ -45,7 +45,7 @@ def run_ours(setting: Setting, corpus: Path, tokenizer: str) -> tuple[Result, Id
     out, empty = setting.scratch / "out", setting.scratch / "empty.txt"
     empty.touch()
     start_up = measure(setting, [TOKENMILL, "encode", "-t", setting.tokenizer(tokenizer), empty])
-    whole = measure(setting, setting.pack_command(corpus, tokenizer, out), out)
+    whole = measure(setting, setting.comparable_pack_command(corpus, tokenizer, out), out)
     return Result("tokenmill", whole.seconds, whole.seconds - start_up.seconds), dataset_ids(out)
 
 

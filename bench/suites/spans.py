@@ -18,7 +18,7 @@ def run(setting: Setting) -> None:
     )
     for corpus, names in ROWS.items():
         for name in names:
-            files = setting.corpus(corpus), setting.tokenizer(name), setting.tokenizer_json(name)
+            files = setting.corpus(corpus), setting.tokenizer(name)
             report = json.loads(run_once(peer_command("spans", *files), 1, PACKAGE).stdout)
             ids, spans, peer = (rate / 1e6 for rate in report["rates"])
             cells = f"{ids:.0f}", f"{spans:.0f}", times(ids, spans), f"{peer:.1f}"
