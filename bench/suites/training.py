@@ -1,17 +1,15 @@
 """Training 32,768 tokens of byte-level BPE: whole processes, from the JSONL file on"""
 
 import json
-import os
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 from bench.compare import cpu_cell
 from bench.inside import times
 from bench.measure import Measurement, measure, print_header, print_row, run_once, verdict
-from bench.setting import ROOT, TOKENMILL, Command, Setting, UnavailableError
+from bench.setting import TOKENMILL, Command, Setting, UnavailableError
+from bench.suites.peers import PYTHON
 
-PYTHON = Path(os.environ.get("TOKENMILL_PEERS", ROOT / ".venv-peers")) / "bin/python"
 VOCAB_SIZE = 32768
 # The other two take several minutes each for the kernel.
 PEERS = {"english": ["gigatoken", "rustbpe", "tokenizers"], "kernel": ["gigatoken"]}
