@@ -5,7 +5,7 @@
 static const cli_example examples[] = {
     {"Rows of 1,024 GPT-2 ids, as a Hugging Face dataset",
      "tokenmill pack corpus.jsonl -t gpt2 --length 1024 -o packed"},
-    {"Shuffled documents for Megatron, with the last 10,000 held out",
+    {"Shuffled documents for Megatron, with 10,000 held out",
      "tokenmill pack data/ -t ./llama3 --format megatron --shuffle --validation 10k -o packed"},
     {"Conversations for fine-tuning, fitted whole into rows of 4,096",
      "tokenmill pack chats.jsonl -t ./qwen3 --chat --length 4096 -o packed"},
