@@ -92,3 +92,51 @@ tkm_real_text tkm_format_real(double value) {
     }
     return format_digits(value, 17);
 }
+
+typedef struct float_type {
+    int bits, least_exponent; /* Of the significand, and of a number that is not subnormal. */
+    int safe_digits;          /* Any decimal of so many digits survives as such a number. */
+} float_type;
+
+static double round_to(float_type type, double value) {
+    int last_bit = TKM_MAX(ilogb(value), type.least_exponent) - (type.bits - 1);
+    return ldexp(nearbyint(ldexp(value, -last_bit)), last_bit);
+}
+
+/* Spells `value`, which is not negative, with `count` digits, and tells whether they are enough. */
+static bool try_digits(float_type type, double value, int count, tkm_real_text *out) {
+    (void)snprintf(out->text, sizeof out->text, "%.*e", count - 1, value);
+    if (value == 0 || round_to(type, strtod(out->text, NULL)) == value) return true;
+    /* Above a power of two the gaps are twice as wide, so the farther neighbour may serve. */
+    char *last = strchr(out->text, 'e') - 1;
+    if (frexp(value, &(int){0}) != 0.5 || *last == '9') return false;
+    ++*last;
+    return round_to(type, strtod(out->text, NULL)) == value;
+}
+
+tkm_real_text tkm_format_shortest(double value, size_t width) {
+    static const char zeros[] = "0000000000000000";
+    static const float_type types[] = {{11, -14, 3}, {24, -126, 6}, {53, -1022, 15}};
+    float_type type = types[width / 4];
+    tkm_real_text out;
+    int tried = fabs(value) < ldexp(1, type.least_exponent) ? 1 : type.safe_digits;
+    while (!try_digits(type, fabs(value), tried, &out) && tried < 17) tried++;
+
+    char digits[18] = "";
+    int count = 0;
+    const char *at = out.text, *sign = signbit(value) ? "-" : "";
+    for (; *at != 'e'; at++)
+        if (is_digit(*at)) digits[count++] = *at;
+    while (count > 1 && digits[count - 1] == '0') digits[--count] = '\0';
+    int exponent = (int)strtol(at + 1, NULL, 10), whole = exponent + 1;
+    if (exponent < -4 || exponent >= 16)
+        (void)snprintf(out.text, sizeof out.text, "%s%c%s%se%+03d", sign, digits[0],
+                       count > 1 ? "." : "", digits + 1, exponent);
+    else if (whole <= 0)
+        (void)snprintf(out.text, sizeof out.text, "%s0.%.*s%s", sign, -whole, zeros, digits);
+    else if (count <= whole)
+        (void)snprintf(out.text, sizeof out.text, "%s%s%.*s.0", sign, digits, whole - count, zeros);
+    else
+        (void)snprintf(out.text, sizeof out.text, "%s%.*s.%s", sign, whole, digits, digits + whole);
+    return out;
+}

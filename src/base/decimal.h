@@ -18,4 +18,8 @@ typedef struct tkm_real_text {
  * where one exists. */
 tkm_real_text tkm_format_real(double value);
 
+/* A finite `value` that came from a float of `width` bytes (2, 4 or 8), as Python and NumPy print
+ * it: in the fewest digits that give the same float of that width. */
+tkm_real_text tkm_format_shortest(double value, size_t width);
+
 #endif

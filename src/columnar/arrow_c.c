@@ -31,6 +31,16 @@ static bool is_json(const char *metadata) {
     return false;
 }
 
+/* `format` is "d:PRECISION,SCALE", with ",BITS" unless those are 128. */
+static void read_decimal_type(const char *format, tkm_schema_field *field) {
+    char *rest = strchr(format, ',');
+    if (!rest) return;
+    field->scale = (int32_t)strtol(rest + 1, &rest, 10);
+    field->width = *rest ? (uint32_t)strtoul(rest + 1, NULL, 10) / 8 : 16;
+    if (field->width >= 1 && field->width <= TKM_MOST_DECIMAL_BYTES)
+        field->value = TKM_CELL_DECIMAL;
+}
+
 static void find_value_kind(const char *format, tkm_schema_field *field) {
     static const struct {
         const char *format;
@@ -42,8 +52,9 @@ static void find_value_kind(const char *format, tkm_schema_field *field) {
         {"i", TKM_CELL_SIGNED, 4},   {"I", TKM_CELL_UNSIGNED, 4}, {"l", TKM_CELL_SIGNED, 8},
         {"L", TKM_CELL_UNSIGNED, 8}, {"f", TKM_CELL_REAL, 4},     {"g", TKM_CELL_REAL, 8},
         {"+l", TKM_CELL_LIST, 4},    {"+L", TKM_CELL_LIST, 8},    {"+m", TKM_CELL_MAP, 4},
-        {"tdD", TKM_CELL_DATE, 4},   {"tdm", TKM_CELL_DATE, 8}};
+        {"tdD", TKM_CELL_DATE, 4},   {"tdm", TKM_CELL_DATE, 8},   {"e", TKM_CELL_REAL, 2}};
     static const char units[] = "smun";
+    if (strncmp(format, "d:", 2) == 0) read_decimal_type(format, field);
     if (strcmp(format, "tdm") == 0) field->second_digits = 3;
     if (strncmp(format, "ts", 2) == 0 && strspn(format + 2, units) == 1 && format[3] == ':') {
         field->value = TKM_CELL_TIMESTAMP;

@@ -21,8 +21,7 @@ typedef struct choosing {
 static tkm_status make_key(const choosing *self, size_t index) {
     tkm_buffer text = {0};
     tkm_record_writer writer = {&text, .error = self->error};
-    tkm_status status =
-        tkm_record_put_value(&writer, TKM_CELL_TEXT, self->shape->schema.data[index].name);
+    tkm_status status = tkm_record_put_string(&writer, self->shape->schema.data[index].name);
     if (status == TKM_OK) status = tkm_record_put(&writer, tkm_bytes_of(":"));
     tkm_bytes *key = &self->shape->fields[index].key;
     *key = (tkm_bytes){tkm_arena_copy(&self->shape->arena, tkm_buffer_bytes(&text)), text.size};
@@ -97,8 +96,7 @@ static tkm_status choose_plain_column(const choosing *self, bool holds_text) {
     tkm_record_shape *shape = self->shape;
     const tkm_schema_field *column = &shape->schema.data[self->column];
     bool is_needed = holds_text || tkm_field_request_names(shape->request.fields, column->name);
-    if (!is_needed && !(shape->request.fields.wants_all && column->value < TKM_CELL_STRUCT))
-        return TKM_OK;
+    if (!is_needed && !shape->request.fields.wants_all) return TKM_OK;
     choosing lenient = *self;
     lenient.leaves_binary = !is_needed;
     TKM_TRY(choose_writable(&lenient, self->column));
@@ -125,12 +123,18 @@ static tkm_status fail_no_messages(const tkm_schema *schema, const char *field, 
 
 static void note_left_out(const tkm_record_shape *shape, tkm_left_out_columns *out) {
     bool is_first = true;
-    for (size_t i = 0; i < shape->schema.size; i = shape->fields[i].end) {
-        if (shape->fields[i].is_chosen) continue;
+    for (size_t i = 0; i < shape->schema.size;) {
+        if (shape->fields[i].is_chosen) {
+            i++;
+            continue;
+        }
         if (is_first && atomic_exchange(&out->is_taken, true)) return;
-        tkm_error_append(&out->names, "%s\"%.*s\"", is_first ? "" : ", ",
-                         TKM_SHOW(shape->schema.data[i].name));
+        const tkm_schema_field *field = &shape->schema.data[i], *column = field;
+        while (column->parent != TKM_SCHEMA_TOP) column = &shape->schema.data[column->parent];
+        tkm_error_append(&out->names, "%s\"%.*s\"", is_first ? "" : ", ", TKM_SHOW(field->name));
+        if (column != field) tkm_error_append(&out->names, " in \"%.*s\"", TKM_SHOW(column->name));
         is_first = false;
+        i = shape->fields[i].end;
     }
 }
 

@@ -1,10 +1,5 @@
 #include "columnar/records.h"
 
-#include <inttypes.h>
-#include <jansson.h>
-#include <math.h>
-#include <stdlib.h>
-
 #include "base/json_scan.h"
 
 /* A dictionary or a view can repeat a long text any number of times. */
@@ -60,7 +55,7 @@ static size_t plain_prefix(tkm_bytes text) {
     return at;
 }
 
-static tkm_status put_string(tkm_record_writer *writer, tkm_bytes text) {
+tkm_status tkm_record_put_string(tkm_record_writer *writer, tkm_bytes text) {
     TKM_TRY(tkm_record_put(writer, tkm_bytes_of("\"")));
     for (;;) {
         size_t plain = plain_prefix(text);
@@ -82,36 +77,20 @@ static bool is_json(tkm_bytes text) {
     return tkm_json_skip(&json, NULL) == TKM_OK && tkm_json_finish(&json) == TKM_OK;
 }
 
-static tkm_status put_real(tkm_record_writer *writer, tkm_bytes value) {
-    float narrow = 0;
-    double number = 0;
-    memcpy(value.size == sizeof narrow ? (void *)&narrow : &number, value.data, value.size);
-    if (value.size == sizeof narrow) number = narrow;
-    if (isnan(number)) return tkm_record_put(writer, tkm_bytes_of("NaN"));
-    if (isinf(number))
-        return tkm_record_put(writer, tkm_bytes_of(number < 0 ? "-Infinity" : "Infinity"));
-    char digits[64];
-    json_t *real = json_real(number);
-    size_t size = json_dumpb(real, digits, sizeof digits, JSON_ENCODE_ANY);
-    json_decref(real);
-    return size ? tkm_record_put(writer, (tkm_bytes){digits, size})
-                : tkm_fail_memory(writer->error);
-}
-
-static tkm_status put_integer(tkm_record_writer *writer, tkm_bytes value, bool is_signed) {
-    bool is_negative = is_signed && (value.data[value.size - 1] & 0x80);
-    uint64_t bits = is_negative ? UINT64_MAX : 0;
-    memcpy(&bits, value.data, value.size);
-    return tkm_buffer_printf(writer->text, writer->error, "%s%" PRIu64, is_negative ? "-" : "",
-                             is_negative ? -bits : bits);
-}
-
-tkm_status tkm_record_put_value(tkm_record_writer *writer, tkm_cell_kind kind, tkm_bytes value) {
-    if (kind == TKM_CELL_BOOLEAN)
+tkm_status tkm_record_put_cell(tkm_record_writer *writer, const tkm_schema_field *field,
+                               tkm_bytes value) {
+    switch (field->value) {
+    case TKM_CELL_BOOLEAN:
         return tkm_record_put(writer, tkm_bytes_of(value.data[0] ? "true" : "false"));
-    if (kind == TKM_CELL_REAL) return put_real(writer, value);
-    if (kind == TKM_CELL_SIGNED || kind == TKM_CELL_UNSIGNED)
-        return put_integer(writer, value, kind == TKM_CELL_SIGNED);
-    if (kind == TKM_CELL_JSON && is_json(value)) return tkm_record_put(writer, value);
-    return put_string(writer, value);
+    case TKM_CELL_SIGNED:
+    case TKM_CELL_UNSIGNED: return tkm_record_put_integer(writer, field, value);
+    case TKM_CELL_REAL: return tkm_record_put_real(writer, value);
+    case TKM_CELL_DECIMAL: return tkm_record_put_decimal(writer, field, value);
+    case TKM_CELL_DATE:
+    case TKM_CELL_TIMESTAMP: return tkm_record_put_time(writer, field, value);
+    default:
+        return field->value == TKM_CELL_JSON && is_json(value)
+                   ? tkm_record_put(writer, value)
+                   : tkm_record_put_string(writer, value);
+    }
 }

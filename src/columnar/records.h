@@ -53,8 +53,18 @@ tkm_status tkm_record_put(tkm_record_writer *writer, tkm_bytes json);
 /* A comma, unless an object or a list has just been opened. */
 tkm_status tkm_record_separate(tkm_record_writer *writer);
 
-/* `value` is a text, a little-endian number, or a byte that is 0 for false. */
-tkm_status tkm_record_put_value(tkm_record_writer *writer, tkm_cell_kind kind, tkm_bytes value);
+tkm_status tkm_record_put_string(tkm_record_writer *writer, tkm_bytes text);
+
+/* `value` is a text, a number of the field's width, or a byte that is 0 for false. */
+tkm_status tkm_record_put_cell(tkm_record_writer *writer, const tkm_schema_field *field,
+                               tkm_bytes value);
+
+/* Its cases. */
+tkm_status tkm_record_put_integer(tkm_record_writer *writer, const tkm_schema_field *field,
+                                  tkm_bytes value);
+tkm_status tkm_record_put_real(tkm_record_writer *writer, tkm_bytes value);
+tkm_status tkm_record_put_decimal(tkm_record_writer *writer, const tkm_schema_field *field,
+                                  tkm_bytes value);
 tkm_status tkm_record_put_time(tkm_record_writer *writer, const tkm_schema_field *field,
                                tkm_bytes value);
 

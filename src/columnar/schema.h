@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 
-enum { TKM_SCHEMA_MOST_DEPTH = 64, TKM_SCHEMA_MOST_FIELDS = 1 << 20 };
+enum { TKM_SCHEMA_MOST_DEPTH = 64, TKM_SCHEMA_MOST_FIELDS = 1 << 20, TKM_MOST_DECIMAL_BYTES = 32 };
 
 #define TKM_SCHEMA_TOP SIZE_MAX
 
@@ -23,6 +23,7 @@ typedef enum tkm_cell_kind {
     TKM_CELL_SIGNED,
     TKM_CELL_UNSIGNED,
     TKM_CELL_REAL,
+    TKM_CELL_DECIMAL,
     TKM_CELL_DATE, /* Days since 1970 in four bytes, or else as a timestamp. */
     TKM_CELL_TIMESTAMP,
     TKM_CELL_TEXT,
@@ -58,6 +59,8 @@ typedef struct tkm_schema_field {
     tkm_cell_kind value;
     uint32_t width;        /* The bytes of a number, or of an Arrow list's offset. */
     uint32_t list_size;    /* Of an Arrow list that has no offsets. */
+    int32_t scale;         /* A decimal is its integer divided by ten to this power. */
+    bool is_big_endian;    /* As the decimals that Parquet stores as bytes are. */
     uint8_t second_digits; /* Of a timestamp's unit: 0, 3, 6 or 9. */
     bool is_utc;           /* Else a timestamp has no zone. */
     bool is_binary;        /* Text that is not declared to be UTF-8. */

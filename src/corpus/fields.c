@@ -5,10 +5,9 @@
 tkm_status tkm_fields_add(tkm_collector *collector, tkm_bytes name, tkm_bytes value, bool is_json) {
     tkm_record_writer writer = {&collector->members, .error = &collector->fault.error};
     TKM_TRY(tkm_record_put(&writer, tkm_bytes_of(collector->members.size > 0 ? "," : "{")));
-    TKM_TRY(tkm_record_put_value(&writer, TKM_CELL_TEXT, name));
+    TKM_TRY(tkm_record_put_string(&writer, name));
     TKM_TRY(tkm_record_put(&writer, tkm_bytes_of(":")));
-    return is_json ? tkm_record_put(&writer, value)
-                   : tkm_record_put_value(&writer, TKM_CELL_TEXT, value);
+    return is_json ? tkm_record_put(&writer, value) : tkm_record_put_string(&writer, value);
 }
 
 tkm_status tkm_fields_finish(tkm_collector *collector, tkm_field_types types) {

@@ -95,7 +95,7 @@ static tkm_status print_origin(line_printer *self, numbered_files files, tkm_rec
     TKM_TRY(tkm_utf8_repair(TKM_ISA_SCALAR, tkm_bytes_of(file), &self->name, self->error));
     tkm_record_writer writer = {&self->lines, .record_start = self->lines.size, self->error};
     TKM_TRY(tkm_record_put(&writer, tkm_bytes_of("{\"file\": ")));
-    TKM_TRY(tkm_record_put_value(&writer, TKM_CELL_TEXT, tkm_buffer_bytes(&self->name)));
+    TKM_TRY(tkm_record_put_string(&writer, tkm_buffer_bytes(&self->name)));
     if (is_shared)
         TKM_TRY(tkm_buffer_printf(&self->lines, self->error, ", \"input\": %" PRIu64, origin.file));
     return tkm_buffer_printf(&self->lines, self->error, ", \"record\": %" PRIu64, origin.record);

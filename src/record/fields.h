@@ -17,7 +17,7 @@ typedef struct tkm_left_out_columns {
 /* The top-level fields or columns that stages read. {0} asks for none. */
 typedef struct tkm_field_request {
     const char *const *names; /* NULL follows the last. */
-    bool wants_all;           /* Of a table, that is every column of scalars. */
+    bool wants_all;           /* Of a table, that is every column that JSON can hold. */
     /* The columns that may hold a part of a conversation, in any letter case. */
     const char *const *conversation;
     tkm_left_out_columns *left_out; /* May be NULL. */

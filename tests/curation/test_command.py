@@ -34,11 +34,12 @@ def test_json_keeps_every_field_as_it_was_written(tmp_path):
     assert kept(tmp_path / "out") == [{**records[each["id"]], "meta": each} for each in KEPT]
 
 
-def test_tables_keep_their_text_and_scalars(tmp_path):
-    table = pa.Table.from_pylist([{**record, "list": [1]} for record in RECORDS])
+def test_tables_keep_their_columns(tmp_path):
+    nested = {"list": [1], "meta": {"text": "x", "links": [{"to": "y"}, None], "none": None}}
+    table = pa.Table.from_pylist([{**record, **nested} for record in RECORDS])
     pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
     curate(tmp_path / "a.parquet", tmp_path / "parquet", *FLAGS)
-    assert kept(tmp_path / "parquet") == KEPT
+    assert kept(tmp_path / "parquet") == [{**record, **nested} for record in KEPT]
     with (tmp_path / "a.csv").open("w", newline="", encoding="utf-8-sig") as file:
         rows = [["id", "Text"], *([record["id"], record["text"]] for record in RECORDS)]
         csv.writer(file, delimiter=";").writerows(rows)
@@ -61,12 +62,14 @@ def test_times_are_kept_and_what_is_not_is_named(tmp_path, form):
         "day": pa.array([time.date() for time in times], pa.date32()),
         "day64": pa.array([time.date() for time in times], pa.date64()),
     }
-    table = pa.table({**columns, "image": [b"\xff", b"\xfe"], "tags": [[1], []]})
+    table = pa.table({**columns, "image": [b"\xff", b"\xfe"], "clip": [{"bytes": b"\xff"}] * 2})
+    columns["photo"] = [{"path": "a.png"}] * 2
+    table = table.append_column("photo", [[{"bytes": b"\xff", "path": "a.png"}] * 2])
     source = tmp_path / f"a.{form}"
     (pyarrow.parquet.write_table if form == "parquet" else pyarrow.feather.write_feather)(
         table, source
     )
-    with pytest.warns(Warning, match='lack "image", "tags"'):
+    with pytest.warns(Warning, match='lack "image", "clip", "bytes" in "photo"'):
         tokenmill.curate(table if form == "stream" else source, tmp_path / "out")
     expected = json.dumps(pa.table(columns).to_pylist(), default=lambda time: time.isoformat())
     assert kept(tmp_path / "out") == json.loads(expected)

@@ -6,9 +6,13 @@ import os
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
+import numpy as np
+
+from tokenmill._arrays import to_list
 from tokenmill._callbacks import warn
 from tokenmill.packing._relay import Relay
 from tokenmill.tokenizer._chat import to_json
@@ -48,7 +52,8 @@ class InputReader:
         if _is_dataset(given):
             return (self._dataset(given),)
         if _holds_nested_messages(given):
-            return (self._documents(_records_of(given)),)
+            rows = _records_of(given)
+            return (self._records(rows) if self._reads_fields else self._documents(rows),)
         if hasattr(given, "__arrow_c_stream__"):
             table = _without_categories(given) if self._reads_fields else given
             return ((None, table.__arrow_c_stream__()),)
@@ -63,6 +68,9 @@ class InputReader:
         if not isinstance(given, Iterable):
             raise TypeError(f"inputs must be paths, documents or Arrow data, not {given!r:.80}")
         items = iter(given)
+        if self._reads_fields and _is_streamed_dataset(given):
+            features = getattr(given, "features", None)
+            items = (_narrowed(row, features) for row in items)
         head = list(islice(items, 1))
         if (head and _is_input(head[0])) or _holds_paths(given):
             return tuple(each for item in chain(head, items) for each in self.read(item))
@@ -128,12 +136,29 @@ def _as_json_value(value: Any) -> object:
     """For what `json` does not know: other mappings, arrays, and such things as dates."""
     if isinstance(value, Mapping):
         return dict(value)
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    if isinstance(value, Decimal):
+        return int(value) if value.as_tuple().exponent == 0 else float(value)
+    return to_list(value) if hasattr(value, "tolist") else str(value)
+
+
+def _narrowed(value: Any, feature: Any) -> Any:
+    """Gives a row of a streamed dataset the float32 and float16 values that `datasets` widened."""
+    if isinstance(value, float) and getattr(feature, "dtype", None) in ("float16", "float32"):
+        return np.dtype(feature.dtype).type(value)
+    if isinstance(value, dict) and isinstance(feature, Mapping):
+        return {key: _narrowed(item, feature.get(key)) for key, item in value.items()}
+    if isinstance(value, list) and hasattr(feature, "feature"):
+        return [_narrowed(item, feature.feature) for item in value]
+    return value
 
 
 def _is_dataset(value: object) -> bool:
     datasets = sys.modules.get("datasets")
     return isinstance(value, getattr(datasets, "Dataset", ()))
+
+
+def _is_streamed_dataset(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("datasets"), "IterableDataset", ()))
 
 
 def _without_categories(data: Any) -> Any:
@@ -177,7 +202,9 @@ def _records_of(frame: Any) -> Iterator[dict[str, Any]]:
     """A DataFrame's rows. pandas marks an empty cell with NaN, where JSON leaves the field out."""
     names = list(map(str, frame.columns))
     missing = frame.isna().itertuples(index=False, name=None)
-    for row, gaps in zip(frame.itertuples(index=False, name=None), missing, strict=True):
+    # Unlike a row, a column's array gives each number in its own type.
+    rows = zip(*(column.array for _, column in frame.items()), strict=True)
+    for row, gaps in zip(rows, missing, strict=True):
         yield {
             name: cell.isoformat() if hasattr(cell, "isoformat") else cell
             for name, cell, is_gap in zip(names, row, gaps, strict=True)

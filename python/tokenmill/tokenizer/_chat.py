@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tokenmill import _native
+from tokenmill._arrays import to_list
 from tokenmill.tokenizer._encoding import BatchEncoding, to_tensors
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def _plain(value: object) -> object:
     if isinstance(value, Mapping):
         return dict(value)
     if hasattr(value, "tolist"):
-        return value.tolist()
+        return to_list(value)
     raise TypeError(f"a chat template takes only what JSON can hold, not {value!r:.80}")
 
 

@@ -8,48 +8,14 @@
 #include "base/decimal.h"
 #include "unicode/classes.h"
 
-enum { MAX_DIGITS = 17 };
-
-/* The fewest digits that read back as `value`, which is finite and not negative. */
-static int shortest_digits(double value, char digits[MAX_DIGITS + 1]) {
-    char text[40];
-    for (int precision = 0; precision < MAX_DIGITS; precision++) {
-        (void)snprintf(text, sizeof text, "%.*e", precision, value);
-        if (tkm_parse_real(tkm_bytes_of(text)) == value) break;
-        /* Above a power of two the gaps are twice as wide, so the farther neighbour may serve. */
-        char *last = strchr(text, 'e') - 1;
-        if (*last == '9') continue;
-        ++*last;
-        if (tkm_parse_real(tkm_bytes_of(text)) == value) break;
-    }
-    const char *at = text;
-    for (; *at != 'e'; at++)
-        if (*at >= '0' && *at <= '9') *digits++ = *at;
-    *digits = '\0';
-    return (int)strtol(at + 1, NULL, 10);
-}
-
 static void print_real(jinja_run *run, jinja_value number) {
-    static const char zeros[] = "0000000000000000";
-    char digits[MAX_DIGITS + 1], text[64];
-    if (signbit(number.real) && !isnan(number.real)) jinja_write_word(run, "-", number.origin);
     if (!isfinite(number.real)) {
-        jinja_write_word(run, isnan(number.real) ? "nan" : "inf", number.origin);
+        const char *word = isnan(number.real) ? "nan" : number.real < 0 ? "-inf" : "inf";
+        jinja_write_word(run, word, number.origin);
         return;
     }
     jinja_spend(run, 200);
-    int exponent = shortest_digits(fabs(number.real), digits);
-    int count = (int)strlen(digits);
-    if (exponent < -4 || exponent >= 16)
-        (void)snprintf(text, sizeof text, "%c%s%se%+03d", digits[0], count > 1 ? "." : "",
-                       digits + 1, exponent);
-    else if (exponent < 0)
-        (void)snprintf(text, sizeof text, "0.%.*s%s", -exponent - 1, zeros, digits);
-    else if (count <= exponent + 1)
-        (void)snprintf(text, sizeof text, "%s%.*s.0", digits, exponent + 1 - count, zeros);
-    else
-        (void)snprintf(text, sizeof text, "%.*s.%s", exponent + 1, digits, digits + exponent + 1);
-    jinja_write_word(run, text, number.origin);
+    jinja_write_word(run, tkm_format_shortest(number.real, sizeof(double)).text, number.origin);
 }
 
 jinja_value tkm_jinja_fixed(jinja_run *run, double value, int digits) {

@@ -67,7 +67,7 @@ static bool is_json(tkm_flat *flat, size_t table) {
 
 static void find_value_kind(tkm_flat *flat, size_t table, tkm_schema_field *field) {
     enum { NULLS = 1, FLOAT = 3, BOOLEAN = 6, DATE = 8, TIMESTAMP = 10, MAP = 17, LARGE_LIST = 21 };
-    enum { BINARY = 4, LARGE_BINARY = 19, BINARY_VIEW = 23, DAYS = 0 };
+    enum { BINARY = 4, DECIMAL = 7, LARGE_BINARY = 19, BINARY_VIEW = 23, DAYS = 0 };
     size_t parameters = tkm_flat_table(flat, table, TKM_ARROW_FIELD_TYPE);
     unsigned type = field->ipc.type;
     if (field->kind == TKM_FIELD_DICTIONARY) return;
@@ -84,8 +84,14 @@ static void find_value_kind(tkm_flat *flat, size_t table, tkm_schema_field *fiel
                 tkm_flat_scalar(flat, parameters, 1, 1) ? TKM_CELL_SIGNED : TKM_CELL_UNSIGNED;
     } else if (type == FLOAT) {
         uint64_t precision = tkm_flat_scalar(flat, parameters, 0, 2); /* Half, single, double. */
-        if (precision == 1 || precision == 2) field->value = TKM_CELL_REAL;
-        field->width = 4 * (uint32_t)precision;
+        if (precision <= 2) field->value = TKM_CELL_REAL;
+        field->width = precision == 0 ? 2 : 4 * (uint32_t)precision;
+    } else if (type == DECIMAL) {
+        bool has_bits = tkm_flat_has(flat, parameters, 2);
+        field->width = has_bits ? (uint32_t)tkm_flat_scalar(flat, parameters, 2, 4) / 8 : 16;
+        field->scale = (int32_t)tkm_flat_scalar(flat, parameters, 1, 4);
+        if (field->width >= 1 && field->width <= TKM_MOST_DECIMAL_BYTES)
+            field->value = TKM_CELL_DECIMAL;
     } else if (type == DATE) {
         /* Milliseconds are the default, which a writer leaves out. */
         bool is_in_days =

@@ -120,8 +120,7 @@ static tkm_status write_cell(const table *self, cell at) {
         return write_items(self, at, field->value == TKM_CELL_MAP);
     tkm_bytes value;
     if (!read_value(field, &self->arrays[at.field], at.index, &value)) return TKM_ERR_FORMAT;
-    if (tkm_cell_is_time(field->value)) return tkm_record_put_time(self->writer, field, value);
-    return tkm_record_put_value(self->writer, field->value, value);
+    return tkm_record_put_cell(self->writer, field, value);
 }
 
 /* NOLINTEND(misc-no-recursion) */

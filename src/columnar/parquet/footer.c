@@ -9,8 +9,10 @@
 #include "columnar/schema.h"
 
 enum { FILE_SCHEMA = 2, FILE_ROW_GROUPS = 4 };
-enum { ELEMENT_TYPE = 1, ELEMENT_REPETITION = 3, ELEMENT_NAME, ELEMENT_CHILDREN, ELEMENT_MEANING };
-enum { ELEMENT_LOGICAL_TYPE = 10, LOGICAL_TIME = 7, LOGICAL_TIMESTAMP = 8, LOGICAL_JSON = 12 };
+enum { ELEMENT_TYPE = 1, ELEMENT_LENGTH, ELEMENT_REPETITION, ELEMENT_NAME, ELEMENT_CHILDREN };
+enum { ELEMENT_MEANING = 6, ELEMENT_SCALE, ELEMENT_LOGICAL_TYPE = 10 };
+enum { LOGICAL_DECIMAL = 5, LOGICAL_TIME = 7, LOGICAL_TIMESTAMP, LOGICAL_JSON = 12 };
+enum { LOGICAL_FLOAT16 = 15 };
 enum { GROUP_COLUMNS = 1, GROUP_ROWS = 3 };
 enum { CHUNK_FILE = 1, CHUNK_METADATA = 3, CHUNK_CRYPTO = 8 };
 enum {
@@ -21,7 +23,7 @@ enum {
     META_DICTIONARY_OFFSET = 11
 };
 
-enum { TYPE_INT32 = 1, TYPE_INT64, TYPE_BYTE_ARRAY = 6, TYPE_NONE = 8 };
+enum { TYPE_INT32 = 1, TYPE_INT64, TYPE_BYTE_ARRAY = 6, TYPE_FIXED_BYTES, TYPE_NONE };
 enum { REQUIRED, OPTIONAL, REPEATED };
 enum { MEANS_MAP = 1, MEANS_MAP_ENTRY = 2, MEANS_LIST = 3, MEANS_DECIMAL = 5 };
 enum {
@@ -41,7 +43,8 @@ static tkm_status fail_footer(tkm_error *error) {
 typedef struct schema_element {
     tkm_bytes name;
     uint64_t type, repetition, children, meaning;
-    bool has_meaning;
+    int64_t length, scale; /* Of bytes of a fixed size, and of a decimal. */
+    bool has_meaning, is_float16;
     uint8_t second_digits; /* From a logical type of timestamps; else 0. */
     bool is_local;
 } schema_element;
@@ -63,6 +66,18 @@ static void read_timestamp_type(tkm_wire wire, tkm_thrift_field type, schema_ele
     }
 }
 
+static void read_decimal_type(tkm_wire wire, tkm_thrift_field type, schema_element *element) {
+    enum { SCALE = 1 };
+    element->meaning = MEANS_DECIMAL;
+    tkm_thrift_enter_struct(&wire, type);
+    for (tkm_thrift_field field = {0}; tkm_thrift_next(&wire, &field);) {
+        if (field.id == SCALE)
+            element->scale = tkm_thrift_integer(&wire, field);
+        else
+            tkm_thrift_skip(&wire, field);
+    }
+}
+
 /* Times in nanoseconds have no meaning of the older kind, and a writer may leave that out. */
 static void read_logical_type(tkm_wire *wire, tkm_thrift_field logical_type,
                               schema_element *element) {
@@ -71,6 +86,8 @@ static void read_logical_type(tkm_wire *wire, tkm_thrift_field logical_type,
          tkm_thrift_skip(wire, field)) {
         if (field.id == LOGICAL_TIME) element->meaning = MEANS_TIME;
         if (field.id == LOGICAL_JSON) element->meaning = MEANS_JSON;
+        if (field.id == LOGICAL_FLOAT16) element->is_float16 = true;
+        if (field.id == LOGICAL_DECIMAL) read_decimal_type(*wire, field, element);
         if (field.id != LOGICAL_TIMESTAMP) continue;
         element->meaning = MEANS_TIMESTAMP;
         read_timestamp_type(*wire, field, element);
@@ -83,6 +100,8 @@ static schema_element read_element(tkm_wire *wire) {
         element.has_meaning |= field.id == ELEMENT_MEANING || field.id == ELEMENT_LOGICAL_TYPE;
         switch (field.id) {
         case ELEMENT_TYPE: element.type = tkm_thrift_count(wire, field); break;
+        case ELEMENT_LENGTH: element.length = tkm_thrift_integer(wire, field); break;
+        case ELEMENT_SCALE: element.scale = tkm_thrift_integer(wire, field); break;
         case ELEMENT_REPETITION: element.repetition = tkm_thrift_count(wire, field); break;
         case ELEMENT_NAME: element.name = tkm_thrift_binary(wire, field); break;
         case ELEMENT_CHILDREN: element.children = tkm_thrift_count(wire, field); break;
@@ -121,6 +140,17 @@ static bool is_wrapper(const schema_element *element, const tkm_schema_field *pa
            !tkm_bytes_ends_with(element->name, tkm_bytes_of("_tuple"));
 }
 
+static void find_decimal_kind(const schema_element *element, tkm_schema_field *field) {
+    field->is_big_endian = element->type == TYPE_BYTE_ARRAY || element->type == TYPE_FIXED_BYTES;
+    field->scale = (int32_t)element->scale;
+    if (element->type == TYPE_INT32 || element->type == TYPE_INT64)
+        field->width = element->type == TYPE_INT32 ? 4 : 8;
+    if (element->type == TYPE_FIXED_BYTES && element->length > 0 &&
+        element->length <= TKM_MOST_DECIMAL_BYTES)
+        field->width = (uint32_t)element->length;
+    if (field->width > 0 || element->type == TYPE_BYTE_ARRAY) field->value = TKM_CELL_DECIMAL;
+}
+
 static void find_value_kind(const schema_element *element, const tkm_schema_field *parent,
                             tkm_schema_field *field) {
     static const tkm_cell_kind kinds[TYPE_NONE + 1] = {
@@ -144,7 +174,12 @@ static void find_value_kind(const schema_element *element, const tkm_schema_fiel
         field->second_digits = meaning == MEANS_TIMESTAMP ? 6 : 3;
         if (element->second_digits > 0) field->second_digits = element->second_digits;
         field->is_utc = !element->is_local;
-    } else if (meaning != MEANS_DECIMAL) {
+    } else if (meaning == MEANS_DECIMAL) {
+        find_decimal_kind(element, field);
+    } else if (element->is_float16 && element->type == TYPE_FIXED_BYTES && element->length == 2) {
+        field->value = TKM_CELL_REAL;
+        field->width = 2;
+    } else {
         field->value = kinds[element->type];
         field->width = widths[element->type];
         field->is_binary = field->value == TKM_CELL_TEXT && !element->has_meaning;

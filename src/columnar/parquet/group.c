@@ -152,8 +152,7 @@ static tkm_status write_value(const tkm_group_reader *self, size_t field, uint32
     TKM_TRY(take(self, field, repetition, type->parquet.most_definition));
     const leaf *from = &self->leaves[self->ranges[field].first];
     tkm_bytes value = from->page.rows.data[from->next - 1];
-    return tkm_cell_is_time(type->value) ? tkm_record_put_time(self->writer, type, value)
-                                         : tkm_record_put_value(self->writer, type->value, value);
+    return tkm_record_put_cell(self->writer, type, value);
 }
 
 /* NOLINTEND(misc-no-recursion) */

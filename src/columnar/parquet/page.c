@@ -189,9 +189,16 @@ static tkm_status read_booleans(const tkm_page *page, tkm_wire *body, uint32_t *
 static tkm_status read_coded_numbers(const tkm_page_reading *reading, const tkm_page *page,
                                      tkm_wire *body, tkm_bytes *out, size_t count,
                                      tkm_error *error) {
-    if (page->encoding != DELTA_NUMBERS && page->encoding != BYTE_STREAM_SPLIT)
-        return fail_encoding(page->encoding, "numbers", error);
     size_t width = reading->leaf.width;
+    if (page->encoding == DELTA_BYTES) {
+        TKM_TRY(read_delta_bytes(body, reading->memory, out, count, error));
+        for (size_t i = 0; i < count; i++)
+            if (out[i].size != width) return TKM_ERR_FORMAT;
+        return TKM_OK;
+    }
+    if (page->encoding != BYTE_STREAM_SPLIT &&
+        (page->encoding != DELTA_NUMBERS || (width != 4 && width != 8)))
+        return fail_encoding(page->encoding, "numbers", error);
     char *numbers = tkm_arena_alloc(&reading->memory->arena, count, width);
     if (!numbers) return tkm_fail_memory(error);
     if (page->encoding == DELTA_NUMBERS) {
@@ -235,7 +242,8 @@ tkm_status tkm_page_decode_dictionary(const tkm_page_reading *reading, const tkm
     tkm_wire body;
     TKM_TRY(TKM_RESERVE(plain, page->plain_size, error));
     TKM_TRY(open_body(reading, page, stored, plain, &body, error));
-    if (page->values > body.rest.size / 4) return TKM_ERR_FORMAT;
+    if (page->values > body.rest.size / (reading->leaf.width ? reading->leaf.width : 4))
+        return TKM_ERR_FORMAT;
     TKM_TRY(TKM_RESERVE(entries, page->values, error));
     read_plain(&body, reading->leaf.width, entries->data, page->values);
     if (body.failed) return TKM_ERR_FORMAT;

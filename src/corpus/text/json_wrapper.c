@@ -77,12 +77,12 @@ static tkm_status add_nested(tkm_collector *collector, tkm_bytes list, tkm_bytes
     size_t depth = 0;
     for (size_t begin = 0, end = 0; end <= list.size; end++) {
         if (end < list.size && list.data[end] != '.') continue;
-        TKM_TRY(tkm_record_put_value(&writer, TKM_CELL_TEXT, tkm_bytes_slice(list, begin, end)));
+        TKM_TRY(tkm_record_put_string(&writer, tkm_bytes_slice(list, begin, end)));
         TKM_TRY(tkm_record_put(&writer, tkm_bytes_of(":{")));
         begin = end + 1;
         depth++;
     }
-    TKM_TRY(tkm_record_put_value(&writer, TKM_CELL_TEXT, key));
+    TKM_TRY(tkm_record_put_string(&writer, key));
     TKM_TRY(tkm_record_put(&writer, tkm_bytes_of(":")));
     TKM_TRY(tkm_record_put(&writer, value));
     for (; depth > 0; depth--) TKM_TRY(tkm_record_put(&writer, tkm_bytes_of("}")));

@@ -61,7 +61,7 @@ static tkm_status put_on_one_line(tkm_buffer *out, tkm_bytes json, tkm_error *er
 
 static tkm_status put_string(tkm_buffer *out, tkm_bytes text, tkm_error *error) {
     tkm_record_writer writer = {out, .record_start = out->size, .error = error};
-    return tkm_record_put_value(&writer, TKM_CELL_TEXT, text);
+    return tkm_record_put_string(&writer, text);
 }
 
 static tkm_status put_rewritten(const tkm_record *record, tkm_bytes original, const char *field,
