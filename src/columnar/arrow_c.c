@@ -72,13 +72,11 @@ static void find_value_kind(const char *format, tkm_schema_field *field) {
     field->list_size = (uint32_t)strtoul(format + 3, NULL, 10);
 }
 
-static tkm_schema_field field_of(const struct ArrowSchema *type, size_t parent) {
+static tkm_schema_field plain_field_of(const struct ArrowSchema *type, size_t parent) {
     tkm_schema_field field = {tkm_bytes_of(type->name ? type->name : ""), parent, TKM_FIELD_OTHER,
                               type->format[0] == '+' ? "lists or maps" : "values of another type"};
     tkm_text_layout layout;
-    if (type->dictionary) {
-        field.kind = TKM_FIELD_DICTIONARY;
-    } else if (text_layout(type->format, &layout)) {
+    if (text_layout(type->format, &layout)) {
         field.kind = TKM_FIELD_TEXT;
         field.is_binary = strpbrk(type->format, "zZ") != NULL;
         field.value = is_json(type->metadata) ? TKM_CELL_JSON : TKM_CELL_TEXT;
@@ -89,6 +87,20 @@ static tkm_schema_field field_of(const struct ArrowSchema *type, size_t parent) 
     } else {
         find_value_kind(type->format, &field);
     }
+    return field;
+}
+
+static tkm_schema_field field_of(const struct ArrowSchema *type, size_t parent) {
+    tkm_schema_field own = plain_field_of(type, parent);
+    if (!type->dictionary) return own;
+    tkm_schema_field field = plain_field_of(type->dictionary, parent);
+    field.name = own.name;
+    field.kind = TKM_FIELD_DICTIONARY;
+    field.index_width = (uint8_t)own.width;
+    field.has_signed_index = own.value == TKM_CELL_SIGNED;
+    bool has_index = own.value == TKM_CELL_SIGNED || own.value == TKM_CELL_UNSIGNED;
+    if (!has_index || type->dictionary->dictionary || field.value >= TKM_CELL_STRUCT)
+        field.value = TKM_CELL_OTHER;
     return field;
 }
 
@@ -191,9 +203,8 @@ typedef struct array_walk {
     tkm_error *error;
 } array_walk;
 
-static tkm_status take_buffers(array_walk *walk, size_t field, const struct ArrowSchema *type,
-                               const struct ArrowArray *array) {
-    tkm_arrow_array *out = &walk->arrays[field];
+static tkm_status take_buffers(array_walk *walk, const struct ArrowSchema *type,
+                               const struct ArrowArray *array, tkm_arrow_array *out) {
     *out = (tkm_arrow_array){(uint64_t)array->offset, (uint64_t)array->length};
     if (array->n_buffers > 0 && array->null_count) out->validity = unbounded(array->buffers[0]);
     if (array->n_buffers > 1) out->entries = unbounded(array->buffers[1]);
@@ -207,12 +218,24 @@ static tkm_status take_buffers(array_walk *walk, size_t field, const struct Arro
     return TKM_OK;
 }
 
+static tkm_status take_field(array_walk *walk, const struct ArrowSchema *type,
+                             const struct ArrowArray *array, tkm_arrow_array *out) {
+    TKM_TRY(take_buffers(walk, type, array, out));
+    if (!type->dictionary) return TKM_OK;
+    if (!array->dictionary) return TKM_ERR_FORMAT;
+    tkm_arrow_array *values = tkm_arena_alloc(&walk->arena, 1, sizeof *values);
+    if (!values) return tkm_fail_memory(walk->error);
+    out->values = values;
+    out->values_count = 1;
+    return take_buffers(walk, type->dictionary, array->dictionary, values);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): the schema's depth is limited. */
 static tkm_status take_arrays(array_walk *walk, size_t field, const struct ArrowSchema *type,
                               const struct ArrowArray *array) {
     const tkm_record_field *fields = walk->shape->fields;
     if (array->n_children != type->n_children) return TKM_ERR_FORMAT;
-    if (field != TKM_SCHEMA_TOP) TKM_TRY(take_buffers(walk, field, type, array));
+    if (field != TKM_SCHEMA_TOP) TKM_TRY(take_field(walk, type, array, &walk->arrays[field]));
     size_t child = tkm_record_first_child(field);
     for (int64_t i = 0; i < type->n_children; i++, child = fields[child].end)
         if (fields[child].is_chosen)

@@ -52,7 +52,7 @@ static tkm_status choose(const choosing *self, size_t index, size_t structs) {
     bool is_content = is_of_message && tkm_bytes_is(field->name, "content");
     if (!can_write(shape, index) || tkm_cell_is_time(field->value)) {
         /* Such as the time of a message, which no template shows. */
-        if (is_of_message && !is_content && field->kind != TKM_FIELD_DICTIONARY) return TKM_OK;
+        if (is_of_message && !is_content) return TKM_OK;
         return tkm_fail(self->error, TKM_ERR_UNSUPPORTED,
                         "in the column \"%.*s\", \"%.*s\" %s %s; cast it to string first",
                         TKM_SHOW(shape->schema.data[self->column].name), TKM_SHOW(field->name),

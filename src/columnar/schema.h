@@ -53,12 +53,17 @@ typedef struct tkm_schema_field {
         struct {
             size_t first_buffer, views_before; /* Each view field has buffers beyond these. */
             unsigned type;
+            /* Where a batch holds only indices: */
+            unsigned values_type;
+            uint64_t dictionary_id;
         } ipc;
         size_t child_index; /* In the C data interface. */
     };
     tkm_cell_kind value;
-    uint32_t width;        /* The bytes of a number, or of an Arrow list's offset. */
-    uint32_t list_size;    /* Of an Arrow list that has no offsets. */
+    uint32_t width;      /* The bytes of a number, or of an Arrow list's offset. */
+    uint32_t list_size;  /* Of an Arrow list that has no offsets. */
+    uint8_t index_width; /* Of a dictionary's indices. The rest describes its values. */
+    bool has_signed_index;
     int32_t scale;         /* A decimal is its integer divided by ten to this power. */
     bool is_big_endian;    /* As the decimals that Parquet stores as bytes are. */
     uint8_t second_digits; /* Of a timestamp's unit: 0, 3, 6 or 9. */

@@ -55,8 +55,7 @@ class InputReader:
             rows = _records_of(given)
             return (self._records(rows) if self._reads_fields else self._documents(rows),)
         if hasattr(given, "__arrow_c_stream__"):
-            table = _without_categories(given) if self._reads_fields else given
-            return ((None, table.__arrow_c_stream__()),)
+            return ((None, given.__arrow_c_stream__()),)
         if hasattr(given, "__arrow_c_array__"):
             import pyarrow
 
@@ -159,20 +158,6 @@ def _is_dataset(value: object) -> bool:
 
 def _is_streamed_dataset(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("datasets"), "IterableDataset", ()))
-
-
-def _without_categories(data: Any) -> Any:
-    """Decodes the categorical columns of a DataFrame or Table, which the library cannot read."""
-    frame = getattr(sys.modules.get("pandas"), "DataFrame", ())
-    if not isinstance(data, (frame, getattr(sys.modules.get("pyarrow"), "Table", ()))):
-        return data
-    import pyarrow
-
-    table = pyarrow.table(data)
-    for index, field in enumerate(table.schema):
-        if pyarrow.types.is_dictionary(field.type):
-            table = table.set_column(index, field.name, table[index].cast(field.type.value_type))
-    return table
 
 
 def _holds_nested_messages(value: object) -> bool:

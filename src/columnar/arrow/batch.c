@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 enum { SCHEMA_ENDIANNESS, SCHEMA_FIELDS };
+enum { ENCODING_ID, ENCODING_INDEX_TYPE };
 
 /* By the numbers of Schema.fbs. */
 static const struct {
@@ -70,7 +71,6 @@ static void find_value_kind(tkm_flat *flat, size_t table, tkm_schema_field *fiel
     enum { BINARY = 4, DECIMAL = 7, LARGE_BINARY = 19, BINARY_VIEW = 23, DAYS = 0 };
     size_t parameters = tkm_flat_table(flat, table, TKM_ARROW_FIELD_TYPE);
     unsigned type = field->ipc.type;
-    if (field->kind == TKM_FIELD_DICTIONARY) return;
     if (field->kind == TKM_FIELD_TEXT)
         field->value = is_json(flat, table) ? TKM_CELL_JSON : TKM_CELL_TEXT;
     if (field->kind == TKM_FIELD_STRUCT) field->value = TKM_CELL_STRUCT;
@@ -113,29 +113,40 @@ static void find_value_kind(tkm_flat *flat, size_t table, tkm_schema_field *fiel
     }
 }
 
+/* A batch holds only the indices of such a field. Values with children are not read. */
+static void find_index_kind(tkm_flat *flat, size_t encoding, tkm_schema_field *field) {
+    size_t type = tkm_flat_table(flat, encoding, ENCODING_INDEX_TYPE);
+    uint64_t width = type ? tkm_flat_scalar(flat, type, 0, 4) / 8 : 4;
+    field->index_width = (uint8_t)width;
+    field->has_signed_index = !type || tkm_flat_scalar(flat, type, 1, 1);
+    if (width < 1 || width > 8 || field->value >= TKM_CELL_STRUCT) field->value = TKM_CELL_OTHER;
+    field->kind = TKM_FIELD_DICTIONARY;
+    field->ipc.dictionary_id = tkm_flat_scalar(flat, encoding, ENCODING_ID, 8);
+    field->ipc.values_type = field->ipc.type;
+    field->ipc.type = TKM_ARROW_INT;
+}
+
 static tkm_status add_fields(schema_walk *walk, tkm_flat_vector tables, size_t parent,
                              tkm_error *error) {
     tkm_flat *flat = walk->flat;
     for (size_t i = 0; i < tables.count; i++) {
         size_t table = tkm_flat_table_item(flat, tables, i);
-        /* A batch holds only the indices of a dictionary-encoded field. */
-        bool is_indexed = tkm_flat_table(flat, table, TKM_ARROW_FIELD_DICTIONARY) != 0;
+        size_t encoding = tkm_flat_table(flat, table, TKM_ARROW_FIELD_DICTIONARY);
         unsigned type = (unsigned)tkm_flat_scalar(flat, table, TKM_ARROW_FIELD_TYPE_KIND, 1);
-        if (is_indexed) type = TKM_ARROW_INT;
         tkm_bytes name = tkm_flat_string(flat, table, TKM_ARROW_FIELD_NAME);
         if (flat->damaged) return TKM_OK;
         if (type == 0 || type >= TKM_COUNT(types))
             return tkm_fail(error, TKM_ERR_UNSUPPORTED,
                             "the column \"%.*s\" has the unknown Arrow type %u; leave it out",
                             TKM_SHOW(name), type);
-        tkm_schema_field field = {name, parent,
-                                  is_indexed ? TKM_FIELD_DICTIONARY : types[type].kind,
-                                  types[type].holds, .ipc = {walk->buffers, walk->views, type}};
+        tkm_schema_field field = {name, parent, types[type].kind, types[type].holds,
+                                  .ipc = {walk->buffers, walk->views, type}};
         find_value_kind(flat, table, &field);
-        walk->buffers += buffer_count(walk, table, type);
-        walk->views += types[type].layout == TKM_TEXT_VIEWS;
+        if (encoding) find_index_kind(flat, encoding, &field);
+        walk->buffers += buffer_count(walk, table, field.ipc.type);
+        walk->views += types[field.ipc.type].layout == TKM_TEXT_VIEWS;
         TKM_TRY(tkm_schema_add(walk->schema, field, error));
-        if (is_indexed) continue;
+        if (encoding) continue;
         tkm_flat_vector children = tkm_flat_items(flat, table, TKM_ARROW_FIELD_CHILDREN, 4);
         TKM_TRY(add_fields(walk, children, walk->schema->size - 1, error));
     }
@@ -156,7 +167,10 @@ tkm_status tkm_ipc_column_find(tkm_flat *flat, size_t table, uint64_t version, c
         add_fields(&walk, tkm_flat_items(flat, table, SCHEMA_FIELDS, 4), TKM_SCHEMA_TOP, error));
     if (flat->damaged || table == 0)
         return tkm_fail_damaged(error, "its %s schema cannot be read", "Arrow");
-    if (out->gives_records) return tkm_record_shape_choose(&out->shape, field, error);
+    if (out->gives_records) {
+        TKM_TRY(tkm_record_shape_choose(&out->shape, field, error));
+        return tkm_ipc_dictionaries_init(&out->dictionaries, &out->shape, error);
+    }
     TKM_TRY(tkm_schema_find_text(&out->shape.schema, field, &out->path, error));
     out->holds_json = text_field(out)->value == TKM_CELL_JSON;
     return TKM_OK;
@@ -210,10 +224,10 @@ static tkm_status choose_codec(tkm_arrow_message *batch, tkm_codec *out, tkm_err
     return TKM_OK;
 }
 
-/* Reads the rows' validity and values. `items` is the range that the field's children have. */
-static tkm_status read_array(tkm_ipc_body *body, const tkm_ipc_column *column, size_t index,
+/* Reads the rows' validity and values, of the batch's node `index`. `items` is the range that the
+ * field's children have. */
+static tkm_status read_array(tkm_ipc_body *body, const tkm_schema_field *field, size_t index,
                              tkm_row_range rows, tkm_arrow_array *out, tkm_row_range *items) {
-    const tkm_schema_field *field = &column->shape.schema.data[index];
     tkm_arrow_node node;
     if (!tkm_arrow_node_at(body->batch, index, &node) || node.length > INT64_MAX ||
         rows.first > node.length || rows.count > node.length - rows.first ||
@@ -226,6 +240,8 @@ static tkm_status read_array(tkm_ipc_body *body, const tkm_ipc_column *column, s
     if (rows.count == 0 || field->value == TKM_CELL_NULL) return TKM_OK;
     uint64_t buffer = first_buffer(field, body->batch);
     if (node.null_count > 0) TKM_TRY(tkm_ipc_read_bits(body, buffer, rows, &out->validity));
+    if (field->kind == TKM_FIELD_DICTIONARY)
+        return tkm_ipc_read_numbers(body, buffer + 1, rows, field->index_width, &out->entries);
     if (field->value == TKM_CELL_STRUCT) return TKM_OK;
     if (field->kind == TKM_FIELD_TEXT) return tkm_ipc_read_text(body, buffer + 1, rows, out);
     if (field->value == TKM_CELL_BOOLEAN)
@@ -239,6 +255,18 @@ static tkm_status read_array(tkm_ipc_body *body, const tkm_ipc_column *column, s
     return overflows ? TKM_ERR_FORMAT : TKM_OK;
 }
 
+tkm_status tkm_ipc_read_dictionary_values(tkm_ipc_body *body, const tkm_schema_field *field,
+                                          tkm_arrow_array *out) {
+    TKM_TRY(choose_codec(body->batch, &body->codec, body->error));
+    unsigned type = field->ipc.values_type;
+    tkm_schema_field values = {.kind = types[type].kind,
+                               .ipc = {.type = type},
+                               .value = field->value,
+                               .width = field->width};
+    tkm_row_range rows = {0, body->batch->rows};
+    return read_array(body, &values, 0, rows, out, &rows);
+}
+
 static tkm_status decode_records(tkm_ipc_body *body, const tkm_ipc_column *column,
                                  tkm_row_range rows, tkm_cell_list *cells) {
     const tkm_record_shape *shape = &column->shape;
@@ -247,10 +275,15 @@ static tkm_status decode_records(tkm_ipc_body *body, const tkm_ipc_column *colum
     tkm_row_range *items = tkm_arena_alloc(arena, shape->schema.size, sizeof *items);
     if (!arrays || !items) return tkm_fail_memory(body->error);
     for (size_t i = 0; i < shape->schema.size; i++) {
-        size_t parent = shape->schema.data[i].parent;
-        if (shape->fields[i].is_chosen)
-            TKM_TRY(read_array(body, column, i, parent == TKM_SCHEMA_TOP ? rows : items[parent],
-                               &arrays[i], &items[i]));
+        if (!shape->fields[i].is_chosen) continue;
+        const tkm_schema_field *field = &shape->schema.data[i];
+        tkm_row_range own = field->parent == TKM_SCHEMA_TOP ? rows : items[field->parent];
+        TKM_TRY(read_array(body, field, i, own, &arrays[i], &items[i]));
+        if (field->kind != TKM_FIELD_DICTIONARY) continue;
+        const tkm_ipc_dictionary *dictionary =
+            tkm_ipc_dictionary_find(&column->dictionaries, field->ipc.dictionary_id);
+        arrays[i].values = dictionary->values.data;
+        arrays[i].values_count = dictionary->values.size;
     }
     tkm_record_writer writer = tkm_records_begin(&body->memory->records, cells, body->error);
     return tkm_arrow_write_records(shape, arrays, 0, rows.count, &writer);
@@ -263,7 +296,8 @@ tkm_status tkm_ipc_column_decode(const tkm_ipc_column *column, tkm_ipc_body *bod
     tkm_validity validities[TKM_SCHEMA_MOST_DEPTH];
     tkm_arrow_array array = {0};
     for (size_t i = 0; i < column->path.count; i++) {
-        TKM_TRY(read_array(body, column, column->path.fields[i], rows, &array, &rows));
+        size_t index = column->path.fields[i];
+        TKM_TRY(read_array(body, &column->shape.schema.data[index], index, rows, &array, &rows));
         validities[i] = (tkm_validity){array.validity, 0};
     }
     tkm_arrow_text text = {array.layout,  validities, column->path.count,

@@ -1,6 +1,7 @@
 #include "columnar/arrow/message.h"
 
 enum { MESSAGE_VERSION, MESSAGE_KIND, MESSAGE_HEADER, MESSAGE_BODY_SIZE };
+enum { DICTIONARY_ID, DICTIONARY_VALUES, DICTIONARY_IS_DELTA };
 enum { BATCH_ROWS, BATCH_NODES, BATCH_BUFFERS, BATCH_COMPRESSION, BATCH_VARIADIC_COUNTS };
 
 bool tkm_arrow_message_parse(tkm_bytes metadata, tkm_arrow_message *message) {
@@ -11,7 +12,12 @@ bool tkm_arrow_message_parse(tkm_bytes metadata, tkm_arrow_message *message) {
     message->kind = tkm_flat_scalar(flat, root, MESSAGE_KIND, 1);
     message->body_size = tkm_flat_scalar(flat, root, MESSAGE_BODY_SIZE, 8);
     size_t header = message->header = tkm_flat_table(flat, root, MESSAGE_HEADER);
-    if (message->kind == TKM_ARROW_BATCH) {
+    if (message->kind == TKM_ARROW_DICTIONARY) {
+        message->dictionary_id = tkm_flat_scalar(flat, header, DICTIONARY_ID, 8);
+        message->is_delta = tkm_flat_scalar(flat, header, DICTIONARY_IS_DELTA, 1) != 0;
+        header = tkm_flat_table(flat, header, DICTIONARY_VALUES);
+    }
+    if (message->kind == TKM_ARROW_BATCH || message->kind == TKM_ARROW_DICTIONARY) {
         message->rows = tkm_flat_scalar(flat, header, BATCH_ROWS, 8);
         message->nodes = tkm_flat_items(flat, header, BATCH_NODES, sizeof(tkm_arrow_node));
         message->buffers = tkm_flat_items(flat, header, BATCH_BUFFERS, sizeof(tkm_arrow_buffer));

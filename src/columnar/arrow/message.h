@@ -38,7 +38,9 @@ typedef struct tkm_arrow_message {
     tkm_flat flat;
     uint64_t version, kind, body_size;
     size_t header;
-    /* Of a record batch: */
+    uint64_t dictionary_id;
+    bool is_delta; /* Its values follow the dictionary's earlier ones, and do not replace them. */
+    /* Of a record batch, or of a dictionary's values: */
     uint64_t rows;
     tkm_flat_vector nodes, buffers, variadic_counts;
     size_t compression;

@@ -10,13 +10,14 @@ enum { FOOTER_BLOCK_SIZE = 24, MOST_PART_ROWS = 1 << 16 };
 typedef struct arrow_state {
     tkm_ipc_column column;
     tkm_buffer footer; /* Empty for a stream. */
-    tkm_flat_vector blocks;
+    tkm_flat_vector blocks, dictionary_blocks;
     /* The walk: */
     tkm_buffer metadata;
     tkm_arrow_message message;
     uint64_t offset, end; /* Of that message, with its body. */
     uint64_t rows_taken;
     bool has_ended;
+    tkm_cells scratch; /* For reading dictionaries. */
 } arrow_state;
 
 static tkm_status fail_message(uint64_t offset, uint64_t row, tkm_error *error) {
@@ -66,6 +67,8 @@ static tkm_status open_file(tkm_column *column, const char *field, tkm_error *er
     size_t footer = tkm_flat_root(&flat), schema = tkm_flat_table(&flat, footer, FOOTER_SCHEMA);
     uint64_t version = tkm_flat_scalar(&flat, footer, FOOTER_VERSION, 2);
     state->blocks = tkm_flat_items(&flat, footer, FOOTER_BATCHES, FOOTER_BLOCK_SIZE);
+    state->dictionary_blocks =
+        tkm_flat_items(&flat, footer, FOOTER_DICTIONARIES, FOOTER_BLOCK_SIZE);
     return tkm_ipc_column_find(&flat, schema, version, field, &state->column, error);
 }
 
@@ -97,26 +100,52 @@ static tkm_status open_arrow(tkm_column *column, const char *field, tkm_error *e
 static void close_arrow(void *opaque) {
     arrow_state *state = opaque;
     tkm_record_shape_free(&state->column.shape);
+    tkm_ipc_dictionaries_free(&state->column.dictionaries);
+    tkm_cells_free(&state->scratch);
     tkm_buffer_free(&state->footer);
     tkm_buffer_free(&state->metadata);
+}
+
+static tkm_status take_dictionary(const tkm_column *column, tkm_error *error) {
+    arrow_state *state = column->state;
+    tkm_arrow_message *message = &state->message;
+    state->rows_taken = message->rows;
+    tkm_ipc_dictionary *dictionary =
+        tkm_ipc_dictionary_find(&state->column.dictionaries, message->dictionary_id);
+    if (!dictionary) return TKM_OK;
+    TKM_TRY(tkm_cells_clear(&state->scratch, error));
+    tkm_ipc_body body = {&column->file, state->end - message->body_size, message,
+                         state->scratch.memory, error};
+    tkm_status status = tkm_ipc_dictionary_read(dictionary, &body);
+    return status == TKM_ERR_FORMAT ? fail_message(state->offset, column->next_row, error) : status;
 }
 
 static tkm_status next_message(tkm_column *column, tkm_error *error) {
     arrow_state *state = column->state;
     uint64_t offset = state->end;
-    bool is_stream = state->footer.size == 0;
-    if (!is_stream) {
-        state->has_ended = state->blocks.count == 0;
+    bool may_be_dictionary = true;
+    if (state->footer.size > 0) {
+        /* A file's dictionaries all apply from its first batch on, wherever they lie. */
+        may_be_dictionary =
+            state->column.dictionaries.size > 0 && state->dictionary_blocks.count > 0;
+        tkm_flat_vector *blocks = may_be_dictionary ? &state->dictionary_blocks : &state->blocks;
+        state->has_ended = blocks->count == 0;
         if (state->has_ended) return TKM_OK;
-        offset = tkm_load64(state->footer.data + state->blocks.start);
-        state->blocks.start += FOOTER_BLOCK_SIZE;
-        state->blocks.count--;
+        offset = tkm_load64(state->footer.data + blocks->start);
+        blocks->start += FOOTER_BLOCK_SIZE;
+        blocks->count--;
+        /* A footer that named one delta many times would fill the memory. */
+        if (may_be_dictionary && offset < state->end) return fail_message(offset, 0, error);
     }
     TKM_TRY(read_message(column, offset, error));
     const tkm_arrow_message *message = &state->message;
+    if (state->has_ended) return TKM_OK;
+    if (may_be_dictionary && message->kind == TKM_ARROW_DICTIONARY)
+        return take_dictionary(column, error);
     tkm_arrow_node first;
-    if (state->has_ended || (is_stream && message->kind == TKM_ARROW_DICTIONARY)) return TKM_OK;
-    if (tkm_arrow_node_at(message, 0, &first) && first.length == message->rows) return TKM_OK;
+    if (message->kind == TKM_ARROW_BATCH && tkm_arrow_node_at(message, 0, &first) &&
+        first.length == message->rows)
+        return TKM_OK;
     return fail_message(offset, column->next_row, error);
 }
 
@@ -127,6 +156,8 @@ static tkm_status next_rows(tkm_column *column, size_t target_bytes, tkm_column_
     while (!state->has_ended && state->rows_taken == batch->rows)
         TKM_TRY(next_message(column, error));
     if (state->has_ended) return TKM_OK;
+    /* A later message may change a dictionary, so these rows cannot wait. */
+    part->is_in_turn = state->column.dictionaries.size > 0;
     part->offset = state->offset;
     part->size = state->end - state->offset;
     part->skipped_rows = state->rows_taken;
@@ -156,7 +187,7 @@ static tkm_status decode_rows(const tkm_column *column, const tkm_column_part *p
     tkm_ipc_body body = {&column->file, part->offset + head, &batch, cells->memory, error};
     tkm_status status = TKM_ERR_FORMAT;
     if (tkm_arrow_message_parse(tkm_buffer_bytes(metadata), &batch) &&
-        batch.body_size == part->size - head)
+        batch.kind == TKM_ARROW_BATCH && batch.body_size == part->size - head)
         status = tkm_ipc_column_decode(
             &state->column, &body, (tkm_row_range){part->skipped_rows, part->rows}, &cells->rows);
     return status == TKM_ERR_FORMAT ? fail_message(part->offset, part->first_row, error) : status;

@@ -8,9 +8,10 @@ typedef struct table {
     tkm_record_writer *writer;
 } table;
 
-/* A field's value at `index`, which has the array's offset in it. */
+/* A field's value at `index` of `array`, with the array's offset in it. */
 typedef struct cell {
     size_t field;
+    const tkm_arrow_array *array;
     uint64_t index;
     bool is_null;
 } cell;
@@ -21,15 +22,35 @@ static bool read_bit(tkm_bytes bits, uint64_t index, bool *out) {
     return true;
 }
 
-static bool find(const table *self, size_t field, uint64_t index, cell *out) {
-    const tkm_arrow_array *array = &self->arrays[field];
+static bool find_in(const table *self, size_t field, const tkm_arrow_array *array, uint64_t index,
+                    cell *out) {
     bool is_valid = self->shape->schema.data[field].value != TKM_CELL_NULL;
     if (index >= array->length) return false;
     index += array->offset;
     if (is_valid && array->validity.size > 0 && !read_bit(array->validity, index, &is_valid))
         return false;
-    *out = (cell){field, index, !is_valid};
+    *out = (cell){field, array, index, !is_valid};
     return true;
+}
+
+/* Moves `at` from an index to the dictionary's value. */
+static bool look_up(const table *self, cell *at) {
+    const tkm_schema_field *field = &self->shape->schema.data[at->field];
+    const tkm_arrow_array *array = at->array, *values = array->values;
+    size_t width = field->index_width;
+    if (array->values_count == 0 || at->index >= array->entries.size / width) return false;
+    uint64_t index = 0;
+    memcpy(&index, array->entries.data + at->index * width, width);
+    if (field->has_signed_index && index >> (8 * width - 1)) return false;
+    for (size_t count = array->values_count; count > 1; count -= count / 2)
+        if (values[count / 2].first_index <= index) values += count / 2;
+    return find_in(self, at->field, values, index - values->first_index, at);
+}
+
+static bool find(const table *self, size_t field, uint64_t index, cell *out) {
+    if (!find_in(self, field, &self->arrays[field], index, out)) return false;
+    return out->is_null || self->shape->schema.data[field].kind != TKM_FIELD_DICTIONARY ||
+           look_up(self, out);
 }
 
 static tkm_status put(const table *self, const char *json) {
@@ -119,7 +140,7 @@ static tkm_status write_cell(const table *self, cell at) {
     if (field->value == TKM_CELL_LIST || field->value == TKM_CELL_MAP)
         return write_items(self, at, field->value == TKM_CELL_MAP);
     tkm_bytes value;
-    if (!read_value(field, &self->arrays[at.field], at.index, &value)) return TKM_ERR_FORMAT;
+    if (!read_value(field, at.array, at.index, &value)) return TKM_ERR_FORMAT;
     return tkm_record_put_cell(self->writer, field, value);
 }
 

@@ -5,7 +5,7 @@
 #include "columnar/arrow/text.h"
 #include "columnar/records.h"
 
-/* The buffers of one field. `entries` holds values, offsets or views. */
+/* The buffers of one field. `entries` holds values, offsets, views or indices. */
 typedef struct tkm_arrow_array {
     uint64_t offset, length;
     tkm_bytes validity; /* Empty where nothing is null. */
@@ -13,6 +13,11 @@ typedef struct tkm_arrow_array {
     tkm_bytes entries;
     const tkm_bytes *data;
     size_t data_count;
+    /* Where `entries` are indices: the values, in one array or in several that follow each other.
+     */
+    const struct tkm_arrow_array *values;
+    size_t values_count;
+    uint64_t first_index; /* Of one of those. */
 } tkm_arrow_array;
 
 /* Writes `count` rows. `arrays` has an entry for each field of the shape, filled for the chosen.
