@@ -87,8 +87,8 @@ static const tkm_option rows[] = {
      "chooses that order, and the samples of a blend (default 0)", .traits = OWN_TERM},
 
     {"chat", SWITCH, TKM_FOR_ALL, "Conversations", NULL,
-     "records are conversations (messages, ShareGPT, or prompt and completion): apply the chat "
-     "template, and write labels",
+     "records are conversations (messages, ShareGPT, or prompt and completion); a pack applies "
+     "the chat template, and writes labels",
      .traits = OWN_TERM},
     {"train_on", TEXT, ENCODE, "Conversations", NULL,
      "the tokens that get labels: the assistant's turns (the default), its last one, or all",

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "chat/read/record.h"
 #include "job/json_chain.h"
 
 typedef struct tkm_source_chain {
@@ -43,20 +42,6 @@ static tkm_status check_rule_sources(const tkm_pack *job, tkm_error *error) {
     return TKM_OK;
 }
 
-/* Without a chat stage, nothing else says which of a table's columns hold a conversation. */
-static tkm_status ask_for_conversations(tkm_pack *job, tkm_field_request *fields,
-                                        tkm_error *error) {
-    size_t count = 0;
-    for (size_t column = 0; column < CHAT_COLUMN_COUNT; column++)
-        for (const char *const *name = tkm_chat_usual_fields[column]; *name; name++) count++;
-    const char **names = tkm_arena_alloc(&job->strings, count + 1, sizeof *names);
-    fields->conversation = names;
-    for (size_t column = 0; names && column < CHAT_COLUMN_COUNT; column++)
-        for (const char *const *name = tkm_chat_usual_fields[column]; *name; name++)
-            *names++ = *name;
-    return names ? TKM_OK : tkm_fail_memory(error);
-}
-
 static tkm_status open_stages(tkm_pack *job, tkm_error *error) {
     TKM_TRY(check_rule_sources(job, error));
     tkm_stage_context context = {job->values, job->encoding.tokenizer, job->chat};
@@ -69,8 +54,6 @@ static tkm_status open_stages(tkm_pack *job, tkm_error *error) {
         tkm_status status = tkm_chain_open(&own->chain, &context, &job->shared_stages, error);
         if (status != TKM_OK) tkm_error_prefix(error, "source \"%s\"", job->sources.data[i].name);
         TKM_TRY(status);
-        if (job->options.chat && !job->chat)
-            TKM_TRY(ask_for_conversations(job, &own->chain.fields, error));
     }
     return TKM_OK;
 }

@@ -10,7 +10,7 @@ static const tkm_option options[] = {
      "records are pairs of a chosen and a rejected reply: write prompt_ids, chosen_ids and "
      "rejected_ids, for DPO",
      .needs = "chat"},
-    {"chat_column", TKM_OPTION_PAIR, TKM_FOR_PACK | TKM_FOR_COUNT, "Conversations", "PART=FIELD",
+    {"chat_column", TKM_OPTION_PAIR, TKM_FOR_ALL, "Conversations", "PART=FIELD",
      "the field that holds a part of a conversation, as in prompt=question; with no FIELD, that "
      "part is ignored; may be repeated",
      .traits = TKM_OPTION_LIST, .needs = "chat"},

@@ -3,6 +3,7 @@
 /* The row STAGE(name) stands for `tkm_name_stage`, which that stage's file defines. */
 #define STAGES(STAGE)                                                                              \
     STAGE(where)                                                                                   \
+    STAGE(conversations)                                                                           \
     STAGE(rules)                                                                                   \
     STAGE(filter)                                                                                  \
     STAGE(decontaminate)                                                                           \

@@ -175,7 +175,7 @@ static tkm_status read_with_workers(gathering *self, const tkm_tokenizer *splitt
                                     tkm_error *error) {
     tkm_pack *job = self->job;
     gather_worker first = {{splitter, count_words}, .table = {1}, .census = self->census};
-    TKM_TRY(tkm_spoken_init(&first.spoken, &(tkm_stage_context){job->values}, error));
+    TKM_TRY(tkm_spoken_init(&first.spoken, job->values, error));
     self->workers = aligned_alloc(_Alignof(gather_worker), job->encoding.threads * sizeof first);
     if (!self->workers) return tkm_fail_memory(error);
     gather_worker *end = self->workers + job->encoding.threads;

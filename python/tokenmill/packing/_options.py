@@ -66,13 +66,14 @@ class ReadingOptions(TypedDict, total=False):
     decontaminate: StrPath | Iterable[StrPath] | None
     dedup: Literal["exact", "near"] | None
     dedup_threshold: float | None
+    chat: bool | None
+    chat_column: Mapping[str, str] | None
     threads: int | None
 
 
 class CurateOptions(ReadingOptions, total=False):
     """The flags of `tokenmill curate`. None means the recipe's value, or else the default."""
 
-    chat: bool | None
     compress: Literal["gzip", "zstd"] | None
     overwrite: bool | None
     memory: int | str | None
@@ -85,7 +86,6 @@ class TrainOptions(ReadingOptions, total=False):
     special_token: str | Iterable[str] | None
     end_of_text: str | None
     algorithm: Literal["bpe"] | None
-    chat: bool | None
     overwrite: bool | None
     memory: int | str | None
 
@@ -93,10 +93,8 @@ class TrainOptions(ReadingOptions, total=False):
 class CountOptions(ReadingOptions, TokenizerOptions, total=False):
     """The flags of `tokenmill count`. None means the recipe's value, or else the default."""
 
-    chat: bool | None
     train_on: Literal["assistant", "last", "all"] | None
     preference: bool | None
-    chat_column: Mapping[str, str] | None
     reasoning: Literal["keep", "inline", "drop"] | None
     chat_template: StrPath | None
     chat_template_name: str | None

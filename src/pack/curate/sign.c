@@ -41,8 +41,7 @@ static tkm_status write_signatures(tkm_session *session, tkm_source_use use, tkm
                                    tkm_error *error) {
     const tkm_pack *job = session->job;
     sign_worker first = {.signer.threshold = tkm_dedup_threshold(job->values)};
-    TKM_TRY(tkm_spoken_init(&first.spoken, &(tkm_stage_context){job->values, .chat = job->chat},
-                            error));
+    TKM_TRY(tkm_spoken_init(&first.spoken, job->values, error));
     first.signer.isa = first.spoken.isa;
     sign_worker *workers =
         aligned_alloc(_Alignof(sign_worker), job->encoding.threads * sizeof first);

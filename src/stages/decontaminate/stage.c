@@ -30,7 +30,7 @@ static tkm_status open_benchmarks(const tkm_stage_context *context, void **out, 
     if (!tkm_option_item(context->options, "decontaminate", 0)) return TKM_OK;
     decontaminator *self = *out = calloc(1, sizeof *self);
     if (!self) return tkm_fail_memory(error);
-    TKM_TRY(tkm_spoken_init(&self->spoken, context, error));
+    TKM_TRY(tkm_spoken_init(&self->spoken, context->options, error));
     const char *path;
     for (size_t i = 0; (path = tkm_option_item(context->options, "decontaminate", i)); i++)
         TKM_TRY(tkm_benchmarks_add(&self->benchmarks, path, error));
