@@ -58,11 +58,40 @@ static cli_value *match_flag(const cli_args *args, const char *word, const char 
     return find_short(args, word[1]);
 }
 
+static bool takes_many(const cli_command *command, const cli_flag *flag) {
+    if (command->repeated_flag && strcmp(command->repeated_flag, flag->name) == 0) return true;
+    /* A script may override these, since the result is the same. */
+    if (strcmp(flag->name, "threads") == 0 || strcmp(flag->name, "memory") == 0) return true;
+    return flag->option ? flag->option->traits & TKM_OPTION_LIST : flag->kind == CLI_STRINGS;
+}
+
+/* The earlier text that `text` would replace, or NULL. */
+static const char *find_replaced(const cli_args *args, const cli_value *value, const char *text) {
+    bool sets_names = value->flag->sets_names;
+    if (!sets_names && takes_many(args->command, value->flag)) return NULL;
+    size_t name_size = sets_names ? strcspn(text, "=") + 1 : 0;
+    for (size_t i = 0; i < value->times; i++) {
+        const char *earlier = value->texts[i];
+        if (strncmp(earlier, text, name_size) == 0 && strcmp(earlier, text) != 0) return earlier;
+    }
+    return NULL;
+}
+
+/* Whoever gives two values most likely wants both, and must not get one in silence. */
+static tkm_status refuse_second(const cli_args *args, const cli_flag *flag, const char *first,
+                                const char *second, tkm_error *error) {
+    const char *advice = "give one of them";
+    if (strcmp(flag->name, "where") == 0) advice = "join the conditions with `and` or `or`";
+    if (strcmp(flag->name, "tokenizer") == 0)
+        advice = "run it once for each, or compare them with `tokenmill count`";
+    return cli_error(error, TKM_ERR_ARGUMENT,
+                     "--%s is given twice, as '%.200s' and '%.200s', but %s takes one; %s",
+                     flag->name, first, second, args->command->name, advice);
+}
+
 static tkm_status record(cli_args *args, cli_value *value, const char *text, tkm_error *error) {
-    /* Elsewhere the last one wins, but that would keep records which the first was to remove. */
-    if (value->times > 0 && strcmp(value->flag->name, "where") == 0)
-        return cli_error(error, TKM_ERR_ARGUMENT,
-                         "--where is given twice; join the conditions with `and` or `or`");
+    const char *replaced = find_replaced(args, value, text);
+    if (replaced) return refuse_second(args, value->flag, replaced, text, error);
     const char **texts = realloc(value->texts, (value->times + 1) * sizeof *texts);
     if (!texts) return out_of_memory(error);
     value->texts = texts;

@@ -18,7 +18,7 @@ enum { CLI_EXIT_OK = 0, CLI_EXIT_FAILURE = 1, CLI_EXIT_USAGE = 2 };
 typedef enum cli_flag_kind {
     CLI_BOOL,
     CLI_STRING,
-    CLI_STRINGS,  /* May be repeated. For every other kind the last value wins. */
+    CLI_STRINGS,  /* May be repeated. Other kinds refuse a second, different value. */
     CLI_COUNT,    /* A whole number, which may be written 100k, 1.5M, 1e9, 10B or 2GiB. */
     CLI_NUMBER,   /* Any finite number. */
     CLI_FRACTION, /* From 0 to 1, which may be written 5%. */
@@ -34,6 +34,7 @@ typedef struct cli_flag {
     const char *const *choices; /* For CLI_CHOICE; see CLI_CHOICES. */
     uint64_t min, max;          /* For CLI_COUNT. A `max` of 0 means no limit. */
     bool required;
+    bool sets_names;          /* For CLI_STRINGS of NAME=VALUE, where a name has one value. */
     const tkm_option *option; /* For a flag that is made from the library's table. */
 } cli_flag;
 
@@ -69,6 +70,7 @@ typedef struct cli_command {
     const cli_example *examples;
     int (*run)(const cli_args *args); /* Returns the exit status. */
     uint32_t job;                     /* A TKM_FOR_* bit, if it takes cli_library_flags. */
+    const char *repeated_flag;        /* One that others take once, and this command many times. */
 } cli_command;
 
 /* Every command, in order of name, then NULL. */

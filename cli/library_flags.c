@@ -34,7 +34,8 @@ static void add_option(const tkm_option *option) {
                          : option->kind == TKM_OPTION_COUNT ? CLI_COUNT
                                                             : CLI_STRINGS;
     add_flag((cli_flag){flag_name("", option), option->short_name, kind, option->value_name,
-                        option->help, option->choices, .option = option});
+                        option->help, option->choices,
+                        .sets_names = option->kind == TKM_OPTION_PAIR, .option = option});
     if (kind == CLI_BOOL) add_flag((cli_flag){flag_name("no-", option), .option = option});
 }
 

@@ -18,7 +18,8 @@ static const cli_flag flags[] = {
      "each conversation, in any form that pack reads, gives a line {\"ids\": [...]}; with --show, "
      "its text with the trained tokens marked"},
     {"chat-column", 0, CLI_STRINGS, "PART=FIELD",
-     "the field that holds a part of a conversation, as in prompt=question; may be repeated"},
+     "the field that holds a part of a conversation, as in prompt=question; may be repeated",
+     .sets_names = true},
     {"reasoning", 0, CLI_CHOICE, NULL, "what becomes of reasoning, as in pack",
      CLI_CHOICES("keep", "inline", "drop")},
     {"train-on", 0, CLI_CHOICE, NULL, "also print \"labels\", as pack would write them",

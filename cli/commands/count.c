@@ -129,4 +129,5 @@ const cli_command cli_command_count = {
     .examples = examples,
     .run = run,
     .job = TKM_FOR_COUNT,
+    .repeated_flag = "tokenizer",
 };

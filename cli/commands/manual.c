@@ -131,7 +131,8 @@ static void print_overview(const markup *style) {
         style, style->paragraph,
         "Data goes to standard output, and progress and messages to standard error. The "
         "exit status is 0 on success, 1 on failure and 2 on wrong usage. A count may be "
-        "written 100k, 1.5M, 1e9, 10B or 2GiB, and a fraction 5%.");
+        "written 100k, 1.5M, 1e9, 10B or 2GiB, and a fraction 5%. Two different values for a flag "
+        "that takes one are wrong usage, except that the last --threads or --memory counts.");
 }
 
 static void print_environment(const markup *style) {

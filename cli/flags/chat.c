@@ -14,7 +14,8 @@ static const cli_flag flags[] = {
      "one of the tokenizer's named templates, such as rag"},
     {"chat-var", 0, CLI_STRINGS, "K=V",
      "a variable for the template, as in enable_thinking=false; V is JSON, or else text; may be "
-     "repeated"},
+     "repeated",
+     .sets_names = true},
     {"chat-date", 0, CLI_STRING, "DATE",
      "the date that the template sees: 2025-01-31 or 2025-01-31T18:00:00"},
     {0},

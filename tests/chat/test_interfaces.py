@@ -102,7 +102,7 @@ def test_flags_reach_the_template(tmp_path):
     assert json.loads(line) == {"text": "[False, 'x=y', {'k': 1.5}, 2, True]\nThu 29 Feb 18:05"}
     for date in ("2023-02-29", "01/02/2024", "2024-02", "2024-02-01T25:00", "2024-02-01T"):
         assert "is no date" in render(*flags, "--chat-date", date, status=2)
-    assert "not valid JSON" in render(*flags, "--chat-var", "a={'k': 1}", status=2)
+    assert "not valid JSON" in render(*flags, "--chat-var", "e={'k': 1}", status=2)
     assert '"messages" cannot be a variable' in render(*flags, "--chat-var=messages=[]", status=2)
     assert "needs --chat" in run_tokenmill("encode", "-t", "bytes", "--render", status=2).stderr
 

@@ -50,8 +50,9 @@ class Model:
 
     def run(self, script, *arguments, command="generate", context=0, **options):
         environment = self.environment(script, CONTEXT=str(context))
-        arguments = (command, "-m", self.folder, "-t", "bytes", *arguments)
-        return run_sanitized(*arguments, env=environment, **options)
+        for flag, usual in {"-m": self.folder, "-t": "bytes"}.items():
+            arguments = arguments if flag in arguments else (flag, usual, *arguments)
+        return run_sanitized(command, *arguments, env=environment, **options)
 
     def rows(self, *arguments, **options):
         return list(map(json.loads, self.run(*arguments, "--json", **options).stdout.splitlines()))

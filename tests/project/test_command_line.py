@@ -106,3 +106,25 @@ def test_progress_needs_a_terminal(tmp_path):
     pack = ("pack", ROOT / "examples/sample.jsonl", "-t", "bytes", "-o")
     assert re.search(r"\r\w.*\033\[K\r\033\[K", on_terminal(*pack, tmp_path / "a"))
     assert "\r" not in run_tokenmill(*pack, tmp_path / "b").stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("pack a -o out -t bytes --tokenizer=gpt2", "as 'bytes' and 'gpt2', but pack takes one"),
+        ("encode -t bytes -t gpt2", "run it once for each"),
+        ("pack a -t bytes -o one -o two", "--output is given twice"),
+        ("curate a -o out --field title --field body", "--field is given twice"),
+        ("plan a -t bytes -o out -l 8 --length 16", "--length is given twice"),
+        ("count a -t bytes --chat-column prompt=a --chat-column prompt=b", "'prompt=a' and"),
+        ("encode -t bytes --chat --chat-var a=1 --chat-var b=2 --chat-var a=3", "'a=1' and 'a=3'"),
+    ],
+)
+def test_a_second_value_never_replaces_the_first(line, words, tmp_path):
+    assert words in run_tokenmill(*line.split(), status=2, cwd=tmp_path).stderr
+
+
+def test_a_value_may_be_said_again_and_resources_overridden(tmp_path):
+    flags = "-t bytes -t bytes -l 2 -l 2 --threads 2 --threads 1 -o out"
+    packed = run_tokenmill("pack", "-", *flags.split(), input='{"text": "abc"}', cwd=tmp_path)
+    assert "2 rows" in packed.stderr

@@ -246,7 +246,8 @@ def test_progress_is_reported_and_can_stop_the_run(tmp_path, words):
 def test_what_cannot_be_trained_is_refused_by_name(tmp_path, words, flags, message):
     if flags[0] in ("--like", "--extend"):
         flags = [flags[0], tokenizer_folder(flags[1])]
-    assert message in train(tmp_path / "out", words, "--vocab-size", 300, *flags, status=None)
+    size = [] if "--vocab-size" in flags else ["--vocab-size", 300]
+    assert message in train(tmp_path / "out", words, *size, *flags, status=None)
     assert list(tmp_path.iterdir()) == [words]
 
 
