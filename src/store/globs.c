@@ -125,6 +125,47 @@ tkm_status tkm_glob_find_missing_shard(tkm_bytes glob, const tkm_strings *matche
     return TKM_OK;
 }
 
+/* The number in which two names differ. */
+typedef struct differing_number {
+    int start, width;
+    size_t low, high;
+} differing_number;
+
+/* False unless the files' own names differ in nothing but one number that is padded with zeros. */
+static bool find_difference(const char *low, const char *high, differing_number *out) {
+    enum { LEAST_WIDTH = 3, MOST_WIDTH = 18 };
+    static const char digits[] = "0123456789";
+    size_t start = 0;
+    while (low[start] && low[start] == high[start]) start++;
+    while (start > 0 && isdigit((unsigned char)low[start - 1])) start--;
+    size_t width = strspn(low + start, digits);
+    if (width < LEAST_WIDTH || width > MOST_WIDTH || strspn(high + start, digits) != width ||
+        strcmp(low + start + width, high + start + width) != 0 || strchr(low + start, '/'))
+        return false;
+    *out = (differing_number){(int)start, (int)width, strtoul(low + start, NULL, 10),
+                              strtoul(high + start, NULL, 10)};
+    return true;
+}
+
+tkm_status tkm_glob_find_skipped_number(tkm_bytes glob, const tkm_strings *matches, char **missing,
+                                        tkm_error *error) {
+    *missing = NULL;
+    bool is_counting = false; /* The names so far count up from 0 or 1, unlike years or dates. */
+    for (size_t i = 1; i < matches->size; i++) {
+        const char *name = matches->data[i - 1];
+        differing_number number = {0};
+        is_counting =
+            find_difference(name, matches->data[i], &number) && (is_counting || number.low <= 1);
+        if (!is_counting || number.high == number.low + 1) continue;
+        char skipped[PATH_MAX];
+        snprintf(skipped, sizeof skipped, "%.*s%0*zu%s", number.start, name, number.width,
+                 number.low + 1, name + number.start + number.width);
+        if (glob_matches(glob, tkm_bytes_of(skipped)))
+            return (*missing = strdup(skipped)) ? TKM_OK : tkm_fail_memory(error);
+    }
+    return TKM_OK;
+}
+
 char *tkm_pattern_of_glob(tkm_bytes glob) {
     if (tkm_bytes_starts_with(glob, tkm_bytes_of("./"))) glob = tkm_bytes_slice(glob, 2, glob.size);
     while (glob.size > 0 && glob.data[glob.size - 1] == '/') glob.size--;

@@ -14,6 +14,11 @@ tkm_status tkm_glob_select(tkm_bytes glob, const tkm_strings *names, tkm_strings
 tkm_status tkm_glob_find_missing_shard(tkm_bytes glob, const tkm_strings *matches, char **missing,
                                        tkm_error *error);
 
+/* The same for names that do not tell their total: "0001.parquet" between "0000.parquet" and
+ * "0002.parquet". That file is likely to exist, but need not. */
+tkm_status tkm_glob_find_skipped_number(tkm_bytes glob, const tkm_strings *matches, char **missing,
+                                        tkm_error *error);
+
 /* The client's patterns differ from globs: their "*" spans folders. Both return a string for
  * free(), or NULL when memory runs out. The first gives a pattern for at least the files that the
  * glob names, and the second one for exactly that name. */

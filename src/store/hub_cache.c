@@ -232,3 +232,22 @@ void tkm_commit_files_free(tkm_commit_files *files) {
     tkm_strings_free(&files->listed);
     tkm_strings_free(&files->absent);
 }
+
+tkm_status tkm_hub_find_unfinished(const tkm_store *repository, char **path, tkm_error *error) {
+    *path = NULL;
+    char *folder = tkm_path_join(tkm_store_label(repository), "blobs");
+    if (!folder) return tkm_fail_memory(error);
+    tkm_strings names = {0};
+    tkm_status status = tkm_path_kind_of(folder) == TKM_PATH_FOLDER
+                            ? tkm_folder_list(folder, &names, error)
+                            : TKM_OK;
+    for (size_t i = 0; status == TKM_OK && i < names.size && !*path; i++) {
+        if (!tkm_bytes_ends_with(tkm_bytes_of(names.data[i]), tkm_bytes_of(".incomplete")))
+            continue;
+        *path = tkm_path_join(folder, names.data[i]);
+        if (!*path) status = tkm_fail_memory(error);
+    }
+    tkm_strings_free(&names);
+    free(folder);
+    return status;
+}

@@ -40,4 +40,7 @@ tkm_status tkm_hub_commit_files(const tkm_store *repository, const char *commit,
                                 tkm_bytes subfolder, tkm_commit_files *out, tkm_error *error);
 void tkm_commit_files_free(tkm_commit_files *files);
 
+/* `*path`, for free(), is the rest of a download that did not finish; NULL if there is none. */
+tkm_status tkm_hub_find_unfinished(const tkm_store *repository, char **path, tkm_error *error);
+
 #endif

@@ -30,6 +30,7 @@ static const char *const config_companions[] = {
 void tkm_lack_free(tkm_lack *lack) {
     tkm_buffer_free(&lack->text);
     tkm_strings_free(&lack->patterns);
+    free(lack->skipped);
     *lack = (tkm_lack){0};
 }
 

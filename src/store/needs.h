@@ -26,6 +26,7 @@ typedef struct tkm_lack {
     const char *unknown_file; /* An optional file that is neither cached nor known to be absent. */
     bool has_unknown_matches; /* A glob may have more matches than the cached ones. */
     bool has_unnumbered;      /* Some of those matches have no "-of-N" that would show a gap. */
+    char *skipped;            /* A name that their numbers pass over, or NULL. */
 } tkm_lack;
 
 void tkm_lack_free(tkm_lack *lack);

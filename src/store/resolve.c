@@ -63,11 +63,34 @@ static tkm_status examine(hub_search *search, const tkm_store *repository, const
     return status;
 }
 
+static bool may_fetch(const tkm_store_options *options) {
+    return options->fetch && !tkm_given(options->cache_dir) && !tkm_hub_is_offline();
+}
+
+/* With no list and no hub to ask, a dataset's cached files count as all of them, unless the cache
+ * itself shows otherwise. */
+static tkm_status check_signs_of_more(hub_search *search, const tkm_store *repository,
+                                      const tkm_store *snapshot, tkm_lack *lack) {
+    if (!search->needs.data || !lack->has_unnumbered || lack->text.size > 0 ||
+        may_fetch(&search->needs.options))
+        return TKM_OK;
+    char *unfinished = NULL;
+    if (!lack->skipped) TKM_TRY(tkm_hub_find_unfinished(repository, &unfinished, search->error));
+    if (!lack->skipped && !unfinished) return TKM_OK;
+    tkm_status status = tkm_buffer_printf(
+        &lack->text, search->error, "%s%s%s; if nothing is missing, give the files' path in %s",
+        unfinished ? "the rest of the download " : "", unfinished ? unfinished : lack->skipped,
+        unfinished ? "" : ", to judge by its neighbours", tkm_store_label(snapshot));
+    free(unfinished);
+    return status;
+}
+
 static tkm_status try_snapshot(hub_search *search, const tkm_store *repository,
                                const tkm_snapshot *snapshot) {
     tkm_store *store = NULL;
     tkm_lack lack = {0};
     tkm_status status = examine(search, repository, snapshot->commit, &store, &lack);
+    if (status == TKM_OK) status = check_signs_of_more(search, repository, store, &lack);
     if (status == TKM_OK && lack.text.size == 0) {
         search->found = tkm_store_retain(store);
         note_caveat(search, repository, snapshot);
@@ -216,11 +239,10 @@ static void warn_of_doubts(const hub_search *search) {
 }
 
 static tkm_status search_and_fetch(hub_search *search) {
-    const tkm_store_options *options = &search->needs.options;
-    bool may_fetch = options->fetch && !tkm_given(options->cache_dir) && !tkm_hub_is_offline();
+    bool is_online = may_fetch(&search->needs.options);
     for (bool asked = true; asked;) {
         TKM_TRY(search_cache(search));
-        if (!may_fetch || (search->found && !tkm_lack_has_doubts(&search->lack))) break;
+        if (!is_online || (search->found && !tkm_lack_has_doubts(&search->lack))) break;
         TKM_TRY(fetch_more(search, &asked));
         if (!asked) TKM_TRY(probe_unknown_file(search, &asked));
     }

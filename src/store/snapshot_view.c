@@ -96,6 +96,8 @@ static tkm_status check_unlisted_data(const tkm_snapshot_view *view, const tkm_d
     char *missing = NULL;
     tkm_status status = tkm_snapshot_judge_unlisted(view, glob, names, &missing);
     if (status == TKM_OK && missing) status = tkm_snapshot_note_lack(view, missing);
+    if (status == TKM_OK && view->lack->has_unnumbered)
+        status = tkm_glob_find_skipped_number(glob, names, &view->lack->skipped, view->error);
     free(missing);
     return status;
 }

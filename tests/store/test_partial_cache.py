@@ -106,6 +106,40 @@ def test_files_without_numbers_are_completed_too(hub, cache):
     assert hub.requests == []
 
 
+def cache_singly(hub, cache, repository, names, absent=()):
+    files = {name: json.dumps({"text": name}).encode() for name in [*names, *absent]}
+    hub.publish(repository, files)
+    paths = [hub.download_file(repository, name, cache, repo_type="dataset") for name in names]
+    return Path(paths[0]).parent
+
+
+@pytest.mark.parametrize("form", ["000{}.jsonl", "data/000_0000{}.jsonl", "c4.00{}-x7.jsonl"])
+def test_offline_a_skipped_number_is_refused(hub, cache, form):
+    names = [form.format(n) for n in range(5)]
+    folder = cache_singly(hub, cache, "o/skips", names[:3] + names[4:], names[3:4])
+    assert f"lacks {names[3]}" in count("o/skips", env=OFFLINE, status=1)
+    assert count(f"o/skips/{form.format('[0124]')}", env=OFFLINE) == 4
+    by_path = run_tokenmill("count", folder, "-t", "bytes", "--json")
+    assert json.loads(by_path.stdout)["documents"] == 4
+    assert count("o/skips") == count("o/skips", env=OFFLINE) == 5
+
+
+@pytest.mark.parametrize(
+    "names", [["2019", "2021"], ["2023-01", "2023-03"], ["0704", "0801"], ["000/a", "002/a"]]
+)
+def test_offline_other_numbers_are_no_sign_of_a_gap(hub, cache, names):
+    cache_singly(hub, cache, "o/dated", [f"{name}.jsonl" for name in names])
+    assert count("o/dated", env=OFFLINE) == 2
+
+
+def test_offline_an_interrupted_download_is_refused(hub, cache):
+    folder = cache_singly(hub, cache, "o/cut", ["de.jsonl", "en.jsonl"], ["fr.jsonl"])
+    (folder.parent.parent / "blobs/5d41402a.incomplete").write_bytes(b'{"te')
+    assert "5d41402a.incomplete" in count("o/cut", env=OFFLINE, status=1)
+    assert count("o/cut/de.jsonl", env=OFFLINE) == 1
+    assert count("o/cut") == 3
+
+
 @every_client
 def test_a_tokenizer_is_completed_once(hub, cache, version, monkeypatch):
     hub.publish("o/half", {**TOKENIZER, "model.safetensors": b"large"})
