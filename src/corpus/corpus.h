@@ -79,6 +79,7 @@ typedef struct tkm_place {
     size_t file;
     uint64_t uncounted; /* The line ends in so many of the file's first bytes are still to add. */
     uint64_t number;    /* The line or row, from 1. 0 if the message already names its place. */
+    bool counts_items;  /* It counts the items of a JSON array, and those before `uncounted` not. */
 } tkm_place;
 
 /* Puts the file and the line or row before the message. */

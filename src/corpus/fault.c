@@ -31,6 +31,11 @@ void tkm_place_prefix(tkm_place place, const tkm_corpus *corpus, tkm_error *erro
     tkm_line_counter lines = {0};
     if (tkm_format_is_columnar(entry->format) || entry->format == TKM_FORMAT_CALLBACK)
         tkm_error_prefix(error, "%s: row %" PRIu64, path, place.number);
+    else if (place.counts_items && place.uncounted == 0)
+        tkm_error_prefix(error, "%s: record %" PRIu64, path, place.number);
+    else if (place.counts_items) /* Such a piece begins with the comma before its first item. */
+        tkm_error_prefix(error, "%s: record %" PRIu64 " after byte %" PRIu64, path,
+                         place.number - 1, place.uncounted);
     else if (count_lines(path, place.uncounted, &lines) == TKM_OK)
         tkm_error_prefix(error, "%s:%" PRIu64, path, lines.count + place.number);
     else

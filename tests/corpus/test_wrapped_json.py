@@ -34,7 +34,7 @@ def test_refusals(tmp_path):
     path.write_text(json.dumps({"data": RECORDS}))
     assert "--field data.text" in refusal(path)
     path.write_text(json.dumps({"data": RECORDS})[:-1])
-    assert "a.json:1: " in refusal(path, "--field", "data.text")
+    assert "a.json: record 41: " in refusal(path, "--field", "data.text")
     path.write_text('{\n"data": [\n{"text": "a"},\n{}\n]}')
     assert "a.json:4: " in refusal(path, "--field", "data.text")
 

@@ -18,7 +18,9 @@ typedef struct stream_source {
     tkm_layout layout; /* The first claim reads it. */
     tkm_buffer header; /* The layout's, which must outlast the first claim. */
     tkm_line_counter lines;
-    uint64_t sought; /* The bytes that were passed without counting their lines. */
+    uint64_t sought;       /* The bytes that were passed without counting their lines. */
+    uint64_t commas;       /* Those before the next claim, where the layout counts items. */
+    bool has_passed_items; /* The reading began inside such an array, after so many unknown. */
 } stream_source;
 
 static tkm_place place_of(const stream_source *self, uint64_t line) {
@@ -64,6 +66,7 @@ static tkm_status start(stream_source *self, tkm_claim *claim) {
     TKM_TRY(tkm_source_allow_cuts(source, &self->layout, error));
     TKM_TRY(take(self, claim, 0));
 
+    self->has_passed_items = self->layout.counts_items && source->offset > self->layout.body;
     source->offset = TKM_MAX(source->offset, self->layout.body);
     if (self->sought > 0) {
         self->sought = source->offset;
@@ -89,17 +92,17 @@ static tkm_status check_expansion(const stream_source *self, tkm_claim *claim, s
                      "a record at or after this line expands past %d MiB and %d times its "
                      "compressed size; if it is real text, unpack the file first",
                      UNQUESTIONED_MIB, MOST_EXPANSION);
-    return tkm_collector_fail(&claim->collector, (tkm_place){self->base.file, 0, claim->first_line},
+    return tkm_collector_fail(&claim->collector, place_of(self, self->lines.count + 1),
                               TKM_ERR_LIMIT);
 }
 
 /* Each try searches from the start, so the margin doubles to keep the time linear. */
-static tkm_status find_end(stream_source *self, tkm_claim *claim, size_t *cut) {
+static tkm_status find_end(stream_source *self, tkm_claim *claim, size_t *cut, uint64_t *commas) {
     size_t from = self->base.reading->settings.chunk_size;
     for (size_t margin = TKM_MIN(FIRST_MARGIN, 16 * from);; margin *= 2) {
         margin = TKM_MIN(margin, TKM_MAX_RECORD_BYTES);
         TKM_TRY(fill(self, claim, from + margin));
-        tkm_text_window window = {text_of(claim), from, claim->begin == self->layout.body};
+        tkm_text_window window = {text_of(claim), from, claim->begin == self->layout.body, commas};
         *cut = window.text.size;
         if (window.text.size > from)
             TKM_TRY(self->layout.syntax->find_cut(&self->layout, window, cut,
@@ -109,7 +112,7 @@ static tkm_status find_end(stream_source *self, tkm_claim *claim, size_t *cut) {
         TKM_TRY(check_expansion(self, claim, margin));
         if (margin == TKM_MAX_RECORD_BYTES)
             return tkm_claim_fail_too_large(claim, &self->layout,
-                                            place_of(self, claim->first_line));
+                                            place_of(self, self->lines.count + 1));
     }
 }
 
@@ -119,11 +122,13 @@ static tkm_status claim_text(tkm_source *source, tkm_claim *claim) {
     claim->bytes.size = TKM_PIECE_LEAD;
     if (!self->layout.syntax) TKM_TRY(start(self, claim));
     claim->begin = source->offset;
-    claim->first_line = self->lines.count + 1;
+    uint64_t lines_before = self->lines.count, commas = 0;
+    claim->first_line = (self->layout.counts_items ? self->commas : lines_before) + 1;
     size_t size;
-    TKM_TRY(find_end(self, claim, &size));
+    TKM_TRY(find_end(self, claim, &size, &commas));
     TKM_TRY(take(self, claim, size));
-    claim->line_ends = self->lines.count + 1 - claim->first_line;
+    self->commas += commas;
+    claim->line_ends = self->lines.count - lines_before;
     claim->counted_size = size;
     claim->end = source->offset += size;
     claim->progress = tkm_stream_stored_size(self->stream);
@@ -141,8 +146,10 @@ static tkm_status claim_text(tkm_source *source, tkm_claim *claim) {
 static tkm_status load_text(tkm_source *source, tkm_claim *claim) {
     const stream_source *self = (stream_source *)source;
     /* After a seek the lines before the claim are not known, so it counts from its own start. */
-    tkm_place place = self->sought > 0 ? (tkm_place){source->file, claim->begin, 1}
-                                       : (tkm_place){source->file, 0, claim->first_line};
+    tkm_place place = self->sought > 0 || self->has_passed_items
+                          ? (tkm_place){source->file, claim->begin, 1}
+                          : (tkm_place){source->file, 0, claim->first_line};
+    if (self->layout.counts_items) return tkm_claim_parse(claim, &self->layout, place);
     /* The end of a task may have cut the claim short. */
     tkm_bytes text = {claim->bytes.data + TKM_PIECE_LEAD, claim->end - claim->begin};
     if (text.size != claim->counted_size) claim->line_ends = tkm_count_line_ends(text);

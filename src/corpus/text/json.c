@@ -33,9 +33,12 @@ static tkm_status cut_json(const tkm_layout *layout, tkm_text_window window, siz
     bool is_array = layout->syntax == &tkm_syntax_json_array;
     ptrdiff_t depth = is_array && window.is_first ? -1 : 0;
     const char *at = window.text.data, *end = at + window.text.size;
+    uint64_t passed = 0;
     for (; at < end; at++) {
-        if (*at == (is_array ? ',' : '{') && depth == 0 && at >= window.text.data + window.from)
-            break;
+        if (*at == (is_array ? ',' : '{') && depth == 0) {
+            if (at >= window.text.data + window.from) break;
+            passed++;
+        }
         if (*at == '{' || *at == '[') depth++;
         if (*at == '}' || *at == ']') depth--;
         if (*at == '"') at = closing_quote(at, end);
@@ -44,6 +47,7 @@ static tkm_status cut_json(const tkm_layout *layout, tkm_text_window window, siz
         if (at == end) break;
     }
     *cut = (size_t)(at - window.text.data);
+    if (window.commas) *window.commas = passed;
     return TKM_OK;
 }
 
@@ -71,20 +75,22 @@ static tkm_status parse_json(tkm_piece *piece) {
         if (tkm_piece_is_first(piece)) TKM_TRY(tkm_json_enter(&json, TKM_JSON_ARRAY));
         json.depth = 1 + piece->layout->wrappers;
     }
+    bool counts_items = piece->layout->counts_items;
     const char *counted = piece->data;
-    for (uint64_t line = 0;;) {
+    for (uint64_t line = 0, commas = !tkm_piece_is_first(piece);; commas++) {
         bool found;
         tkm_bytes record;
         tkm_status status = step(piece, &json, &found);
         if (status == TKM_OK && !found) return TKM_OK;
         if (status == TKM_OK) status = tkm_json_skip(&json, &record);
-        if (status != TKM_OK) {
-            line += count_up_to(&counted, json.at);
+        const char *place = status == TKM_OK ? record.data : json.at;
+        line = counts_items ? commas : line + count_up_to(&counted, place);
+        if (status != TKM_OK)
             return tkm_collector_fail(piece->collector, tkm_piece_place(piece, line), status);
-        }
-        uint64_t first_line = line + count_up_to(&counted, record.data);
-        line = first_line + count_up_to(&counted, json.at);
-        TKM_TRY(tkm_json_record_add(piece, record, first_line));
+        /* Reading a record overwrites it, so its own line ends are counted first. */
+        uint64_t inside = counts_items ? 0 : count_up_to(&counted, json.at);
+        TKM_TRY(tkm_json_record_add(piece, record, line));
+        piece->line_ends = line += inside;
     }
 }
 

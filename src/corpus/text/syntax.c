@@ -49,6 +49,24 @@ static const tkm_syntax *json_syntax(tkm_bytes text) {
     return goes_on ? &tkm_syntax_json_values : &tkm_syntax_jsonl;
 }
 
+/* Whether an array's second item begins on the line of its first, as far as `array` shows. */
+static bool is_on_one_line(tkm_bytes array) {
+    tkm_json json = tkm_json_start(array, TKM_ISA_SCALAR, NULL);
+    json.allows_nan = true;
+    bool found = false;
+    if (tkm_json_enter(&json, TKM_JSON_ARRAY) != TKM_OK ||
+        tkm_json_next_item(&json, &found) != TKM_OK || !found)
+        return false;
+    tkm_json_peek(&json);
+    const char *first = json.at;
+    bool has_second = tkm_json_skip(&json, NULL) == TKM_OK &&
+                      tkm_json_next_item(&json, &found) == TKM_OK && found;
+    if (has_second) tkm_json_peek(&json);
+    bool may_have_second = has_second || (found && json.at == json.end);
+    return may_have_second &&
+           tkm_count_line_ends((tkm_bytes){first, (size_t)(json.at - first)}) == 0;
+}
+
 tkm_status tkm_layout_read(tkm_layout *layout, const tkm_dialect *dialect,
                            tkm_field_request request, const tkm_entry *entry, tkm_bytes head,
                            tkm_error *error) {
@@ -70,6 +88,8 @@ tkm_status tkm_layout_read(tkm_layout *layout, const tkm_dialect *dialect,
     if (entry->format == TKM_FORMAT_JSON) {
         layout->syntax = json_syntax(tkm_bytes_slice(head, layout->body, head.size));
         tkm_json_find_wrapper(layout, head);
+        layout->counts_items = layout->syntax == &tkm_syntax_json_array &&
+                               is_on_one_line(tkm_bytes_slice(head, layout->body, head.size));
     }
     return TKM_OK;
 }
@@ -82,7 +102,8 @@ static void find_invalid(tkm_piece *piece, const char *from) {
 tkm_status tkm_piece_parse(tkm_piece *piece) {
     if (piece->offset < piece->layout->body) {
         size_t header = piece->layout->body - piece->offset;
-        piece->place.number += tkm_count_line_ends((tkm_bytes){piece->data, header});
+        if (!piece->layout->counts_items)
+            piece->place.number += tkm_count_line_ends((tkm_bytes){piece->data, header});
         piece->data += header;
         piece->size -= header;
         piece->offset += header;
@@ -96,7 +117,9 @@ tkm_status tkm_piece_parse(tkm_piece *piece) {
 }
 
 tkm_status tkm_piece_reject_encoding(tkm_piece *piece, tkm_bytes record, uint64_t line) {
-    line += tkm_count_line_ends((tkm_bytes){record.data, (size_t)(piece->invalid - record.data)});
+    if (!piece->layout->counts_items)
+        line +=
+            tkm_count_line_ends((tkm_bytes){record.data, (size_t)(piece->invalid - record.data)});
     tkm_error_format(&piece->collector->fault.error,
                      "invalid UTF-8: the byte 0x%02X; if the file has another encoding, name it "
                      "with --encoding",

@@ -22,7 +22,9 @@ typedef struct tkm_layout {
     /* Unless NULL, a row of CSV is a conversation, and its header has some of these names. */
     const char *const *conversation;
     unsigned wrappers; /* The JSON objects around the array of records. */
-    size_t body;       /* Where records begin: after a byte order mark and a header. */
+    /* A JSON array stands on one line. The commas between its items then count as the line ends. */
+    bool counts_items;
+    size_t body; /* Where records begin: after a byte order mark and a header. */
     char delimiter;
     bool is_padded; /* Spaces around cells are not text, as in "id, text". */
     size_t column, min_cells, max_cells;
@@ -48,8 +50,9 @@ typedef struct tkm_piece {
 /* Text in which to find a cut. More of the file follows it. */
 typedef struct tkm_text_window {
     tkm_bytes text;
-    size_t from;   /* The cut must not be before this, and it is above 0. */
-    bool is_first; /* It starts at the layout's `body`. */
+    size_t from;      /* The cut must not be before this, and it is above 0. */
+    bool is_first;    /* It starts at the layout's `body`. */
+    uint64_t *commas; /* Unless NULL, gets how many of a JSON array's lie before the cut. */
 } tkm_text_window;
 
 typedef struct tkm_syntax {
@@ -92,7 +95,8 @@ static inline bool tkm_piece_is_first(const tkm_piece *piece) {
 }
 
 static inline tkm_place tkm_piece_place(const tkm_piece *piece, uint64_t line) {
-    return (tkm_place){piece->place.file, piece->place.uncounted, piece->place.number + line};
+    return (tkm_place){piece->place.file, piece->place.uncounted, piece->place.number + line,
+                       piece->layout->counts_items};
 }
 
 static inline tkm_status tkm_piece_add(tkm_piece *piece, tkm_bytes record, tkm_bytes text,
