@@ -1,5 +1,6 @@
 #include <immintrin.h>
 
+#include "base/bit_positions_avx2.h"
 #include "stages/words/runs.h"
 
 TKM_ALWAYS_INLINE __m256i in_range(__m256i bytes, char first, char last) {
@@ -19,7 +20,6 @@ TKM_ALWAYS_INLINE uint64_t mark(tkm_run_class kind, const char *at) {
 }
 
 size_t tkm_find_edges_avx2(tkm_run_class kind, const char *text, size_t blocks, uint32_t *edges) {
-    enum { ROUND = 32 };
     size_t count = 0;
     uint64_t before = 0;
     for (uint32_t at = 0; at < blocks * 64; at += 64) {
@@ -28,16 +28,7 @@ size_t tkm_find_edges_avx2(tkm_run_class kind, const char *text, size_t blocks, 
         before = inside >> 63;
         uint32_t *out = edges + count;
         count += (size_t)__builtin_popcountll(bits);
-        /* It writes past the last edge, because the end of an exact loop would be mispredicted. */
-        do {
-#pragma GCC unroll 32
-            for (int i = 0; i < ROUND; i++) {
-                out[i] = at + (uint32_t)_tzcnt_u64(bits);
-                bits = _blsr_u64(bits);
-                __asm__("" ::: "memory"); /* Gathering these into vectors would take longer. */
-            }
-            out += ROUND;
-        } while (bits);
+        tkm_write_bit_positions(bits, at, 32, out);
     }
     return count;
 }

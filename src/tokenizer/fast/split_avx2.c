@@ -1,5 +1,6 @@
 #include <immintrin.h>
 
+#include "base/bit_positions_avx2.h"
 #include "tokenizer/fast/splitter.h"
 
 typedef struct bytes64 {
@@ -57,18 +58,8 @@ TKM_ALWAYS_INLINE uint64_t ascii_class(const tkm_splitter *splitter, bytes64 byt
     return top_bits(in_rows(rows, bytes.low), in_rows(rows, bytes.high));
 }
 
-/* Writes past the last position rather than stop at it: a loop's end would be mispredicted. */
 TKM_ALWAYS_INLINE void write_positions(uint64_t bits, uint32_t base, uint32_t *out) {
-    enum { ROUND = 18 };
-    do {
-#pragma GCC unroll 18
-        for (int i = 0; i < ROUND; i++) {
-            out[i] = base + (uint32_t)_tzcnt_u64(bits);
-            bits = _blsr_u64(bits);
-            __asm__("" ::: "memory"); /* Gathering these into vectors would take longer. */
-        }
-        out += ROUND;
-    } while (bits);
+    tkm_write_bit_positions(bits, base, 18, out);
 }
 
 #include "tokenizer/fast/split_kernel.h"
