@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 from pathlib import Path
 
@@ -16,9 +15,7 @@ JOBS: dict[str, list[str | int]] = {"plain": [], "shuffled": ["--shuffle"]}
 
 
 def cpu_seconds(setting: Setting, *commands: Command) -> float:
-    """One shell runs them all, since `time` rounds each figure down to a hundredth."""
-    script = " && ".join(shlex.join(map(str, command)) for command in commands)
-    return run_once(["sh", "-c", script], setting.threads, {}).cpu_seconds
+    return sum(run_once(command, setting.threads, {}).cpu_seconds for command in commands)
 
 
 def run_plan(setting: Setting, pack: Command, out: Path) -> dict[str, float]:
