@@ -10,7 +10,6 @@
 #include "job/json_chain.h"
 #include "job/splits.h"
 #include "job/stages.h"
-#include "tokenmill/tokenizer_load.h"
 
 /* JSON's integers end at 2^63, and seeds do not. */
 static json_t *seed_json(bool is_used, uint64_t seed) {
@@ -169,14 +168,15 @@ static tkm_status put_options(json_t *terms, const tkm_option_values *values, tk
     return TKM_OK;
 }
 
-tkm_status tkm_job_terms(const tkm_pack *job, json_t **out, tkm_error *error) {
+tkm_status tkm_job_terms(const tkm_pack *job, json_t **out, tkm_tokenizer_digests *digests,
+                         tkm_error *error) {
     *out = NULL;
     json_t *terms = json_object();
     tkm_status status = TKM_OK;
     if (job->values->command == TKM_FOR_PACK) {
-        char digest[TKM_TOKENIZER_DIGEST_SIZE] = "";
-        status = tkm_tokenizer_digest(job->encoding.tokenizer, digest, error);
-        terms = with_own_terms(with(terms, "tokenizer", json_string(digest)), job);
+        *digests = (tkm_tokenizer_digests){0};
+        status = tkm_tokenizer_take_digests(job->encoding.tokenizer, digests, error);
+        terms = with_own_terms(with(terms, "tokenizer", json_string(digests->whole.text)), job);
     }
     if (tkm_job_curates(job))
         terms = with(with(terms, "on_error", json_string(job->options.on_error)), "chat",

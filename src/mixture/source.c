@@ -14,8 +14,7 @@ static const char *of_tokenizer(const tkm_dataset *dataset, const char *key) {
     return text_at(json_object_get(dataset->catalog.manifest, "tokenizer"), key);
 }
 
-static tkm_status check_dataset(const tkm_dataset *dataset, const tkm_dataset *first,
-                                tkm_error *error) {
+static tkm_status check_dataset(const tkm_dataset *dataset, tkm_error *error) {
     const tkm_dataset_layout *layout = &dataset->catalog.layout;
     if (layout->labels || layout->pairs)
         return tkm_fail(error, TKM_ERR_ARGUMENT,
@@ -27,13 +26,60 @@ static tkm_status check_dataset(const tkm_dataset *dataset, const tkm_dataset *f
                         "%s: is cut into rows already, and a mixture cuts its own; pack it again "
                         "without a length",
                         dataset->folder);
-    if (strcmp(of_tokenizer(dataset, "digest"), of_tokenizer(first, "digest")) == 0) return TKM_OK;
-    return tkm_fail(
-        error, TKM_ERR_MISMATCH,
-        "%s: was packed with the tokenizer %s (digest %.8s), but %s with %s (%.8s); "
-        "pack both with one tokenizer, whose special tokens and chat template are the same too",
-        dataset->folder, of_tokenizer(dataset, "name"), of_tokenizer(dataset, "digest"),
-        first->folder, of_tokenizer(first, "name"), of_tokenizer(first, "digest"));
+    return TKM_OK;
+}
+
+static bool have_same(const tkm_dataset *one, const tkm_dataset *other, const char *digest) {
+    return strcmp(of_tokenizer(one, digest), of_tokenizer(other, digest)) == 0;
+}
+
+static bool has_encoding_digest(const tkm_dataset *dataset) {
+    return *of_tokenizer(dataset, "encoding_digest") != '\0';
+}
+
+/* The id that ends each document; NULL where none is added. */
+static const json_t *end_token(const tkm_dataset *dataset) {
+    const json_t *contract = json_object_get(dataset->catalog.manifest, "contract");
+    const char *around = text_at(contract, "document_tokens");
+    const json_t *id = json_object_get(contract, "eos");
+    bool is_added = strcmp(around, "bos") != 0 && strcmp(around, "none") != 0;
+    return is_added && json_is_integer(id) ? id : NULL;
+}
+
+static tkm_status check_same_ids(const tkm_dataset *dataset, const tkm_dataset *other,
+                                 tkm_error *error) {
+    bool can_tell = has_encoding_digest(dataset) && has_encoding_digest(other);
+    if (have_same(dataset, other, can_tell ? "encoding_digest" : "digest")) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_MISMATCH,
+                    "%s: was packed with the tokenizer %s (digest %.8s), but %s with %s (%.8s); "
+                    "pack both with one tokenizer%s",
+                    dataset->folder, of_tokenizer(dataset, "name"), of_tokenizer(dataset, "digest"),
+                    other->folder, of_tokenizer(other, "name"), of_tokenizer(other, "digest"),
+                    can_tell ? ""
+                             : ". If only a pad token or a template differs, an earlier version's "
+                               "manifest cannot show that: delete that dataset and pack it again");
+}
+
+/* Compares each dataset with the first that has an encoding digest, or else with the first. */
+static tkm_status check_tokenizers(const tkm_mixture_options *options, tkm_error *error) {
+    const tkm_dataset *known = NULL, *ended = NULL;
+    for (size_t i = 0; i < options->part_count; i++) {
+        const tkm_dataset *dataset = options->parts[i].dataset;
+        if (!known || (!has_encoding_digest(known) && has_encoding_digest(dataset)))
+            known = dataset;
+        if (!ended && end_token(dataset)) ended = dataset;
+    }
+    for (size_t i = 0; i < options->part_count; i++) {
+        const tkm_dataset *dataset = options->parts[i].dataset;
+        TKM_TRY(check_same_ids(dataset, known, error));
+        if (ended && end_token(dataset) && !json_equal(end_token(dataset), end_token(ended)))
+            return tkm_fail(error, TKM_ERR_MISMATCH,
+                            "%s: ends its documents with the id %lld, but %s with %lld; pack both "
+                            "with one --eos",
+                            dataset->folder, json_integer_value(end_token(dataset)), ended->folder,
+                            json_integer_value(end_token(ended)));
+    }
+    return TKM_OK;
 }
 
 static tkm_status add_part(tkm_mixed_source *sources, const tkm_mixture_options *options,
@@ -41,7 +87,7 @@ static tkm_status add_part(tkm_mixed_source *sources, const tkm_mixture_options 
     const tkm_mixture_part *part = &options->parts[number];
     if (part->source >= options->source_count || !part->dataset)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "part %zu lacks a source or a dataset", number);
-    TKM_TRY(check_dataset(part->dataset, options->parts[0].dataset, error));
+    TKM_TRY(check_dataset(part->dataset, error));
     tkm_mixed_source *source = &sources[part->source];
     size_t count = source->datasets.size;
     if (part->first_row > INT64_MAX ||
@@ -83,6 +129,7 @@ static tkm_status order_windows(tkm_mixed_source *source, size_t place,
 tkm_status tkm_mixed_sources_init(tkm_mixed_source *sources, const tkm_mixture_options *options,
                                   const tkm_schedule *schedule, tkm_error *error) {
     for (size_t i = 0; i < options->part_count; i++) TKM_TRY(add_part(sources, options, i, error));
+    TKM_TRY(check_tokenizers(options, error));
     for (size_t i = 0; i < options->source_count; i++)
         TKM_TRY(order_windows(&sources[i], i, options, schedule, error));
     return TKM_OK;

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 import tokenmill
 from mixture.sources import LENGTH, numbered, run_manual, windows
+from pack.packing import manifest
 from python.checks import described
-from support import ROOT
+from support import ROOT, tokenizer_folder
 from tokenmill import Mixture
 
 OLD = ROOT / "tests/hardening/datasets/0.1"
@@ -190,6 +191,37 @@ def test_unfit_sources_are_named(tmp_path, folders):
     for words, source in cases.items():
         with pytest.raises(ValueError, match=words):
             Mixture({"w": folders["w"], "x": source}, {"w": 1, "x": 1}, length=4, rows=10)
+
+
+def test_a_pad_token_or_a_template_changes_no_id(tmp_path):
+    def packed(name, eos=None, **settings):
+        tokenizer = tokenmill.Tokenizer.from_pretrained("bytes", **settings)
+        return tokenmill.pack([f"the {name} text"], tokenizer, tmp_path / name, eos=eos)
+
+    def mix(*folders):
+        sources = {str(n): folder for n, folder in enumerate(folders)}
+        return Mixture(sources, dict.fromkeys(sources, 1), length=4, rows=6)
+
+    plain, padded = packed("plain"), packed("padded", pad_token="<|eos|>")
+    chatty = packed("chatty", chat_template="{{ messages }}")
+    digests = {manifest(tmp_path / n)["tokenizer"]["digest"] for n in ("plain", "padded", "chatty")}
+    assert len(digests) == 3
+    mixed = mix(OLD / "hf", plain, padded, chatty)
+    assert [len(mixed[row]["input_ids"]) for row in range(6)] == [4] * 6
+    with pytest.raises(ValueError, match="an earlier version's manifest cannot show"):
+        mix(OLD / "hf", padded)
+    for other in (packed("by-flag", eos="<|bos|>"), packed("by-role", eos_token="<|bos|>")):
+        with pytest.raises(ValueError, match=r"documents with the id 256, but .* with 257"):
+            mix(plain, other)
+
+
+def test_gpt2_with_its_end_token_for_padding(tmp_path):
+    sources = {}
+    for name, settings in {"plain": {}, "padded": {"pad_token": "<|endoftext|>"}}.items():
+        tokenizer = tokenmill.Tokenizer.from_pretrained(tokenizer_folder("gpt2"), **settings)
+        sources[name] = tokenmill.pack(iter(["one"]), tokenizer, tmp_path / name)
+    mixed = Mixture(sources, {"plain": 1, "padded": 1}, length=2, rows=2)
+    assert [mixed[row]["input_ids"].tolist() for row in range(2)] == [[505, 50256]] * 2
 
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch):

@@ -9,7 +9,9 @@
 #include "pack/publish/same_rows.h"
 
 tkm_status tkm_contract_terms(tkm_session *session, tkm_error *error) {
-    return session->terms ? TKM_OK : tkm_job_terms(session->job, &session->terms, error);
+    return session->terms
+               ? TKM_OK
+               : tkm_job_terms(session->job, &session->terms, &session->tokenizer_digests, error);
 }
 
 tkm_status tkm_contract_compare(tkm_session *session, const json_t *manifest, tkm_error *error) {
@@ -123,7 +125,8 @@ static json_t *vocabulary_json(const tkm_session *session) {
 
 static json_t *tokenizer_json(const tkm_session *session) {
     const tkm_pack_options *options = &session->job->options;
-    json_t *notes = json_pack("{sO}", "digest", json_object_get(session->terms, "tokenizer"));
+    json_t *notes = json_pack("{ss ss}", "digest", session->tokenizer_digests.whole.text,
+                              "encoding_digest", session->tokenizer_digests.encoding.text);
     if (options->tokenizer_name) notes = with(notes, "name", json_string(options->tokenizer_name));
     if (options->tokenizer_revision)
         notes = with(notes, "revision", json_string(options->tokenizer_revision));

@@ -7,6 +7,7 @@
 #include "pack/publish/staging.h"
 #include "pack/rows/rows.h"
 #include "pack/spill/spill_feed.h"
+#include "tokenizer/load/digest.h"
 
 typedef struct tkm_input_digest {
     tkm_digest digest;
@@ -60,7 +61,8 @@ typedef struct tkm_session {
     bool is_task;     /* It does one task of a plan, which is begun again and not resumed. */
 
     /* Both are made when first needed. */
-    json_t *terms;       /* The contract without its inputs. */
+    tkm_tokenizer_digests tokenizer_digests; /* Made with the terms. */
+    json_t *terms;                           /* The contract without its inputs. */
     tkm_digest identity; /* Of the terms and the inputs' stamps, for checkpoints. */
     bool has_identity;
 

@@ -1,8 +1,8 @@
 /* A digest of all that decides a tokenizer's ids. Datasets record it, so what goes in is fixed. */
-#include "base/digest.h"
+#include "tokenizer/load/digest.h"
+
 #include "tokenizer/load/writer.h"
 #include "tokenizer/tokenizer.h"
-#include "tokenmill/tokenizer_load.h"
 
 /* Each part is preceded by its size, so that no two tokenizers give the same bytes. */
 static void put_part(tkm_text_writer *out, const void *data, size_t size) {
@@ -43,28 +43,51 @@ static void put_model(tkm_text_writer *out, const tkm_model_spec *model) {
     tkm_write_each_token(out, &model->vocab, put_token);
 }
 
+static void put_added_spelling(tkm_text_writer *out, const tkm_blueprint_token *token) {
+    put_token(out, (tkm_bytes){token->content, token->size}, token->id);
+}
+
 static void put_added_token(tkm_text_writer *out, const tkm_blueprint_token *token) {
     bool flags[] = {token->special, token->normalized, token->single_word, token->lstrip,
                     token->rstrip};
     put_part(out, flags, sizeof flags);
-    put_token(out, (tkm_bytes){token->content, token->size}, token->id);
+    put_added_spelling(out, token);
 }
 
-tkm_status tkm_tokenizer_digest(const tkm_tokenizer *tokenizer, char hex[TKM_TOKENIZER_DIGEST_SIZE],
-                                tkm_error *error) {
+static tkm_hex digest_from(const tkm_text_writer *out, size_t start) {
+    tkm_bytes written = tkm_buffer_bytes(&out->bytes);
+    return tkm_digest_hex(tkm_digest_block(tkm_bytes_slice(written, start, written.size)));
+}
+
+tkm_status tkm_tokenizer_take_digests(const tkm_tokenizer *tokenizer, tkm_tokenizer_digests *out,
+                                      tkm_error *error) {
     const tkm_blueprint *blueprint = tkm_tokenizer_blueprint(tokenizer);
-    tkm_text_writer out = {.error = error};
+    tkm_text_writer text = {.error = error};
     const json_t *values[] = {blueprint->normalizer,     blueprint->pre_tokenizer,
                               blueprint->post_processor, blueprint->decoder,
                               blueprint->roles,          blueprint->chat_templates};
     for (size_t i = 0; i < TKM_COUNT(values); i++)
-        tkm_write_value(&out, values[i], JSON_COMPACT | JSON_SORT_KEYS);
-    put_part(&out, &blueprint->split_special_tokens, sizeof blueprint->split_special_tokens);
-    put_model(&out, &blueprint->model);
-    tkm_write_each_added(&out, blueprint, put_added_token);
-    if (out.status == TKM_OK)
-        memcpy(hex, tkm_digest_hex(tkm_digest_block(tkm_buffer_bytes(&out.bytes))).text,
-               TKM_TOKENIZER_DIGEST_SIZE);
-    tkm_buffer_free(&out.bytes);
-    return out.status;
+        tkm_write_value(&text, values[i], JSON_COMPACT | JSON_SORT_KEYS);
+    put_part(&text, &blueprint->split_special_tokens, sizeof blueprint->split_special_tokens);
+    size_t model_start = text.bytes.size;
+    put_model(&text, &blueprint->model);
+    size_t model_end = text.bytes.size;
+    tkm_write_each_added(&text, blueprint, put_added_token);
+    if (text.status == TKM_OK) out->whole = digest_from(&text, 0);
+    /* Spelling out the vocabulary takes most of the time, so the second digest uses it again. */
+    text.bytes.size = model_end;
+    tkm_write_each_added(&text, blueprint, put_added_spelling);
+    tkm_write_value(&text, blueprint->normalizer, JSON_COMPACT | JSON_SORT_KEYS);
+    tkm_write_value(&text, blueprint->pre_tokenizer, JSON_COMPACT | JSON_SORT_KEYS);
+    if (text.status == TKM_OK) out->encoding = digest_from(&text, model_start);
+    tkm_buffer_free(&text.bytes);
+    return text.status;
+}
+
+tkm_status tkm_tokenizer_digest(const tkm_tokenizer *tokenizer, char hex[TKM_TOKENIZER_DIGEST_SIZE],
+                                tkm_error *error) {
+    tkm_tokenizer_digests digests;
+    TKM_TRY(tkm_tokenizer_take_digests(tokenizer, &digests, error));
+    memcpy(hex, digests.whole.text, TKM_TOKENIZER_DIGEST_SIZE);
+    return TKM_OK;
 }
