@@ -1,4 +1,4 @@
-#include "corpus/corpus.h"
+#include "corpus/modes.h"
 #include "subjects.h"
 
 /* A few compressed bytes can rightly hold millions of documents; reading them all finds nothing. */
@@ -16,6 +16,13 @@ static size_t cut_before_space(const void *unused, tkm_bytes window, size_t from
     return from;
 }
 
+static void keep_fields(tkm_bytes fields, reading *result) {
+    tkm_buffer json = {0};
+    FUZZ_MUST(tkm_buffer_append(&json, fields.data, fields.size, NULL));
+    fuzz_finish_json(&json);
+    FUZZ_MUST(tkm_buffer_append(&result->documents, fields.data, fields.size, NULL));
+}
+
 static bool keep(const tkm_chunk *chunk, reading *result) {
     result->records += chunk->count + chunk->skipped;
     if (result->records > MOST_DOCUMENTS) return false;
@@ -24,18 +31,20 @@ static bool keep(const tkm_chunk *chunk, reading *result) {
         if (result->documents.size + text.size > MOST_TEXT) return false;
         FUZZ_CHECK(fuzz_is_utf8(text));
         FUZZ_MUST(tkm_buffer_append(&result->documents, text.data, text.size, NULL));
+        if (chunk->documents[i].fields.data) keep_fields(chunk->documents[i].fields, result);
         if (!chunk->documents[i].continues)
             FUZZ_MUST(tkm_buffer_append(&result->documents, "\xFF", 1, NULL));
     }
     return true;
 }
 
-static reading read_all(const tkm_corpus *corpus, size_t chunk_size) {
+static reading read_all(const tkm_corpus *corpus, fuzz_view view, size_t chunk_size) {
     tkm_pass_settings settings = {chunk_size, .threads = 1, .skips_errors = true,
-                                  .find_cut = cut_before_space};
+                                  .find_cut = cut_before_space,
+                                  .gives_records = view.gives_records, .fields = view.fields};
     tkm_pass *pass;
     tkm_chunk_reader *reader;
-    FUZZ_MUST(tkm_pass_new(corpus, &settings, &pass, &fuzz_error));
+    if (!FUZZ_ACCEPTS(tkm_pass_new(corpus, &settings, &pass, &fuzz_error))) return (reading){0};
     FUZZ_MUST(tkm_chunk_reader_new(pass, &reader, &fuzz_error));
     reading result = {0};
     const tkm_chunk *chunk;
@@ -48,12 +57,13 @@ static reading read_all(const tkm_corpus *corpus, size_t chunk_size) {
     return result;
 }
 
-bool fuzz_try_corpus(const char *path, tkm_input_options options) {
+bool fuzz_try_corpus(const char *path, tkm_input_options options, fuzz_view view) {
     options.struct_size = sizeof options;
     tkm_corpus *corpus;
     if (!FUZZ_ACCEPTS(tkm_corpus_open(&(tkm_input){path}, 1, &options, &corpus, &fuzz_error)))
         return false;
-    reading large = read_all(corpus, MOST_TEXT), small = read_all(corpus, SMALL_CHUNK);
+    if (view.takes_any_record) tkm_corpus_take_any_records(corpus);
+    reading large = read_all(corpus, view, MOST_TEXT), small = read_all(corpus, view, SMALL_CHUNK);
     if (large.is_whole && small.is_whole)
         FUZZ_CHECK(tkm_bytes_equal(tkm_buffer_bytes(&large.documents),
                                    tkm_buffer_bytes(&small.documents)));
@@ -66,6 +76,18 @@ bool fuzz_try_corpus(const char *path, tkm_input_options options) {
 
 bool fuzz_try_table(const char *name, tkm_bytes content) {
     const char *path = fuzz_save_file(name, content);
-    return path && (fuzz_try_corpus(path, (tkm_input_options){0}) ||
-                    fuzz_try_corpus(path, (tkm_input_options){.field = "meta.inner.body"}));
+    tkm_input_options nested = {.field = "meta.inner.body"};
+    return path && (fuzz_try_corpus(path, (tkm_input_options){0}, (fuzz_view){0}) ||
+                    fuzz_try_corpus(path, nested, (fuzz_view){0}));
+}
+
+tkm_input_options fuzz_options_in_name(const char *name) {
+    tkm_input_options options = {0};
+    if (strstr(name, "nested")) options.field = "meta.text";
+    if (strstr(name, "lines")) options.text_unit = "line";
+    if (strstr(name, "paragraphs")) options.text_unit = "paragraph";
+    if (strstr(name, "separated")) options.separator = "\n--\n";
+    if (strstr(name, "unquoted")) options.quoting = "none";
+    if (strstr(name, "utf16")) options.encoding = "UTF-16";
+    return options;
 }

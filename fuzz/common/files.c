@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/digest.h"
 #include "base/folder.h"
 #include "fuzz.h"
 
@@ -12,7 +13,7 @@ tkm_bytes fuzz_take_until(tkm_bytes *rest, const char *mark) {
     return taken;
 }
 
-static bool is_inner_name(const char *name) {
+bool fuzz_is_inner_name(const char *name) {
     return name[0] && name[0] != '/' && !strstr(name, "..");
 }
 
@@ -22,10 +23,22 @@ bool fuzz_bundle_read(fuzz_bundle *bundle, tkm_bytes input) {
         tkm_bytes given = fuzz_take_until(&input, " <==\n");
         char *name = bundle->names[bundle->count];
         snprintf(name, FUZZ_NAME_SIZE, "%.*s", TKM_SHOW(given));
-        if (!is_inner_name(name)) return false;
+        if (!fuzz_is_inner_name(name)) return false;
         bundle->files[bundle->count] = (tkm_named_bytes){name, fuzz_take_until(&input, "\n==> ")};
     }
     return bundle->count > 0;
+}
+
+/* Gives a changed manifest its digest, or no change would get past that check. */
+static tkm_bytes seal(tkm_bytes manifest, tkm_buffer *sealed) {
+    static const char key[] = "\"manifest_digest\": \"";
+    tkm_bytes before = fuzz_take_until(&manifest, key);
+    sealed->size = 0;
+    FUZZ_MUST(tkm_buffer_append(sealed, before.data, before.size, NULL));
+    FUZZ_MUST(tkm_buffer_append(sealed, key, strlen(key), NULL));
+    tkm_hex digest = tkm_digest_hex(tkm_digest_bytes(tkm_buffer_bytes(sealed)));
+    FUZZ_MUST(tkm_buffer_printf(sealed, NULL, "%s\"\n}\n", digest.text));
+    return tkm_buffer_bytes(sealed);
 }
 
 static char scratch[1024], files_folder[1100], last_path[1200];
@@ -58,9 +71,16 @@ static bool save(tkm_named_bytes file) {
 const char *fuzz_save_files(const tkm_named_bytes *files, size_t count) {
     if (!scratch[0]) make_scratch();
     FUZZ_MUST(tkm_path_remove(files_folder, &fuzz_error));
-    for (size_t i = 0; i < count; i++)
-        if (!save(files[i])) return NULL;
-    return files_folder;
+    tkm_buffer sealed = {0};
+    bool is_saved = true;
+    for (size_t i = 0; is_saved && i < count; i++) {
+        tkm_named_bytes file = files[i];
+        if (strcmp(tkm_path_name(file.name), "tokenmill.json") == 0)
+            file.content = seal(file.content, &sealed);
+        is_saved = save(file);
+    }
+    tkm_buffer_free(&sealed);
+    return is_saved ? files_folder : NULL;
 }
 
 const char *fuzz_save_file(const char *name, tkm_bytes content) {

@@ -48,11 +48,14 @@ typedef struct fuzz_bundle {
     size_t count;
 } fuzz_bundle;
 
+/* Whether a path that starts from a folder stays in it. */
+bool fuzz_is_inner_name(const char *name);
+
 /* False if `input` is no bundle, or a name would lead out of its folder. */
 bool fuzz_bundle_read(fuzz_bundle *bundle, tkm_bytes input);
 
 /* Empties this process's own folder, puts the files there, and returns its path. NULL if the names
- * contradict each other. */
+ * contradict each other. A manifest gets the digest of its content. */
 const char *fuzz_save_files(const tkm_named_bytes *files, size_t count);
 
 /* The same for one file, whose path it returns. */

@@ -25,7 +25,8 @@ from columnar.columns import sample_table
 from conformance import test_trained
 from conformance.texts import mixed_texts
 from encoder.small_tokenizers import families
-from hardening import old_datasets
+from hardening import job_seeds, old_datasets
+from hardening.bundles import as_bytes, bundle
 from load.folders import rank_file, trained_pieces
 from replay.recordings import stacked, text_batch, vision_samples
 from sentencepiece import sentencepiece_model_pb2
@@ -38,16 +39,6 @@ from chat import conversations, test_language
 
 SEEDS = ROOT / "fuzz/seeds"
 CHARSMAP = test_stages.charsmap({"\x01": "", "\t": " "})
-
-
-def as_bytes(content):
-    if not isinstance(content, str | bytes):
-        content = json.dumps(content, separators=(",", ":"), ensure_ascii=False)
-    return content.encode() if isinstance(content, str) else content
-
-
-def bundle(files):
-    return b"\n".join(b"==> %s <==\n%s" % (n.encode(), as_bytes(c)) for n, c in files.items())
 
 
 def archives(data):
@@ -165,6 +156,10 @@ def tokenizer():
             "special_tokens_map.json": {"mask_token": {"content": "[M]"}},
             "vocab.txt": "[PAD]\n[UNK]\n[CLS]\n[SEP]\nthe\ncat\n##s\n",
         },
+        "byt5": settings("ByT5", extra_ids=2),
+        "dia": settings("Dia"),
+        "esm": {**settings("Esm"), "vocab.txt": "<cls>\n<pad>\n<eos>\n<unk>\nT\nh\n<mask>"},
+        "nllb": {**settings("Nllb", src_lang="eng_Latn"), **file("prepend")},
         "ranks": {
             "own.tiktoken": rank_file({token: rank for rank, token in enumerate(ranks)}),
             "tokenizer_config.json": {"pretokenize_regex": r"\p{L}{1,3}+|\s+$|[^$]"},
@@ -185,16 +180,20 @@ def tokenizer():
 
 
 def sentencepiece():
-    def shortened(kind, count, charsmap=b""):
+    def shortened(kind, count, charsmap=b"", user=None):
         model = sentencepiece_model_pb2.ModelProto.FromString(trained_pieces(kind))
         del model.pieces[count:]
+        if user:
+            model.pieces.add(piece=user, type=model.SentencePiece.USER_DEFINED)
         model.normalizer_spec.precompiled_charsmap = charsmap
         return model.SerializeToString()
 
+    charsmap = base64.b64decode(CHARSMAP["precompiled_charsmap"])
     return {
         "bpe": shortened("bpe", 300),
         "unigram": shortened("unigram", 40),
-        "charsmap": shortened("unigram", 20, base64.b64decode(CHARSMAP["precompiled_charsmap"])),
+        "user": shortened("bpe", 300, charsmap, user="a\t"),
+        "charsmap": shortened("unigram", 20, charsmap),
     }
 
 
@@ -287,8 +286,7 @@ def pickle():
 
 
 def dataset():
-    """The target seals the first file again, so that is the manifest."""
-    return {
+    return job_seeds.traced_datasets() | {
         name.split("/")[1]: bundle({"tokenmill.json": b""} | dict(sorted(files.items())))
         for name in old_datasets.DATASETS
         if (files := read_files(old_datasets.FOLDER / name))
@@ -359,6 +357,7 @@ def instruction_sets():
 
 
 MAKERS = {
+    **job_seeds.MAKERS,
     **{f.__name__: f for f in [text, parquet, arrow, tokenizer, sentencepiece, safetensors]},
     **{f.__name__: f for f in [pickle, dataset, pattern, jinja, recipe, instruction_sets]},
     "compiled_splitter": compiled_splitter,
