@@ -38,11 +38,15 @@ bool fuzz_ids_equal(const tkm_ids *ids, const uint32_t *others, size_t count) {
            (count == 0 || memcmp(ids->data, others, count * sizeof *others) == 0);
 }
 
-void fuzz_finish_json(tkm_buffer *text) {
-    tkm_json json = tkm_json_start(tkm_buffer_bytes(text), TKM_ISA_SCALAR, &fuzz_error);
+void fuzz_check_json(tkm_bytes text) {
+    tkm_json json = tkm_json_start(text, TKM_ISA_SCALAR, &fuzz_error);
     json.allows_nan = true;
     tkm_status status = tkm_json_skip(&json, NULL);
     if (status != TKM_ERR_LIMIT) FUZZ_MUST(status == TKM_OK ? tkm_json_finish(&json) : status);
-    FUZZ_CHECK(fuzz_is_utf8(tkm_buffer_bytes(text)));
+    FUZZ_CHECK(fuzz_is_utf8(text));
+}
+
+void fuzz_finish_json(tkm_buffer *text) {
+    fuzz_check_json(tkm_buffer_bytes(text));
     tkm_buffer_free(text);
 }

@@ -16,14 +16,14 @@ static size_t cut_before_space(const void *unused, tkm_bytes window, size_t from
     return from;
 }
 
-static void keep_fields(tkm_bytes fields, reading *result) {
-    tkm_buffer json = {0};
-    FUZZ_MUST(tkm_buffer_append(&json, fields.data, fields.size, NULL));
-    fuzz_finish_json(&json);
+static void keep_fields(const tkm_document *document, fuzz_view view, reading *result) {
+    tkm_bytes fields = document->fields;
     FUZZ_MUST(tkm_buffer_append(&result->documents, fields.data, fields.size, NULL));
+    /* A whole record of a JSON file is passed on as it is written, for its reader to check. */
+    if (!view.gives_records || document->field_types != TKM_FIELDS_OF_JSON) fuzz_check_json(fields);
 }
 
-static bool keep(const tkm_chunk *chunk, reading *result) {
+static bool keep(const tkm_chunk *chunk, fuzz_view view, reading *result) {
     result->records += chunk->count + chunk->skipped;
     if (result->records > MOST_DOCUMENTS) return false;
     for (size_t i = 0; i < chunk->count; i++) {
@@ -31,7 +31,7 @@ static bool keep(const tkm_chunk *chunk, reading *result) {
         if (result->documents.size + text.size > MOST_TEXT) return false;
         FUZZ_CHECK(fuzz_is_utf8(text));
         FUZZ_MUST(tkm_buffer_append(&result->documents, text.data, text.size, NULL));
-        if (chunk->documents[i].fields.data) keep_fields(chunk->documents[i].fields, result);
+        if (chunk->documents[i].fields.data) keep_fields(&chunk->documents[i], view, result);
         if (!chunk->documents[i].continues)
             FUZZ_MUST(tkm_buffer_append(&result->documents, "\xFF", 1, NULL));
     }
@@ -39,9 +39,12 @@ static bool keep(const tkm_chunk *chunk, reading *result) {
 }
 
 static reading read_all(const tkm_corpus *corpus, fuzz_view view, size_t chunk_size) {
-    tkm_pass_settings settings = {chunk_size, .threads = 1, .skips_errors = true,
+    tkm_pass_settings settings = {chunk_size,
+                                  .threads = 1,
+                                  .skips_errors = true,
                                   .find_cut = cut_before_space,
-                                  .gives_records = view.gives_records, .fields = view.fields};
+                                  .gives_records = view.gives_records,
+                                  .fields = view.fields};
     tkm_pass *pass;
     tkm_chunk_reader *reader;
     if (!FUZZ_ACCEPTS(tkm_pass_new(corpus, &settings, &pass, &fuzz_error))) return (reading){0};
@@ -50,7 +53,7 @@ static reading read_all(const tkm_corpus *corpus, fuzz_view view, size_t chunk_s
     const tkm_chunk *chunk;
     while (!result.is_whole && FUZZ_ACCEPTS(tkm_chunk_read(reader, &chunk, &fuzz_error))) {
         result.is_whole = !chunk;
-        if (chunk && !keep(chunk, &result)) break;
+        if (chunk && !keep(chunk, view, &result)) break;
     }
     tkm_chunk_reader_free(reader);
     tkm_pass_free(pass);

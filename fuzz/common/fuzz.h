@@ -34,7 +34,8 @@ void fuzz_touch(const void *data, size_t size);
 bool fuzz_is_utf8(tkm_bytes text);
 bool fuzz_ids_equal(const tkm_ids *ids, const uint32_t *others, size_t count);
 
-/* Checks that `text` is one JSON value, and releases it. */
+/* Both check that `text` is one JSON value. The second releases it. */
+void fuzz_check_json(tkm_bytes text);
 void fuzz_finish_json(tkm_buffer *text);
 
 /* Takes `*rest` up to the next `mark`, or to its end, and passes the mark. */

@@ -1,6 +1,6 @@
-/* Choosing the data among a folder's files: dataset cards, the lists of `save_to_disk`, and the names
- * of splits and shards. The input is a bundle, which is listed as a folder and as a tar file. A file
- * named ".glob" holds a pattern to list in place of the whole. */
+/* Choosing the data among a folder's files: dataset cards, the lists of `save_to_disk`, and the
+ * names of splits and shards. The input is a bundle, which is listed as a folder and as a tar file.
+ * A file named ".glob" holds a pattern to list in place of the whole. */
 #include <archive.h>
 #include <archive_entry.h>
 #include <stdlib.h>
@@ -33,7 +33,8 @@ static const char *save_as_tar(const fuzz_bundle *bundle, size_t content_size) {
     FUZZ_CHECK(tar && writer && archive_write_set_format_gnutar(writer) == ARCHIVE_OK &&
                archive_write_set_bytes_per_block(writer, 0) == ARCHIVE_OK &&
                archive_write_open_memory(writer, tar, room, &size) == ARCHIVE_OK);
-    for (const tkm_named_bytes *file = bundle->files; file < bundle->files + bundle->count; file++) {
+    for (const tkm_named_bytes *file = bundle->files; file < bundle->files + bundle->count;
+         file++) {
         struct archive_entry *header = archive_entry_new();
         archive_entry_set_pathname(header, file->name);
         archive_entry_set_filetype(header, AE_IFREG);
@@ -52,7 +53,8 @@ bool fuzz_target(tkm_bytes input) {
     fuzz_bundle bundle;
     if (!fuzz_bundle_read(&bundle, input)) return false;
     tkm_named_bytes first = bundle.files[0];
-    char *glob = strcmp(first.name, ".glob") ? NULL : strndup(first.content.data, first.content.size);
+    char *glob =
+        strcmp(first.name, ".glob") ? NULL : strndup(first.content.data, first.content.size);
     const char *folder = fuzz_save_files(bundle.files, bundle.count);
     bool is_safe = folder && (!glob || fuzz_is_inner_name(glob));
     bool accepted = is_safe && list(folder, glob);

@@ -3,6 +3,7 @@
  * out/, which the job then compares itself with. */
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/folder.h"
 #include "subjects.h"
 #include "tokenmill/count.h"
@@ -18,13 +19,25 @@ typedef struct saved_job {
 
 typedef enum run_outcome { REFUSED, DONE, UP_TO_DATE } run_outcome;
 
+static void check_json_lines(const char *folder, const char *name) {
+    char *path = tkm_path_join(folder, name);
+    tkm_bytes content = {0};
+    if (tkm_path_kind_of(path) == TKM_PATH_FILE)
+        FUZZ_MUST(tkm_file_map(path, &content, &fuzz_error));
+    for (tkm_bytes rest = content; rest.size > 0;) fuzz_check_json(fuzz_take_until(&rest, "\n"));
+    tkm_file_unmap(&content);
+    free(path);
+}
+
 static run_outcome write_output(tkm_pack *job, const char *path, tkm_buffer *manifest) {
     const tkm_pack_result *result;
     if (!FUZZ_ACCEPTS(tkm_pack_run(job, path, &result, &fuzz_error))) return REFUSED;
     FUZZ_MUST(tkm_buffer_printf(manifest, NULL, "%s", result->manifest));
     if (result->already_complete) return UP_TO_DATE;
-    FUZZ_MUST(
-        tkm_dataset_verify(path, &(tkm_verify_options){sizeof(tkm_verify_options), 1}, &fuzz_error));
+    FUZZ_MUST(tkm_dataset_verify(path, &(tkm_verify_options){sizeof(tkm_verify_options), 1},
+                                 &fuzz_error));
+    check_json_lines(path, "kept/train.jsonl");
+    check_json_lines(path, "removed/train.jsonl");
     return DONE;
 }
 

@@ -1,5 +1,6 @@
-/* Records with their fields, out of any format. The input is a bundle of one file. Words in its name
- * say who reads it: "where", "chat", "benchmark", or else `curate`, which takes every field. */
+/* Records with their fields, out of any format. The input is a bundle of one file. Words in its
+ * name say who reads it: "where", "chat", "benchmark", or else `curate`, which takes every field.
+ */
 #include "subjects.h"
 
 static fuzz_view view_in_name(const char *name) {

@@ -1,5 +1,5 @@
-/* JSONL, JSON, CSV, TSV, WET and plain text, also compressed or in an archive. The input is a bundle
- * of one file, whose name gives the format and may ask for an option. */
+/* JSONL, JSON, CSV, TSV, WET and plain text, also compressed or in an archive. The input is a
+ * bundle of one file, whose name gives the format and may ask for an option. */
 #include "subjects.h"
 
 bool fuzz_target(tkm_bytes input) {

@@ -1,5 +1,6 @@
-/* Training a tokenizer. The input is a bundle for fuzz_job_open(). If it holds a tokenizer, the first
- * file is named "like" or "extend"; under any other name with a backslash, that is the pattern. */
+/* Training a tokenizer. The input is a bundle for fuzz_job_open(). If it holds a tokenizer, the
+ * first file is named "like" or "extend"; under any other name with a backslash, that is the
+ * pattern. */
 #include "tokenmill/train.h"
 #include "subjects.h"
 #include "tokenmill/tokenizer_load.h"

@@ -15,7 +15,8 @@ tkm_status tkm_record_end(tkm_record_writer *writer) {
     writer->record_start = writer->text->size;
     if (writer->text->size > MOST_PART_GIB * TKM_GIB)
         return tkm_fail(writer->error, TKM_ERR_LIMIT,
-                        "a batch of rows holds more than %d GiB of messages; write smaller ones",
+                        "a batch of rows holds more than %d GiB in the columns that are read; "
+                        "write smaller batches or row groups",
                         MOST_PART_GIB);
     return TKM_PUSH(writer->rows, writer->error, (tkm_bytes){NULL, size});
 }
@@ -27,7 +28,8 @@ void tkm_records_end(const tkm_record_writer *writer) {
 
 tkm_status tkm_record_put(tkm_record_writer *writer, tkm_bytes json) {
     if (writer->text->size - writer->record_start + json.size > MOST_RECORD_GIB * TKM_GIB)
-        return tkm_fail(writer->error, TKM_ERR_LIMIT, "a row holds more than %d GiB of messages",
+        return tkm_fail(writer->error, TKM_ERR_LIMIT,
+                        "a row holds more than %d GiB in the columns that are read",
                         MOST_RECORD_GIB);
     return tkm_buffer_append(writer->text, json.data, json.size, writer->error);
 }

@@ -77,7 +77,7 @@ static tkm_status check_block(void *context, size_t worker, size_t block, tkm_er
     size_t id_size = tkm_id_type_size(job->catalog.layout.id_type);
     for (size_t i = 0; i < job->batches.size; i++) {
         const tkm_row_batch *batch = &job->batches.data[i];
-        for (size_t role = 0; role < TKM_COLUMN_ROLES; role++) {
+        for (tkm_column_role role = 0; role < TKM_COLUMN_ROLES; role++) {
             if (tkm_column_kinds[role].holds != TKM_HOLDS_IDS || !batch->values[role]) continue;
             uint64_t first = (uint64_t)(batch->values[role] - job->shard.data.data);
             uint64_t begin = TKM_MAX(first, start);
@@ -131,7 +131,8 @@ static bool rows_are_sound(const tkm_row_batch *batch, const tkm_dataset_layout 
         tkm_row_span span;
         if (!tkm_row_batch_row(batch, layout, row, &span) || span.begin != tokens) return false;
         tokens = span.end;
-        for (size_t role = TKM_COLUMN_PROMPT; layout->pairs && role <= TKM_COLUMN_REJECTED; role++)
+        for (tkm_column_role role = TKM_COLUMN_PROMPT; layout->pairs && role <= TKM_COLUMN_REJECTED;
+             role++)
             if (!tkm_row_batch_column(batch, layout, role, row, &span)) return false;
     }
     return tokens == batch->tokens;

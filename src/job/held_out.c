@@ -20,8 +20,8 @@ typedef struct source_use {
 
 static source_use use_of(const tkm_pack *job, size_t source) {
     source_use use = {0};
-    for (const tkm_split *split = job->splits.data; split < job->splits.data + job->splits.size;
-         split++) {
+    for (size_t place = 0; place < job->splits.size; place++) {
+        const tkm_split *split = &job->splits.data[place];
         for (size_t i = 0; i < split->parts.size; i++) {
             if (split->parts.data[i].source != source) continue;
             *(tkm_split_is_held_out(split) ? &use.validates : &use.trains) = true;

@@ -17,6 +17,7 @@ static bool is_rule_of(const tkm_text_rule *rule, const tkm_pack_source *source)
 /* A source's own rules follow those of the job. */
 static tkm_status compile_own_rules(const tkm_pack *job, const tkm_pack_source *source,
                                     tkm_rules **out, tkm_error *error) {
+    if (job->rules.size == 0) return TKM_OK;
     const tkm_text_rule *first = job->rules.data, *end = first + job->rules.size, *own = first;
     while (own != end && !is_rule_of(own, source)) own++;
     if (own == end) return TKM_OK;

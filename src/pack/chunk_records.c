@@ -68,7 +68,8 @@ static tkm_removal removal_of(const tkm_record *record) {
 
 tkm_status tkm_records_list_removed(const tkm_records *records, tkm_removals *out,
                                     tkm_error *error) {
-    for (const tkm_record *at = records->data; at != records->data + records->size; at++)
-        if (at->fate == TKM_RECORD_REMOVED) TKM_TRY(TKM_PUSH(out, error, removal_of(at)));
+    for (size_t i = 0; i < records->size; i++)
+        if (records->data[i].fate == TKM_RECORD_REMOVED)
+            TKM_TRY(TKM_PUSH(out, error, removal_of(&records->data[i])));
     return TKM_OK;
 }

@@ -205,8 +205,10 @@ static tkm_status place(void *context, tkm_slot *slot, tkm_error *error) {
     for (size_t i = 0; i < numbers->size; i++)
         numbers->data[i] = tkm_record_number_resolve(numbers->data[i], feed->lines);
     tkm_removals *removed = &slot->batch.removed;
-    for (tkm_removal *at = removed->data; at != removed->data + removed->size; at++)
-        at->origin.record = tkm_record_number_resolve(at->origin.record, feed->lines);
+    for (size_t i = 0; i < removed->size; i++) {
+        tkm_record_origin *origin = &removed->data[i].origin;
+        origin->record = tkm_record_number_resolve(origin->record, feed->lines);
+    }
     if (feed->removed) TKM_TRY(tkm_removal_log_append(feed->removed, removed, error));
     if (slot->index == TKM_NO_INDEX) return TKM_OK; /* A piece, whose whole comes after it. */
     feed->lines = tkm_record_number_resolve(slot->end.at[AT_LINES], feed->lines);

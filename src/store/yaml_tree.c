@@ -8,7 +8,6 @@
 
 enum { MAX_DEPTH = 32, NODE_WEIGHT = 16 };
 
-#define MAX_BYTES TKM_MIB
 #define MAX_WEIGHT (16 * TKM_MIB)
 
 typedef struct builder {
@@ -194,7 +193,7 @@ static tkm_status read_stream(builder *self, const tkm_node **root) {
 tkm_status tkm_tree_parse(const char *file, tkm_bytes text, tkm_arena *arena, const tkm_node **root,
                           tkm_error *error) {
     *root = NULL;
-    if (text.size > MAX_BYTES)
+    if (text.size > TKM_MOST_YAML_BYTES)
         return tkm_fail(error, TKM_ERR_LIMIT,
                         "%s: YAML may have up to 1 MiB; name many files by a folder or glob", file);
     builder self = {.text = text, .arena = arena, .error = error};
@@ -217,9 +216,9 @@ tkm_status tkm_tree_load(const char *path, tkm_arena *arena, const tkm_node **ro
     tkm_file file = {0};
     tkm_buffer text = {0};
     tkm_status status = tkm_file_open(&file, path, TKM_FILE_READ, error);
-    if (status == TKM_OK) status = TKM_RESERVE(&text, MAX_BYTES + 1, error);
+    if (status == TKM_OK) status = TKM_RESERVE(&text, TKM_MOST_YAML_BYTES + 1, error);
     if (status == TKM_OK)
-        status = tkm_file_read(&file, text.data, MAX_BYTES + 1, &text.size, error);
+        status = tkm_file_read(&file, text.data, TKM_MOST_YAML_BYTES + 1, &text.size, error);
     if (status == TKM_OK)
         status = tkm_tree_parse(path, tkm_buffer_bytes(&text), arena, root, error);
     tkm_buffer_free(&text);

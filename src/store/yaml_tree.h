@@ -6,6 +6,8 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+#define TKM_MOST_YAML_BYTES TKM_MIB
+
 typedef enum tkm_node_kind {
     TKM_NODE_NULL,
     TKM_NODE_TEXT,

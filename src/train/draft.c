@@ -173,9 +173,10 @@ static tkm_status follow(tkm_blueprint *draft, const tkm_blueprint *from, bool e
     TKM_TRY(check_trainable(from, extends, error));
     TKM_TRY(copy_settings(draft, from, error));
     if (extends) TKM_TRY(copy_model(&draft->model, &from->model, error));
-    for (const tkm_blueprint_token *token = from->added.data;
-         token != from->added.data + from->added.size; token++)
+    for (size_t i = 0; i < from->added.size; i++) {
+        const tkm_blueprint_token *token = &from->added.data[i];
         TKM_TRY(add_token(draft, token, extends ? token->id : tkm_draft_next_id(draft), error));
+    }
     return TKM_OK;
 }
 

@@ -96,8 +96,8 @@ static tkm_status take(void *context, size_t worker, tkm_chunk_records *input, t
 /* Returns whether the sources are blended. */
 static bool find_shares(const tkm_pack *job, source_share *shares) {
     size_t parts = 0, weighted = 0;
-    for (const tkm_split *split = job->splits.data; split != job->splits.data + job->splits.size;
-         split++) {
+    for (size_t place = 0; place < job->splits.size; place++) {
+        const tkm_split *split = &job->splits.data[place];
         for (size_t i = 0; i < split->parts.size && !tkm_split_is_held_out(split); i++) {
             const tkm_part *part = &split->parts.data[i];
             if (!tkm_slice_is_whole(&part->slice))

@@ -8,6 +8,7 @@ import json
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from chat.conversations import DIALOGUE, DOCUMENTS, SIMPLE_TOOLS, assistant, user
@@ -48,9 +49,9 @@ def parquet_of(table, **options):
     return out.getvalue()
 
 
-def arrow_of(table, codec=None):
+def arrow_of(table, codec=None, opener=pa.ipc.new_stream):
     out, options = io.BytesIO(), pa.ipc.IpcWriteOptions(compression=codec)
-    with pa.ipc.new_stream(out, table.schema, options=options) as writer:
+    with opener(out, table.schema, options=options) as writer:
         writer.write_table(table, max_chunksize=2)
     return out.getvalue()
 
@@ -89,13 +90,14 @@ def records():
         "numbers": {
             "id": pa.array([1, None, -3], pa.int8()),
             "meta": [{"f": 0.5, "ok": True, "u": 2**40}] * 3,
-            "price": pa.array([decimal.Decimal("1.50")] * 3),
+            "url": pa.array([decimal.Decimal("-1.50")] * 3),
+            "half": pa.array(np.array([0.1, 0, 1e-6], np.float16)),
             "a.b": pa.array([1.5, None, float("nan")], pa.float32()),
         },
         "times": {
             "id": [moment.date()] * 3,
             "meta": pa.array([moment] * 3, pa.timestamp("ns", "UTC")),
-            "kind": pa.array(["a", "b", "a"]).dictionary_encode(),
+            "url": pa.array(["a", "b", "a"]).dictionary_encode(),
         },
         "lists": {
             "id": [[1, 2], None, []],
@@ -115,6 +117,7 @@ def records():
         **{f"{name}.parquet": parquet_of(table) for name, table in tables.items()},
         **{f"{name}.arrow": arrow_of(table) for name, table in tables.items()},
         "where-lz4.arrow": arrow_of(tables["benchmark-lists"], "lz4"),
+        "where-file.arrow": arrow_of(tables["where-times"], opener=pa.ipc.new_file),
         "where-v2.parquet": parquet_of(
             tables["all-numbers"],
             use_dictionary=False,
@@ -257,4 +260,6 @@ def train():
     }
 
 
-MAKERS = {f.__name__: f for f in [records, folder, where, words, benchmark, conversation, job, train]}
+MAKERS = {
+    f.__name__: f for f in [records, folder, where, words, benchmark, conversation, job, train]
+}

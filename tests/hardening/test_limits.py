@@ -14,12 +14,18 @@ import zlib
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from chat.conversations import assistant, call, user
+from load.folders import trained_pieces, write_files
 from store.helpers import TINY_TOKENIZER, raw_safetensors, record
-from support import BUILD
+from support import BUILD, ROOT
 
 MIB = 2**20
 MEMORY_CAP, CPU_SECONDS = 192 * MIB, 10
 CASES = {}
+
+# These are held before they are known to be too large, so they get no cap.
+HELD = ["large_row", "large_batch_of_rows", "many_values_in_a_call"]
+SLOW = ["large_record", *HELD]
 
 
 def limit(command, name, words):
@@ -56,6 +62,13 @@ def gzip(data):
 
 def deep(levels):
     return b"[" * levels + b"]" * levels
+
+
+def repeated(text, count):
+    """An array of string views that all point at one text."""
+    _, view, *data = pa.array([text], pa.string_view()).buffers()
+    buffers = [None, pa.py_buffer(bytes(view) * count), *data]
+    return pa.Array.from_buffers(pa.string_view(), count, buffers)
 
 
 def tokenizer(**parts):
@@ -152,6 +165,93 @@ def many_fields(path):
     return b'{"text": ""}\n'
 
 
+@limit(PACK + " --where " + "(" * 9000 + "a" + ")" * 9000, "a.jsonl", "more than 256 deep")
+def deep_condition(path):
+    return b'{"text": ""}\n'
+
+
+@limit(PACK + " --where (text*10**9)|length", "a.jsonl", "16 MiB")
+def swelling_condition(path):
+    return b'{"text": "a"}\n'
+
+
+@limit(PACK + " --field data.text", "a.json", "first 256 KiB")
+def late_list_of_records(path):
+    return json.dumps({"notes": "a" * MIB, "data": [{"text": "a"}]}).encode()
+
+
+@limit(PACK, "a.wet.zst", EXPANDS)
+def endless_wet_record(path):
+    return endless(b"WARC/1.0\r\nContent-Length: 99999999999\r\n\r\n", zstd)
+
+
+@limit(
+    f"pack {ROOT}/LICENSE --input-format text -t bytes -o out --decontaminate {{}}",
+    "a.jsonl.zst",
+    EXPANDS,
+)
+def endless_benchmark_record(path):
+    return endless(b'{"question": "', zstd)
+
+
+def write_card(folder, yaml):
+    write_files(folder, {"README.md": f"---\nconfig_name: a\n{yaml}\n---\n", "a.txt": "a"})
+
+
+@limit(PACK, "folder", "up to 1 MiB")
+def large_card(path):
+    write_card(path, "notes: " + "a" * 65 * MIB)
+
+
+@limit(PACK, "a.tar", "up to 1 MiB")
+def large_card_in_archive(path):
+    write_card(path.parent / "folder", "notes: " + "a" * 3 * MIB)
+    with tarfile.open(path, "w") as out:
+        out.add(path.parent / "folder", ".")
+
+
+@limit(PACK, "folder", "more than 32 deep")
+def deep_card(path):
+    write_card(path, "notes: " + deep(9000).decode())
+
+
+@limit(PACK, "folder", "aliases make over 16 MiB")
+def doubling_card(path):
+    write_card(
+        path, "a0: &a0 a\n" + "\n".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]" for i in range(30))
+    )
+
+
+def write_arrow(path, **columns):
+    """With compression, a batch is read whole."""
+    table, options = pa.table(columns), pa.ipc.IpcWriteOptions(compression="zstd")
+    with pa.ipc.new_stream(path, table.schema, options=options) as out:
+        out.write_table(table)
+
+
+@limit(PACK, "a.arrow", "more than 4 GiB of JSON")
+def repeated_json_cell(path):
+    cells = repeated(json.dumps("a" * MIB), 2**12)
+    write_arrow(path, text=pa.ExtensionArray.from_storage(pa.json_(cells.type), cells))
+
+
+@limit(PACK + " --where tags", "a.arrow", "a row holds more than 1 GiB")
+def large_row(path):
+    tags = pa.ListArray.from_arrays([0, 2**10], repeated("a" * MIB, 2**10))
+    write_arrow(path, text=["a"], tags=tags)
+
+
+@limit(PACK + " --where tag", "a.arrow", "a batch of rows holds more than 4 GiB")
+def large_batch_of_rows(path):
+    write_arrow(path, text=["a"] * 2**12, tag=repeated("a" * MIB, 2**12))
+
+
+@limit(PACK + " --chat --chat-template-name deepseek-v4", "a.jsonl", "limited to 33554432 values")
+def many_values_in_a_call(path):
+    reply = assistant("", tool_calls=[call("f", {"a": [1] * 2**25})])
+    return json.dumps({"messages": [user("a"), reply]}).encode()
+
+
 @limit(PACK, "a.csv", "first 256 KiB")
 def long_csv_header(path):
     return b"text," + b"column," * MIB
@@ -199,6 +299,23 @@ def long_rank_line(path):
 def long_rank_token(path):
     tokens = [*(bytes([byte]) for byte in range(256)), b"a" * 4097]
     return b"".join(b"%s %d\n" % (base64.b64encode(t), rank) for rank, t in enumerate(tokens))
+
+
+@limit(ENCODE, "tekken.json", "up to 100000")
+def many_tekken_special_tokens(path):
+    sizes = {"default_num_special_tokens": 2**30, "default_vocab_size": 2**30 + 1}
+    config = {"pattern": ".+", **sizes}
+    return json.dumps({"config": config, "vocab": [{"token_bytes": "YQ=="}]}).encode()
+
+
+@limit(ENCODE, "a.model", "more than 32 user-defined pieces")
+def many_unnormalized_pieces(path):
+    return trained_pieces("unigram", user_defined_symbols=tuple(f"\ufb01{i}" for i in range(33)))
+
+
+@limit("train-tokenizer {} --vocab-size 2097152 -o out", "a.txt", "limited to 2097151 ids")
+def large_trained_vocabulary(path):
+    return b"a"
 
 
 @limit(ENCODE, "tokenizer.json", "over 256 steps")
@@ -284,7 +401,7 @@ def cap():
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
 
-def run_capped(command, folder):
+def run_capped(command, folder, cap=cap):
     words = [BUILD / "tokenmill", *command.split()]
     text = "the red fox jumps over the lazy dog and runs far away"
     return subprocess.run(
@@ -294,16 +411,24 @@ def run_capped(command, folder):
 
 @pytest.mark.parametrize(
     "case",
-    [pytest.param(case, marks=[pytest.mark.slow] * (case == "large_record")) for case in CASES],
+    [pytest.param(case, marks=[pytest.mark.slow] * (case in SLOW)) for case in CASES],
 )
 def test_refusal(case, tmp_path):
     command, name, words, make = CASES[case]
     if content := make(tmp_path / name):
         (tmp_path / name).write_bytes(content)
-    result = run_capped(command.format(name), tmp_path)
+    result = run_capped(command.format(name), tmp_path, None if case in HELD else cap)
     assert result.returncode == 1, result.stderr
     assert words in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("dots", [8, 9])
+def test_a_name_with_many_dots_needs_the_function_field(dots, tmp_path):
+    name = "a" + ".a" * dots
+    (tmp_path / "a.jsonl").write_text(json.dumps({"text": "", name: 1}))
+    for where, status in [(name, dots > 8), (f"field('{name}')", 0)]:
+        assert run_capped(f"count a.jsonl -t bytes --where {where}", tmp_path).returncode == status
 
 
 def test_many_records_may_expand_as_much_as_they_like(tmp_path):

@@ -108,6 +108,7 @@ def test_a_given_pattern_means_what_it_does_to_tiktoken(pattern, tmp_path, monke
     [
         ("a.tiktoken", "lama3", "no regular expression"),
         ("a.tiktoken", r"\d{1,3}+x", "possessive"),
+        ("a.tiktoken", "a+\udcff", "not valid UTF-8"),
         ("tokenizer.json", "gpt2", "its own rules"),
     ],
 )

@@ -181,7 +181,8 @@ jinja_value *tkm_jinja_find_entry(jinja_run *run, jinja_value dict, jinja_value 
         return place ? &dict.items[2 * place - 1] : NULL;
     }
     if (key.kind != JINJA_STRING) (void)hash(run, key);
-    for (jinja_value *entry = dict.items; entry < dict.items + 2 * (size_t)dict.size; entry += 2) {
+    for (size_t i = 0; i < dict.size; i++) {
+        jinja_value *entry = &dict.items[2 * i];
         if (key.kind == JINJA_STRING && entry->size != key.size) continue;
         if (tkm_jinja_equal(run, *entry, key)) return entry + 1;
     }

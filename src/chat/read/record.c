@@ -48,7 +48,8 @@ static bool begins_with_reply(jinja_run *run, jinja_value list) {
 static void push_history(const chat_record_reading *self) {
     jinja_run *run = self->run;
     jinja_value history = tkm_chat_nested_column(self, CHAT_COLUMN_HISTORY, JINJA_LIST);
-    for (const jinja_value *turn = history.items; turn != history.items + history.size; turn++) {
+    for (size_t i = 0; i < history.size; i++) {
+        const jinja_value *turn = &history.items[i];
         if (turn->kind == JINJA_DICT) {
             tkm_jinja_push(run, *turn);
             continue;
@@ -121,7 +122,7 @@ _Noreturn static void fail_without_messages(const chat_record_reading *self, jin
     enum { MOST_SHOWN = 12 };
     tkm_error *error = self->run->error;
     const char *const *named = self->request->fields;
-    for (size_t i = 0; i < CHAT_COLUMN_COUNT; i++)
+    for (chat_column i = 0; i < CHAT_COLUMN_COUNT; i++)
         if (named[i] && *named[i] && !has(self, i) && i != CHAT_COLUMN_INPUT &&
             i <= CHAT_COLUMN_COMPLETION)
             jinja_fail(self->run, "the record has nothing in the field \"%.120s\"", named[i]);
@@ -271,7 +272,7 @@ void tkm_chat_check_variables(jinja_run *run, jinja_value variables) {
 
 static void read_fields(chat_record_reading *self, jinja_value record) {
     jinja_run *run = self->run;
-    for (size_t i = 0; i < CHAT_COLUMN_COUNT; i++) tkm_chat_find_column(self, record, i);
+    for (chat_column i = 0; i < CHAT_COLUMN_COUNT; i++) tkm_chat_find_column(self, record, i);
     jinja_value inner = self->values[CHAT_COLUMN_MESSAGES];
     /* A field that the user named may hold a whole record. */
     if (inner.kind == JINJA_DICT && speaker_of(run, inner).kind == JINJA_ABSENT) {

@@ -160,7 +160,9 @@ static tkm_bytes front_matter(tkm_bytes text) {
     while (at < text.size && memchr(" \t\r\n", text.data[at], 4)) at++;
     tkm_bytes rest = tkm_bytes_slice(text, at, text.size);
     const char *end = memmem(rest.data, rest.size, "\n---", 4);
-    if (!end || !tkm_bytes_starts_with(rest, tkm_bytes_of("---"))) return tkm_bytes_of("");
+    if (!tkm_bytes_starts_with(rest, tkm_bytes_of("---"))) return tkm_bytes_of("");
+    /* Only the start of a huge card is read. Its YAML is then refused, and not passed over. */
+    if (!end) return rest.size > TKM_MOST_YAML_BYTES ? rest : tkm_bytes_of("");
     return tkm_bytes_slice(text, start, (size_t)(end + 1 - text.data));
 }
 

@@ -154,7 +154,9 @@ static tkm_status read_text(const tkm_piece *piece, record_scan *scan, tkm_bytes
         memchr(record.data, '[', record.size))
         tkm_error_append(
             scan->json.error,
-            "; a list of records in a .json file is named with its field, as in --field data.text");
+            "; a list of records in a .json file is named with its field, as in --field "
+            "data.text%s",
+            record.size > TKM_HEAD_SIZE ? ", and must begin in the file's first 256 KiB" : "");
     return status;
 }
 

@@ -61,7 +61,7 @@ static uint64_t batch_size(const tkm_dataset_layout *layout, uint64_t rows, uint
 
 static batch_plan plan_closing(const tkm_closing_batch *batch) {
     uint64_t counts[TKM_EXTENTS];
-    for (size_t extent = 0; extent < TKM_EXTENTS; extent++)
+    for (tkm_extent extent = 0; extent < TKM_EXTENTS; extent++)
         counts[extent] = tkm_closing_count(batch, extent);
     return plan_batch(batch->shard->layout, batch->rows, counts);
 }

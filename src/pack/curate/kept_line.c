@@ -54,7 +54,7 @@ static tkm_status put_on_one_line(tkm_buffer *out, tkm_bytes json, tkm_error *er
     TKM_TRY(TKM_RESERVE(out, json.size, error));
     char *restrict to = out->data + out->size;
     for (size_t i = 0; i < json.size; i++)
-        to[i] = (char)((json.data[i] == '\n') | (json.data[i] == '\r') ? ' ' : json.data[i]);
+        to[i] = (char)(((json.data[i] == '\n') | (json.data[i] == '\r')) ? ' ' : json.data[i]);
     out->size += json.size;
     return TKM_OK;
 }

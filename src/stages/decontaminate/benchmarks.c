@@ -62,8 +62,8 @@ static tkm_status add_records(benchmark_reading *self) {
         const tkm_chunk *chunk = NULL;
         TKM_TRY(tkm_chunk_read(self->reader, &chunk, self->error));
         if (!chunk) return TKM_OK;
-        for (const tkm_document *at = chunk->documents; at != chunk->documents + chunk->count;
-             at++) {
+        for (size_t i = 0; i < chunk->count; i++) {
+            const tkm_document *at = &chunk->documents[i];
             self->label = (first_file + at->position.file) << FILE_SHIFT |
                           (at->place.number + (at->place.uncounted ? lines : 0));
             tkm_status status = add_record(self, at);

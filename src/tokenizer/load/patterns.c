@@ -3,6 +3,7 @@
 #include "tokenizer/load/classes.h"
 #include "tokenizer/load/stages.h"
 #include "tokenizer/load/values.h"
+#include "unicode/utf8.h"
 
 #define CONTRACTION "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 #define LEAD "[^\\r\\n\\p{L}\\p{N}]?"
@@ -82,6 +83,8 @@ static tkm_status respell_for_oniguruma(const char *pattern, tkm_buffer *out, tk
 tkm_status tkm_load_use_pattern(tkm_loader *loader, const char *pattern) {
     for (size_t i = 0; i < TKM_COUNT(named_patterns); i++)
         if (strcmp(pattern, named_patterns[i].name) == 0) pattern = named_patterns[i].pattern;
+    if (tkm_utf8_valid_prefix(TKM_ISA_SCALAR, tkm_bytes_of(pattern)) < strlen(pattern))
+        return tkm_fail(loader->error, TKM_ERR_ARGUMENT, "the split pattern is not valid UTF-8");
     /* A mistyped name would be a valid pattern that matches nothing. */
     if (!strpbrk(pattern, "\\[+*{|"))
         return tkm_fail(loader->error, TKM_ERR_ARGUMENT,
