@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "corpus/text/csv_rows.h"
+#include "unicode/utf8.h"
 
 enum { MAX_TITLE_ROWS = 20, MAX_LISTED_COLUMNS = 20 };
 
@@ -93,8 +94,8 @@ static tkm_status choose_delimiter(tkm_layout *layout, tkm_input_format format, 
     return TKM_OK;
 }
 
-tkm_status tkm_csv_read_header(tkm_layout *layout, const tkm_entry *entry, tkm_bytes head,
-                               tkm_error *error) {
+tkm_status tkm_csv_read_header(tkm_layout *layout, tkm_field_request request,
+                               const tkm_entry *entry, tkm_bytes head, tkm_error *error) {
     layout->syntax = &tkm_syntax_csv;
     header found;
     tkm_bytes text = tkm_bytes_slice(head, layout->body, head.size);
@@ -112,6 +113,13 @@ tkm_status tkm_csv_read_header(tkm_layout *layout, const tkm_entry *entry, tkm_b
         return tkm_fail(error, TKM_ERR_LIMIT, "%s: has no complete header in its first 256 KiB",
                         entry->file.path);
     if (found.cells == 0) return TKM_OK;
+    /* These requests copy the name of every column into each record. */
+    size_t valid = tkm_utf8_valid_prefix(TKM_ISA_SCALAR, found.text);
+    if (valid < found.text.size && (request.wants_all || request.conversation))
+        return tkm_fail(error, TKM_ERR_FORMAT,
+                        "%s:%" PRIu64 ": invalid UTF-8 in the header: the byte 0x%02X; if the file "
+                        "has another encoding, name it with --encoding",
+                        entry->file.path, found.line, (uint8_t)found.text.data[valid]);
     size_t matches = found.exact ? found.exact : found.loose;
     if (matches == 0 && found.conversation)
         return tkm_fail(error, TKM_ERR_FORMAT,

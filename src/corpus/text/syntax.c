@@ -82,7 +82,7 @@ tkm_status tkm_layout_read(tkm_layout *layout, const tkm_dialect *dialect,
                            .conversation = request.conversation};
     if (tkm_bytes_starts_with(head, tkm_bytes_of(TKM_BOM))) layout->body = strlen(TKM_BOM);
     if (entry->format == TKM_FORMAT_CSV || entry->format == TKM_FORMAT_TSV)
-        return tkm_csv_read_header(layout, entry, head, error);
+        return tkm_csv_read_header(layout, request, entry, head, error);
     if (entry->format == TKM_FORMAT_TEXT) layout->syntax = by_unit[dialect->unit];
     if (entry->format == TKM_FORMAT_WET) layout->syntax = &tkm_syntax_wet;
     if (entry->format == TKM_FORMAT_JSON) {

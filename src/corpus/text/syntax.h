@@ -75,8 +75,8 @@ tkm_status tkm_layout_read(tkm_layout *layout, const tkm_dialect *dialect,
                            tkm_error *error);
 
 /* Sets the delimiter and the columns, and moves `body` past the header. */
-tkm_status tkm_csv_read_header(tkm_layout *layout, const tkm_entry *entry, tkm_bytes head,
-                               tkm_error *error);
+tkm_status tkm_csv_read_header(tkm_layout *layout, tkm_field_request request,
+                               const tkm_entry *entry, tkm_bytes head, tkm_error *error);
 
 /* Adds its documents to its collector. The caller sets every field but `invalid` and `out`. */
 tkm_status tkm_piece_parse(tkm_piece *piece);
