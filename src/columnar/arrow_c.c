@@ -19,13 +19,12 @@ static bool text_layout(const char *format, tkm_text_layout *out) {
 }
 
 /* Metadata is a count of pairs, and then each key and value behind its size. */
-static bool is_json(const char *metadata) {
+static bool is_extension(const char *metadata, const char *name) {
     const char *at = metadata ? metadata + 4 : NULL;
     for (uint32_t pairs = at ? tkm_load32(metadata) : 0; pairs > 0; pairs--) {
         tkm_bytes key = {at + 4, tkm_load32(at)};
         tkm_bytes value = {key.data + key.size + 4, tkm_load32(key.data + key.size)};
-        if (tkm_bytes_is(key, TKM_ARROW_EXTENSION_KEY))
-            return tkm_bytes_is(value, TKM_ARROW_JSON_EXTENSION);
+        if (tkm_bytes_is(key, TKM_ARROW_EXTENSION_KEY)) return tkm_bytes_is(value, name);
         at = value.data + value.size;
     }
     return false;
@@ -79,11 +78,16 @@ static tkm_schema_field plain_field_of(const struct ArrowSchema *type, size_t pa
     if (text_layout(type->format, &layout)) {
         field.kind = TKM_FIELD_TEXT;
         field.is_binary = strpbrk(type->format, "zZ") != NULL;
-        field.value = is_json(type->metadata) ? TKM_CELL_JSON : TKM_CELL_TEXT;
+        field.value =
+            is_extension(type->metadata, TKM_ARROW_JSON_EXTENSION) ? TKM_CELL_JSON : TKM_CELL_TEXT;
     } else if (strcmp(type->format, "+s") == 0) {
         field.kind = TKM_FIELD_STRUCT;
         field.value = TKM_CELL_STRUCT;
         field.holds = "structs";
+    } else if (strcmp(type->format, "w:16") == 0 &&
+               is_extension(type->metadata, TKM_ARROW_UUID_EXTENSION)) {
+        field.value = TKM_CELL_UUID;
+        field.width = TKM_UUID_BYTES;
     } else {
         find_value_kind(type->format, &field);
     }
@@ -126,7 +130,7 @@ static tkm_status find_text(const struct ArrowSchema *type, const char *field, t
                         type->dictionary ? "dictionary-encoded" : "neither text nor a table");
     tkm_schema schema = {0};
     tkm_status status = add_children(&schema, type, TKM_SCHEMA_TOP, error);
-    if (status == TKM_OK) status = tkm_schema_find_text(&schema, field, path, error);
+    if (status == TKM_OK) status = tkm_schema_find_text(&schema, field, false, path, error);
     for (size_t i = 0; status == TKM_OK && schema.data && i < path->count; i++)
         path->fields[i] = schema.data[path->fields[i]].child_index;
     free(schema.data);
@@ -264,7 +268,7 @@ tkm_status tkm_arrow_c_cells(const struct ArrowSchema *schema, const struct Arro
     TKM_TRY(name_data(find_text(schema, field, &path, error), error));
     const struct ArrowSchema *leaf = schema;
     for (size_t i = 0; i < path.count; i++) leaf = leaf->children[path.fields[i]];
-    bool holds_json = is_json(leaf->metadata);
+    bool holds_json = is_extension(leaf->metadata, TKM_ARROW_JSON_EXTENSION);
     if (holds_json && !room)
         return tkm_fail(error, TKM_ERR_UNSUPPORTED,
                         "the Arrow data: holds JSON, not text; decode its strings first");

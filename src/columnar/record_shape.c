@@ -147,7 +147,7 @@ tkm_status tkm_record_shape_choose(tkm_record_shape *shape, const char *field, t
             shape->fields[at].end = i + 1;
     bool is_text = shape->request.is_text, has_messages = false;
     tkm_field_path path;
-    if (is_text) TKM_TRY(tkm_schema_find_text(schema, field, &path, error));
+    if (is_text) TKM_TRY(tkm_schema_find_text(schema, field, true, &path, error));
     for (size_t i = 0; i < schema->size; i = shape->fields[i].end) {
         const tkm_schema_field *column = &schema->data[i];
         if (shape->request.takes_any_row) {

@@ -79,6 +79,15 @@ static bool is_json(tkm_bytes text) {
     return tkm_json_skip(&json, NULL) == TKM_OK && tkm_json_finish(&json) == TKM_OK;
 }
 
+static tkm_status put_uuid(tkm_record_writer *writer, tkm_bytes value) {
+    char text[] = "\"00000000-0000-0000-0000-000000000000\"", *at = text + 1;
+    for (size_t i = 0; i < 2 * value.size; i++) {
+        at += *at == '-';
+        *at++ = "0123456789abcdef"[(uint8_t)value.data[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    }
+    return tkm_record_put(writer, tkm_bytes_of(text));
+}
+
 tkm_status tkm_record_put_cell(tkm_record_writer *writer, const tkm_schema_field *field,
                                tkm_bytes value) {
     switch (field->value) {
@@ -88,6 +97,7 @@ tkm_status tkm_record_put_cell(tkm_record_writer *writer, const tkm_schema_field
     case TKM_CELL_UNSIGNED: return tkm_record_put_integer(writer, field, value);
     case TKM_CELL_REAL: return tkm_record_put_real(writer, value);
     case TKM_CELL_DECIMAL: return tkm_record_put_decimal(writer, field, value);
+    case TKM_CELL_UUID: return put_uuid(writer, value);
     case TKM_CELL_DATE:
     case TKM_CELL_TIMESTAMP: return tkm_record_put_time(writer, field, value);
     default:

@@ -59,7 +59,7 @@ static void append_choices(const tkm_schema *schema, tkm_error *error) {
                              TKM_SHOW(schema->data[i].name));
 }
 
-static tkm_status check_text(const tkm_schema *schema, const char *dotted,
+static tkm_status check_text(const tkm_schema *schema, const char *dotted, bool for_records,
                              const tkm_field_path *path, tkm_error *error) {
     const tkm_schema_field *field = &schema->data[path->fields[path->count - 1]];
     const tkm_schema_field *parent = obstacle(schema, path);
@@ -67,6 +67,8 @@ static tkm_status check_text(const tkm_schema *schema, const char *dotted,
         return tkm_fail(error, TKM_ERR_UNSUPPORTED,
                         "the column \"%.120s\" lies inside %s, so a row has no single text", dotted,
                         parent->holds);
+    if (for_records && field->kind == TKM_FIELD_DICTIONARY && field->value == TKM_CELL_TEXT)
+        return TKM_OK;
     if (field->kind == TKM_FIELD_DICTIONARY)
         return tkm_fail(error, TKM_ERR_UNSUPPORTED,
                         "the column \"%.120s\" is dictionary-encoded; cast it to string first",
@@ -76,8 +78,8 @@ static tkm_status check_text(const tkm_schema *schema, const char *dotted,
                     field->holds);
 }
 
-tkm_status tkm_schema_find_text(const tkm_schema *schema, const char *dotted, tkm_field_path *out,
-                                tkm_error *error) {
+tkm_status tkm_schema_find_text(const tkm_schema *schema, const char *dotted, bool for_records,
+                                tkm_field_path *out, tkm_error *error) {
     size_t best = SIZE_MAX;
     bool is_ambiguous = false;
     for (size_t i = 0; i < schema->size; i++) {
@@ -95,7 +97,7 @@ tkm_status tkm_schema_find_text(const tkm_schema *schema, const char *dotted, tk
         status = tkm_fail(error, TKM_ERR_FORMAT, "has no column \"%.120s\"", dotted);
     } else {
         *out = path_to(schema, best);
-        status = check_text(schema, dotted, out, error);
+        status = check_text(schema, dotted, for_records, out, error);
     }
     if (status != TKM_OK) append_choices(schema, error);
     return status;

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 
 enum { TKM_SCHEMA_MOST_DEPTH = 64, TKM_SCHEMA_MOST_FIELDS = 1 << 20, TKM_MOST_DECIMAL_BYTES = 32 };
+enum { TKM_INT96_BYTES = 12, TKM_UUID_BYTES = 16 };
 
 #define TKM_SCHEMA_TOP SIZE_MAX
 
@@ -24,8 +25,9 @@ typedef enum tkm_cell_kind {
     TKM_CELL_UNSIGNED,
     TKM_CELL_REAL,
     TKM_CELL_DECIMAL,
-    TKM_CELL_DATE, /* Days since 1970 in four bytes, or else as a timestamp. */
-    TKM_CELL_TIMESTAMP,
+    TKM_CELL_DATE,      /* Days since 1970 in four bytes, or else as a timestamp. */
+    TKM_CELL_TIMESTAMP, /* Ticks since 1970, or in 12 bytes Parquet's INT96. */
+    TKM_CELL_UUID,
     TKM_CELL_TEXT,
     TKM_CELL_JSON,
     TKM_CELL_STRUCT,
@@ -34,9 +36,11 @@ typedef enum tkm_cell_kind {
     TKM_CELL_WRAPPER /* The group that Parquet puts between a list and its items. */
 } tkm_cell_kind;
 
-/* Arrow marks text that holds JSON with this entry in a field's metadata. */
+/* Arrow marks text that holds JSON, and bytes that are UUIDs, with this entry in a field's
+ * metadata. */
 #define TKM_ARROW_EXTENSION_KEY "ARROW:extension:name"
 #define TKM_ARROW_JSON_EXTENSION "arrow.json"
+#define TKM_ARROW_UUID_EXTENSION "arrow.uuid"
 
 typedef struct tkm_schema_field {
     tkm_bytes name;
@@ -86,7 +90,8 @@ typedef struct tkm_field_path {
     size_t count;
 } tkm_field_path;
 
-tkm_status tkm_schema_find_text(const tkm_schema *schema, const char *dotted, tkm_field_path *out,
-                                tkm_error *error);
+/* Only a reader of whole records can look text up in a dictionary. */
+tkm_status tkm_schema_find_text(const tkm_schema *schema, const char *dotted, bool for_records,
+                                tkm_field_path *out, tkm_error *error);
 
 #endif

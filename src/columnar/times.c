@@ -4,7 +4,7 @@
 
 #include "columnar/records.h"
 
-enum { SECONDS_PER_DAY = 86400 };
+enum { SECONDS_PER_DAY = 86400, JULIAN_DAY_OF_1970 = 2440588 };
 
 tkm_status tkm_record_put_time(tkm_record_writer *writer, const tkm_schema_field *field,
                                tkm_bytes value) {
@@ -17,6 +17,9 @@ tkm_status tkm_record_put_time(tkm_record_writer *writer, const tkm_schema_field
         fraction += per_second;
         seconds--;
     }
+    /* An INT96, which Spark writes by default, has the day's nanoseconds and then the day. */
+    if (value.size == TKM_INT96_BYTES)
+        seconds += ((int64_t)tkm_load32(value.data + 8) - JULIAN_DAY_OF_1970) * SECONDS_PER_DAY;
     struct tm parts;
     tkm_buffer *out = writer->text;
     if (!gmtime_r(&seconds, &parts))

@@ -69,6 +69,12 @@ def test_tables_in_memory_give_the_values(tmp_path, values):
     assert kept(tmp_path / "out") == table.to_pylist()
 
 
+def test_the_text_itself_may_be_a_category(tmp_path):
+    frame = pa.table({"text": pa.array(["a", "bb", "a"]).dictionary_encode()}).to_pandas()
+    tokenmill.curate(frame, tmp_path / "out", dedup="exact")
+    assert kept(tmp_path / "out") == [{"text": "a"}, {"text": "bb"}]
+
+
 def test_a_task_that_begins_inside_a_stream_has_its_dictionary(tmp_path):
     written = list(batches(VALUES[0], "grows", pa.int8()))
     source, out = write(tmp_path / "a.arrow", written), tmp_path / "out"

@@ -5,6 +5,7 @@ import datetime
 import gzip
 import json
 import random
+import uuid
 
 import datasets
 import pyarrow as pa
@@ -73,6 +74,27 @@ def test_times_are_kept_and_what_is_not_is_named(tmp_path, form):
         tokenmill.curate(table if form == "stream" else source, tmp_path / "out")
     expected = json.dumps(pa.table(columns).to_pylist(), default=lambda time: time.isoformat())
     assert kept(tmp_path / "out") == json.loads(expected)
+
+
+@pytest.mark.parametrize("form", ["spark", "arrow", "table", "dicts"])
+def test_ids_and_times_are_kept_alike_from_any_source(tmp_path, form):
+    ids = ["00112233-4455-6677-8899-aabbccddeeff", "f81d4fae-7dec-11d0-a765-00a0c91e6bf6"]
+    times = ["2024-02-29T23:04:05.007001", "1969-01-01T00:00:01"]
+    source = table = pa.table(
+        {
+            "text": ["a", "b"],
+            "id": pa.array([uuid.UUID(text).bytes for text in ids], pa.uuid()),
+            "at": list(map(datetime.datetime.fromisoformat, times)),
+        }
+    )
+    if form == "spark":
+        source = tmp_path / "a.parquet"
+        pyarrow.parquet.write_table(table, source, use_deprecated_int96_timestamps=True)
+    elif form == "arrow":
+        pyarrow.feather.write_feather(table, source := tmp_path / "a.arrow")
+    tokenmill.curate(table.to_pylist() if form == "dicts" else source, tmp_path / "out")
+    found = [(record["id"], record["at"]) for record in kept(tmp_path / "out")]
+    assert found == list(zip(ids, times, strict=True))
 
 
 @pytest.mark.parametrize("make", [iter, pa.Table.from_pylist, datasets.Dataset.from_list])

@@ -137,6 +137,8 @@ def _as_json_value(value: Any) -> object:
         return dict(value)
     if isinstance(value, Decimal):
         return int(value) if value.as_tuple().exponent == 0 else float(value)
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
     return to_list(value) if hasattr(value, "tolist") else str(value)
 
 

@@ -55,24 +55,32 @@ static size_t buffer_count(const schema_walk *walk, size_t table, unsigned type)
     return types[type].buffers + is_dense + has_validity;
 }
 
-static bool is_json(tkm_flat *flat, size_t table) {
+static bool is_extension(tkm_flat *flat, size_t table, const char *name) {
     tkm_flat_vector pairs = tkm_flat_items(flat, table, TKM_ARROW_FIELD_METADATA, 4);
     /* Fields may share one long vector, so only its start is searched. */
     for (size_t i = 0; i < TKM_MIN(pairs.count, (size_t)16); i++) {
         size_t pair = tkm_flat_table_item(flat, pairs, i);
         if (tkm_bytes_is(tkm_flat_string(flat, pair, 0), TKM_ARROW_EXTENSION_KEY))
-            return tkm_bytes_is(tkm_flat_string(flat, pair, 1), TKM_ARROW_JSON_EXTENSION);
+            return tkm_bytes_is(tkm_flat_string(flat, pair, 1), name);
     }
     return false;
 }
 
 static void find_value_kind(tkm_flat *flat, size_t table, tkm_schema_field *field) {
     enum { NULLS = 1, FLOAT = 3, BOOLEAN = 6, DATE = 8, TIMESTAMP = 10, MAP = 17, LARGE_LIST = 21 };
-    enum { BINARY = 4, DECIMAL = 7, LARGE_BINARY = 19, BINARY_VIEW = 23, DAYS = 0 };
+    enum {
+        BINARY = 4,
+        DECIMAL = 7,
+        FIXED_BYTES = 15,
+        LARGE_BINARY = 19,
+        BINARY_VIEW = 23,
+        DAYS = 0
+    };
     size_t parameters = tkm_flat_table(flat, table, TKM_ARROW_FIELD_TYPE);
     unsigned type = field->ipc.type;
     if (field->kind == TKM_FIELD_TEXT)
-        field->value = is_json(flat, table) ? TKM_CELL_JSON : TKM_CELL_TEXT;
+        field->value =
+            is_extension(flat, table, TKM_ARROW_JSON_EXTENSION) ? TKM_CELL_JSON : TKM_CELL_TEXT;
     if (field->kind == TKM_FIELD_STRUCT) field->value = TKM_CELL_STRUCT;
     field->is_binary = type == BINARY || type == LARGE_BINARY || type == BINARY_VIEW;
     if (type == NULLS) field->value = TKM_CELL_NULL;
@@ -92,6 +100,10 @@ static void find_value_kind(tkm_flat *flat, size_t table, tkm_schema_field *fiel
         field->scale = (int32_t)tkm_flat_scalar(flat, parameters, 1, 4);
         if (field->width >= 1 && field->width <= TKM_MOST_DECIMAL_BYTES)
             field->value = TKM_CELL_DECIMAL;
+    } else if (type == FIXED_BYTES && tkm_flat_scalar(flat, parameters, 0, 4) == TKM_UUID_BYTES &&
+               is_extension(flat, table, TKM_ARROW_UUID_EXTENSION)) {
+        field->value = TKM_CELL_UUID;
+        field->width = TKM_UUID_BYTES;
     } else if (type == DATE) {
         /* Milliseconds are the default, which a writer leaves out. */
         bool is_in_days =
@@ -171,7 +183,7 @@ tkm_status tkm_ipc_column_find(tkm_flat *flat, size_t table, uint64_t version, c
         TKM_TRY(tkm_record_shape_choose(&out->shape, field, error));
         return tkm_ipc_dictionaries_init(&out->dictionaries, &out->shape, error);
     }
-    TKM_TRY(tkm_schema_find_text(&out->shape.schema, field, &out->path, error));
+    TKM_TRY(tkm_schema_find_text(&out->shape.schema, field, false, &out->path, error));
     out->holds_json = text_field(out)->value == TKM_CELL_JSON;
     return TKM_OK;
 }

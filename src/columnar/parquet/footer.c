@@ -12,7 +12,7 @@ enum { FILE_SCHEMA = 2, FILE_ROW_GROUPS = 4 };
 enum { ELEMENT_TYPE = 1, ELEMENT_LENGTH, ELEMENT_REPETITION, ELEMENT_NAME, ELEMENT_CHILDREN };
 enum { ELEMENT_MEANING = 6, ELEMENT_SCALE, ELEMENT_LOGICAL_TYPE = 10 };
 enum { LOGICAL_DECIMAL = 5, LOGICAL_TIME = 7, LOGICAL_TIMESTAMP, LOGICAL_JSON = 12 };
-enum { LOGICAL_FLOAT16 = 15 };
+enum { LOGICAL_UUID = 14, LOGICAL_FLOAT16 };
 enum { GROUP_COLUMNS = 1, GROUP_ROWS = 3 };
 enum { CHUNK_FILE = 1, CHUNK_METADATA = 3, CHUNK_CRYPTO = 8 };
 enum {
@@ -23,7 +23,7 @@ enum {
     META_DICTIONARY_OFFSET = 11
 };
 
-enum { TYPE_INT32 = 1, TYPE_INT64, TYPE_BYTE_ARRAY = 6, TYPE_FIXED_BYTES, TYPE_NONE };
+enum { TYPE_INT32 = 1, TYPE_INT64, TYPE_INT96, TYPE_BYTE_ARRAY = 6, TYPE_FIXED_BYTES, TYPE_NONE };
 enum { REQUIRED, OPTIONAL, REPEATED };
 enum { MEANS_MAP = 1, MEANS_MAP_ENTRY = 2, MEANS_LIST = 3, MEANS_DECIMAL = 5 };
 enum {
@@ -44,7 +44,7 @@ typedef struct schema_element {
     tkm_bytes name;
     uint64_t type, repetition, children, meaning;
     int64_t length, scale; /* Of bytes of a fixed size, and of a decimal. */
-    bool has_meaning, is_float16;
+    bool has_meaning, is_float16, is_uuid;
     uint8_t second_digits; /* From a logical type of timestamps; else 0. */
     bool is_local;
 } schema_element;
@@ -86,6 +86,7 @@ static void read_logical_type(tkm_wire *wire, tkm_thrift_field logical_type,
          tkm_thrift_skip(wire, field)) {
         if (field.id == LOGICAL_TIME) element->meaning = MEANS_TIME;
         if (field.id == LOGICAL_JSON) element->meaning = MEANS_JSON;
+        if (field.id == LOGICAL_UUID) element->is_uuid = true;
         if (field.id == LOGICAL_FLOAT16) element->is_float16 = true;
         if (field.id == LOGICAL_DECIMAL) read_decimal_type(*wire, field, element);
         if (field.id != LOGICAL_TIMESTAMP) continue;
@@ -179,6 +180,14 @@ static void find_value_kind(const schema_element *element, const tkm_schema_fiel
     } else if (element->is_float16 && element->type == TYPE_FIXED_BYTES && element->length == 2) {
         field->value = TKM_CELL_REAL;
         field->width = 2;
+    } else if (element->is_uuid && element->type == TYPE_FIXED_BYTES &&
+               element->length == TKM_UUID_BYTES) {
+        field->value = TKM_CELL_UUID;
+        field->width = TKM_UUID_BYTES;
+    } else if (element->type == TYPE_INT96) {
+        field->value = TKM_CELL_TIMESTAMP;
+        field->width = TKM_INT96_BYTES;
+        field->second_digits = 9;
     } else {
         field->value = kinds[element->type];
         field->width = widths[element->type];
@@ -240,7 +249,7 @@ static tkm_status find_leaves(schema_walk *walk, const char *name, wanted_leaves
         return TKM_OK;
     }
     tkm_field_path path;
-    TKM_TRY(tkm_schema_find_text(walk->schema, name, &path, error));
+    TKM_TRY(tkm_schema_find_text(walk->schema, name, false, &path, error));
     const tkm_schema_field *field = &fields[path.fields[path.count - 1]];
     wanted->is_wanted[field->parquet.leaf] = true;
     out->leaf = tkm_parquet_leaf_of(field);
