@@ -71,6 +71,13 @@ endef
 .venv-oldest-hub/done: requirements/oldest-hub.txt | packages-python
 	$(call pip-install,.venv-oldest-hub,--no-deps)
 
+# Debian has no S3 server. Without a conda program, the tests that need one are skipped.
+CONDA := $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
+.venv-s3/done:
+	@tools/timed "install of MinIO" "$(CONDA)" create --quiet --yes --prefix "$(CURDIR)/.venv-s3" \
+	    --override-channels --channel conda-forge minio-server >/dev/null
+	@touch $@
+
 # Testing
 
 # GCC 12's sanitizers crash at start on kernels that randomize addresses widely.
@@ -79,7 +86,8 @@ CTEST = $(FIXED_ADDRESSES) ctest --parallel $(JOBS) --output-on-failure --no-tes
 PYTEST = env -u PYTHONDONTWRITEBYTECODE PATH="$(BIN):$$PATH" OMP_NUM_THREADS=1 TOKENMILL_SANITIZED_BUILD="$(CURDIR)/build/asan" \
          TOKENMILL_OLD_DATASETS="$(OLD_DATASETS)" TOKENMILL_OLDEST_HUB="$(OLDEST_HUB)" \
          $(FIXED_ADDRESSES) pytest --quiet -n $(JOBS) --dist loadfile --durations 10
-PYTEST_NEEDS := release asan .venv/dev.done .venv-curation/done .venv-datasets2/done .venv-oldest-hub/done
+PYTEST_NEEDS := release asan .venv/dev.done .venv-curation/done .venv-datasets2/done .venv-oldest-hub/done \
+                $(if $(CONDA),.venv-s3/done)
 
 test: test-python test-asan test-tsan
 

@@ -66,4 +66,7 @@ size_t cli_terminal_width(FILE *stream);
 /* Ends the process by the signal that was caught, if any, so that a calling script stops too. */
 void cli_raise_caught_signal(void);
 
+/* Lets the library reach addresses. It starts nothing. */
+tkm_status cli_set_storage(tkm_error *error);
+
 #endif

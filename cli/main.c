@@ -58,9 +58,10 @@ int main(int argc, char **argv) {
     /* A file size limit should fail the write, which is reported, and not kill the process. */
     signal(SIGXFSZ, SIG_IGN);
     if (argc > 0) program = argv[0];
-    int exit_status = dispatch(argv + (argc > 0));
-    cli_progress_clear();
     tkm_error error;
+    int exit_status = cli_report(cli_set_storage(&error), &error);
+    if (exit_status == CLI_EXIT_OK) exit_status = dispatch(argv + (argc > 0));
+    cli_progress_clear();
     tkm_status flushed = cli_flush(&error);
     if (exit_status == CLI_EXIT_OK) return cli_report(flushed, &error);
     cli_raise_caught_signal();

@@ -3,15 +3,17 @@
 
 #include "cli.h"
 #include "tokenmill/escape.h"
+#include "tokenmill/storage.h"
 
 typedef struct line {
     char text[2048];
 } line;
 
 /* Lines quote users' names and text, which must neither break them nor drive the terminal. */
-static line format_line(const char *format, va_list values) {
+static line format_line(bool is_message, const char *format, va_list values) {
     line raw, out;
     vsnprintf(raw.text, sizeof raw.text, format, values);
+    if (is_message) tkm_hide_secrets(raw.text);
     tkm_escape_line(raw.text, out.text, sizeof out.text);
     return out;
 }
@@ -19,7 +21,7 @@ static line format_line(const char *format, va_list values) {
 void cli_print_line(const char *format, ...) {
     va_list values;
     va_start(values, format);
-    puts(format_line(format, values).text);
+    puts(format_line(false, format, values).text);
     va_end(values);
 }
 
@@ -27,7 +29,7 @@ static void print_message(const char *prefix, cli_style style, const char *forma
     cli_progress_clear();
     fflush(stdout);
     fprintf(stderr, "%s%s%s%s\n", cli_color(stderr, style), prefix, cli_color(stderr, CLI_PLAIN),
-            format_line(format, values).text);
+            format_line(true, format, values).text);
 }
 
 #define PRINT_MESSAGE(prefix, style, format)                                                       \

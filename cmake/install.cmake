@@ -2,6 +2,7 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tokenmill)
 
 install(TARGETS tokenmill)
+install(PROGRAMS ${PROJECT_BINARY_DIR}/tokenmill-storage TYPE BIN)
 install(DIRECTORY include/tokenmill TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 # `make llama` builds it. The command and the library look for it in lib, also where that is lib64.

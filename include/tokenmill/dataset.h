@@ -45,7 +45,8 @@ TKM_API bool tkm_is_dataset(const char *path);
 TKM_API tkm_status tkm_dataset_manifest(const char *path, tkm_buffer *json, tkm_error *error);
 
 /** Maps one split (NULL for the first) of the dataset in the folder `path`. It checks the manifest,
- *  the files' sizes and their headers, and reads no ids. Release `*out` with tkm_dataset_free(). */
+ *  the files' sizes and their headers, and reads no ids. Release `*out` with tkm_dataset_free().
+ *  At an address it reads only the manifest, and fetches the rest when it is needed. */
 TKM_API tkm_status tkm_dataset_open(const char *path, const char *split, tkm_dataset **out,
                                     tkm_error *error);
 TKM_API void tkm_dataset_free(tkm_dataset *dataset);
@@ -72,7 +73,8 @@ typedef struct tkm_dataset_info {
 TKM_API const tkm_dataset_info *tkm_dataset_describe(const tkm_dataset *dataset);
 
 /** Points `*values` at the `*count` values of one row and column, in the read-only mapped file.
- *  They are aligned for their type, and valid until the dataset is freed. */
+ *  They are aligned for their type, and valid until the dataset is freed. Those of a dataset at an
+ *  address are a copy, valid until this thread next asks for such a row. */
 TKM_API tkm_status tkm_dataset_row(const tkm_dataset *dataset, uint64_t row, size_t column,
                                    const void **values, size_t *count, tkm_error *error);
 

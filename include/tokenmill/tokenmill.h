@@ -25,6 +25,7 @@
 #include "tokenmill/record.h"
 #include "tokenmill/replay.h"
 #include "tokenmill/sampler.h"
+#include "tokenmill/storage.h"
 #include "tokenmill/store.h"
 #include "tokenmill/tensor.h"
 #include "tokenmill/tokenizer.h"

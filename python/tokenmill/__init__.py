@@ -1,9 +1,11 @@
 """Exact, fast tokenization and dataset packing for language models."""
 
 import importlib
+import os
 import sys
 from typing import TYPE_CHECKING
 
+from tokenmill import _native
 from tokenmill._native import version as __version__
 
 if TYPE_CHECKING:
@@ -109,6 +111,11 @@ _HOMES = {
 }
 __all__ = ["__version__"]
 __all__ += _HOMES
+
+_native.set_storage_client(
+    os.fsencode(sys.executable or "python3"),
+    os.fsencode(os.path.join(os.path.dirname(__file__), "storage", "_client.py")),
+)
 
 # A pickle names each class's module, and those written by 0.1 name these. The classes are all here.
 for _module in (

@@ -3,9 +3,15 @@
 import functools
 import os
 
+from tokenmill import _native
 from tokenmill._callbacks import fetch
 
 StrPath = str | os.PathLike[str]
+
+
+def is_remote(path: StrPath | bytes) -> bool:
+    """Whether it is an address, such as s3://bucket/key, which the path functions would spoil."""
+    return _native.is_remote(os.fsencode(path))
 
 
 def place(

@@ -1,11 +1,28 @@
 #include "base/address.h"
 
+#include <strings.h>
+
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DIGITS "0123456789"
 
 /* A colon may stand inside the scheme for fsspec's chains, as in simplecache::s3://bucket. */
 bool tkm_is_address(const char *path) {
-    size_t size = strspn(path, LETTERS "0123456789+-.:");
+    size_t size = strspn(path, LETTERS DIGITS "+-.:");
     return strspn(path, LETTERS) > 0 && path[size - 1] == ':' && path[size] == '/';
+}
+
+static bool has_scheme(const char *path, const char *scheme) {
+    return strncasecmp(path, scheme, strlen(scheme)) == 0;
+}
+
+bool tkm_is_remote(const char *path) {
+    return strspn(path, LETTERS) > 0 &&
+           strncmp(path + strspn(path, LETTERS DIGITS "+-."), "://", 3) == 0 &&
+           !has_scheme(path, "hf://") && !has_scheme(path, "file://");
+}
+
+bool tkm_is_http(const char *path) {
+    return has_scheme(path, "https://") || has_scheme(path, "http://");
 }
 
 tkm_status tkm_require_local_path(const char *path, tkm_error *error) {
@@ -16,8 +33,68 @@ tkm_status tkm_require_local_path(const char *path, tkm_error *error) {
                         "before a folder that has this name",
                         path);
     if (!tkm_is_address(path)) return TKM_OK;
+    if (!strstr(path, "://"))
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "%s: is an address that has lost a slash, as in pathlib.Path; write :// in "
+                        "a plain string, or put ./ before a folder that has this name",
+                        path);
     return tkm_fail(error, TKM_ERR_ARGUMENT,
                     "%s: is an address, and only a local path can stand here; use a local or "
                     "mounted folder, or put ./ before a folder that has this name",
                     path);
+}
+
+/* Elsewhere than on the web ? is also a glob's wildcard, so only "?NAME=" begins a query. */
+static char *find_query(char *at, const char *end, bool is_web) {
+    for (; at < end; at++) {
+        size_t name = *at == '?' ? strspn(at + 1, LETTERS DIGITS "-_") : 0;
+        if ((is_web && *at == '?') || (name > 0 && at[1 + name] == '=')) break;
+    }
+    return at;
+}
+
+/* Strips the address from `start` to `end`, moves up what follows, and returns its new end. */
+static char *strip(char *start, char *end) {
+    bool is_web = tkm_is_http(start);
+    char *host = strchr(start, ':');
+    host += strspn(host, ":/");
+    if (host >= end) return end;
+    char *query = find_query(host, end, is_web);
+    memmove(query, end, strlen(end) + 1);
+    /* A secret key may hold slashes, so after a colon that begins no port the last @ counts. Azure
+     * writes container@account, which is no secret. */
+    size_t size = (size_t)(query - host), name = TKM_MIN(strcspn(host, ":/"), size);
+    bool has_password = name < size && host[name] == ':' && *host != '[' &&
+                        !strchr("/", host[name + 1 + strspn(host + name + 1, DIGITS)]);
+    size_t reach = has_password ? size : is_web ? TKM_MIN(strcspn(host, "/"), size) : 0;
+    char *sign = memrchr(host, '@', reach);
+    if (!sign) return query;
+    memmove(host, sign + 1, strlen(sign + 1) + 1);
+    return query - (sign + 1 - host);
+}
+
+void tkm_address_strip(char *address) {
+    if (tkm_is_address(address)) (void)strip(address, address + strlen(address));
+}
+
+void tkm_hide_secrets(char *message) {
+    for (char *colon = message; (colon = strstr(colon, ":/"));) {
+        char *start = colon, *end = colon + strcspn(colon, " ");
+        while (start > message && strchr(LETTERS DIGITS, start[-1])) start--;
+        while (end > colon + 2 && strchr(":;,'\")", end[-1])) end--;
+        colon = start < colon ? strip(start, end) : end;
+    }
+}
+
+tkm_status tkm_require_no_secret(const char *address, const char *use, tkm_error *error) {
+    tkm_error shown; /* A secret that begins past this room lies past the longest key. */
+    size_t size = TKM_MIN(strlen(address), sizeof shown.message - 1);
+    memcpy(shown.message, address, size);
+    shown.message[size] = '\0';
+    tkm_address_strip(shown.message);
+    if (strlen(shown.message) == size) return TKM_OK;
+    return tkm_fail(error, TKM_ERR_ARGUMENT,
+                    "%s: has a query or a password, which cannot be %s; give the store's own "
+                    "address, such as s3://bucket/key, and its keys in the environment",
+                    shown.message, use);
 }

@@ -5,6 +5,7 @@
 
 #include "base/spelling.h"
 #include "tokenmill/escape.h"
+#include "tokenmill/storage.h"
 
 /* Messages quote users' files, which must not break the line or drive the terminal. */
 static void format_line(char *line, size_t capacity, const char *format, va_list arguments) {
@@ -12,6 +13,7 @@ static void format_line(char *line, size_t capacity, const char *format, va_list
     tkm_error raw;
     vsnprintf(raw.message, sizeof raw.message, tkm_respell(format, respelled, sizeof respelled),
               arguments);
+    tkm_hide_secrets(raw.message);
     tkm_escape_line(raw.message, line, capacity);
 }
 

@@ -24,9 +24,11 @@ char *tkm_path_join(const char *folder, const char *name) {
 }
 
 tkm_status tkm_path_absolute(const char *path, char **out, tkm_error *error) {
-    TKM_TRY(tkm_require_local_path(path, error));
-    char *here = *path == '/' ? NULL : getcwd(NULL, 0);
-    if (*path != '/' && !here) return tkm_fail_errno(error, path, "find the working folder of");
+    bool is_remote = tkm_is_remote(path), is_whole = is_remote || *path == '/';
+    TKM_TRY(is_remote ? tkm_require_no_secret(path, "stored in a plan", error)
+                      : tkm_require_local_path(path, error));
+    char *here = is_whole ? NULL : getcwd(NULL, 0);
+    if (!is_whole && !here) return tkm_fail_errno(error, path, "find the working folder of");
     *out = tkm_path_join(here ? here : "", path);
     free(here);
     return *out ? TKM_OK : tkm_fail_memory(error);

@@ -11,14 +11,15 @@ typedef enum tkm_path_kind {
     TKM_PATH_OTHER /* A pipe, socket or device. */
 } tkm_path_kind;
 
-/* Follows links. */
+/* Follows links. It sees only the local disk; tkm_path_examine() takes addresses too. */
 tkm_path_kind tkm_path_kind_of(const char *path);
 
 /* A new string for free(), or NULL when memory runs out. */
 char *tkm_path_join(const char *folder, const char *name);
 
 /* `*out`, for free(), is `path` seen from any working folder. Links are not followed: other
- * machines may reach a shared folder only by the name that was given. */
+ * machines may reach a shared folder only by the name that was given. An address stays as it is,
+ * and is refused if it holds a secret. */
 tkm_status tkm_path_absolute(const char *path, char **out, tkm_error *error);
 
 /* What follows the last slash. */

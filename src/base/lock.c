@@ -112,6 +112,11 @@ tkm_status tkm_lock_take(tkm_lock *lock, const char *folder, tkm_error *error) {
     return status;
 }
 
+void tkm_lock_byte(const tkm_file *file, uint64_t offset) {
+    struct flock range = {.l_type = F_WRLCK, .l_start = (off_t)offset, .l_len = 1};
+    (void)fcntl(file->descriptor, F_OFD_SETLKW, &range);
+}
+
 void tkm_lock_release(tkm_lock *lock, bool removes_file) {
     if (!tkm_lock_is_held(lock)) return;
     if (removes_file) unlink(lock->file.path);

@@ -53,14 +53,18 @@ static bool unseal(tkm_bytes file, tkm_bytes *body) {
     return memcmp(&seal, body->data + body->size, sizeof seal) == 0;
 }
 
+tkm_status tkm_transfer_unseal(tkm_transfer_fn describe, void *context, tkm_bytes content,
+                               const char *path, tkm_error *error) {
+    tkm_transfer reading = {.error = error};
+    return unseal(content, &reading.in) ? describe(&reading, context)
+                                        : tkm_fail(error, TKM_ERR_MISMATCH, "%s is damaged", path);
+}
+
 tkm_status tkm_transfer_load(tkm_transfer_fn describe, void *context, const char *path,
                              tkm_error *error) {
     tkm_bytes file;
     TKM_TRY(tkm_file_map(path, &file, error));
-    tkm_transfer reading = {.error = error};
-    tkm_status status = unseal(file, &reading.in)
-                            ? describe(&reading, context)
-                            : tkm_fail(error, TKM_ERR_MISMATCH, "%s is damaged", path);
+    tkm_status status = tkm_transfer_unseal(describe, context, file, path, error);
     tkm_file_unmap(&file);
     return status;
 }

@@ -40,7 +40,10 @@ tkm_status tkm_transfer_seal(tkm_transfer_fn describe, void *context, tkm_buffer
 tkm_status tkm_transfer_save(tkm_transfer_fn describe, void *context, const char *path,
                              tkm_error *error);
 
-/* TKM_ERR_MISMATCH where the file is damaged. `describe` need not read all of it. */
+/* TKM_ERR_MISMATCH where the file is damaged. `describe` need not read all of it. The first takes
+ * the content of the file at `path`. */
+tkm_status tkm_transfer_unseal(tkm_transfer_fn describe, void *context, tkm_bytes content,
+                               const char *path, tkm_error *error);
 tkm_status tkm_transfer_load(tkm_transfer_fn describe, void *context, const char *path,
                              tkm_error *error);
 

@@ -2,9 +2,11 @@
 #include <stdlib.h>
 
 #include "base/options.h"
+#include "base/storage/moving.h"
 #include "cluster/plan.h"
 #include "job/stages.h"
 #include "pack/phases/divide.h"
+#include "pack/phases/ledger.h"
 #include "pack/publish/contract.h"
 #include "pack/run/checkpoint.h"
 #include "pack/run/run.h"
@@ -108,11 +110,12 @@ static tkm_status examine_old(const creation *self, bool *is_same, bool *has_wor
     bool is_stricter =
         strcmp(old->job->options.on_error, "skip") == 0 && !self->plan.job->encoding.skips_errors;
     *is_same = tkm_digest_equal(old->id, self->plan.id) && !is_stricter;
+    status = tkm_ledger_refresh(&old->tasks, error);
     for (tkm_phase phase = 0; phase <= TKM_PHASE_ENCODE; phase++)
         for (size_t i = 0; i < tkm_phase_tasks(&old->tasks, phase) && !*has_work; i++)
             *has_work = tkm_task_is_done(&old->tasks, phase, i);
     tkm_plan_free(old);
-    return TKM_OK;
+    return status;
 }
 
 static tkm_status discard_old_work(const creation *self, tkm_error *error) {
@@ -123,9 +126,9 @@ static tkm_status discard_old_work(const creation *self, tkm_error *error) {
     if (is_same && !self->plan.job->result.already_complete) return TKM_OK;
     if (has_work && !is_same && !options->overwrite)
         return tkm_fail(error, TKM_ERR_EXISTS,
-                        "%s: holds finished tasks of a plan with other inputs, options or tasks; "
-                        "discard them with --overwrite, or choose another output",
-                        paths->folder);
+                        "%s.staging: holds finished tasks of a plan with other inputs, options or "
+                        "tasks; discard them with --overwrite, or choose another output",
+                        paths->output);
     if (tkm_staging_has_checkpoint(paths))
         tkm_warn(options->warn, options->context, "discarding the unfinished pack in %s",
                  paths->folder);
@@ -134,25 +137,29 @@ static tkm_status discard_old_work(const creation *self, tkm_error *error) {
 
 /* A correct copy is left in place, since running tasks may be reading it. */
 static tkm_status pin_tokenizer(const creation *self, tkm_error *error) {
-    const char *folder = self->plan.paths.plan_tokenizer, *name = NULL;
+    const tkm_staging *paths = &self->plan.paths;
+    const char *folder = paths->plan_tokenizer, *name = NULL;
     tkm_store *pinned = NULL;
     tkm_digest found = {{0}};
-    if (tkm_path_kind_of(folder) == TKM_PATH_FOLDER &&
+    if ((paths->is_remote || tkm_path_kind_of(folder) == TKM_PATH_FOLDER) &&
         tkm_store_open(folder, NULL, &pinned, NULL) == TKM_OK)
         (void)tkm_plan_digest_store(pinned, &found, NULL);
     tkm_store_free(pinned);
     if (tkm_digest_equal(found, self->plan.tokenizer_files)) return TKM_OK;
-    TKM_TRY(tkm_path_remove(folder, error));
-    TKM_TRY(tkm_folder_create(folder, error));
+    TKM_TRY((paths->is_remote ? tkm_remove_objects : tkm_path_remove)(folder, error));
+    if (!paths->is_remote) TKM_TRY(tkm_folder_create(folder, error));
     for (size_t i = 0; (name = tkm_store_file_name(self->tokenizer, i)); i++) {
         tkm_bytes content;
         TKM_TRY(tkm_store_read(self->tokenizer, name, &content, error));
         char *path = tkm_path_join(folder, name);
-        tkm_status status = path ? tkm_file_save(path, content, error) : tkm_fail_memory(error);
+        if (!path) return tkm_fail_memory(error);
+        tkm_status status = paths->is_remote
+                                ? tkm_upload_bytes(path, content, paths->draft, NULL, error)
+                                : tkm_file_save(path, content, error);
         free(path);
         TKM_TRY(status);
     }
-    return tkm_folder_sync(folder, error);
+    return paths->is_remote ? TKM_OK : tkm_folder_sync(folder, error);
 }
 
 static void warn_of_balance(const tkm_plan *plan) {
@@ -212,6 +219,7 @@ tkm_status tkm_pack_plan(tkm_pack *job, const char *output, const tkm_plan_optio
     tkm_store_free(self.tokenizer);
     tkm_buffer_free(&self.file);
     tkm_arena_free(&self.plan.strings);
+    tkm_ledger_free(self.plan.tasks.ledger);
     free(self.plan.tasks.cuts.data);
     return status;
 }

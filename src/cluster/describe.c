@@ -1,6 +1,7 @@
 /* How far a plan has come. */
 #include "base/json_out.h"
 #include "cluster/work.h"
+#include "pack/phases/ledger.h"
 
 static tkm_status put_count(json_t *object, const char *key, uint64_t count, tkm_error *error) {
     return tkm_json_put(object, key, json_integer((json_int_t)count), error);
@@ -49,6 +50,7 @@ static tkm_status describe_encoding(const tkm_plan *plan, json_t *object, tkm_er
 }
 
 static tkm_status describe(const tkm_plan *plan, json_t *object, tkm_error *error) {
+    TKM_TRY(tkm_ledger_refresh(&plan->tasks, error));
     json_t *phases = json_array();
     TKM_TRY(tkm_json_put(object, "phases", phases, error));
     for (tkm_phase phase = 0; phase < TKM_PHASE_COUNT; phase++)

@@ -1,11 +1,14 @@
 /* From finished tasks to a published dataset. Their shards are renamed into place, and the session
- * is given the state that one process would have had at its end. */
+ * is given the state that one process would have had at its end. In a store, the closed shards
+ * stay where the tasks uploaded them, and only each split's last one comes here. */
 #include <stdlib.h>
 
 #include "base/publish.h"
+#include "base/storage/moving.h"
 #include "cluster/work.h"
 #include "dataset/manifest.h"
 #include "pack/phases/encode.h"
+#include "pack/phases/ledger.h"
 #include "pack/phases/select.h"
 #include "pack/publish/input_list.h"
 #include "pack/run/checkpoint.h"
@@ -21,6 +24,7 @@ static tkm_status move_entry(const char *from, const char *to, tkm_error *error)
 
 /* After a crash, another call moves the rest. */
 static tkm_status move_into(const char *from, const char *to, tkm_error *error) {
+    if (tkm_is_remote(from)) return tkm_download_folder(from, to, error);
     tkm_strings names = {0};
     tkm_status status = tkm_folder_list(from, &names, error);
     if (status == TKM_ERR_NOT_FOUND) return TKM_OK;
@@ -73,6 +77,13 @@ static tkm_status gather_shards(tkm_session *session, void *context, tkm_error *
     TKM_TRY(tkm_phase_complete(plan, TKM_PHASE_ASSEMBLE, 0, error));
     TKM_TRY(tkm_gather_selection(&plan->tasks, session, error));
     TKM_TRY(take_ends(plan, session, error));
+    if (session->staging.is_remote) {
+        /* What an earlier try has left here may be of another plan. */
+        TKM_TRY(tkm_staging_drop_checkpoint(&session->staging, error));
+        TKM_TRY(tkm_path_remove(session->staging.dataset, error));
+        TKM_TRY(tkm_path_remove(session->staging.scratch, error));
+        session->staging.uploads = plan->tasks.uploads;
+    }
     for (size_t i = 0; i < tkm_plan_tasks(&plan->tasks); i++)
         TKM_TRY(take_shards(plan, i, session, error));
     tkm_status status =
@@ -85,6 +96,7 @@ static tkm_status gather_shards(tkm_session *session, void *context, tkm_error *
 }
 
 static tkm_status finish(tkm_plan *plan, tkm_session *session, tkm_error *error) {
+    TKM_TRY(tkm_ledger_refresh(&plan->tasks, error));
     for (tkm_phase phase = 0; phase < TKM_PHASE_COUNT; phase++)
         for (size_t i = 0; i < tkm_phase_tasks(&plan->tasks, phase); i++)
             TKM_TRY(tkm_task_discard_if_damaged(plan, phase, i, error));

@@ -10,12 +10,14 @@
 #include "job/settings.h"
 #include "job/splits.h"
 #include "job/stages.h"
+#include "pack/phases/ledger.h"
 #include "tokenmill/tokenizer_load.h"
 
 bool tkm_has_plan(const char *output) {
     tkm_staging paths = {0};
-    bool has_plan =
-        tkm_staging_name(&paths, output, NULL) == TKM_OK && tkm_staging_has_plan(&paths);
+    bool has_plan = false;
+    if (tkm_staging_name(&paths, output, NULL) == TKM_OK)
+        (void)tkm_staging_find_plan(&paths, &has_plan, NULL);
     tkm_staging_close(&paths, true);
     return has_plan;
 }
@@ -60,6 +62,7 @@ void tkm_plan_free(tkm_plan *plan) {
     for (size_t i = 0; plan->job && i < plan->job->sources.size; i++)
         tkm_corpus_free((tkm_corpus *)plan->job->sources.data[i].corpus);
     tkm_pack_free(plan->job);
+    tkm_ledger_free(plan->tasks.ledger);
     free(plan->tasks.cuts.data);
     tkm_arena_free(&plan->strings);
     tkm_buffer_free(&plan->manifest);
@@ -72,7 +75,13 @@ tkm_status tkm_plan_locate_tasks(tkm_plan *plan, tkm_error *error) {
     plan->tasks.job = plan->job;
     plan->tasks.folder = folder ? tkm_arena_copy(&plan->strings, tkm_bytes_of(folder)) : NULL;
     free(folder);
-    return plan->tasks.folder ? TKM_OK : tkm_fail_memory(error);
+    if (!plan->tasks.folder) return tkm_fail_memory(error);
+    if (!plan->paths.is_remote) return TKM_OK;
+    char *uploads = tkm_path_join(plan->tasks.folder, "uploads");
+    plan->tasks.uploads = uploads ? tkm_arena_copy(&plan->strings, tkm_bytes_of(uploads)) : NULL;
+    free(uploads);
+    return plan->tasks.uploads ? tkm_ledger_new(&plan->tasks, &plan->tasks.ledger, error)
+                               : tkm_fail_memory(error);
 }
 
 bool tkm_plan_is_over(const tkm_plan *plan) {

@@ -103,7 +103,12 @@ static tkm_status write_scripts(scripts *self, const char *program, tkm_error *e
         TKM_TRY(tkm_path_absolute(program, &self->program, error));
     else
         self->program = strdup(program);
-    self->folder = tkm_format("%s.slurm", self->output);
+    /* The scripts for an address go to the working folder. */
+    char *local = NULL;
+    if (self->plan->paths.is_remote)
+        TKM_TRY(tkm_path_absolute(tkm_path_name(self->output), &local, error));
+    self->folder = tkm_format("%s.slurm", local ? local : self->output);
+    free(local);
     if (!self->program || !self->folder) return tkm_fail_memory(error);
     TKM_TRY(tkm_buffer_printf(&self->text, error, "%s/logs", self->folder));
     TKM_TRY(tkm_folder_create(self->text.data, error));

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/storage/moving.h"
+#include "pack/phases/ledger.h"
+
 tkm_status tkm_phase_list_missing(const tkm_plan *plan, tkm_phase phase, tkm_buffer *list,
                                   size_t *count, tkm_error *error) {
     size_t tasks = tkm_phase_tasks(&plan->tasks, phase);
@@ -45,6 +48,10 @@ tkm_status tkm_task_discard_if_damaged(const tkm_plan *plan, tkm_phase phase, si
 /* An attempt that outlived the run may have created its folders again after `finish` removed them.
  * Only empty ones go, as a new plan may be in the making. */
 static void remove_late_folders(const tkm_plan *plan, tkm_phase phase, size_t number) {
+    if (plan->paths.is_remote) {
+        (void)tkm_remove_objects(plan->tasks.folder, NULL);
+        return;
+    }
     char *path = tkm_task_path(&plan->tasks, phase, number, "");
     if (!path) return;
     (void)tkm_path_remove(path, NULL);
@@ -101,6 +108,7 @@ static tkm_status work(tkm_plan *plan, tkm_phase phase, size_t task, bool *was_d
     if (task >= tasks)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "%s: has no %s task %zu; they are 0 to %zu",
                         plan->paths.output, tkm_phases[phase].name, task, tasks - 1);
+    TKM_TRY(tkm_ledger_refresh(&plan->tasks, error));
     TKM_TRY(tkm_task_discard_if_damaged(plan, phase, task, error));
     if (tkm_task_is_done(&plan->tasks, phase, task)) return TKM_OK;
     *was_done = false;

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "base/arena.h"
+#include "base/storage/storage.h"
 #include "corpus/inventory.h"
 
 typedef enum tkm_input_format {
@@ -55,16 +56,29 @@ typedef struct tkm_entry {
     const char *copy;        /* Unless NULL, that pass saves its bytes there. */
     bool reads_copy;         /* A later pass has begun. */
     bool is_cached;          /* It lies in the hub's cache. */
+    const char *address;     /* Of an object, with any secrets, which `file.path` lacks. */
 
-    /* In an archive. The stamp, the inode and the time above are then the archive's. */
+    /* In an archive. The stamp, version, inode, time and address above are then the archive's. */
     bool is_of_whole_archive;  /* No glob chose among its members. */
     uint32_t member_name_size; /* The path is the archive's, a slash and this name. */
     uint64_t member;           /* From 1; 0 for a file of its own. */
     uint64_t archive_size;
 } tkm_entry;
 
-/* Fills in what the file system says of `path`. */
-tkm_status tkm_entry_examine(tkm_entry *entry, const char *path, tkm_error *error);
+/* Fills in what the file system or the store says of `path`. Strings go to `arena`. */
+tkm_status tkm_entry_examine(tkm_entry *entry, const char *path, tkm_arena *arena,
+                             tkm_error *error);
+
+/* The same for an object whose facts are at hand. With a NULL `arena` it keeps no string, and the
+ * entry cannot be opened. */
+tkm_status tkm_entry_of_object(tkm_entry *entry, tkm_pinned_object object, tkm_arena *arena,
+                               tkm_error *error);
+
+/* The entry's object, or that of the archive which holds it. */
+static inline tkm_pinned_object tkm_entry_object(const tkm_entry *entry) {
+    return (tkm_pinned_object){entry->address, entry->file.version,
+                               entry->member ? entry->archive_size : entry->file.size};
+}
 
 /* The path of the entry's file, or of the archive that holds it. */
 const char *tkm_entry_disk_path(const tkm_entry *entry, char room[PATH_MAX]);
@@ -75,8 +89,9 @@ typedef struct tkm_search {
     const char *label, *root;
     const char *pattern; /* Below the root; NULL for a folder. */
     bool is_cached, is_archive;
-    size_t name_size;  /* Of an archive: how much of `root` is in the names of its entries. */
-    size_t first, end; /* The entries that it gave. */
+    size_t name_size;    /* Of an archive: how much of `root` is in the names of its entries. */
+    size_t first, end;   /* The entries that it gave. */
+    const char *address; /* Of an archive: `root` with its secrets; or NULL. */
 } tkm_search;
 
 struct tkm_corpus {

@@ -26,8 +26,7 @@ static void warn_of_idle_options(const tkm_corpus *corpus, const tkm_input_optio
 static tkm_status fill(tkm_corpus *corpus, const tkm_input *inputs, size_t count,
                        const tkm_input_options *options, tkm_error *error) {
     TKM_TRY(tkm_dialect_init(&corpus->dialect, options, &corpus->arena, error));
-    for (size_t i = 0; i < count; i++)
-        TKM_TRY(tkm_list_input(&(tkm_listing){corpus, options, error}, &inputs[i]));
+    TKM_TRY(tkm_list_inputs(&(tkm_listing){corpus, options, error}, inputs, count));
     TKM_TRY(tkm_refuse_repeats(corpus, error));
     if (!corpus->doubt) warn_of_idle_options(corpus, options);
     return TKM_OK;

@@ -20,6 +20,8 @@ typedef struct tkm_corpus_file {
     bool is_one_shot;   /* A pipe or a callback: it has no size yet, and cannot resume. */
     uint64_t size;
     uint64_t stamp; /* Differs once the file was written to or replaced. Not for the manifest. */
+    /* An object's, or NULL. It stands for the content, which need never be read whole. */
+    const char *version;
 } tkm_corpus_file;
 
 size_t tkm_corpus_file_count(const tkm_corpus *corpus);
@@ -66,7 +68,7 @@ void tkm_pass_set_room(tkm_pass *pass, const char *scratch, bool saves_memory);
 
 /* The digest and size of a file's stored bytes, while no reader is at work. It reads only the
  * blocks that the readers have not hashed, so it works before reading too, except for a one-shot
- * input, which must have been read to its end. */
+ * input, which must have been read to its end. An object's digest is that of its version. */
 tkm_status tkm_pass_digest(tkm_pass *pass, size_t file, tkm_digest *digest, uint64_t *size,
                            tkm_error *error);
 

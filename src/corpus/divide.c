@@ -82,11 +82,19 @@ static tkm_status find_inside(tkm_divider *self, size_t file, uint64_t offset, t
     return TKM_OK;
 }
 
+/* Walking an object means downloading it, here and again in the task that starts inside it. That is
+ * worth it only for one that is larger than a task's share. */
+static bool is_worth_dividing(const tkm_entry *entry, uint64_t slack) {
+    bool is_walked = entry->format != TKM_FORMAT_JSONL && entry->format != TKM_FORMAT_TEXT;
+    return !entry->address || !is_walked || entry->file.size / TKM_SLACK_PARTS > slack;
+}
+
 tkm_status tkm_divider_find(tkm_divider *divider, size_t file, uint64_t offset, uint64_t slack,
                             tkm_corpus_cut *out, tkm_error *error) {
     const tkm_entry *entry = &divider->reading.corpus->entries.data[file];
     uint64_t rest = entry->file.size - offset;
-    bool is_inside = can_divide(&divider->reading, entry) && TKM_MIN(offset, rest) > slack;
+    bool is_inside = can_divide(&divider->reading, entry) && is_worth_dividing(entry, slack) &&
+                     TKM_MIN(offset, rest) > slack;
     tkm_corpus_position edge = {is_inside || offset <= rest ? file : file + 1, 0};
     if (tkm_position_is_before(divider->last.position, edge)) {
         close_source(divider);

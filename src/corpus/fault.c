@@ -1,14 +1,13 @@
 /* Putting the file and the exact line or row before a message. */
 #include <inttypes.h>
 
-#include "base/file.h"
-#include "corpus/catalog.h"
 #include "corpus/collector.h"
+#include "corpus/source/stream.h"
 #include "corpus/text/lines.h"
 
-static tkm_status count_lines(const char *path, uint64_t size, tkm_line_counter *lines) {
+static tkm_status count_lines(const tkm_entry *entry, uint64_t size, tkm_line_counter *lines) {
     tkm_file file = {0};
-    tkm_status status = size ? tkm_file_open(&file, path, TKM_FILE_READ, NULL) : TKM_OK;
+    tkm_status status = size ? tkm_entry_open(entry, &file, NULL) : TKM_OK;
     char block[32 * 1024];
     for (uint64_t at = 0; status == TKM_OK && at < size; at += sizeof block) {
         tkm_bytes text = {block, TKM_MIN(sizeof block, size - at)};
@@ -36,7 +35,7 @@ void tkm_place_prefix(tkm_place place, const tkm_corpus *corpus, tkm_error *erro
     else if (place.counts_items) /* Such a piece begins with the comma before its first item. */
         tkm_error_prefix(error, "%s: record %" PRIu64 " after byte %" PRIu64, path,
                          place.number - 1, place.uncounted);
-    else if (count_lines(path, place.uncounted, &lines) == TKM_OK)
+    else if (count_lines(entry, place.uncounted, &lines) == TKM_OK)
         tkm_error_prefix(error, "%s:%" PRIu64, path, lines.count + place.number);
     else
         tkm_error_prefix(error, "%s: after byte %" PRIu64, path, place.uncounted);

@@ -18,9 +18,13 @@ tkm_status tkm_corpus_without(const tkm_corpus *corpus, const tkm_corpus *const 
 tkm_status tkm_corpus_is_within(const tkm_corpus *corpus, const tkm_corpus *other, bool *is_within,
                                 tkm_error *error);
 
-/* TKM_ERR_MISMATCH if one of the files `first` to `end` - 1 is no longer as it was listed. */
+/* TKM_ERR_MISMATCH if one of the files `first` to `end` - 1 is no longer as it was listed. The
+ * first looks at local files. The second takes a request for each object, and is seldom needed,
+ * since every read of an object checks its version. */
 tkm_status tkm_corpus_check_files(const tkm_corpus *corpus, size_t first, size_t end,
                                   tkm_error *error);
+tkm_status tkm_corpus_check_objects(const tkm_corpus *corpus, size_t first, size_t end,
+                                    tkm_error *error);
 
 /* The same for all files, once all is read. A corpus from a plan may lack files here: the machine
  * that finishes need not have the inputs. */

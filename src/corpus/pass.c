@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "corpus/lookahead.h"
+#include "corpus/prefetch.h"
 #include "corpus/source/stream.h"
 
 #define DEFAULT_CHUNK_SIZE TKM_MIB
@@ -37,6 +38,7 @@ struct tkm_pass {
     tkm_source *source;     /* The one at `next`, if it is open. */
     tkm_archive *archive;
     tkm_lookahead ahead;
+    tkm_prefetch prefetch;
     earliest_fault failure, first_skip;
 };
 
@@ -82,6 +84,7 @@ void tkm_pass_set_room(tkm_pass *pass, const char *scratch, bool saves_memory) {
     uint64_t each = (saves_memory ? SCARCE_AHEAD_BYTES : USUAL_AHEAD_BYTES);
     pass->reading.scratch = scratch;
     pass->ahead.budget.most_memory = each * settings->threads;
+    tkm_prefetch_init(&pass->prefetch, &pass->reading, saves_memory);
 }
 
 static void release(tkm_source **source) {
@@ -95,6 +98,7 @@ void tkm_pass_free(tkm_pass *pass) {
     for (size_t i = 0; i < TKM_COUNT(pass->ahead.slots); i++)
         tkm_source_free(pass->ahead.slots[i].source);
     tkm_archive_free(pass->archive);
+    tkm_prefetch_end(&pass->prefetch);
     pthread_cond_destroy(&pass->changed);
     pthread_mutex_destroy(&pass->lock);
     free(pass->reading.sums);
@@ -108,7 +112,9 @@ tkm_status tkm_pass_digest(tkm_pass *pass, size_t file, tkm_digest *digest, uint
     if (!sum->is_known && listed->is_one_shot)
         return tkm_fail(error, TKM_ERR_ARGUMENT, "%s: has no digest before its end", listed->path);
     const tkm_entry *entry = &pass->reading.corpus->entries.data[file];
-    if (!sum->is_known && entry->member) {
+    if (listed->version) {
+        *sum = (tkm_file_sum){tkm_digest_block(tkm_bytes_of(listed->version)), listed->size};
+    } else if (!sum->is_known && entry->member) {
         TKM_TRY(tkm_member_digest(entry, &pass->archive, &sum->digest, error));
         sum->size = listed->size;
     } else if (!sum->is_known) {
@@ -214,6 +220,8 @@ static tkm_status claim_next(tkm_chunk_reader *reader) {
     tkm_pass *pass = reader->pass;
     tkm_claim *claim = &reader->claim;
     if (!pass->source) {
+        tkm_prefetch_advance(&pass->prefetch, &pass->reading,
+                             pass->next.file + (pass->next.offset > 0), pass->stored_before);
         tkm_source *opened;
         tkm_status status =
             tkm_source_open(&pass->reading, pass->next, &opened, &claim->collector.fault.error);
@@ -230,6 +238,7 @@ static tkm_status claim_next(tkm_chunk_reader *reader) {
     }
     reader->chunk.progress = pass->stored_before + claim->progress;
     reader->chunk.end = (tkm_corpus_position){source->file, claim->end};
+    tkm_prefetch_advance(&pass->prefetch, &pass->reading, source->file + 1, reader->chunk.progress);
     if (claim->is_last) {
         reader->chunk.end = (tkm_corpus_position){source->end_file, 0};
         pass->stored_before = reader->chunk.progress;
@@ -248,8 +257,11 @@ static void keep_if_earliest(earliest_fault *kept, tkm_status status, uint64_t c
 static tkm_status check_unchanged(tkm_chunk_reader *reader, size_t file, tkm_status status) {
     tkm_fault fault;
     size_t end = reader->source ? reader->source->end_file : file + 1;
-    tkm_status change =
-        tkm_corpus_check_files(reader->pass->reading.corpus, file, end, &fault.error);
+    const tkm_corpus *corpus = reader->pass->reading.corpus;
+    tkm_status change = tkm_corpus_check_files(corpus, file, end, &fault.error);
+    if (change == TKM_OK && status == TKM_ERR_IO &&
+        tkm_corpus_check_objects(corpus, file, end, &fault.error) == TKM_ERR_MISMATCH)
+        change = TKM_ERR_MISMATCH;
     if (change == TKM_OK) return status;
     fault.place = (tkm_place){0};
     reader->claim.collector.fault = fault;

@@ -21,6 +21,9 @@ typedef struct tkm_corpus_cut {
     uint64_t stored; /* About how many of its file's stored bytes lie before it. */
 } tkm_corpus_cut;
 
+/* A cut may miss its target by 1/32 of a task's share, to fall between files or records. */
+enum { TKM_SLACK_PARTS = 32 };
+
 /* A cut near the stored byte `offset` of `file`: the file's start or end where that is within
  * `slack`, or where the file cannot be divided. Calls go forward, and so do their results. */
 tkm_status tkm_divider_find(tkm_divider *divider, size_t file, uint64_t offset, uint64_t slack,

@@ -40,11 +40,13 @@ static tkm_status transfer_entry(tkm_transfer *self, tkm_entry *entry, const cha
     TKM_TRANSFER(self, entry->member);
     TKM_TRANSFER(self, entry->member_name_size);
     TKM_TRANSFER(self, entry->archive_size);
-    return TKM_OK;
+    return tkm_is_remote(*path) ? tkm_transfer_string(self, &entry->file.version, arena) : TKM_OK;
 }
 
 static tkm_status write_entry(tkm_transfer *self, tkm_entry *entry) {
     char *absolute = NULL;
+    if (entry->address)
+        TKM_TRY(tkm_require_no_secret(entry->address, "stored in a plan", self->error));
     TKM_TRY(tkm_path_absolute(entry->file.path, &absolute, self->error));
     tkm_status status = transfer_entry(self, entry, &(const char *){absolute}, NULL);
     free(absolute);
@@ -55,6 +57,12 @@ static tkm_status read_entry(tkm_transfer *self, tkm_corpus *corpus) {
     tkm_entry entry = {0};
     TKM_TRY(transfer_entry(self, &entry, &entry.file.path, &corpus->arena));
     entry.file.format = tkm_input_format_name(entry.format);
+    if (entry.file.version) {
+        char room[PATH_MAX];
+        entry.address =
+            tkm_arena_copy(&corpus->arena, tkm_bytes_of(tkm_entry_disk_path(&entry, room)));
+        if (!entry.address) return tkm_fail_memory(self->error);
+    }
     return TKM_PUSH(&corpus->entries, self->error, entry);
 }
 

@@ -104,6 +104,8 @@ tkm_status tkm_catalog_map_file(const tkm_catalog *catalog, const char *name, tk
                                 tkm_error *error) {
     const json_t *file = tkm_manifest_file(catalog->manifest, name);
     if (!file) return fail_manifest(catalog, "a shard is not among its files", error);
+    if (catalog->pager)
+        return tkm_pager_map(catalog->pager, name, tkm_catalog_count(file, "size"), out, error);
     char *path;
     TKM_TRY(tkm_catalog_find_file(catalog, file, &path, error));
     tkm_status status = tkm_file_map(path, out, error);
@@ -120,14 +122,15 @@ static tkm_status map_lengths(const tkm_catalog *catalog, const char *name, tkm_
                     catalog->folder, name);
 }
 
-/* Checks the counts of the batches from `first` on, and numbers their rows. */
+/* Checks the counts of the batches from `first` on, and numbers their rows within the shard. */
 static bool number_batches(const tkm_mapped_shard *shard, tkm_batches *batches, size_t first) {
     uint64_t rows = 0, tokens = 0, length = shard->layout->row_length;
     for (size_t i = first; i < batches->size; i++) {
         tkm_row_batch *batch = &batches->data[i];
         if (length && (batch->tokens % length || batch->tokens / length != batch->rows))
             return false;
-        if (i > 0) batch->first_row = batch[-1].first_row + batch[-1].rows;
+        batch->pager = shard->pager;
+        batch->first_row = rows;
         batch->first_token = tokens;
         rows += batch->rows;
         tokens += batch->tokens;
@@ -139,7 +142,7 @@ tkm_status tkm_catalog_map(const tkm_catalog *catalog, const json_t *shard, tkm_
                            tkm_batches *batches, tkm_error *error) {
     const tkm_dataset_layout *layout = &catalog->layout;
     *out = (tkm_mapped_shard){layout, tkm_catalog_count(shard, "rows"),
-                              tkm_catalog_count(shard, "tokens")};
+                              tkm_catalog_count(shard, "tokens"), .pager = catalog->pager};
     const char *name = text_of(shard, "path"), *index = text_of(shard, "index");
     TKM_TRY(tkm_catalog_map_file(catalog, name, &out->data, error));
     if (tkm_format_has_index(layout))
@@ -158,6 +161,7 @@ tkm_status tkm_catalog_map(const tkm_catalog *catalog, const json_t *shard, tkm_
 }
 
 void tkm_catalog_unmap(tkm_mapped_shard *shard) {
+    if (shard->pager) return;
     tkm_file_unmap(&shard->data);
     tkm_file_unmap(&shard->index);
     tkm_file_unmap(&shard->lengths);
@@ -176,7 +180,7 @@ bool tkm_row_batch_column(const tkm_row_batch *batch, const tkm_dataset_layout *
     tkm_extent extent = tkm_column_kinds[role].extent;
     if (extent == TKM_PER_TOKEN) return tkm_row_batch_row(batch, layout, row, out);
     if (extent == TKM_PER_SEQUENCE) return tkm_row_batch_sequences(batch, layout, row, out);
-    const char *offsets = batch->offsets[extent] + 4 * row;
+    const char *offsets = tkm_paged(batch->pager, batch->offsets[extent] + 4 * row, 8);
     *out = (tkm_row_span){tkm_load32(offsets), tkm_load32(offsets + 4)};
     return out->begin <= out->end && out->end <= batch->counts[extent];
 }

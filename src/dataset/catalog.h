@@ -9,6 +9,7 @@ typedef struct tkm_catalog {
     const char *folder; /* The caller's. */
     json_t *manifest, *splits;
     tkm_dataset_layout layout;
+    tkm_pager *pager; /* The caller's, or NULL. With one, the mappings are the pager's to undo. */
 } tkm_catalog;
 
 /* `text` is as for tkm_manifest_read(). Close the catalog after a failure too. */

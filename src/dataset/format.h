@@ -7,6 +7,7 @@
 #include "base/folder.h"
 #include "dataset/columns.h"
 #include "dataset/output.h"
+#include "dataset/remote/pager.h"
 
 /* Arrow's offsets and Megatron's lengths have 31 bits. */
 #define TKM_MOST_ROW_TOKENS UINT64_C(2000000000)
@@ -81,6 +82,7 @@ typedef struct tkm_row_batch {
     /* In a format with columns, by tkm_extent: the values' count, and their 32-bit offsets. */
     uint64_t counts[TKM_EXTENTS];
     const char *offsets[TKM_EXTENTS];
+    tkm_pager *pager; /* The shard's. */
 } tkm_row_batch;
 
 /* The values of a column in a batch. */
@@ -95,6 +97,7 @@ typedef struct tkm_mapped_shard {
     const tkm_dataset_layout *layout;
     uint64_t rows, tokens; /* As the manifest has them. */
     tkm_bytes data, index, lengths;
+    tkm_pager *pager; /* Unless NULL, bytes must pass through tkm_paged() before they are read. */
 } tkm_mapped_shard;
 
 typedef struct tkm_row_span {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/storage/objects.h"
 #include "store/json_tree.h"
 #include "tokenmill/dataset.h"
 
@@ -92,16 +93,22 @@ static tkm_status parse(const char *path, tkm_bytes text, json_t **out, tkm_erro
     return TKM_OK;
 }
 
+/* For messages, in which a store that does not answer may pass for an empty one. */
+static tkm_path_kind likely_kind(const char *path) {
+    tkm_path_kind kind;
+    return tkm_path_examine(path, &kind, NULL) == TKM_OK ? kind : TKM_PATH_ABSENT;
+}
+
 static bool exists_beside(const char *folder, const char *suffix) {
     size_t size = strlen(folder);
     while (size > 1 && folder[size - 1] == '/') size--;
     char *path = tkm_format("%.*s%s", (int)size, folder, suffix);
-    bool exists = path && tkm_path_kind_of(path) != TKM_PATH_ABSENT;
+    bool exists = path && likely_kind(path) != TKM_PATH_ABSENT;
     free(path);
     return exists;
 }
 
-static tkm_status fail_no_manifest(const char *folder, tkm_error *error) {
+tkm_status tkm_fail_no_manifest(const char *folder, tkm_error *error) {
     if (exists_beside(folder, TKM_PLAN_SUFFIX))
         return tkm_fail(error, TKM_ERR_NOT_FOUND,
                         "%s: is planned, and not finished yet; `tokenmill inspect` shows the tasks "
@@ -112,7 +119,7 @@ static tkm_status fail_no_manifest(const char *folder, tkm_error *error) {
                         "%s: is not finished yet; wait for the pack that writes it, or run that "
                         "again if it was interrupted",
                         folder);
-    if (tkm_path_kind_of(folder) == TKM_PATH_ABSENT)
+    if (!tkm_is_http(folder) && likely_kind(folder) == TKM_PATH_ABSENT)
         return tkm_fail(error, TKM_ERR_NOT_FOUND, "%s: there is no such folder", folder);
     return tkm_fail(error, TKM_ERR_NOT_FOUND,
                     "%s: has no " TKM_MANIFEST_NAME "; name a folder that `tokenmill pack` wrote",
@@ -121,12 +128,13 @@ static tkm_status fail_no_manifest(const char *folder, tkm_error *error) {
 
 tkm_status tkm_manifest_read(const char *folder, json_t **out, tkm_buffer *text, tkm_error *error) {
     *out = NULL;
+    TKM_TRY(tkm_require_no_secret(folder, "part of a folder's address", error));
     char *path = tkm_path_join(folder, TKM_MANIFEST_NAME);
     if (!path) return tkm_fail_memory(error);
     tkm_bytes mapped;
     tkm_status status = tkm_file_map(path, &mapped, error);
     if (status == TKM_ERR_NOT_FOUND || tkm_path_kind_of(folder) == TKM_PATH_FILE)
-        status = fail_no_manifest(folder, error);
+        status = tkm_fail_no_manifest(folder, error);
     if (status == TKM_OK) status = parse(path, mapped, out, error);
     if (status == TKM_OK && text) status = tkm_buffer_append(text, mapped.data, mapped.size, error);
     if (status == TKM_OK && text) status = tkm_buffer_printf(text, error, "%s", "");
@@ -140,7 +148,7 @@ tkm_status tkm_manifest_read(const char *folder, json_t **out, tkm_buffer *text,
 
 bool tkm_is_dataset(const char *path) {
     char *manifest = tkm_path_join(path, TKM_MANIFEST_NAME);
-    bool exists = manifest && tkm_path_kind_of(manifest) == TKM_PATH_FILE;
+    bool exists = manifest && likely_kind(manifest) == TKM_PATH_FILE;
     free(manifest);
     return exists;
 }
@@ -216,9 +224,26 @@ static tkm_status find_unlisted_in(const json_t *manifest, const char *folder, c
     return status;
 }
 
+static tkm_status find_unlisted_objects(const json_t *manifest, const char *folder,
+                                        tkm_strings *paths, tkm_error *error) {
+    tkm_objects objects = {0};
+    tkm_status status = tkm_objects_list(&objects, folder, error);
+    for (size_t i = 0; i < objects.size && status == TKM_OK; i++) {
+        const char *name = objects.data[i].name;
+        bool is_known = strchr(name, '/') ? is_datasets_cache(tkm_path_name(name))
+                                          : strcmp(name, TKM_MANIFEST_NAME) == 0;
+        if (!is_known && !tkm_manifest_file(manifest, name))
+            status = tkm_strings_take(paths, tkm_path_join(folder, name), error);
+    }
+    tkm_objects_free(&objects);
+    return status;
+}
+
 tkm_status tkm_manifest_find_unlisted(const json_t *manifest, const char *folder,
                                       tkm_strings *paths, tkm_error *error) {
-    return find_unlisted_in(manifest, folder, "", paths, error);
+    if (tkm_is_http(folder)) return TKM_OK; /* It cannot be listed. */
+    return tkm_is_remote(folder) ? find_unlisted_objects(manifest, folder, paths, error)
+                                 : find_unlisted_in(manifest, folder, "", paths, error);
 }
 
 tkm_status tkm_manifest_check_strays(const char *folder, const json_t *manifest, tkm_error *error) {
@@ -231,14 +256,26 @@ tkm_status tkm_manifest_check_strays(const char *folder, const json_t *manifest,
     return status;
 }
 
-tkm_status tkm_check_file_size(const char *path, uint64_t least, uint64_t most, tkm_error *error) {
-    if (tkm_path_kind_of(path) != TKM_PATH_FILE)
-        return tkm_fail(error, TKM_ERR_MISMATCH, "%s: is missing; restore it, or pack again", path);
+static tkm_status measure(const char *path, uint64_t *size, tkm_error *error) {
+    if (tkm_is_remote(path)) {
+        tkm_object_facts facts;
+        TKM_TRY(tkm_storage_stat(path, &facts, error));
+        *size = facts.size;
+        return TKM_OK;
+    }
+    if (tkm_path_kind_of(path) != TKM_PATH_FILE) return TKM_ERR_NOT_FOUND;
     tkm_file file;
-    uint64_t size = 0;
     TKM_TRY(tkm_file_open(&file, path, TKM_FILE_READ, error));
-    tkm_status status = tkm_file_size(&file, &size, error);
+    tkm_status status = tkm_file_size(&file, size, error);
     tkm_file_close(&file);
+    return status;
+}
+
+tkm_status tkm_check_file_size(const char *path, uint64_t least, uint64_t most, tkm_error *error) {
+    uint64_t size = 0;
+    tkm_status status = measure(path, &size, error);
+    if (status == TKM_ERR_NOT_FOUND)
+        return tkm_fail(error, TKM_ERR_MISMATCH, "%s: is missing; restore it, or pack again", path);
     if (status != TKM_OK || (size >= least && size <= most)) return status;
     return tkm_fail(error, TKM_ERR_MISMATCH,
                     "%s: has %" PRIu64 " bytes in place of %" PRIu64 "; restore it, or pack again",

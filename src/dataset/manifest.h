@@ -23,6 +23,9 @@ tkm_status tkm_manifest_print(const json_t *manifest, tkm_buffer *text, tkm_erro
  * is none; TKM_ERR_MISMATCH where it was changed. `text`, unless NULL, receives it with a NUL. */
 tkm_status tkm_manifest_read(const char *folder, json_t **out, tkm_buffer *text, tkm_error *error);
 
+/* Says why `folder` has none. */
+tkm_status tkm_fail_no_manifest(const char *folder, tkm_error *error);
+
 /* The output of `curate` has this "format", files of records, and no splits. */
 #define TKM_CURATED_FORMAT "jsonl"
 bool tkm_manifest_is_curated(const json_t *manifest);

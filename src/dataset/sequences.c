@@ -57,14 +57,15 @@ bool tkm_lengths_file_read(tkm_bytes file, tkm_row_batch *batch) {
     batch->sequences = count;
     batch->sequence_index = file.data + sizeof header;
     batch->values[TKM_COLUMN_LENGTHS] = batch->sequence_index + 4 * count;
-    return file.size == sizeof header + 8 * count && memcmp(file.data, &header, sizeof header) == 0;
+    return file.size == sizeof header + 8 * count &&
+           memcmp(tkm_paged(batch->pager, file.data, sizeof header), &header, sizeof header) == 0;
 }
 
 static uint64_t first_of_row(const tkm_row_batch *batch, uint64_t row) {
     uint64_t low = 0, high = batch->sequences;
     while (low < high) {
         uint64_t middle = low + (high - low) / 2;
-        if (tkm_load32(batch->sequence_index + 4 * middle) < row)
+        if (tkm_load32(tkm_paged(batch->pager, batch->sequence_index + 4 * middle, 4)) < row)
             low = middle + 1;
         else
             high = middle;
@@ -74,10 +75,11 @@ static uint64_t first_of_row(const tkm_row_batch *batch, uint64_t row) {
 
 bool tkm_row_batch_sequences(const tkm_row_batch *batch, const tkm_dataset_layout *layout,
                              uint64_t row, tkm_row_span *out) {
-    if (tkm_format_has_lengths_file(layout))
+    if (tkm_format_has_lengths_file(layout)) {
         *out = (tkm_row_span){first_of_row(batch, row), first_of_row(batch, row + 1)};
-    else
-        *out = (tkm_row_span){tkm_load32(batch->sequence_index + 4 * row),
-                              tkm_load32(batch->sequence_index + 4 * row + 4)};
+    } else {
+        const char *offsets = tkm_paged(batch->pager, batch->sequence_index + 4 * row, 8);
+        *out = (tkm_row_span){tkm_load32(offsets), tkm_load32(offsets + 4)};
+    }
     return out->begin < out->end && out->end <= batch->sequences;
 }

@@ -267,8 +267,8 @@ static char *output_path(const tkm_writer *writer, size_t split, uint64_t number
     return path_in_dataset(writer, tkm_shard_name(writer, split, number, suffix));
 }
 
-tkm_status tkm_shard_record_load(const tkm_writer *writer, size_t split, uint64_t number,
-                                 tkm_shard_record *out, tkm_error *error) {
+static tkm_status read_record(const tkm_writer *writer, size_t split, uint64_t number,
+                              tkm_shard_record *out, tkm_error *error) {
     tkm_file file;
     TKM_TRY(
         check_size(scratch_path(writer, split, number, "closed"), sizeof *out, sizeof *out, error));
@@ -279,19 +279,74 @@ tkm_status tkm_shard_record_load(const tkm_writer *writer, size_t split, uint64_
     size_t last = sizeof out->data.sha256.text - 1;
     out->data.sha256.text[last] = out->index.sha256.text[last] = '\0';
     out->lengths.sha256.text[last] = out->trace.sha256.text[last] = '\0';
+    return TKM_OK;
+}
 
+typedef struct file_visit {
+    tkm_shard_file_fn visit;
+    void *context;
+} file_visit;
+
+/* Takes `name` over. */
+static tkm_status visit_file(file_visit to, char *name, const tkm_file_facts *facts,
+                             tkm_error *error) {
+    tkm_status status = name ? to.visit(to.context, name, facts, error) : tkm_fail_memory(error);
+    free(name);
+    return status;
+}
+
+static tkm_status visit_files(const tkm_writer *writer, size_t split, uint64_t number,
+                              const tkm_shard_record *record, file_visit to, tkm_error *error) {
     const tkm_format_ops *format = tkm_format_of(&writer->layout);
-    TKM_TRY(check_size(output_path(writer, split, number, format->data_suffix), out->data.size,
-                       out->data.size, error));
+    TKM_TRY(visit_file(to, tkm_shard_name(writer, split, number, format->data_suffix),
+                       &record->data, error));
     if (tkm_format_has_lengths_file(&writer->layout))
-        TKM_TRY(check_size(output_path(writer, split, number, TKM_LENGTHS_SUFFIX),
-                           out->lengths.size, out->lengths.size, error));
+        TKM_TRY(visit_file(to, tkm_shard_name(writer, split, number, TKM_LENGTHS_SUFFIX),
+                           &record->lengths, error));
     if (writer->layout.trace)
-        TKM_TRY(check_size(path_in_dataset(writer, tkm_shard_trace_name(writer, split, number)),
-                           out->trace.size, out->trace.size, error));
+        TKM_TRY(visit_file(to, tkm_shard_trace_name(writer, split, number), &record->trace, error));
     if (!tkm_format_has_index(&writer->layout)) return TKM_OK;
-    return check_size(output_path(writer, split, number, format->index_suffix), out->index.size,
-                      out->index.size, error);
+    return visit_file(to, tkm_shard_name(writer, split, number, format->index_suffix),
+                      &record->index, error);
+}
+
+static tkm_status check_file(void *folder, const char *name, const tkm_file_facts *facts,
+                             tkm_error *error) {
+    return check_size(tkm_path_join(folder, name), facts->size, facts->size, error);
+}
+
+tkm_status tkm_shard_record_load(const tkm_writer *writer, size_t split, uint64_t number,
+                                 tkm_shard_record *out, tkm_error *error) {
+    TKM_TRY(read_record(writer, split, number, out, error));
+    if (writer->splits[split].may_lack_shards) return TKM_OK;
+    return visit_files(writer, split, number, out, (file_visit){check_file, writer->folder}, error);
+}
+
+tkm_status tkm_writer_visit_shard(const tkm_writer *writer, size_t split, uint64_t number,
+                                  tkm_shard_file_fn visit, void *context, tkm_error *error) {
+    tkm_shard_record record;
+    TKM_TRY(read_record(writer, split, number, &record, error));
+    return visit_files(writer, split, number, &record, (file_visit){visit, context}, error);
+}
+
+/* Takes `path` over. */
+static tkm_status remove_path(char *path, tkm_error *error) {
+    tkm_status status = path ? tkm_path_remove(path, error) : tkm_fail_memory(error);
+    free(path);
+    return status;
+}
+
+static tkm_status remove_file(void *folder, const char *name, const tkm_file_facts *facts,
+                              tkm_error *error) {
+    (void)facts;
+    return remove_path(tkm_path_join(folder, name), error);
+}
+
+tkm_status tkm_writer_drop_shard(const tkm_writer *writer, size_t split, uint64_t number,
+                                 tkm_error *error) {
+    for (size_t kind = 0; kind < TKM_SCRATCH_KINDS; kind++)
+        TKM_TRY(remove_path(scratch_path(writer, split, number, scratch_names[kind]), error));
+    return tkm_writer_visit_shard(writer, split, number, remove_file, writer->folder, error);
 }
 
 tkm_status tkm_shard_check_start(const tkm_writer *writer, size_t split, tkm_error *error) {

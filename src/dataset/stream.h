@@ -14,15 +14,17 @@ typedef struct tkm_stream_piece {
 
 typedef struct tkm_id_stream {
     const tkm_dataset *dataset;
-    const tkm_row_batch *batch;
+    const tkm_row_batch *batch, *batch_before;
     uint64_t row, token; /* The next ones, in that batch. */
     uint64_t last_row;   /* Of the piece before, in the split. */
 } tkm_id_stream;
 
-/* Starts at the split's id number `token`, which must exist. It takes two binary searches. */
-tkm_id_stream tkm_id_stream_at(const tkm_dataset *dataset, uint64_t token);
+/* Starts at the split's id number `token`, which must exist. It takes three binary searches. */
+tkm_status tkm_id_stream_at(const tkm_dataset *dataset, uint64_t token, tkm_id_stream *out,
+                            tkm_error *error);
 
-/* Gives the next 1 to `most` ids, up to the end of their row. The split must have some left. */
+/* Gives the next 1 to `most` ids, up to the end of their row. The split must have some left. Enter
+ * the dataset's pager first, and use the ids before leaving it. */
 tkm_status tkm_id_stream_next(tkm_id_stream *stream, size_t most, tkm_stream_piece *out,
                               tkm_error *error);
 

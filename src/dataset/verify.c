@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/address.h"
 #include "base/options.h"
 #include "base/thread.h"
 #include "dataset/catalog.h"
@@ -32,6 +33,7 @@ typedef struct verifying {
     uint64_t sequences, trained_tokens; /* Of the split in hand. */
     /* The file in hand, with its batches if it holds ids. */
     tkm_file file;
+    tkm_bytes copy; /* In place of `file`, for an object. */
     uint64_t size;
     TKM_ARRAY(tkm_digest) digests;
     tkm_mapped_shard shard;
@@ -67,12 +69,15 @@ static void widen_bounds(id_bounds *bounds, const void *ids, size_t size, size_t
 static tkm_status check_block(void *context, size_t worker, size_t block, tkm_error *error) {
     verifying *job = context;
     verify_worker *self = &job->workers[worker];
-    if (!self->block) self->block = malloc(TKM_DIGEST_BLOCK);
-    if (!self->block) return tkm_fail_memory(error);
     uint64_t start = (uint64_t)block * TKM_DIGEST_BLOCK;
     size_t size = TKM_MIN(TKM_DIGEST_BLOCK, job->size - start);
-    TKM_TRY(tkm_file_read_at(&job->file, start, self->block, size, error));
-    job->digests.data[block] = tkm_digest_block((tkm_bytes){self->block, size});
+    if (!job->copy.data) {
+        if (!self->block) self->block = malloc(TKM_DIGEST_BLOCK);
+        if (!self->block) return tkm_fail_memory(error);
+        TKM_TRY(tkm_file_read_at(&job->file, start, self->block, size, error));
+    }
+    const char *bytes = job->copy.data ? job->copy.data + start : self->block;
+    job->digests.data[block] = tkm_digest_block((tkm_bytes){bytes, size});
 
     size_t id_size = tkm_id_type_size(job->catalog.layout.id_type);
     for (size_t i = 0; i < job->batches.size; i++) {
@@ -84,7 +89,7 @@ static tkm_status check_block(void *context, size_t worker, size_t block, tkm_er
             uint64_t end =
                 TKM_MIN(first + tkm_row_batch_count(batch, role) * id_size, start + size);
             if (begin < end)
-                widen_bounds(&self->seen, self->block + (begin - start), end - begin, id_size);
+                widen_bounds(&self->seen, bytes + (begin - start), end - begin, id_size);
         }
     }
     return report(job, worker, size, error);
@@ -100,24 +105,53 @@ static tkm_status compare_digest(const char *path, const json_t *file, const cha
                     path, key, found.text, expected ? expected : "nothing");
 }
 
-static tkm_status check_open_file(verifying *job, const json_t *file, tkm_error *error) {
+static tkm_status check_open_file(verifying *job, const char *path, const json_t *file,
+                                  tkm_error *error) {
     job->size = tkm_catalog_count(file, "size");
     size_t count = tkm_digest_block_count(job->size);
     TKM_TRY(TKM_RESERVE(&job->digests, count, error));
     TKM_TRY(tkm_parallel_for(job->options.threads, count, check_block, job, error));
     tkm_hex digest = tkm_digest_hex(tkm_digest_combine(job->digests.data, count));
-    return compare_digest(job->file.path, file, "digest", digest, error);
+    return compare_digest(path, file, "digest", digest, error);
 }
 
-static tkm_status check_file(verifying *job, const json_t *file, tkm_error *error) {
+/* An object is downloaded once for all its checks. `mapped` is empty unless that has happened. */
+static tkm_status check_object(verifying *job, const char *path, const json_t *file,
+                               tkm_bytes mapped, tkm_error *error) {
+    tkm_bytes own = {0};
+    if (!mapped.data) TKM_TRY(tkm_file_map(path, &own, error));
+    job->copy = mapped.data ? mapped : own;
+    tkm_status status =
+        job->copy.size == tkm_catalog_count(file, "size")
+            ? check_open_file(job, path, file, error)
+            : tkm_fail(error, TKM_ERR_MISMATCH, "%s: changed during the check", path);
+    tkm_hex sum;
+    bool has_sha256 = json_object_get(file, "sha256");
+    if (status == TKM_OK && has_sha256) status = tkm_sha256_bytes(job->copy, &sum, error);
+    if (status == TKM_OK && has_sha256) status = compare_digest(path, file, "sha256", sum, error);
+    if (status == TKM_OK && has_sha256) status = report(job, 0, job->copy.size, error);
+    job->copy = (tkm_bytes){0};
+    tkm_file_unmap(&own);
+    return status;
+}
+
+static tkm_status check_local_file(verifying *job, const char *path, const json_t *file,
+                                   tkm_error *error) {
+    TKM_TRY(tkm_file_open(&job->file, path, TKM_FILE_READ, error));
+    tkm_status status = check_open_file(job, path, file, error);
+    tkm_file_close(&job->file);
+    return status;
+}
+
+static tkm_status check_file(verifying *job, const json_t *file, tkm_bytes mapped,
+                             tkm_error *error) {
     const char *name = json_string_value(json_object_get(file, "path"));
     if (json_object_get(job->checked, name)) return TKM_OK;
     if (json_object_set_new(job->checked, name, json_true()) != 0) return tkm_fail_memory(error);
     char *path;
     TKM_TRY(tkm_catalog_find_file(&job->catalog, file, &path, error));
-    tkm_status status = tkm_file_open(&job->file, path, TKM_FILE_READ, error);
-    if (status == TKM_OK) status = check_open_file(job, file, error);
-    tkm_file_close(&job->file);
+    tkm_status status = tkm_is_remote(path) ? check_object(job, path, file, mapped, error)
+                                            : check_local_file(job, path, file, error);
     free(path);
     return status;
 }
@@ -193,10 +227,12 @@ static tkm_status check_ids(const verifying *job, const char *name, tkm_error *e
 }
 
 /* No id lies in it, so the shard's batches are put aside meanwhile. */
-static tkm_status check_side_file(verifying *job, const char *name, tkm_error *error) {
+static tkm_status check_side_file(verifying *job, const char *name, tkm_bytes mapped,
+                                  tkm_error *error) {
     size_t batches = job->batches.size;
     job->batches.size = 0;
-    tkm_status status = check_file(job, tkm_manifest_file(job->catalog.manifest, name), error);
+    tkm_status status =
+        check_file(job, tkm_manifest_file(job->catalog.manifest, name), mapped, error);
     job->batches.size = batches;
     return status;
 }
@@ -205,11 +241,11 @@ static tkm_status check_shard(verifying *job, const json_t *shard, tkm_error *er
     const tkm_catalog *catalog = &job->catalog;
     TKM_TRY(tkm_catalog_map(catalog, shard, &job->shard, &job->batches, error));
     const char *name = json_string_value(json_object_get(shard, "path"));
-    TKM_TRY(check_file(job, tkm_manifest_file(catalog->manifest, name), error));
+    TKM_TRY(check_file(job, tkm_manifest_file(catalog->manifest, name), job->shard.data, error));
     TKM_TRY(check_ids(job, name, error));
     const char *lengths = json_string_value(json_object_get(shard, "seq_lengths"));
     if (tkm_format_has_lengths_file(&catalog->layout))
-        TKM_TRY(check_side_file(job, lengths, error));
+        TKM_TRY(check_side_file(job, lengths, job->shard.lengths, error));
     if (tkm_format_has_index(&catalog->layout))
         name = json_string_value(json_object_get(shard, "index"));
     for (size_t i = 0; i < job->batches.size; i++) {
@@ -281,9 +317,10 @@ static tkm_status verify(verifying *job, const char *path, tkm_error *error) {
     json_t *counts;
     json_object_foreach(job->catalog.splits, split, counts) TKM_TRY(check_split(job, split, error));
     for (size_t i = 0; i < json_array_size(files); i++)
-        TKM_TRY(check_file(job, json_array_get(files, i), error));
+        TKM_TRY(check_file(job, json_array_get(files, i), (tkm_bytes){0}, error));
     json_object_foreach(job->catalog.splits, split, counts)
         TKM_TRY(tkm_trace_verify(&job->catalog, json_object_get(counts, "shards"), error));
+    if (tkm_is_remote(path)) return TKM_OK;
     return tkm_parallel_for(job->options.threads, json_array_size(files), check_sha256, job, error);
 }
 

@@ -60,6 +60,7 @@ typedef struct tkm_writer_split {
     /* Unless both are 0, what falls in other shards is not written. `start` may then lie anywhere
      * before the first of these. */
     uint64_t first_own_shard, end_own_shard;
+    bool may_lack_shards; /* The caller keeps closed shards elsewhere, and checks them there. */
 } tkm_writer_split;
 
 typedef struct tkm_writer tkm_writer;
@@ -91,6 +92,16 @@ tkm_status tkm_writer_end_split(tkm_writer *writer, size_t split, const tkm_writ
 
 /* Makes every write that has returned durable, for a checkpoint. Writes may go on meanwhile. */
 tkm_status tkm_writer_sync(tkm_writer *writer, tkm_error *error);
+
+/* Visits each file of a closed shard. */
+typedef tkm_status (*tkm_shard_file_fn)(void *context, const char *name,
+                                        const tkm_file_facts *facts, tkm_error *error);
+tkm_status tkm_writer_visit_shard(const tkm_writer *writer, size_t split, uint64_t number,
+                                  tkm_shard_file_fn visit, void *context, tkm_error *error);
+
+/* Removes a closed shard's files, but not what the manifest will say of them. */
+tkm_status tkm_writer_drop_shard(const tkm_writer *writer, size_t split, uint64_t number,
+                                 tkm_error *error);
 
 /* For a trace: names the next input. Call it for each of them before tkm_writer_finish(). */
 tkm_status tkm_writer_name_input(tkm_writer *writer, const char *source, const char *file,

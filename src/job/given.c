@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/address.h"
 #include "base/spelling.h"
 #include "option/fields.h"
 
@@ -68,6 +69,8 @@ tkm_status tkm_given_for_source(const tkm_pack *job, const tkm_pack_source *sour
 /* Tasks may start in another folder, so a path is stored from the root. */
 static tkm_status write_text(tkm_transfer *transfer, const tkm_option_value *value) {
     const char *text = value->text;
+    if (value->option->kind == TKM_OPTION_PATH && text)
+        TKM_TRY(tkm_require_no_secret(text, "stored in a plan", transfer->error));
     if (value->option->kind != TKM_OPTION_PATH || !text || *text == '/' || strstr(text, "://"))
         return tkm_transfer_string(transfer, &text, NULL);
     char *folder = getcwd(NULL, 0);

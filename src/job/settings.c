@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/address.h"
 #include "base/options.h"
 #include "base/thread.h"
 #include "job/chat_settings.h"
@@ -190,6 +191,7 @@ static tkm_status keep_tokenizer_notes(tkm_pack *job, tkm_error *error) {
     tkm_bytes name = tkm_bytes_of(options->tokenizer_name ? options->tokenizer_name : "");
     if (tkm_utf8_valid_prefix(TKM_ISA_SCALAR, name) < name.size) options->tokenizer_name = NULL;
     TKM_TRY(tkm_job_keep(job, &options->tokenizer_name, error));
+    if (options->tokenizer_name) tkm_address_strip((char *)options->tokenizer_name);
     TKM_TRY(tkm_job_keep(job, &options->tokenizer_revision, error));
     return tkm_job_keep(job, &options->tokenizer_subfolder, error);
 }

@@ -94,19 +94,8 @@ static tkm_status open_window(const tkm_mixture *mixture, uint64_t row, window_r
     const tkm_source_dataset *part = source->datasets.data;
     for (size_t count = source->datasets.size; count > 1; count -= count / 2)
         if (part[count / 2].start <= start) part += count / 2;
-    *out = (window_reader){part, tkm_id_stream_at(part->dataset, start - part->start), start,
-                           start + mixture->length};
-    return TKM_OK;
-}
-
-static tkm_status next_piece(window_reader *reader, tkm_stream_piece *piece, tkm_error *error) {
-    const tkm_source_dataset *part = reader->part;
-    while (reader->next == part->start + part->dataset->info.tokens) part++;
-    if (part != reader->part) reader->stream = tkm_id_stream_at(part->dataset, 0);
-    reader->part = part;
-    TKM_TRY(tkm_id_stream_next(&reader->stream, reader->end - reader->next, piece, error));
-    reader->next += piece->count;
-    return TKM_OK;
+    *out = (window_reader){part, .next = start, start + mixture->length};
+    return tkm_id_stream_at(part->dataset, start - part->start, &out->stream, error);
 }
 
 static void widen(const char *restrict from, size_t id_size, size_t count, int64_t *restrict to) {
@@ -118,15 +107,30 @@ static void widen(const char *restrict from, size_t id_size, size_t count, int64
         memcpy(to, from, count * sizeof *to);
 }
 
+/* Copies the piece's ids to `ids`, unless that is NULL. */
+static tkm_status next_piece(window_reader *reader, tkm_stream_piece *piece, int64_t *ids,
+                             tkm_error *error) {
+    const tkm_source_dataset *part = reader->part;
+    while (reader->next == part->start + part->dataset->info.tokens) part++;
+    if (part != reader->part) TKM_TRY(tkm_id_stream_at(part->dataset, 0, &reader->stream, error));
+    reader->part = part;
+    const tkm_catalog *catalog = &part->dataset->catalog;
+    tkm_pager_enter(catalog->pager);
+    tkm_status status =
+        tkm_id_stream_next(&reader->stream, reader->end - reader->next, piece, error);
+    if (status == TKM_OK && ids)
+        widen(piece->ids, tkm_id_type_size(catalog->layout.id_type), piece->count, ids);
+    if (status == TKM_OK) reader->next += piece->count;
+    return tkm_pager_leave(catalog->pager, status, error);
+}
+
 tkm_status tkm_mixture_row(const tkm_mixture *mixture, uint64_t row, int64_t *ids,
                            tkm_ids *seq_lengths, tkm_error *error) {
     window_reader reader;
     TKM_TRY(open_window(mixture, row, &reader, error));
     while (reader.next < reader.end) {
         tkm_stream_piece piece;
-        TKM_TRY(next_piece(&reader, &piece, error));
-        tkm_id_type type = reader.part->dataset->catalog.layout.id_type;
-        widen(piece.ids, tkm_id_type_size(type), piece.count, ids);
+        TKM_TRY(next_piece(&reader, &piece, ids, error));
         ids += piece.count;
         if (!piece.continues) TKM_TRY(TKM_PUSH(seq_lengths, error, 0));
         seq_lengths->data[seq_lengths->size - 1] += (uint32_t)piece.count;
@@ -143,7 +147,7 @@ tkm_status tkm_mixture_trace(const tkm_mixture *mixture, uint64_t row, tkm_mixtu
     size_t part = 0;
     while (reader.next < reader.end) {
         tkm_stream_piece piece;
-        TKM_TRY(next_piece(&reader, &piece, error));
+        TKM_TRY(next_piece(&reader, &piece, NULL, error));
         uint64_t start = span.end;
         if (!piece.continues) {
             if (start > 0 && !visit(context, part, &span)) return TKM_OK;

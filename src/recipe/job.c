@@ -1,8 +1,8 @@
 /* From a recipe and what its caller adds, to a job. */
 #include "job/job.h"
 
-#include "base/folder.h"
 #include "base/options.h"
+#include "base/storage/objects.h"
 #include "job/given.h"
 #include "job/naming.h"
 #include "job/splits.h"
@@ -30,8 +30,10 @@ static tkm_status load_tokenizer(tkm_recipe *self, const tkm_store_options *give
                         self->root->file);
     const char *path = tkm_recipe_path(self, name);
     if (!path) return tkm_fail_memory(error);
-    bool is_path = *name == '.' || *name == '~' ||
-                   (tkm_path_kind_of(path) != TKM_PATH_ABSENT && strcmp(name, "bytes") != 0);
+    tkm_path_kind kind;
+    TKM_TRY(tkm_path_examine(path, &kind, error));
+    bool is_path =
+        *name == '.' || *name == '~' || (kind != TKM_PATH_ABSENT && strcmp(name, "bytes") != 0);
     tkm_store_options store;
     TKM_TRY(tkm_options_copy(&store, sizeof store, given, error));
     if (!store.revision) store.revision = self->tokenizer_revision;

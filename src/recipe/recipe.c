@@ -2,16 +2,18 @@
 
 #include <stdlib.h>
 
-#include "base/folder.h"
+#include "base/storage/objects.h"
 #include "job/naming.h"
 
 /* From the file `name` unless there is a `text`. */
 static tkm_status read_from(tkm_recipe *self, const char *name, const tkm_bytes *text,
                             tkm_error *error) {
-    bool has_folder = !text && tkm_path_kind_of(name) == TKM_PATH_FILE;
-    size_t folder_size = has_folder ? (size_t)(tkm_path_name(name) - name) : 0;
-    self->folder = tkm_arena_copy(&self->arena, (tkm_bytes){name, folder_size});
-    if (!self->folder) return tkm_fail_memory(error);
+    bool has_folder = !text && (tkm_is_remote(name) || tkm_path_kind_of(name) == TKM_PATH_FILE);
+    char *folder = tkm_arena_copy(&self->arena, tkm_bytes_of(has_folder ? name : ""));
+    if (!folder) return tkm_fail_memory(error);
+    tkm_address_strip(folder);
+    folder[tkm_path_name(folder) - folder] = '\0';
+    self->folder = folder;
     TKM_TRY(text ? tkm_tree_parse(name, *text, &self->arena, &self->root, error)
                  : tkm_tree_load(name, &self->arena, &self->root, error));
     tkm_name_options_as_keys(NULL);
@@ -57,7 +59,7 @@ tkm_status tkm_recipe_load_built_in(const char *name, tkm_recipe **out, tkm_erro
 tkm_status tkm_recipe_load(const char *name, tkm_recipe **out, tkm_error *error) {
     *out = NULL;
     if (!name || !*name) return tkm_fail(error, TKM_ERR_ARGUMENT, "the recipe has no name");
-    tkm_path_kind kind = tkm_path_kind_of(name);
+    tkm_path_kind kind = tkm_is_remote(name) ? TKM_PATH_FILE : tkm_path_kind_of(name);
     if (kind == TKM_PATH_ABSENT || kind == TKM_PATH_FOLDER)
         return tkm_recipe_load_built_in(name, out, error);
     return make(name, NULL, out, error);
@@ -103,6 +105,8 @@ tkm_status tkm_recipe_fail_source(const tkm_recipe *recipe, const char *name, tk
 const char *tkm_recipe_path(tkm_recipe *recipe, const char *path) {
     if (!*path || *path == '/' || strcmp(path, "-") == 0 || strstr(path, "://")) return path;
     const char *home = strncmp(path, "~/", 2) == 0 ? getenv("HOME") : NULL;
+    /* To a store, "." is no folder. */
+    while (tkm_is_remote(recipe->folder) && strncmp(path, "./", 2) == 0) path += 2;
     char *joined = tkm_format("%s%s", home ? home : recipe->folder, home ? path + 1 : path);
     const char *kept = joined ? tkm_arena_copy(&recipe->arena, tkm_bytes_of(joined)) : NULL;
     free(joined);

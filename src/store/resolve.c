@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "base/spelling.h"
+#include "base/storage/objects.h"
 #include "store/globs.h"
 #include "store/needs.h"
 
@@ -324,7 +325,8 @@ tkm_status tkm_store_open(const char *source, const tkm_store_options *options, 
     *out = NULL;
     tkm_store_options ours;
     TKM_TRY(tkm_options_copy(&ours, sizeof ours, options, error));
-    tkm_path_kind kind = tkm_path_kind_of(source);
+    tkm_path_kind kind;
+    TKM_TRY(tkm_path_examine(source, &kind, error));
     if (kind == TKM_PATH_ABSENT && may_be_hub_name(source)) {
         tkm_status status = open_snapshot(source, options, NULL, true, out, error);
         if (status == TKM_ERR_NOT_FOUND) tkm_error_prefix(error, "no such file or folder");

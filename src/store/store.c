@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "base/spelling.h"
+#include "base/storage/objects.h"
 #include "store/zip.h"
 
 /* Deep enough for any repository, and it ends a cycle of links. */
@@ -19,6 +20,7 @@ struct tkm_store {
     const char *label; /* A folder's is its path. */
     bool is_folder, is_single_file;
     tkm_strings files, folders;
+    tkm_objects objects; /* All below a folder that is an address. */
 
     /* A table's entries are sorted. A folder's are its mappings, and `lock` guards them. */
     TKM_ARRAY(tkm_named_bytes) entries;
@@ -36,8 +38,11 @@ static tkm_status create(const char *label, tkm_store **out, tkm_error *error) {
     if (!store) return tkm_fail_memory(error);
     atomic_init(&store->owners, 1);
     pthread_mutex_init(&store->lock, NULL);
-    store->label = tkm_arena_copy(&store->arena, tkm_bytes_of(label));
-    return store->label ? TKM_OK : tkm_fail_memory(error);
+    char *shown = tkm_arena_copy(&store->arena, tkm_bytes_of(label));
+    if (!shown) return tkm_fail_memory(error);
+    tkm_address_strip(shown);
+    store->label = shown;
+    return TKM_OK;
 }
 
 static tkm_status keep_if_ok(tkm_status status, tkm_store **store) {
@@ -60,6 +65,7 @@ void tkm_store_free(tkm_store *store) {
     free(store->entries.data);
     tkm_strings_free(&store->files);
     tkm_strings_free(&store->folders);
+    tkm_objects_free(&store->objects);
     pthread_mutex_destroy(&store->lock);
     tkm_arena_free(&store->arena);
     tkm_file_unmap(&store->mapping);
@@ -68,13 +74,26 @@ void tkm_store_free(tkm_store *store) {
     free(store);
 }
 
+/* An address is listed once, so that a store that stops answering cannot make a file look absent.
+ */
+static tkm_path_kind kind_in_folder(const tkm_store *store, const char *name, const char *path) {
+    return tkm_is_remote(store->label) ? tkm_objects_kind_of(&store->objects, name)
+                                       : tkm_path_kind_of(path);
+}
+
+static tkm_status list_names(tkm_store *store, tkm_strings *names, tkm_error *error) {
+    if (!tkm_is_remote(store->label)) return tkm_folder_list(store->label, names, error);
+    TKM_TRY(tkm_objects_list(&store->objects, store->label, error));
+    return tkm_objects_children(&store->objects, "", names, error);
+}
+
 static tkm_status list_folder(tkm_store *store, tkm_error *error) {
     store->is_folder = true;
     tkm_strings names = {0};
-    tkm_status status = tkm_folder_list(store->label, &names, error);
+    tkm_status status = list_names(store, &names, error);
     for (size_t i = 0; i < names.size && status == TKM_OK; i++) {
         char *path = tkm_path_join(store->label, names.data[i]);
-        tkm_path_kind kind = path ? tkm_path_kind_of(path) : TKM_PATH_ABSENT;
+        tkm_path_kind kind = path ? kind_in_folder(store, names.data[i], path) : TKM_PATH_ABSENT;
         if (!path) status = tkm_fail_memory(error);
         if (kind == TKM_PATH_FILE || kind == TKM_PATH_FOLDER)
             status = tkm_strings_take(kind == TKM_PATH_FILE ? &store->files : &store->folders,
@@ -133,8 +152,8 @@ static tkm_status refuse_lfs_pointer(tkm_bytes content, tkm_error *error) {
                     "is a Git LFS pointer, not the file itself; run `git lfs pull` in its clone");
 }
 
-static tkm_status map_file(tkm_store *store, tkm_error *error) {
-    TKM_TRY(tkm_file_map(store->label, &store->mapping, error));
+static tkm_status map_file(tkm_store *store, const char *path, tkm_error *error) {
+    TKM_TRY(tkm_file_map(path, &store->mapping, error));
     if (!tkm_path_has_suffix(store->label, ".dduf")) {
         store->is_single_file = true;
         tkm_named_bytes only = {tkm_path_name(store->label), store->mapping};
@@ -149,7 +168,7 @@ static tkm_status map_file(tkm_store *store, tkm_error *error) {
 
 tkm_status tkm_store_open_file(const char *path, tkm_store **out, tkm_error *error) {
     tkm_status status = create(path, out, error);
-    if (status == TKM_OK) status = map_file(*out, error);
+    if (status == TKM_OK) status = map_file(*out, path, error);
     return keep_if_ok(status, out);
 }
 
@@ -188,7 +207,7 @@ void tkm_store_suggest_folders(const tkm_store *store, tkm_error *error) {
 
 static tkm_status enter(const tkm_store *store, const char *name, const char *path, tkm_store **out,
                         tkm_error *error) {
-    if (store->is_folder && tkm_path_kind_of(path) == TKM_PATH_FOLDER)
+    if (store->is_folder && kind_in_folder(store, name, path) == TKM_PATH_FOLDER)
         return tkm_store_open_folder(path, out, error);
     if (!store->is_folder) {
         TKM_TRY(create(path, out, error));
@@ -267,7 +286,7 @@ bool tkm_store_has(const tkm_store *store, const char *name) {
     char path[PATH_MAX];
     return tkm_name_stays_inside(tkm_bytes_of(name)) &&
            (size_t)snprintf(path, sizeof path, "%s/%s", store->label, name) < sizeof path &&
-           tkm_path_kind_of(path) == TKM_PATH_FILE;
+           kind_in_folder(store, name, path) == TKM_PATH_FILE;
 }
 
 static tkm_status map_once(tkm_store *store, const char *name, tkm_bytes *out, tkm_error *error) {

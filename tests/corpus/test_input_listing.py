@@ -119,7 +119,7 @@ def test_links_and_names_that_lead_nowhere(tmp_path):
     make(tmp_path, "a.jsonl", "b", "c.jsonl.7z")
     assert "same file" in refusal("a.jsonl", "./a.jsonl", cwd=tmp_path)
     assert "same file" in refusal("-", "-")
-    assert "only local files" in refusal("s3:/bucket/a.jsonl")
+    assert "has lost a slash" in refusal("s3:/bucket/a.jsonl")
     assert "absent.jsonl" in refusal("absent.jsonl", cwd=tmp_path)
     assert "no data file" in refusal(tmp_path / "*.csv")
     assert "unpack it" in refusal(tmp_path / "c.jsonl.7z")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tokenmill import _native
 from tokenmill._arguments import choose, position
-from tokenmill._sources import StrPath
+from tokenmill._sources import StrPath, is_remote
 from tokenmill.data._batches import (
     Batches,
     BatchSampler,
@@ -56,7 +56,8 @@ class Dataset:
         labels: bool = True,
     ) -> None:
         self._handle = _native.dataset_open(os.fsencode(path), split)
-        self.path = os.path.abspath(path)
+        self._is_remote = is_remote(path)
+        self.path = os.fspath(path) if self._is_remote else os.path.abspath(path)
         manifest, self.split, self._rows, length, self.columns = _native.dataset_describe(
             self._handle
         )
@@ -90,7 +91,12 @@ class Dataset:
     def view(self, index: SupportsIndex, column: str = "input_ids") -> NDArray[Any]:
         """One row's values as they lie in the file: read-only, and of the stored type."""
         number = choose("column", column, {name: at for at, name in enumerate(self.columns)})
-        return _native.dataset_row(self._handle, position(index, self._rows, "row"), number)
+        values = _native.dataset_row(self._handle, position(index, self._rows, "row"), number)
+        if self._is_remote:
+            # The library will use that memory for the next row.
+            values = values.copy()
+            values.flags.writeable = False
+        return values
 
     def trace(self, index: SupportsIndex) -> list[TraceSpan]:
         """Where each stretch of a row came from, as `tokenmill trace --json` gives it."""

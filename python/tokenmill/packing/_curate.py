@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tokenmill import _native
-from tokenmill._sources import StrPath
+from tokenmill._sources import StrPath, is_remote
 from tokenmill.packing._job import run_job
 from tokenmill.packing._options import Command, CurateOptions, SourceInputs
 from tokenmill.packing._progress import ProgressChoice
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class CurateResult:
     """What `curate` did. It serves as the output's path too."""
 
-    path: Path
+    path: Path | str
     manifest: dict[str, Any] = field(repr=False)
     input_bytes: int
     resumed_bytes: int
@@ -74,4 +74,5 @@ def curate(
         return _native.pack_run(job, os.fsencode(output))
 
     manifest, *facts = run_job(Command.CURATE, inputs, None, options, progress, run)
-    return CurateResult(Path(output), json.loads(manifest), *facts)  # type: ignore[arg-type]
+    path = os.fspath(output) if is_remote(output) else Path(output)
+    return CurateResult(path, json.loads(manifest), *facts)  # type: ignore[arg-type]

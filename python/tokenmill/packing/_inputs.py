@@ -26,7 +26,7 @@ _CHUNK_DOCUMENTS = 8192
 _DATASET_BATCH_ROWS = 1024
 _JUDGED_ROWS = 100
 _LONGEST_PATH = 4096
-_ADDRESS = re.compile(r"(hf|s3|gs|az)://\S+")
+_ADDRESS = re.compile(r"(hf|s3a?|gs|az|abfss?)://\S.*")
 _DATA_NAME = re.compile(r"[^\n]*\.(jsonl?|ndjson|[ct]sv|txt|parquet|arrow)(\.\w+)?", re.IGNORECASE)
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from tokenmill import _native
 from tokenmill._arguments import at_least
-from tokenmill._sources import StrPath
+from tokenmill._sources import StrPath, is_remote
 from tokenmill.packing import _ray
 from tokenmill.packing._job import run_job
 from tokenmill.packing._options import Command, PackOptions, SourceInputs, TokenizerChoice
@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class PackResult:
-    """What `pack` did. It serves as the dataset's path too."""
+    """What `pack` did. It serves as the dataset's path too. An address stays a `str`."""
 
-    path: Path
+    path: Path | str
     manifest: dict[str, Any] = field(repr=False)
     input_bytes: int
     resumed_bytes: int
@@ -51,15 +51,16 @@ def pack(
     tasks: int | None = None,
     **options: Unpack[PackOptions],
 ) -> PackResult:
-    """Writes a dataset to the folder `output`, which appears complete or not at all.
+    """Writes a dataset to the folder or address `output`, which appears complete or not at all.
 
-    `inputs` is a path or glob, an iterable of strings, Arrow data, a `datasets.Dataset`, or a list
-    of those. `tokenizer` is a tokenizer, or a name or path of one. The options are the flags of
-    `tokenmill pack`, with `_` for `-`. `progress` is None for a bar on a terminal, True, False, or
-    a function that takes a Progress.
+    `inputs` is a path, address or glob, an iterable of strings, Arrow data, a `datasets.Dataset`,
+    or a list of those. `tokenizer` is a tokenizer, or a name or path of one. The options are the
+    flags of `tokenmill pack`, with `_` for `-`. `progress` is None for a bar on a terminal, True,
+    False, or a function that takes a Progress.
 
     With `executor="ray"` the work is divided into `tasks` of `threads` each, on the cluster that
-    `ray.init()` has joined. Its machines must reach the inputs and `output` by the same paths.
+    `ray.init()` has joined. Its machines must reach the inputs and `output` by the same paths
+    or addresses.
     """
     if output is None:
         raise TypeError("pack() needs output, the folder to write")
@@ -75,7 +76,8 @@ def pack(
         return _native.pack_run(job, os.fsencode(output))
 
     manifest, *facts = run_job(Command.PACK, inputs, tokenizer, options, progress, run)
-    return PackResult(Path(output), json.loads(manifest), *facts)  # type: ignore[arg-type]
+    path = os.fspath(output) if is_remote(output) else Path(output)
+    return PackResult(path, json.loads(manifest), *facts)  # type: ignore[arg-type]
 
 
 def verify(path: StrPath, *, threads: int | None = None, progress: ProgressChoice = None) -> None:

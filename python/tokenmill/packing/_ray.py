@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from tokenmill import _native
+from tokenmill._sources import is_remote
 
 # Every task loads the tokenizer and warms its own caches, so a few threads share one.
 USUAL_THREADS = 4
@@ -87,7 +88,8 @@ def run(
 ) -> tuple[str, int, int, bool]:
     """As `_native.pack_run`. Ray repeats a task whose worker dies, but not one that fails."""
     ray = connected()
-    output = os.path.join(os.getcwdb(), output)
+    if not is_remote(output):
+        output = os.path.join(os.getcwdb(), output)
     tasks, threads = _size(ray, tasks, threads)
     _native.pack_plan(job, output, tasks)
     plan = _describe(output)

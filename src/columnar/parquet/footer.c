@@ -19,6 +19,7 @@ enum {
     META_CODEC = 4,
     META_VALUES,
     META_PLAIN_SIZE,
+    META_STORED_SIZE,
     META_DATA_OFFSET = 9,
     META_DICTIONARY_OFFSET = 11
 };
@@ -281,6 +282,9 @@ static tkm_status read_metadata(tkm_wire *wire, tkm_parquet_chunk *chunk, tkm_er
         case META_CODEC: codec = tkm_thrift_count(wire, field); break;
         case META_VALUES: chunk->rows = tkm_thrift_count(wire, field); break;
         case META_PLAIN_SIZE: chunk->plain_size = (uint64_t)tkm_thrift_integer(wire, field); break;
+        case META_STORED_SIZE:
+            chunk->stored_size = (uint64_t)tkm_thrift_integer(wire, field);
+            break;
         case META_DATA_OFFSET: chunk->offset = tkm_thrift_count(wire, field); break;
         case META_DICTIONARY_OFFSET: dictionary = (uint64_t)tkm_thrift_integer(wire, field); break;
         default: tkm_thrift_skip(wire, field);

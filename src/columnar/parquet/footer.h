@@ -9,7 +9,7 @@
 typedef struct tkm_parquet_chunk {
     uint64_t offset, rows; /* Inside lists, each item counts as a row. */
     tkm_codec codec;
-    uint64_t plain_size;
+    uint64_t plain_size, stored_size; /* Only hints. */
 } tkm_parquet_chunk;
 
 typedef struct tkm_parquet_group {

@@ -10,6 +10,25 @@
 /* A few bytes can stand for any number of nulls, and each row takes memory. */
 enum { MOST_PAGE_ROWS = 1 << 25 };
 
+/* A page's header is read with what follows it. */
+#define FIRST_HEADER_READ (2 * TKM_KIB)
+
+/* So that only the wanted columns of an object are fetched. */
+static tkm_status expect_chunks(const tkm_column *column, tkm_error *error) {
+    const tkm_parquet_footer *footer = &((const tkm_parquet_state *)column->state)->footer;
+    if (!column->file.object) return TKM_OK;
+    tkm_byte_range *ranges = calloc(footer->chunks.size + 1, sizeof *ranges);
+    if (!ranges) return tkm_fail_memory(error);
+    for (size_t i = 0; i < footer->chunks.size; i++) {
+        const tkm_parquet_chunk *chunk = &footer->chunks.data[i];
+        ranges[i] =
+            (tkm_byte_range){chunk->offset, chunk->offset + chunk->stored_size + FIRST_HEADER_READ};
+    }
+    tkm_status status = tkm_file_expect(&column->file, ranges, footer->chunks.size, error);
+    free(ranges);
+    return status;
+}
+
 static tkm_status open_parquet(tkm_column *column, const char *field, tkm_error *error) {
     tkm_parquet_state *state = column->state;
     TKM_TRY(tkm_column_read(column, 0, TKM_MIN(column->file_size, 4), &state->scratch, error));
@@ -26,7 +45,7 @@ static tkm_status open_parquet(tkm_column *column, const char *field, tkm_error 
                                      column->gives_records, &state->footer, error));
     tkm_buffer_free(&state->scratch);
     column->holds_json = state->footer.holds_json;
-    return TKM_OK;
+    return expect_chunks(column, error);
 }
 
 static void close_parquet(void *opaque) {
@@ -46,7 +65,7 @@ static tkm_status read_header_at(const tkm_column *column, uint64_t offset, uint
                                  tkm_error *error) {
     const tkm_parquet_state *state = column->state;
     uint64_t room = state->pages_end - TKM_MIN(offset, state->pages_end);
-    for (size_t size = 2 * TKM_KIB; size <= 128 * TKM_MIB; size *= 16) {
+    for (size_t size = FIRST_HEADER_READ; size <= 128 * TKM_MIB; size *= 16) {
         TKM_TRY(tkm_column_read(column, offset, TKM_MIN(size, room), scratch, error));
         tkm_wire wire = {tkm_buffer_bytes(scratch)};
         *page = tkm_page_read_header(&wire);

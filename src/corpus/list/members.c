@@ -63,13 +63,16 @@ static void keep_last_versions(tkm_contents *self) {
             members[self->members.size++] = members[i];
 }
 
-tkm_status tkm_contents_read(tkm_contents *contents, const char *path, tkm_error *error) {
-    TKM_TRY(tkm_entry_examine(&contents->archive, path, error));
+tkm_status tkm_contents_read(tkm_contents *contents, const tkm_search *search, tkm_arena *arena,
+                             tkm_error *error) {
+    const char *path = contents->archive.file.path = search->root;
+    TKM_TRY(tkm_entry_examine(&contents->archive, search->address ? search->address : path, arena,
+                              error));
     if (contents->archive.file.is_one_shot)
         return tkm_fail(error, TKM_ERR_UNSUPPORTED,
                         "%s: an archive cannot be read from a pipe; save it as a file", path);
     tkm_archive *archive = NULL;
-    tkm_status status = tkm_archive_open(path, &archive, error);
+    tkm_status status = tkm_archive_open(&contents->archive, &archive, error);
     if (status == TKM_OK) status = read_headers(contents, archive, error);
     tkm_archive_free(archive);
     if (status != TKM_OK && status != TKM_ERR_IO) tkm_error_prefix(error, "%s", path);

@@ -12,14 +12,16 @@ typedef struct tkm_listed_member {
 
 /* Start from {0}. */
 typedef struct tkm_contents {
-    tkm_entry archive;                    /* The file on the disk. */
+    tkm_entry archive;                    /* The file or object itself. */
     TKM_ARRAY(tkm_listed_member) members; /* Sorted by name. */
     tkm_buffer card;                      /* Its README.md. */
     tkm_arena names;
 } tkm_contents;
 
-/* Reads all headers, which means decompressing all of a compressed tar. */
-tkm_status tkm_contents_read(tkm_contents *contents, const char *path, tkm_error *error);
+/* Reads all headers, which means decompressing all of a compressed tar. The strings that the
+ * members' entries will share go to `arena`. */
+tkm_status tkm_contents_read(tkm_contents *contents, const tkm_search *search, tkm_arena *arena,
+                             tkm_error *error);
 void tkm_contents_free(tkm_contents *contents);
 
 /* As tkm_walk(). */

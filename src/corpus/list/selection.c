@@ -20,6 +20,15 @@ static char *path_of(const tkm_selection *self, const char *name) {
     return strcmp(root, ".") == 0 ? strdup(name) : tkm_path_join(root, name);
 }
 
+/* An object's facts came with the listing. */
+static tkm_status examine_name(const tkm_selection *self, const char *name, const char *path,
+                               tkm_arena *arena, tkm_entry *entry, tkm_error *error) {
+    const tkm_object *object = tkm_objects_find(&self->objects, name);
+    if (!object) return tkm_entry_examine(entry, path, arena, error);
+    return tkm_entry_of_object(entry, (tkm_pinned_object){path, object->version, object->size},
+                               arena, error);
+}
+
 bool tkm_selection_examine(const tkm_selection *self, size_t index, tkm_entry *entry) {
     *entry = (tkm_entry){0};
     if (self->contents) {
@@ -30,7 +39,8 @@ bool tkm_selection_examine(const tkm_selection *self, size_t index, tkm_entry *e
         return member->is_file;
     }
     char *path = path_of(self, name_at(self, index));
-    bool exists = path && tkm_entry_examine(entry, path, NULL) == TKM_OK;
+    bool exists =
+        path && examine_name(self, name_at(self, index), path, NULL, entry, NULL) == TKM_OK;
     free(path);
     return exists && !entry->file.is_one_shot;
 }
@@ -54,7 +64,8 @@ tkm_status tkm_selection_read(const tkm_selection *selection, const char *name, 
     if (!path) return tkm_fail_memory(error);
     tkm_file file = {0};
     uint64_t size = 0;
-    bool exists = tkm_path_kind_of(path) == TKM_PATH_FILE;
+    bool exists =
+        tkm_objects_find(&selection->objects, name) || tkm_path_kind_of(path) == TKM_PATH_FILE;
     tkm_status status = exists ? tkm_file_open(&file, path, TKM_FILE_READ, error) : TKM_OK;
     if (status == TKM_OK && exists) status = tkm_file_size(&file, &size, error);
     size = TKM_MIN(size, MOST_METADATA_BYTES);
@@ -159,13 +170,14 @@ static tkm_status refuse_archive_beside_data(tkm_selection *self) {
 static tkm_status find_names(tkm_selection *self) {
     const tkm_search *search = self->search;
     if (self->contents) {
-        TKM_TRY(tkm_contents_read(self->contents, search->root, self->error));
+        TKM_TRY(
+            tkm_contents_read(self->contents, search, &self->listing->corpus->arena, self->error));
         return tkm_contents_match(self->contents, search->pattern ? search->pattern : "*",
                                   &self->names, self->error);
     }
     tkm_strings hidden = {0};
     tkm_status status = tkm_walk(search->root, search->pattern ? search->pattern : "*",
-                                 &self->names, &hidden, self->error);
+                                 &self->names, &hidden, &self->objects, self->error);
     for (size_t i = 0; status == TKM_OK && i < hidden.size; i++)
         status = note_left_out(self, hidden.data[i], "hidden");
     if (status == TKM_OK) status = refuse_versioned_table(self, &hidden);
@@ -214,7 +226,10 @@ static tkm_status add_name(const tkm_selection *self, const char *name, const ch
     if (tkm_name_facts_of(name).is_archive)
         return run_search(self->listing,
                           &(tkm_search){path, path, NULL, is_cached, true, strlen(name)});
-    tkm_status status = tkm_list_file(self->listing, path, strlen(name), is_cached);
+    tkm_listing *listing = self->listing;
+    tkm_entry entry = {.is_cached = is_cached};
+    TKM_TRY(examine_name(self, name, path, &listing->corpus->arena, &entry, listing->error));
+    tkm_status status = tkm_list_entry(listing, entry, path, strlen(name));
     if (status != TKM_ERR_ARGUMENT && status != TKM_ERR_UNSUPPORTED) return status;
     tkm_error_append(self->listing->error,
                      "; to leave it out, name the others with a glob in quotes");
@@ -257,6 +272,7 @@ static tkm_status run_search(tkm_listing *listing, const tkm_search *search) {
         tkm_error_format(listing->error, "%s", cause.message);
     tkm_strings_free(&self.names);
     tkm_contents_free(&contents);
+    tkm_objects_free(&self.objects);
     return status;
 }
 

@@ -3,7 +3,7 @@
 #ifndef TKM_CORPUS_LIST_SELECTION_H
 #define TKM_CORPUS_LIST_SELECTION_H
 
-#include "base/folder.h"
+#include "base/storage/objects.h"
 #include "corpus/list/members.h"
 
 typedef struct tkm_selection {
@@ -14,6 +14,7 @@ typedef struct tkm_selection {
     bool is_declared;       /* A dataset card lists these files as one split. */
     bool is_in_doubt;       /* It failed in a way that holding files out may mend. */
     tkm_contents *contents; /* NULL unless the root is an archive. */
+    tkm_objects objects;    /* Where the root is a folder in a store. */
 } tkm_selection;
 
 /* Lists the search's data files, and keeps the search in the corpus. */

@@ -11,6 +11,7 @@ enum { MAX_DEPTH = 128 };
 
 typedef struct walk {
     const char *root;
+    const tkm_objects *objects; /* In place of the disk, unless NULL. */
     tkm_strings *names, *hidden;
     struct {
         dev_t device;
@@ -20,12 +21,19 @@ typedef struct walk {
     tkm_error *error;
 } walk;
 
-static tkm_status holds_any(const char *folder, const char *const *names, bool *is_found,
-                            tkm_error *error) {
+/* A path is the root, a slash and a name. An object is found by its name. */
+static const char *name_in(const walk *state, const char *path) {
+    path += strlen(state->root);
+    return path + (*path == '/');
+}
+
+static tkm_status holds_any(const walk *state, const char *folder, const char *const *names,
+                            bool *is_found) {
     for (; *names && !*is_found; names++) {
         char *path = tkm_path_join(folder, *names);
-        if (!path) return tkm_fail_memory(error);
-        *is_found = tkm_path_kind_of(path) != TKM_PATH_ABSENT;
+        if (!path) return tkm_fail_memory(state->error);
+        *is_found = (state->objects ? tkm_objects_kind_of(state->objects, name_in(state, path))
+                                    : tkm_path_kind_of(path)) != TKM_PATH_ABSENT;
         free(path);
     }
     return TKM_OK;
@@ -33,16 +41,23 @@ static tkm_status holds_any(const char *folder, const char *const *names, bool *
 
 /* So that an output inside its own input folder does not become input on the next run. A user's
  * folder may be named "x.staging" too. */
-static tkm_status find_whether_ours(const char *path, bool *is_ours, tkm_error *error) {
+static tkm_status find_whether_ours(const walk *state, const char *path, bool *is_ours) {
     static const char *const of_dataset[] = {"tokenmill.json", NULL};
-    static const char *const of_staging[] = {TKM_LOCK_NAME, "dataset",    "scratch",
-                                             "plan",        "checkpoint", NULL};
+    static const char *const of_staging[] = {TKM_LOCK_NAME, "dataset", "scratch", "plan",
+                                             "checkpoint",  "uploads", NULL};
     static const char *const of_slurm[] = {"submit.sh", "finish.sbatch", NULL};
+    static const char *const of_publishing[] = {TKM_LOCK_NAME, NULL};
     *is_ours = false;
-    if (tkm_path_has_suffix(path, ".slurm")) TKM_TRY(holds_any(path, of_slurm, is_ours, error));
-    TKM_TRY(holds_any(path, of_dataset, is_ours, error));
-    return tkm_path_has_suffix(path, ".staging") ? holds_any(path, of_staging, is_ours, error)
-                                                 : TKM_OK;
+    if (tkm_path_has_suffix(path, ".slurm")) TKM_TRY(holds_any(state, path, of_slurm, is_ours));
+    TKM_TRY(holds_any(state, path, of_dataset, is_ours));
+    if (tkm_path_has_suffix(path, ".staging")) return holds_any(state, path, of_staging, is_ours);
+    if (!state->objects) return TKM_OK;
+    /* In a store, a dataset that is being published has files before it has a manifest. */
+    char *staging = tkm_format("%s.staging", path);
+    tkm_status status =
+        staging ? holds_any(state, staging, of_publishing, is_ours) : tkm_fail_memory(state->error);
+    free(staging);
+    return status;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): MAX_DEPTH limits it. */
@@ -52,10 +67,10 @@ static tkm_status match_folder(walk *state, const char *name, const char *patter
 static tkm_status enter(walk *state, const char *path, const struct stat *facts, const char *name,
                         const char *pattern) {
     bool is_ours;
-    TKM_TRY(find_whether_ours(path, &is_ours, state->error));
+    TKM_TRY(find_whether_ours(state, path, &is_ours));
     if (is_ours || strcmp(tkm_path_name(path), "__MACOSX") == 0) return TKM_OK;
     bool loops = state->depth == MAX_DEPTH;
-    for (size_t i = 0; i < state->depth; i++)
+    for (size_t i = 0; !state->objects && i < state->depth; i++)
         loops |=
             state->parents[i].device == facts->st_dev && state->parents[i].inode == facts->st_ino;
     if (loops)
@@ -75,12 +90,17 @@ static tkm_status visit(walk *state, const char *folder, const char *entry, cons
     char *name = *folder ? tkm_path_join(folder, entry) : strdup(entry);
     char *path = name ? tkm_path_join(state->root, name) : NULL;
     tkm_status status = TKM_OK;
-    struct stat facts;
+    struct stat facts = {0};
+    bool is_file = true;
     if (!path) {
         status = tkm_fail_memory(state->error);
-    } else if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
+    } else if (state->objects ? tkm_objects_kind_of(state->objects, name) == TKM_PATH_FOLDER
+                              : stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
         status = enter(state, path, &facts, name, rest ? rest : "*");
-    } else if (!rest) {
+        /* Unlike a file, an object can have the name of a folder. */
+        is_file = state->objects && tkm_objects_find(state->objects, name);
+    }
+    if (status == TKM_OK && is_file && !rest) {
         status = tkm_strings_take(state->names, name, state->error);
         name = NULL;
     }
@@ -120,10 +140,35 @@ static tkm_status match_folder(walk *state, const char *name, const char *patter
     char *path = *name ? tkm_path_join(state->root, name) : strdup(state->root);
     if (!path) return tkm_fail_memory(state->error);
     tkm_strings entries = {0};
-    tkm_status status = tkm_folder_list(path, &entries, state->error);
+    tkm_status status = state->objects
+                            ? tkm_objects_children(state->objects, name, &entries, state->error)
+                            : tkm_folder_list(path, &entries, state->error);
     if (status == TKM_OK) status = match_entries(state, name, &entries, pattern);
     tkm_strings_free(&entries);
     free(path);
+    return status;
+}
+
+/* Lists what the pattern can match, one level at a time, so that a glob in a huge bucket lists only
+ * its own part. What is taken whole comes in one listing. The pattern's parts limit the depth. */
+static tkm_status list_matches(const walk *state, tkm_objects *objects, const char *folder,
+                               const char *pattern) {
+    if (!pattern || strcmp(pattern, "*") == 0 || strncmp(pattern, "**", 2) == 0)
+        return tkm_objects_add(objects, state->root, folder, TKM_LIST_ALL, NULL, state->error);
+    char *part = strndup(pattern, strcspn(pattern, "/"));
+    if (!part) return tkm_fail_memory(state->error);
+    tkm_strings folders = {0};
+    tkm_status status =
+        tkm_objects_add(objects, state->root, folder, TKM_LIST_CHILDREN, &folders, state->error);
+    for (size_t i = 0; status == TKM_OK && i < folders.size; i++) {
+        if (fnmatch(part, folders.data[i], FNM_PERIOD) != 0) continue;
+        char *inner = tkm_path_join(folder, folders.data[i]);
+        status = inner ? list_matches(state, objects, inner, next_part(pattern))
+                       : tkm_fail_memory(state->error);
+        free(inner);
+    }
+    tkm_strings_free(&folders);
+    free(part);
     return status;
 }
 
@@ -143,8 +188,13 @@ static void sort_once_each(tkm_strings *names) {
 }
 
 tkm_status tkm_walk(const char *root, const char *pattern, tkm_strings *names, tkm_strings *hidden,
-                    tkm_error *error) {
+                    tkm_objects *objects, tkm_error *error) {
     walk state = {.root = root, .names = names, .hidden = hidden, .error = error};
+    if (tkm_is_remote(root)) {
+        TKM_TRY(list_matches(&state, objects, "", pattern));
+        tkm_objects_sort(objects);
+        state.objects = objects;
+    }
     TKM_TRY(match_folder(&state, "", pattern));
     sort_once_each(names);
     sort_once_each(hidden);

@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <limits.h>
 #include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "corpus/source/decompress.h"
@@ -16,7 +17,8 @@ struct tkm_archive {
     const char *kind;
     locale_t utf8; /* libarchive converts names to the encoding of the thread's locale. */
     tkm_file file;
-    uint64_t file_size;
+    uint64_t file_size, position;
+    uint64_t inode;        /* Two addresses may differ only in the query, which their paths lack. */
     uint64_t member, left; /* `left` is what the member's header still promises. */
 
     /* A compressed tar comes from our own decoders: libarchive does not check gzip's checksum. */
@@ -84,9 +86,49 @@ void tkm_archive_free(tkm_archive *archive) {
     free(archive);
 }
 
-static tkm_status open_compressed(tkm_archive *self, tkm_compression compression,
-                                  tkm_error *error) {
-    tkm_entry entry = {{.path = self->file.path}, .compression = compression};
+static tkm_status pull_stored(void *context, tkm_bytes *out, tkm_error *error) {
+    tkm_archive *self = context;
+    size_t size = TKM_MIN(self->file_size - self->position, (uint64_t)BLOCK_SIZE);
+    TKM_TRY(TKM_RESERVE(&self->block, size, error));
+    TKM_TRY(tkm_file_read_at(&self->file, self->position, self->block.data, size, error));
+    self->position += size;
+    *out = (tkm_bytes){self->block.data, size};
+    return TKM_OK;
+}
+
+static la_int64_t seek_stored(struct archive *reader, void *context, la_int64_t offset,
+                              int whence) {
+    (void)reader;
+    tkm_archive *self = context;
+    uint64_t from = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? self->position : self->file_size;
+    if (from + (uint64_t)offset > self->file_size) return ARCHIVE_FATAL;
+    self->position = from + (uint64_t)offset;
+    return (la_int64_t)self->position;
+}
+
+static la_int64_t skip_stored(struct archive *reader, void *context, la_int64_t size) {
+    (void)reader;
+    tkm_archive *self = context;
+    uint64_t skipped = TKM_MIN((uint64_t)size, self->file_size - self->position);
+    self->position += skipped;
+    return (la_int64_t)skipped;
+}
+
+static tkm_status open_plain(tkm_archive *self, tkm_error *error) {
+    self->pull = pull_stored;
+    self->context = self;
+    archive_read_set_seek_callback(self->reader, seek_stored);
+    return archive_read_open2(self->reader, self, NULL, give_block, skip_stored, NULL) == ARCHIVE_OK
+               ? TKM_OK
+               : fail(self, error);
+}
+
+static tkm_status open_compressed(tkm_archive *self, const tkm_entry *given,
+                                  tkm_compression compression, tkm_error *error) {
+    tkm_entry entry = {
+        {.path = self->file.path, .size = self->file_size, .version = given->file.version},
+        .compression = compression,
+        .address = given->address};
     TKM_TRY(tkm_stream_open(&entry, &(tkm_dialect){0}, NULL, NULL, &self->stream, error));
     self->pull = pull_decompressed;
     self->context = self;
@@ -95,9 +137,10 @@ static tkm_status open_compressed(tkm_archive *self, tkm_compression compression
                : fail(self, error);
 }
 
-static tkm_status open_file(tkm_archive *self, const char *path, tkm_error *error) {
+static tkm_status open_file(tkm_archive *self, const tkm_entry *entry, tkm_error *error) {
     char head[TKM_MAGIC_SIZE];
-    TKM_TRY(tkm_file_open(&self->file, path, TKM_FILE_READ, error));
+    self->inode = entry->inode;
+    TKM_TRY(tkm_entry_open(entry, &self->file, error));
     TKM_TRY(tkm_file_size(&self->file, &self->file_size, error));
     size_t size = TKM_MIN(self->file_size, sizeof head);
     TKM_TRY(tkm_file_read_at(&self->file, 0, head, size, error));
@@ -107,10 +150,8 @@ static tkm_status open_file(tkm_archive *self, const char *path, tkm_error *erro
         archive_read_set_options(self->reader, "tar:read_concatenated_archives") != ARCHIVE_OK)
         return tkm_fail_memory(error);
     tkm_compression compression = tkm_compression_of((tkm_bytes){head, size});
-    if (compression != TKM_PLAIN) return open_compressed(self, compression, error);
-    return archive_read_open_fd(self->reader, self->file.descriptor, BLOCK_SIZE) == ARCHIVE_OK
-               ? TKM_OK
-               : fail(self, error);
+    return compression == TKM_PLAIN ? open_plain(self, error)
+                                    : open_compressed(self, entry, compression, error);
 }
 
 static tkm_status keep_if_open(tkm_status status, tkm_archive **archive) {
@@ -120,9 +161,9 @@ static tkm_status keep_if_open(tkm_status status, tkm_archive **archive) {
     return status;
 }
 
-tkm_status tkm_archive_open(const char *path, tkm_archive **out, tkm_error *error) {
+tkm_status tkm_archive_open(const tkm_entry *entry, tkm_archive **out, tkm_error *error) {
     tkm_status status = new_archive("archive", out, error);
-    return keep_if_open(status == TKM_OK ? open_file(*out, path, error) : status, out);
+    return keep_if_open(status == TKM_OK ? open_file(*out, entry, error) : status, out);
 }
 
 static tkm_status open_bzip2(tkm_archive *self, tkm_error *error) {
@@ -212,9 +253,9 @@ tkm_status tkm_archive_read(tkm_archive *archive, void *data, size_t size, size_
 static tkm_status seek_member(tkm_archive **archive, const char *path, const tkm_entry *entry,
                               tkm_error *error) {
     if (!*archive || (*archive)->member >= entry->member ||
-        strcmp((*archive)->file.path, path) != 0) {
+        strcmp((*archive)->file.path, path) != 0 || (*archive)->inode != entry->inode) {
         tkm_archive_free(*archive);
-        TKM_TRY(tkm_archive_open(path, archive, error));
+        TKM_TRY(tkm_archive_open(entry, archive, error));
     }
     tkm_member member;
     do TKM_TRY(tkm_archive_next(*archive, &member, error));

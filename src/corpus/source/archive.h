@@ -10,8 +10,8 @@ tkm_status tkm_check_expansion(uint64_t size, uint64_t stored_size, tkm_error *e
 
 typedef struct tkm_archive tkm_archive;
 
-/* Opens a tar or ZIP file, before its first member. */
-tkm_status tkm_archive_open(const char *path, tkm_archive **out, tkm_error *error);
+/* Opens a tar or ZIP file, given itself or one of its members, before its first member. */
+tkm_status tkm_archive_open(const tkm_entry *entry, tkm_archive **out, tkm_error *error);
 
 /* Gives the next stored bytes, valid until the next call; none at the end. */
 typedef tkm_status (*tkm_pull_fn)(void *context, tkm_bytes *out, tkm_error *error);

@@ -119,6 +119,6 @@ tkm_status tkm_column_source_open(const tkm_reading *reading, tkm_corpus_positio
                                         &self->column, error));
     else
         TKM_TRY(tkm_column_open(&self->file, format, field, &self->column, error));
-    if (!reading->settings.wants_digests || start.offset > 0 || is_unwrapped) return TKM_OK;
+    if (!tkm_needs_digest(reading, entry) || start.offset > 0 || is_unwrapped) return TKM_OK;
     return tkm_block_sums_new(entry->file.size, &reading->sums[start.file], &self->sums, error);
 }

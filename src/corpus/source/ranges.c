@@ -80,6 +80,15 @@ static void destroy(tkm_source *source) {
     tkm_buffer_free(&self->window);
 }
 
+/* A pass reads up to its end, and looks a little further for the cut. A divider only peeks. */
+static tkm_status expect_reads(range_source *self, tkm_error *error) {
+    const tkm_source *source = &self->base;
+    tkm_corpus_position end = source->reading->settings.end;
+    tkm_byte_range range = {source->offset, source->entry->file.size};
+    if (source->file == end.file) range.end = end.offset + source->reading->settings.chunk_size;
+    return source->reading->sums ? tkm_file_expect(&self->file, &range, 1, error) : TKM_OK;
+}
+
 tkm_status tkm_range_source_open(const tkm_reading *reading, tkm_corpus_position start,
                                  tkm_source **out, tkm_error *error) {
     static const tkm_source_ops ops = {claim_range, load_range, destroy};
@@ -89,6 +98,7 @@ tkm_status tkm_range_source_open(const tkm_reading *reading, tkm_corpus_position
     range_source *self = tkm_source_new(sizeof *self, &ops, reading, start, out);
     if (!self) return tkm_fail_memory(error);
     TKM_TRY(tkm_entry_open(entry, &self->file, error));
+    TKM_TRY(expect_reads(self, error));
     TKM_TRY(read_window(self, 0, TKM_HEAD_SIZE, error));
     TKM_TRY(tkm_layout_read(&self->layout, dialect, reading->settings.fields, entry,
                             tkm_buffer_bytes(&self->window), error));
@@ -101,6 +111,6 @@ tkm_status tkm_range_source_open(const tkm_reading *reading, tkm_corpus_position
         return tkm_fail(error, TKM_ERR_MISMATCH, "%s: is shorter than when the run began",
                         entry->file.path);
     TKM_TRY(tkm_source_allow_cuts(&self->base, &self->layout, error));
-    if (!reading->settings.wants_digests || start.offset > 0) return TKM_OK;
+    if (!tkm_needs_digest(reading, entry) || start.offset > 0) return TKM_OK;
     return tkm_block_sums_new(entry->file.size, &reading->sums[start.file], &self->sums, error);
 }

@@ -174,7 +174,7 @@ tkm_status tkm_stream_source_open(const tkm_reading *reading, tkm_corpus_positio
     if (tkm_is_stored_as_text(self->base.entry, dialect) &&
         !tkm_is_separated_text(self->base.entry, dialect))
         self->sought = start.offset;
-    if (reading->settings.wants_digests && self->sought == 0)
+    if (tkm_needs_digest(reading, self->base.entry) && self->sought == 0)
         TKM_TRY(tkm_digester_new(&self->digester, error));
     return tkm_stream_open(self->base.entry, dialect, self->digester, reading->archive,
                            &self->stream, error);

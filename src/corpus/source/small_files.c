@@ -25,7 +25,7 @@ static tkm_status load_file(const tkm_reading *reading, size_t index, char *data
     tkm_status status = tkm_file_read_at(&file, 0, data, size, error);
     tkm_file_close(&file);
     TKM_TRY(status);
-    if (reading->settings.wants_digests)
+    if (tkm_needs_digest(reading, entry))
         reading->sums[index] =
             (tkm_file_sum){tkm_digest_bytes((tkm_bytes){data, size}), size, true};
 

@@ -115,6 +115,11 @@ static inline const char *tkm_text_field_of_rows(const tkm_reading *reading) {
     return has_text_inside ? tkm_main_column(reading) : NULL;
 }
 
+/* An object's version stands for its content. */
+static inline bool tkm_needs_digest(const tkm_reading *reading, const tkm_entry *entry) {
+    return reading->settings.wants_digests && !entry->address;
+}
+
 static inline bool tkm_is_stored_as_text(const tkm_entry *entry, const tkm_dialect *dialect) {
     return !entry->file.is_one_shot && entry->compression == TKM_PLAIN && !entry->member &&
            !dialect->encoding && !tkm_format_is_columnar(entry->format);

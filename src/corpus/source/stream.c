@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/storage/object_file.h"
 #include "corpus/source/decompress.h"
 #include "corpus/text/lines.h"
 
@@ -51,7 +52,10 @@ static tkm_status open_stdin(tkm_file *file, const char *label, tkm_error *error
 tkm_status tkm_entry_open(const tkm_entry *entry, tkm_file *file, tkm_error *error) {
     if (entry->reads_copy) return tkm_file_open(file, entry->copy, TKM_FILE_READ, error);
     if (entry->origin) return open_stdin(file, entry->file.path, error);
-    return tkm_file_open(file, entry->file.path, TKM_FILE_READ, error);
+    char room[PATH_MAX];
+    const char *path = tkm_entry_disk_path(entry, room);
+    return entry->address ? tkm_file_open_object(file, path, tkm_entry_object(entry), error)
+                          : tkm_file_open(file, path, TKM_FILE_READ, error);
 }
 
 static tkm_status read_file(tkm_stream *stream, tkm_buffer *out, size_t size, tkm_error *error) {
@@ -208,6 +212,8 @@ tkm_status tkm_stream_open(const tkm_entry *entry, const tkm_dialect *dialect,
     stream->unifies_line_ends = tkm_is_separated_text(entry, dialect);
     tkm_status status = entry->member ? open_member(stream, entry, archive, error)
                                       : tkm_entry_open(entry, &stream->file, error);
+    if (status == TKM_OK)
+        status = tkm_file_expect(&stream->file, &(tkm_byte_range){0, UINT64_MAX}, 1, error);
     if (status == TKM_OK) status = start_stages(stream, entry, error);
     if (status == TKM_OK)
         *out = stream;
@@ -245,8 +251,7 @@ tkm_status tkm_stream_read(tkm_stream *stream, tkm_buffer *out, size_t size, tkm
 }
 
 tkm_status tkm_stream_seek(tkm_stream *stream, uint64_t offset, tkm_error *error) {
-    if (lseek(stream->file.descriptor, (off_t)offset, SEEK_SET) < 0)
-        return tkm_fail_errno(error, stream->file.path, "read");
+    TKM_TRY(tkm_file_seek(&stream->file, offset, error));
     stream->stored_size = offset;
     stream->held.size = stream->held_at = 0;
     stream->is_over = stream->is_file_over = false;

@@ -7,7 +7,7 @@
 
 typedef struct tkm_stream tkm_stream;
 
-/* Opens the entry's file or stdin. */
+/* Opens the entry's file, object or stdin, or the archive that holds it. */
 tkm_status tkm_entry_open(const tkm_entry *entry, tkm_file *file, tkm_error *error);
 
 /* `digester`, unless NULL, is given the stored bytes. A member of an archive is read through

@@ -19,7 +19,7 @@ static tkm_status copy_text(tkm_stream *stream, uint64_t stored_size, const tkm_
 
 static tkm_status unwrap(const tkm_entry *entry, tkm_compression compression, const char *scratch,
                          tkm_file *out, tkm_error *error) {
-    tkm_entry wrapped = {entry->file, entry->format, compression};
+    tkm_entry wrapped = {entry->file, entry->format, compression, .address = entry->address};
     tkm_stream *stream = NULL;
     tkm_buffer block = {0};
     tkm_status status = tkm_temporary_create(scratch, out, error);

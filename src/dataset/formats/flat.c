@@ -12,7 +12,7 @@ tkm_status tkm_flat_data_read(const tkm_mapped_shard *shard, const void *header,
     size_t header_size = tkm_format_of(shard->layout)->header_size;
     uint64_t size = header_size + shard->tokens * tkm_id_type_size(shard->layout->id_type);
     if (shard->data.size != size ||
-        !tkm_bytes_starts_with(shard->data, (tkm_bytes){header, header_size}))
+        memcmp(tkm_paged(shard->pager, shard->data.data, header_size), header, header_size) != 0)
         return TKM_ERR_FORMAT;
     return TKM_PUSH(
         out, error,
@@ -44,13 +44,14 @@ tkm_status tkm_flat_shard_read(const tkm_mapped_shard *shard, const void *header
     if (shard->layout->row_length) return tkm_flat_data_read(shard, header, NULL, out, error);
     tkm_npy_header expected = tkm_npy_header_of(TKM_ID_INT64, shard->rows + 1, 0);
     if (shard->index.size != sizeof expected + 8 * (shard->rows + 1) ||
-        memcmp(shard->index.data, &expected, sizeof expected) != 0)
+        memcmp(tkm_paged(shard->pager, shard->index.data, sizeof expected), &expected,
+               sizeof expected) != 0)
         return TKM_ERR_FORMAT;
     return tkm_flat_data_read(shard, header, shard->index.data + sizeof expected, out, error);
 }
 
 tkm_row_span tkm_flat_row_span(const tkm_row_batch *batch, uint64_t row, size_t id_size) {
     (void)id_size;
-    const char *offsets = batch->index + 8 * row;
+    const char *offsets = tkm_paged(batch->pager, batch->index + 8 * row, 16);
     return (tkm_row_span){tkm_load64(offsets), tkm_load64(offsets + 8)};
 }

@@ -181,15 +181,18 @@ static tkm_status read_shard(const tkm_mapped_shard *shard, tkm_batches *out, tk
     char schema[TKM_ARROW_SCHEMA_SIZE];
     batch_plan plan = plan_batch(shard->layout, 0, no_values);
     tkm_arrow_print_schema(plan.columns, plan.column_count, schema);
+    (void)tkm_paged(shard->pager, shard->data.data, TKM_MIN(shard->data.size, sizeof schema));
     if (!tkm_bytes_starts_with(shard->data, (tkm_bytes){schema, sizeof schema}))
         return TKM_ERR_FORMAT;
     tkm_bytes rest = tkm_bytes_slice(shard->data, sizeof schema, shard->data.size);
-    while (!tkm_bytes_equal(rest, (tkm_bytes){(const char *)end_of_stream, sizeof end_of_stream})) {
+    for (;;) {
+        (void)tkm_paged(shard->pager, rest.data, TKM_MIN(rest.size, (size_t)TKM_ARROW_BATCH_SIZE));
+        if (tkm_bytes_equal(rest, (tkm_bytes){(const char *)end_of_stream, sizeof end_of_stream}))
+            return TKM_OK;
         tkm_row_batch batch;
         if (!read_batch(shard->layout, &rest, &batch)) return TKM_ERR_FORMAT;
         TKM_TRY(TKM_PUSH(out, error, batch));
     }
-    return TKM_OK;
 }
 
 /* A pair's row is its three columns, one after another. */
@@ -198,8 +201,9 @@ static tkm_row_span row_span(const tkm_row_batch *batch, uint64_t row, size_t id
     tkm_row_span span = {0};
     for (size_t extent = 0; extent < TKM_EXTENTS; extent++) {
         if (extent == TKM_PER_SEQUENCE || !batch->offsets[extent]) continue;
-        span.begin += tkm_load32(batch->offsets[extent] + 4 * row);
-        span.end += tkm_load32(batch->offsets[extent] + 4 * row + 4);
+        const char *offsets = tkm_paged(batch->pager, batch->offsets[extent] + 4 * row, 8);
+        span.begin += tkm_load32(offsets);
+        span.end += tkm_load32(offsets + 4);
     }
     return span;
 }

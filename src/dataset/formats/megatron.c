@@ -84,18 +84,20 @@ static tkm_status describe(const tkm_dataset_summary *dataset, tkm_error *error)
 static tkm_status read_shard(const tkm_mapped_shard *shard, tkm_batches *out, tkm_error *error) {
     index_header header = header_of(shard->layout->id_type, shard->rows);
     if (shard->index.size != index_size(shard->rows) ||
-        memcmp(shard->index.data, &header, sizeof header) != 0)
+        memcmp(tkm_paged(shard->pager, shard->index.data, sizeof header), &header, sizeof header) !=
+            0)
         return TKM_ERR_FORMAT;
     return tkm_flat_data_read(shard, "", shard->index.data + sizeof header, out, error);
 }
 
 static uint64_t byte_offset(const tkm_row_batch *batch, uint64_t row) {
-    return tkm_load64(batch->index + 4 * batch->rows + 8 * row);
+    return tkm_load64(tkm_paged(batch->pager, batch->index + 4 * batch->rows + 8 * row, 8));
 }
 
 static tkm_row_span row_span(const tkm_row_batch *batch, uint64_t row, size_t id_size) {
     uint64_t begin = byte_offset(batch, row) / id_size;
-    return (tkm_row_span){begin, begin + tkm_load32(batch->index + 4 * row)};
+    return (tkm_row_span){begin,
+                          begin + tkm_load32(tkm_paged(batch->pager, batch->index + 4 * row, 4))};
 }
 
 static bool index_is_sound(const tkm_row_batch *batch, const tkm_dataset_layout *layout) {

@@ -99,7 +99,7 @@ tkm_status tkm_spans_write(const tkm_shard *shard, tkm_error *error) {
 static uint64_t take_number(tkm_span_reader *self) {
     uint64_t number = 0;
     for (unsigned shift = 0; shift < 64 && self->offset < self->file.size; shift += 7) {
-        uint8_t byte = (uint8_t)self->file.data[self->offset++];
+        uint8_t byte = (uint8_t)*tkm_paged(self->pager, self->file.data + self->offset++, 1);
         number |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80) return number;
     }
@@ -108,7 +108,7 @@ static uint64_t take_number(tkm_span_reader *self) {
 }
 
 static uint64_t block_offset(const tkm_span_reader *self, uint64_t block) {
-    return tkm_load64(self->file.data + index_offset(block));
+    return tkm_load64(tkm_paged(self->pager, self->file.data + index_offset(block), 8));
 }
 
 static void go_to_block(tkm_span_reader *self, uint64_t block) {
@@ -117,9 +117,10 @@ static void go_to_block(tkm_span_reader *self, uint64_t block) {
     self->span = (tkm_stored_span){0};
 }
 
-tkm_span_reader tkm_span_reader_at(tkm_bytes file, uint64_t token) {
-    tkm_span_reader self = {file, .offset = sizeof(spans_header), .is_damaged = true};
+tkm_span_reader tkm_span_reader_at(tkm_bytes file, tkm_pager *pager, uint64_t token) {
+    tkm_span_reader self = {file, .offset = sizeof(spans_header), .is_damaged = true, pager};
     if (file.size < sizeof(spans_header)) return self;
+    (void)tkm_paged(pager, file.data, sizeof(spans_header));
     spans_header header = header_of(tkm_load64(file.data + offsetof(spans_header, count)));
     if (memcmp(file.data, &header, sizeof header) != 0 ||
         index_offset(block_count(header.count)) > file.size)
@@ -158,7 +159,7 @@ bool tkm_span_reader_next(tkm_span_reader *self) {
 }
 
 bool tkm_spans_are_sound(tkm_bytes file, uint64_t tokens, uint64_t inputs) {
-    tkm_span_reader reader = tkm_span_reader_at(file, 0);
+    tkm_span_reader reader = tkm_span_reader_at(file, NULL, 0);
     if (reader.next != 0 || (reader.count == 0) != (tokens == 0)) return false;
     while (tkm_span_reader_next(&reader))
         if (reader.span.start >= tokens || reader.span.input >= inputs) return false;

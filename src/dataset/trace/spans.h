@@ -23,10 +23,11 @@ typedef struct tkm_span_reader {
     size_t offset;
     tkm_stored_span span; /* The one that was read last. */
     bool is_damaged;
+    tkm_pager *pager;
 } tkm_span_reader;
 
 /* Starts a little before the span that holds the shard's id number `token`, by binary search. */
-tkm_span_reader tkm_span_reader_at(tkm_bytes file, uint64_t token);
+tkm_span_reader tkm_span_reader_at(tkm_bytes file, tkm_pager *pager, uint64_t token);
 
 /* Moves to the next span. False after the last, or where the file turns out to be damaged. */
 bool tkm_span_reader_next(tkm_span_reader *reader);

@@ -22,7 +22,10 @@ static tkm_status map_files(tkm_trace *trace, const tkm_catalog *catalog, const 
                               "into a new folder");
     const json_t *contract = json_object_get(catalog->manifest, "contract");
     trace->frame = strcmp(text_of(contract, "packing"), "framed") == 0;
+    trace->pager = catalog->pager;
     TKM_TRY(tkm_catalog_map_file(catalog, text_of(listed, "inputs"), &trace->input_names, error));
+    /* The names are handed out, and must stay valid. */
+    if (trace->pager) TKM_TRY(tkm_pager_keep(trace->pager, trace->input_names, error));
     for (size_t i = 0; i < json_array_size(shards); i++) {
         TKM_TRY(TKM_PUSH(&trace->shards, error, (tkm_bytes){0}));
         TKM_TRY(tkm_catalog_map_file(catalog, text_of(json_array_get(shards, i), "trace"),
@@ -35,21 +38,24 @@ tkm_status tkm_trace_map(tkm_trace *trace, const tkm_catalog *catalog, const jso
                          tkm_error *error) {
     trace->status = map_files(trace, catalog, shards, &trace->error);
     if (trace->status != TKM_OK) tkm_trace_unmap(trace);
-    return trace->status == TKM_ERR_MEMORY ? tkm_fail_memory(error) : TKM_OK;
+    bool may_pass =
+        trace->status == TKM_ERR_MEMORY || (catalog->pager && trace->status == TKM_ERR_IO);
+    return may_pass ? tkm_fail(error, trace->status, "%s", trace->error.message) : TKM_OK;
 }
 
 void tkm_trace_unmap(tkm_trace *trace) {
-    tkm_file_unmap(&trace->input_names);
-    while (trace->shards.size > 0) tkm_file_unmap(&trace->shards.data[--trace->shards.size]);
+    if (!trace->pager) tkm_file_unmap(&trace->input_names);
+    for (size_t i = 0; !trace->pager && i < trace->shards.size; i++)
+        tkm_file_unmap(&trace->shards.data[i]);
     free(trace->shards.data);
-    trace->shards.data = NULL;
+    trace->shards = (__typeof__(trace->shards)){0};
 }
 
 bool tkm_trace_visit(const tkm_trace *trace, tkm_traced_row row, tkm_trace_fn visit,
                      void *context) {
     if (row.filled <= 2 * trace->frame) return true;
     uint64_t at = row.start + trace->frame, end = row.start + row.filled - trace->frame;
-    tkm_span_reader reader = tkm_span_reader_at(trace->shards.data[row.shard], at);
+    tkm_span_reader reader = tkm_span_reader_at(trace->shards.data[row.shard], trace->pager, at);
     if (!tkm_span_reader_next(&reader) || reader.span.start > at) return false;
     while (at < end) {
         tkm_stored_span span = reader.span;

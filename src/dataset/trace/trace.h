@@ -8,14 +8,16 @@
 typedef struct tkm_trace {
     tkm_bytes input_names;
     TKM_ARRAY(tkm_bytes) shards;
-    size_t frame; /* The ids at each end of a row that belong to no document. */
+    tkm_pager *pager; /* Of the shards' files, or NULL. */
+    size_t frame;     /* The ids at each end of a row that belong to no document. */
 
     /* Why it could not be mapped. Rows can be read all the same, so only a query reports this. */
     tkm_status status;
     tkm_error error;
 } tkm_trace;
 
-/* `shards` is the split's list in the manifest. Fails only when memory runs out. */
+/* `shards` is the split's list in the manifest. Fails only when memory runs out, or a store does
+ * not answer. */
 tkm_status tkm_trace_map(tkm_trace *trace, const tkm_catalog *catalog, const json_t *shards,
                          tkm_error *error);
 void tkm_trace_unmap(tkm_trace *trace);

@@ -37,6 +37,7 @@ static tkm_status assemble(tkm_task *task, const tkm_shard_share *shares, tkm_er
     if (!has_work) return TKM_OK;
     TKM_TRY(tkm_gather_sources(task->plan, session, error));
     TKM_TRY(tkm_gather_selection(task->plan, session, error));
+    session->staging.uploads = task->plan->uploads;
     TKM_TRY(tkm_task_open_writer(task, error));
     for (size_t i = 0; i < splits; i++) {
         const tkm_shard_share *share = &shares[i * tasks + task->number];
@@ -48,7 +49,8 @@ static tkm_status assemble(tkm_task *task, const tkm_shard_share *shares, tkm_er
         tkm_ordered_close(&ordered);
         TKM_TRY(status);
     }
-    return tkm_writer_sync(session->writer, error);
+    TKM_TRY(tkm_writer_sync(session->writer, error));
+    return tkm_session_finish_uploads(session, error);
 }
 
 tkm_status tkm_task_assemble(tkm_task *task, tkm_error *error) {

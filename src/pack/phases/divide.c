@@ -6,9 +6,6 @@
 
 #include "corpus/inventory.h"
 
-/* A cut may miss its target by 1/32 of a task's share, to fall between files or records. */
-enum { SLACK_PARTS = 32 };
-
 /* Before it cuts a document, the tokenizer must be shown this much of the text before. */
 #define LEAST_STEP_BYTES TKM_KIB
 
@@ -46,7 +43,7 @@ tkm_status tkm_plan_divide(tkm_task_plan *plan, size_t tasks, tkm_error *error) 
     division self = {plan, tasks};
     for (size_t i = 0; i < job->sources.size; i++)
         self.total += tkm_corpus_size(job->sources.data[i].corpus);
-    self.slack = self.total / tasks / SLACK_PARTS;
+    self.slack = self.total / tasks / TKM_SLACK_PARTS;
     TKM_TRY(TKM_PUSH(&plan->cuts, error, (tkm_task_cut){0}));
     for (size_t i = 0; i < job->sources.size; i++) {
         tkm_pass_settings settings = tkm_source_pass_settings(job, i);
@@ -90,6 +87,8 @@ tkm_digest_share tkm_range_digest_share(const tkm_source_range *range, const tkm
                                         size_t file) {
     bool begins_inside = file == range->from.position.file && range->from.position.offset > 0;
     bool ends_inside = file == range->to.position.file;
+    /* An object's version stands for all of it, so each task that reads some has the whole. */
+    if (tkm_corpus_file_at(corpus, file)->version) return (tkm_digest_share){true};
     return (tkm_digest_share){
         !begins_inside && !ends_inside,
         begins_inside ? tkm_digest_block_count(range->from.stored) : 0,

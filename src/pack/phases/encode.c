@@ -71,6 +71,12 @@ static tkm_status write_numbered(void *context, tkm_slot *slot, tkm_buffer *scra
     return self->next.ops->write(self->next.self, slot, scratch, error);
 }
 
+/* NULL for the system's folder. */
+static const char *scratch_of(const tkm_session *session) {
+    if (!session->is_task) return session->staging.scratch;
+    return session->plan->ledger ? NULL : session->plan->folder;
+}
+
 static tkm_status run_feed(tkm_session *session, const tkm_source_use *use, const char *verdicts,
                            tkm_error *error) {
     size_t source = use->source;
@@ -92,8 +98,7 @@ static tkm_status run_feed(tkm_session *session, const tkm_source_use *use, cons
     reading.verdicts = verdicts;
     reading.taker = use->taker;
     TKM_TRY(tkm_corpus_feed_open(session->corpus_feed, source, reading, &work.feed, error));
-    tkm_pass_set_room(tkm_corpus_feed_pass(session->corpus_feed),
-                      session->is_task ? session->plan->folder : session->staging.scratch,
+    tkm_pass_set_room(tkm_corpus_feed_pass(session->corpus_feed), scratch_of(session),
                       session->job->options.memory > 0);
     numbering_sink numbering = {sink, session->sources[source].first_input};
     tkm_sink_ops ops = {sink.ops->state_size, place_numbered, write_numbered, sink.ops->free_state};
@@ -171,7 +176,7 @@ tkm_status tkm_task_encode(tkm_task *task, tkm_error *error) {
 
 static tkm_status note_log(const tkm_task_plan *plan, size_t number, tkm_task_log log,
                            tkm_session *session, tkm_error *error) {
-    char *folder = tkm_task_path(plan, TKM_PHASE_ENCODE, number, ".");
+    char *folder = tkm_task_path(plan, TKM_PHASE_ENCODE, number, "");
     log.folder = folder ? tkm_arena_copy(&session->arena, tkm_bytes_of(folder)) : NULL;
     free(folder);
     return log.folder ? TKM_PUSH(&session->task_logs, error, log) : tkm_fail_memory(error);

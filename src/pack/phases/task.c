@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/publish.h"
+#include "base/storage/fetcher.h"
+#include "pack/phases/ledger.h"
 #include "pack/spill/spill_chain.h"
 
 #define DONE "done"
@@ -22,7 +24,9 @@ static char *home_of(const tkm_task_plan *plan, tkm_phase phase, size_t number) 
 
 char *tkm_task_path(const tkm_task_plan *plan, tkm_phase phase, size_t number, const char *name) {
     char *home = home_of(plan, phase, number);
-    char *path = home ? tkm_format("%s/" DONE "%s%s", home, *name ? "/" : "", name) : NULL;
+    tkm_bytes done = plan->ledger ? tkm_ledger_nonce(plan, phase, number) : tkm_bytes_of(DONE);
+    char *path =
+        home ? tkm_format("%s/%.*s%s%s", home, TKM_SHOW(done), *name ? "/" : "", name) : NULL;
     free(home);
     return path;
 }
@@ -34,7 +38,7 @@ static char *stem_of(const tkm_task_plan *plan, tkm_phase phase, size_t number, 
 }
 
 tkm_status tkm_tasks_prepare(const tkm_task_plan *plan, tkm_error *error) {
-    for (tkm_phase phase = 0; phase < TKM_PHASE_COUNT; phase++) {
+    for (tkm_phase phase = 0; phase < TKM_PHASE_COUNT && !plan->ledger; phase++) {
         for (size_t i = 0; i < tkm_phase_tasks(plan, phase); i++) {
             char *home = home_of(plan, phase, i);
             tkm_status status = home ? tkm_folder_create(home, error) : tkm_fail_memory(error);
@@ -47,6 +51,7 @@ tkm_status tkm_tasks_prepare(const tkm_task_plan *plan, tkm_error *error) {
 
 /* The folder is listed, because NFS may answer stat() from its cache with "no such file". */
 tkm_task_state tkm_task_state_of(const tkm_task_plan *plan, tkm_phase phase, size_t number) {
+    if (plan->ledger) return tkm_ledger_state(plan, phase, number);
     char *home = home_of(plan, phase, number);
     tkm_strings names = {0};
     tkm_task_state state = TKM_TASK_WAITING;
@@ -78,7 +83,10 @@ tkm_status tkm_receipt_load(const tkm_task_plan *plan, tkm_phase phase, size_t n
                             tkm_receipt *out, tkm_error *error) {
     char *path = tkm_task_path(plan, phase, number, RECEIPT);
     if (!path) return tkm_fail_memory(error);
-    tkm_status status = tkm_transfer_load(transfer_receipt, out, path, error);
+    tkm_status status =
+        plan->ledger ? tkm_transfer_unseal(transfer_receipt, out,
+                                           tkm_ledger_receipt(plan, phase, number), path, error)
+                     : tkm_transfer_load(transfer_receipt, out, path, error);
     free(path);
     return status;
 }
@@ -151,6 +159,7 @@ tkm_status tkm_task_check_files(const tkm_task_plan *plan, tkm_phase phase, size
 
 tkm_status tkm_task_discard(const tkm_task_plan *plan, tkm_phase phase, size_t number,
                             tkm_error *error) {
+    if (plan->ledger) return tkm_ledger_discard(plan, phase, number, error);
     char *done = tkm_task_path(plan, phase, number, "");
     tkm_status status = done ? tkm_path_remove(done, error) : tkm_fail_memory(error);
     free(done);
@@ -198,21 +207,49 @@ static void remove_drafts(const char *home) {
     tkm_strings_free(&names);
 }
 
+static tkm_status run_task(tkm_task *self, tkm_phase phase, tkm_error *error) {
+    tkm_status status = tkm_session_reset(&self->session, error);
+    if (status == TKM_OK) status = tkm_phases[phase].run(self, error);
+    tkm_session_end(&self->session, true);
+    return status;
+}
+
+static tkm_status attempt_on_disk(tkm_task *self, tkm_phase phase, tkm_error *error) {
+    char *home = home_of(self->plan, phase, self->number);
+    if (!home) return tkm_fail_memory(error);
+    tkm_status status = make_draft(self, home, error);
+    if (status == TKM_OK) status = run_task(self, phase, error);
+    if (status == TKM_OK) status = commit(self, home, error);
+    if (status != TKM_OK && self->folder) (void)tkm_path_remove(self->folder, NULL);
+    if (status == TKM_OK || tkm_task_is_done(self->plan, phase, self->number)) remove_drafts(home);
+    free(home);
+    return status;
+}
+
+/* The fetcher is held throughout, since a task opens some of the earlier ones' files many times. */
+static tkm_status attempt_in_store(tkm_task *self, tkm_phase phase, tkm_error *error) {
+    tkm_lock lock = {0};
+    tkm_buffer receipt = {0};
+    tkm_fetcher_hold(0);
+    tkm_status status = tkm_ledger_begin(self, phase, &lock, error);
+    if (status == TKM_OK) status = run_task(self, phase, error);
+    tkm_fetcher_release();
+    if (status == TKM_OK)
+        status = tkm_transfer_seal(transfer_receipt, &self->receipt, &receipt, error);
+    if (status == TKM_OK)
+        status = tkm_ledger_commit(self, phase, tkm_buffer_bytes(&receipt), error);
+    if (self->folder) (void)tkm_path_remove(self->folder, NULL);
+    tkm_lock_release(&lock, false);
+    tkm_buffer_free(&receipt);
+    return status;
+}
+
 tkm_status tkm_task_attempt(const tkm_task_plan *plan, tkm_pack *job, tkm_phase phase,
                             size_t number, tkm_error *error) {
-    char *home = home_of(plan, phase, number);
-    if (!home) return tkm_fail_memory(error);
     tkm_task self = {plan, number, .session = {.job = job, .plan = plan, .is_task = true}};
-    tkm_status status = make_draft(&self, home, error);
-    if (status == TKM_OK) status = tkm_session_reset(&self.session, error);
-    if (status == TKM_OK) status = tkm_phases[phase].run(&self, error);
-    tkm_session_end(&self.session, true);
-    if (status == TKM_OK) status = commit(&self, home, error);
-    if (status != TKM_OK && self.folder) (void)tkm_path_remove(self.folder, NULL);
-    bool is_done = status == TKM_OK || tkm_task_is_done(plan, phase, number);
-    if (is_done) remove_drafts(home);
+    tkm_status status = (plan->ledger ? attempt_in_store : attempt_on_disk)(&self, phase, error);
     tkm_receipt_free(&self.receipt);
     free(self.folder);
-    free(home);
-    return is_done && status != TKM_ERR_CANCELLED ? TKM_OK : status;
+    if (status == TKM_OK || status == TKM_ERR_CANCELLED) return status;
+    return tkm_task_is_done(plan, phase, number) ? TKM_OK : status;
 }

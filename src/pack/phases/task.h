@@ -5,7 +5,7 @@
  *
  * An attempt writes only in a folder of its own, syncs it, and renames it to `done`. That fails if
  * another was first, so a finished task's files never change, no two machines write one file, and
- * no lock is needed. */
+ * no lock is needed. ledger.h says how the same is done in an object store. */
 #ifndef TKM_PACK_PHASES_TASK_H
 #define TKM_PACK_PHASES_TASK_H
 
@@ -20,11 +20,16 @@ typedef struct tkm_task_cut {
     uint64_t stored_before; /* In all sources. */
 } tkm_task_cut;
 
+typedef struct tkm_ledger tkm_ledger;
+
 /* A job divided into tasks. */
 struct tkm_task_plan {
     tkm_pack *job;
     TKM_ARRAY(tkm_task_cut) cuts; /* One more than there are tasks. */
     const char *folder;           /* Holds the tasks' folders. */
+    /* Both are NULL unless that folder is an address. */
+    tkm_ledger *ledger;
+    const char *uploads; /* Where the closed shards go; see publish/remote/uploads.h. */
 };
 
 static inline size_t tkm_plan_tasks(const tkm_task_plan *plan) {

@@ -32,7 +32,8 @@ static tkm_status visit_entries(const tkm_session *session, entry_fn visit, void
             json_t *entry =
                 json_pack("{ss so ss sI ss}", "source", given->name, "name",
                           tkm_file_name_json(file->name), "format", file->format, "size",
-                          (json_int_t)input->size, "digest", tkm_digest_hex(input->digest).text);
+                          (json_int_t)input->size, file->version ? "version" : "digest",
+                          file->version ? file->version : tkm_digest_hex(input->digest).text);
             tkm_status status = entry ? visit(context, entry, error) : tkm_fail_memory(error);
             json_decref(entry);
             TKM_TRY(status);

@@ -1,4 +1,5 @@
-/* The contract's "inputs": each file's source, name, format, size and digest.
+/* The contract's "inputs": each file's source, name, format, size and digest. An object has its
+ * version in place of the digest.
  *
  * A short list stands in the manifest. A long one is a file of the dataset, with a line of JSON for
  * each input, and the manifest has only its totals and its digest. So neither a run nor a reader

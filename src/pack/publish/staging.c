@@ -4,10 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/address.h"
 #include "base/folder.h"
 #include "base/publish.h"
+#include "base/storage/moving.h"
 #include "dataset/manifest.h"
+#include "pack/publish/remote/claim.h"
 
 /* Takes `path` over. NULL stays NULL, so a failed allocation is seen once, at the end. */
 static const char *keep(tkm_staging *self, char *path) {
@@ -34,29 +35,60 @@ static char *own_name(const char *output) {
     return real;
 }
 
+static tkm_status name_local(tkm_staging *self, const char *output, tkm_error *error) {
+    TKM_TRY(tkm_require_local_path(output, error));
+    const char *out = self->output = keep(self, own_name(output));
+    if (!out)
+        return errno == ENOMEM ? tkm_fail_memory(error) : tkm_fail_errno(error, output, "follow");
+    size_t parent_size = (size_t)(tkm_path_name(out) - out);
+    self->parent = keep(self, parent_size > 0 ? strndup(out, parent_size) : strdup("."));
+    self->old = keep(self, tkm_format("%s.old", out));
+    self->folder = keep(self, tkm_format("%s" TKM_STAGING_SUFFIX, out));
+    return self->parent && self->old && self->folder ? TKM_OK : tkm_fail_memory(error);
+}
+
+static tkm_status name_remote(tkm_staging *self, const char *output, tkm_error *error) {
+    TKM_TRY(tkm_require_no_secret(output, "part of a folder's address", error));
+    size_t size = strlen(output), host = (size_t)(strstr(output, "://") + 3 - output);
+    while (size > host && output[size - 1] == '/') size--;
+    if (tkm_is_http(output))
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "%s: a web server cannot be written to; use s3://, gs:// or az://", output);
+    if (!memchr(output + host, '/', size - host))
+        return tkm_fail(error, TKM_ERR_ARGUMENT,
+                        "%s: is a whole bucket, with no place beside it for unfinished work; name "
+                        "a folder in it",
+                        output);
+    const char *out = self->output = keep(self, strndup(output, size));
+    char *parent = NULL;
+    TKM_TRY(tkm_cache_path("staging", &parent, error));
+    self->parent = keep(self, parent);
+    if (!out || !self->parent) return tkm_fail_memory(error);
+    self->folder = keep(self, tkm_format("%s/%.40s-%.16s", self->parent, tkm_path_name(out),
+                                         tkm_digest_hex(tkm_digest_block(tkm_bytes_of(out))).text));
+    self->claim = keep(self, tkm_format("%s" TKM_STAGING_SUFFIX "/" TKM_LOCK_NAME, out));
+    self->draft = self->folder ? keep(self, tkm_path_join(self->folder, "draft")) : NULL;
+    return self->claim && self->draft ? TKM_OK : tkm_fail_memory(error);
+}
+
 tkm_status tkm_staging_name(tkm_staging *staging, const char *output, tkm_error *error) {
     if (!output || !*output) return tkm_fail(error, TKM_ERR_ARGUMENT, "the output has no name");
     if (strcmp(output, "-") == 0)
         return tkm_fail(error, TKM_ERR_ARGUMENT,
                         "the output is a folder, so it cannot be - (standard output); name one");
-    TKM_TRY(tkm_require_local_path(output, error));
-    const char *out = staging->output = keep(staging, own_name(output));
-    if (!out)
-        return errno == ENOMEM ? tkm_fail_memory(error) : tkm_fail_errno(error, output, "follow");
-    size_t parent_size = (size_t)(tkm_path_name(out) - out);
-    staging->parent = keep(staging, parent_size > 0 ? strndup(out, parent_size) : strdup("."));
-    staging->old = keep(staging, tkm_format("%s.old", out));
-    staging->folder = keep(staging, tkm_format("%s" TKM_STAGING_SUFFIX, out));
-    staging->dataset = keep(staging, tkm_format("%s.staging/dataset", out));
-    staging->scratch = keep(staging, tkm_format("%s.staging/scratch", out));
-    staging->checkpoint = keep(staging, tkm_format("%s.staging/checkpoint", out));
-    staging->replacing = keep(staging, tkm_format("%s.staging/replacing", out));
+    staging->is_remote = tkm_is_remote(output);
+    TKM_TRY((staging->is_remote ? name_remote : name_local)(staging, output, error));
+    const char *out = staging->output, *folder = staging->folder;
+    staging->dataset = keep(staging, tkm_path_join(folder, "dataset"));
+    staging->scratch = keep(staging, tkm_path_join(folder, "scratch"));
+    staging->checkpoint = keep(staging, tkm_path_join(folder, "checkpoint"));
+    staging->replacing = keep(staging, tkm_path_join(folder, "replacing"));
     staging->plan = keep(staging, tkm_format("%s.staging/plan", out));
     staging->plan_file = keep(staging, tkm_format("%s" TKM_PLAN_SUFFIX, out));
     staging->plan_tokenizer = keep(staging, tkm_format("%s.staging/plan/tokenizer", out));
-    bool named = staging->parent && staging->old && staging->folder && staging->dataset &&
-                 staging->scratch && staging->checkpoint && staging->replacing && staging->plan &&
-                 staging->plan_file && staging->plan_tokenizer;
+    bool named = staging->dataset && staging->scratch && staging->checkpoint &&
+                 staging->replacing && staging->plan && staging->plan_file &&
+                 staging->plan_tokenizer;
     return named ? TKM_OK : tkm_fail_memory(error);
 }
 
@@ -104,15 +136,45 @@ static tkm_status end_replacement(const tkm_staging *self, tkm_error *error) {
     return tkm_path_remove(self->replacing, error);
 }
 
+/* Containers share host names, so a cache draws a name once. It is kept in a link, since creating
+ * one is a single step that fails if another process was first. */
+static tkm_status name_machine(tkm_staging *self, tkm_error *error) {
+    tkm_nonce drawn;
+    TKM_TRY(tkm_nonce_new(&drawn, error));
+    const char *link = keep(self, tkm_path_join(self->parent, "machine"));
+    if (!link) return tkm_fail_memory(error);
+    if ((symlink(drawn.text, link) != 0 && errno != EEXIST) ||
+        readlink(link, self->machine.text, sizeof self->machine.text - 1) < 0)
+        return tkm_fail_errno(error, link, "create");
+    self->uploads =
+        keep(self, tkm_format("%s.staging/uploads/%s", self->output, self->machine.text));
+    return self->uploads ? TKM_OK : tkm_fail_memory(error);
+}
+
 tkm_status tkm_staging_lock(tkm_staging *staging, tkm_error *error) {
-    TKM_TRY(refuse_mount_point(staging, error));
+    if (staging->is_remote) {
+        TKM_TRY(tkm_cache_create_folder(staging->parent, error));
+        TKM_TRY(name_machine(staging, error));
+    } else {
+        TKM_TRY(refuse_mount_point(staging, error));
+    }
     TKM_TRY(tkm_folder_create(staging->folder, error));
     TKM_TRY(refuse_foreign_folder(staging, error));
     tkm_status status = tkm_lock_take(&staging->lock, staging->folder, error);
     if (status == TKM_ERR_BUSY) tkm_error_prefix(error, "%s", staging->output);
-    TKM_TRY(status);
+    if (status != TKM_OK || staging->is_remote) return status;
     TKM_TRY(end_replacement(staging, error));
     return tkm_copy_permissions(staging->output, staging->folder, error);
+}
+
+tkm_status tkm_staging_try_store(const tkm_staging *staging, tkm_error *error) {
+    if (!staging->is_remote) return TKM_OK;
+    char *address = tkm_path_join(staging->uploads, "started");
+    tkm_status status =
+        address ? tkm_upload_bytes(address, tkm_bytes_of(""), staging->draft, NULL, error)
+                : tkm_fail_memory(error);
+    free(address);
+    return status;
 }
 
 /* A checkpoint or a plan must be gone for good before the files that it describes change. */
@@ -122,12 +184,21 @@ static tkm_status drop(const char *path, const char *folder, tkm_error *error) {
     return tkm_folder_sync(folder, error);
 }
 
+static tkm_status clear_store(const tkm_staging *self, tkm_error *error) {
+    bool has_plan = false;
+    TKM_TRY(tkm_staging_find_plan(self, &has_plan, error));
+    if (has_plan) TKM_TRY(tkm_storage_remove(self->plan_file, error));
+    TKM_TRY(tkm_remove_objects(self->plan, error));
+    TKM_TRY(tkm_remove_objects(self->uploads, error));
+    return tkm_output_claim_remove_spent(self, error);
+}
+
 tkm_status tkm_staging_clear(const tkm_staging *staging, tkm_error *error) {
     TKM_TRY(drop(staging->checkpoint, staging->folder, error));
-    TKM_TRY(drop(staging->plan_file, staging->plan, error));
+    if (!staging->is_remote) TKM_TRY(drop(staging->plan_file, staging->plan, error));
     TKM_TRY(tkm_path_remove(staging->dataset, error));
     TKM_TRY(tkm_path_remove(staging->scratch, error));
-    return tkm_path_remove(staging->plan, error);
+    return staging->is_remote ? clear_store(staging, error) : tkm_path_remove(staging->plan, error);
 }
 
 /* The draft goes in a folder that tkm_staging_clear() removes, should a crash leave it behind. */
@@ -145,11 +216,22 @@ tkm_status tkm_staging_save(const tkm_staging *staging, tkm_bytes checkpoint, tk
 }
 
 tkm_status tkm_staging_save_plan(const tkm_staging *staging, tkm_bytes plan, tkm_error *error) {
+    if (staging->is_remote)
+        return tkm_upload_bytes(staging->plan_file, plan, staging->draft, NULL, error);
     return save(staging->plan, staging->plan_file, plan, error);
 }
 
+tkm_status tkm_staging_find_plan(const tkm_staging *staging, bool *has_plan, tkm_error *error) {
+    *has_plan = !staging->is_remote && exists(staging->plan_file);
+    if (!staging->is_remote) return TKM_OK;
+    tkm_status status = tkm_storage_stat(staging->plan_file, &(tkm_object_facts){0}, error);
+    *has_plan = status == TKM_OK;
+    return status == TKM_ERR_NOT_FOUND ? TKM_OK : status;
+}
+
 bool tkm_staging_has_plan(const tkm_staging *staging) {
-    return exists(staging->plan_file);
+    bool has_plan = false;
+    return tkm_staging_find_plan(staging, &has_plan, NULL) != TKM_OK || has_plan;
 }
 
 tkm_status tkm_staging_drop_checkpoint(const tkm_staging *staging, tkm_error *error) {
@@ -179,7 +261,8 @@ void tkm_staging_close(tkm_staging *staging, bool keeps_work) {
 
 void tkm_staging_remove_leftovers(const char *output) {
     tkm_staging staging = {0};
-    bool is_left = tkm_staging_name(&staging, output, NULL) == TKM_OK && exists(staging.folder) &&
+    bool is_left = tkm_staging_name(&staging, output, NULL) == TKM_OK &&
+                   (staging.is_remote || exists(staging.folder)) &&
                    tkm_staging_lock(&staging, NULL) == TKM_OK && !tkm_staging_has_plan(&staging) &&
                    !tkm_staging_has_checkpoint(&staging);
     tkm_staging_close(&staging, !is_left);

@@ -123,6 +123,8 @@ static tkm_status transfer_state(tkm_transfer *self, void *context) {
 }
 
 tkm_status tkm_checkpoint_take(tkm_session *session, tkm_error *error) {
+    for (size_t i = 0; i < session->job->splits.size; i++)
+        session->splits[i].shards.taken = session->splits[i].rows.cursor.shard;
     return tkm_transfer_seal(transfer_state, session, &session->checkpoint, error);
 }
 
@@ -131,7 +133,10 @@ tkm_status tkm_checkpoint_save(tkm_session *session, tkm_error *error) {
     if (session->printed) TKM_TRY(tkm_file_sync(session->printed, error));
     if (session->removal_log.file.path) TKM_TRY(tkm_file_sync(&session->removal_log.file, error));
     TKM_TRY(tkm_writer_sync(session->writer, error));
-    return tkm_staging_save(&session->staging, tkm_buffer_bytes(&session->checkpoint), error);
+    TKM_TRY(tkm_staging_save(&session->staging, tkm_buffer_bytes(&session->checkpoint), error));
+    for (size_t i = 0; i < session->job->splits.size; i++)
+        session->splits[i].shards.saved = session->splits[i].shards.taken;
+    return TKM_OK;
 }
 
 tkm_status tkm_checkpoint_restore(tkm_session *session, tkm_error *error) {

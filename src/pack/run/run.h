@@ -2,14 +2,10 @@
 #ifndef TKM_PACK_RUN_RUN_H
 #define TKM_PACK_RUN_RUN_H
 
-#include "pack/run/session.h"
+#include "pack/run/output.h"
 
 /* Checks the job, which runs once, and readies a session that is {.job}. */
 tkm_status tkm_session_begin(tkm_session *session, const char *output, tkm_error *error);
-
-/* Refuses an output that may not be replaced, and takes the lock. Where the output is this job's
- * dataset it sets `already_complete` in the job's result, and may leave the lock alone. */
-tkm_status tkm_session_claim_output(tkm_session *session, tkm_error *error);
 
 /* Leaves every row written, and the session's writer open. */
 typedef tkm_status (*tkm_fill_fn)(tkm_session *session, void *context, tkm_error *error);

@@ -9,6 +9,7 @@
 #include "pack/run/checkpoint.h"
 
 static void release_state(tkm_session *session) {
+    tkm_uploads_close(&session->uploads);
     tkm_spill_close(&session->encoded);
     tkm_spill_close(&session->view);
     for (size_t i = 0; session->splits && i < session->job->splits.size; i++) {
@@ -74,20 +75,23 @@ static tkm_status spill_sources(tkm_session *session, const tkm_split *split, tk
 tkm_status tkm_session_open_writer(tkm_session *session, const char *folder, const char *scratch,
                                    tkm_error *error) {
     const tkm_pack *job = session->job;
+    const char *uploads = session->staging.uploads;
     tkm_writer_split *splits = tkm_arena_alloc(&session->arena, job->splits.size, sizeof *splits);
     if (!splits) return tkm_fail_memory(error);
     for (size_t i = 0; i < job->splits.size; i++) {
         const tkm_pack_split *given = &job->splits.data[i].given;
         const tkm_split_state *state = &session->splits[i];
         splits[i] = (tkm_writer_split){
-            given->name,      given->shard_prefix,    given->first_shard,  state->rows.cursor,
-            session->is_task, state->first_own_shard, state->end_own_shard};
+            given->name,      given->shard_prefix,    given->first_shard,   state->rows.cursor,
+            session->is_task, state->first_own_shard, state->end_own_shard, uploads != NULL};
     }
     TKM_TRY(tkm_writer_open(folder, scratch, &job->layout, splits, job->splits.size,
                             &session->writer, error));
     TKM_TRY(tkm_writer_use_buffers(session->writer, tkm_write_buffer_count(job), error));
     for (size_t i = 0; i < job->splits.size; i++) session->splits[i].rows.writer = session->writer;
-    return TKM_OK;
+    if (!uploads) return TKM_OK;
+    TKM_TRY(tkm_uploads_open(&session->uploads, uploads, folder, error));
+    return tkm_session_finish_uploads(session, error);
 }
 
 tkm_status tkm_session_open_files(tkm_session *session, tkm_error *error) {
@@ -140,12 +144,13 @@ static tkm_status make_terms(void *context, tkm_error *error) {
 static tkm_status run_intervals(watched *self, tkm_pipeline *pipeline, tkm_error *error) {
     tkm_session *session = self->session;
     const tkm_pack *job = session->job;
-    bool can_resume = !session->is_one_shot && !session->is_task;
+    bool can_resume = tkm_session_can_resume(session);
     tkm_interval interval = {.flow = self->work->flow, .watch = watch, .context = self};
     if (!session->is_task) interval.side_task = make_terms;
     while (!interval.at_end && !interval.is_cancelled) {
         if (session->budget == 0) {
             session->budget = job->options.checkpoint_bytes * job->encoding.threads;
+            TKM_TRY(tkm_session_start_uploads(session, error));
             interval.side_task = can_resume ? save_checkpoint : NULL;
             if (interval.side_task) TKM_TRY(tkm_checkpoint_take(session, error));
         }

@@ -4,6 +4,7 @@
 
 #include "job/job.h"
 #include "pack/corpus_feed.h"
+#include "pack/publish/remote/uploads.h"
 #include "pack/publish/staging.h"
 #include "pack/rows/rows.h"
 #include "pack/spill/spill_feed.h"
@@ -27,11 +28,19 @@ typedef struct tkm_part_size {
     uint64_t available_tokens;  /* What it has. */
 } tkm_part_size;
 
+/* For an output in a store: how many of a split's first shards have come so far. */
+typedef struct tkm_shard_marks {
+    uint64_t sent;         /* Their upload has begun. */
+    uint64_t taken, saved; /* They lie before the checkpoint that was last taken, and last saved. */
+    uint64_t dropped;      /* They are gone from the local disk. */
+} tkm_shard_marks;
+
 typedef struct tkm_split_state {
     tkm_rows rows;
     tkm_part_size *parts;
     tkm_spill_stretches selected; /* Its documents, part after part. No stretch is empty. */
     uint64_t first_own_shard, end_own_shard; /* Those that a task writes. */
+    tkm_shard_marks shards;
 } tkm_split_state;
 
 /* Where a finished task listed the records that stages removed from a source. */
@@ -57,8 +66,9 @@ typedef struct tkm_session {
     tkm_arena arena;
     tkm_corpus_feed *corpus_feed;
     tkm_writer *writer;
-    bool is_one_shot; /* So it cannot be compared with an earlier run, or resumed. */
-    bool is_task;     /* It does one task of a plan, which is begun again and not resumed. */
+    tkm_uploads uploads; /* Opened with the writer, where the staging has an address for them. */
+    bool is_one_shot;    /* So it cannot be compared with an earlier run, or resumed. */
+    bool is_task;        /* It does one task of a plan, which is begun again and not resumed. */
 
     /* Both are made when first needed. */
     tkm_tokenizer_digests tokenizer_digests; /* Made with the terms. */
@@ -82,6 +92,10 @@ typedef struct tkm_session {
     tkm_buffer checkpoint; /* The one that is being saved. */
     char *first_skip;
 } tkm_session;
+
+static inline bool tkm_session_can_resume(const tkm_session *session) {
+    return !session->is_one_shot && !session->is_task;
+}
 
 /* The columns that must travel with a job's documents as far as their rows. */
 static inline tkm_column_set tkm_row_columns(const tkm_pack *job) {
@@ -114,6 +128,11 @@ tkm_status tkm_session_reset(tkm_session *session, tkm_error *error);
 tkm_status tkm_session_open_files(tkm_session *session, tkm_error *error);
 tkm_status tkm_session_open_writer(tkm_session *session, const char *folder, const char *scratch,
                                    tkm_error *error);
+
+/* Both send the shards that are closed, while no write is under way, if the output is in a store.
+ * The second waits for them. TKM_ERR_MISMATCH where one is neither on the disk nor in the store. */
+tkm_status tkm_session_start_uploads(tkm_session *session, tkm_error *error);
+tkm_status tkm_session_finish_uploads(tkm_session *session, tkm_error *error);
 
 /* Frees all but the job, and removes the staging folder that it locked unless `keeps_work`. */
 void tkm_session_end(tkm_session *session, bool keeps_work);

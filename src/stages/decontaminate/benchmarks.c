@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/json_scan.h"
+#include "base/storage/objects.h"
 #include "corpus/inventory.h"
 #include "corpus/modes.h"
 #include "unicode/utf8.h"
@@ -96,7 +97,9 @@ static tkm_status read_benchmark(benchmark_reading *self, const char *path) {
     tkm_error *error = self->error;
     TKM_TRY(tkm_isa_select(&self->isa, error));
     /* As a glob, a folder gives all its files, whichever splits they belong to. */
-    char *input = tkm_format("%s%s", path, tkm_path_kind_of(path) == TKM_PATH_FOLDER ? "/**" : "");
+    tkm_path_kind kind;
+    TKM_TRY(tkm_path_examine(path, &kind, error));
+    char *input = kind == TKM_PATH_FOLDER ? tkm_path_join(path, "**") : strdup(path);
     tkm_status status = input ? tkm_corpus_open(&(tkm_input){input}, 1, NULL, &self->corpus, error)
                               : tkm_fail_memory(error);
     free(input);

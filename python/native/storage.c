@@ -1,0 +1,23 @@
+/* The program that talks to object stores. */
+#include "native.h"
+
+#include "tokenmill/storage.h"
+
+static PyObject *set_storage_client(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *command[3] = {0};
+    if (!PyArg_ParseTuple(args, "yy", &command[0], &command[1])) return NULL;
+    tkm_error error;
+    if (!py_check(tkm_set_storage_client(command, &error), &error)) return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *is_remote(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *path;
+    return PyArg_ParseTuple(args, "y", &path) ? PyBool_FromLong(tkm_is_remote(path)) : NULL;
+}
+
+PyMethodDef py_storage_functions[] = {
+    {"set_storage_client", set_storage_client, METH_VARARGS},
+    {"is_remote", is_remote, METH_VARARGS},
+    {0},
+};

@@ -1,0 +1,1 @@
+"""Object stores: the program that talks to them for the library."""
