@@ -7,6 +7,7 @@
 #include "outline.h"
 #include "tokenmill/dataset.h"
 #include "tokenmill/model.h"
+#include "tokenmill/storage.h"
 #include "tokenmill/torch_file.h"
 
 static const cli_flag flags[] = {
@@ -149,9 +150,12 @@ static int run(const cli_args *args) {
     const char *path = cli_operands(args).data[0];
     int exit_status = CLI_EXIT_OK;
     if (cli_inspect_plan(path, cli_given(args, "json"), &exit_status)) return exit_status;
-    if (tkm_is_dataset(path)) return cli_inspect_dataset(args, path, cli_given(args, "json"));
-    if (cli_given(args, "tokenizer") || cli_given(args, "split") || cli_given(args, "rows") ||
-        cli_given(args, "row"))
+    bool asks_for_dataset = cli_given(args, "tokenizer") || cli_given(args, "split") ||
+                            cli_given(args, "rows") || cli_given(args, "row");
+    /* Opening an address tells why there is no dataset: the store may have refused. */
+    if ((asks_for_dataset && tkm_is_remote(path)) || tkm_is_dataset(path))
+        return cli_inspect_dataset(args, path, cli_given(args, "json"));
+    if (asks_for_dataset)
         return cli_usage_error(
             "%s: is no packed dataset, so -t, --split, --row and --rows do not apply", path);
     inspection job = {args};

@@ -67,6 +67,7 @@ typedef struct tkm_dataset_info {
     const char *const *columns;
     const tkm_id_type *column_types;
     size_t column_count;
+    bool is_remote; /**< It is at an address, so reading a row may wait for the store. */
 } tkm_dataset_info;
 
 /** Valid until the dataset is freed. */

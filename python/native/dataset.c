@@ -24,6 +24,15 @@ static PyObject *dataset_describe(PyObject *Py_UNUSED(module), PyObject *handle)
                          py_name_list(info->columns, info->column_count));
 }
 
+/* A local row takes less time than giving up the GIL, so only a store's lets other threads run. */
+static void begin_reading(const tkm_dataset *dataset, py_call *call) {
+    if (tkm_dataset_describe(dataset)->is_remote) py_call_begin(call);
+}
+
+static bool end_reading(py_call *call, tkm_status status) {
+    return call->thread ? py_call_end(call, status) : py_check(status, &call->error);
+}
+
 static PyObject *dataset_row(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *handle;
     Py_ssize_t row, column;
@@ -31,10 +40,11 @@ static PyObject *dataset_row(PyObject *Py_UNUSED(module), PyObject *args) {
     const tkm_dataset *dataset = py_handle_get(handle, "dataset");
     const void *values;
     size_t count;
-    tkm_error error;
-    if (!dataset ||
-        !py_check(tkm_dataset_row(dataset, (uint64_t)row, (size_t)column, &values, &count, &error),
-                  &error))
+    if (!dataset) return NULL;
+    py_call call = {0};
+    begin_reading(dataset, &call);
+    if (!end_reading(&call, tkm_dataset_row(dataset, (uint64_t)row, (size_t)column, &values, &count,
+                                            &call.error)))
         return NULL;
     tkm_id_type type = tkm_dataset_describe(dataset)->column_types[column];
     const char sign = tkm_id_type_name(type)[0] == 'u' ? 'u' : 'i';
@@ -51,9 +61,11 @@ PyObject *py_trace_span(const tkm_trace_span *span) {
 }
 
 static bool append_span(void *list, const tkm_trace_span *span) {
+    PyGILState_STATE gil = PyGILState_Ensure();
     PyObject *item = py_trace_span(span);
     bool is_appended = item && PyList_Append(list, item) == 0;
     Py_XDECREF(item);
+    PyGILState_Release(gil);
     return is_appended;
 }
 
@@ -64,9 +76,10 @@ static PyObject *dataset_trace(PyObject *Py_UNUSED(module), PyObject *args) {
     const tkm_dataset *dataset = py_handle_get(handle, "dataset");
     PyObject *spans = dataset ? PyList_New(0) : NULL;
     if (!spans) return NULL;
-    tkm_error error;
-    tkm_status status = tkm_dataset_trace(dataset, (uint64_t)row, append_span, spans, &error);
-    if (PyErr_Occurred() || !py_check(status, &error)) Py_CLEAR(spans);
+    py_call call = {0};
+    begin_reading(dataset, &call);
+    tkm_status status = tkm_dataset_trace(dataset, (uint64_t)row, append_span, spans, &call.error);
+    if (!end_reading(&call, status) || PyErr_Occurred()) Py_CLEAR(spans);
     return spans;
 }
 

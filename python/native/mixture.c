@@ -138,9 +138,11 @@ static PyObject *mixture_batch(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 static bool append_span(void *list, size_t part, const tkm_trace_span *span) {
+    PyGILState_STATE gil = PyGILState_Ensure();
     PyObject *item = Py_BuildValue("(nN)", (Py_ssize_t)part, py_trace_span(span));
     bool is_appended = item && PyList_Append(list, item) == 0;
     Py_XDECREF(item);
+    PyGILState_Release(gil);
     return is_appended;
 }
 
@@ -150,9 +152,10 @@ static PyObject *mixture_trace(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "O&n", as_mixture, &mixture, &row)) return NULL;
     PyObject *spans = PyList_New(0);
     if (!spans) return NULL;
-    tkm_error error;
-    tkm_status status = tkm_mixture_trace(mixture, (uint64_t)row, append_span, spans, &error);
-    if (PyErr_Occurred() || !py_check(status, &error)) Py_CLEAR(spans);
+    py_call call = {0};
+    py_call_begin(&call);
+    tkm_status status = tkm_mixture_trace(mixture, (uint64_t)row, append_span, spans, &call.error);
+    if (!py_call_end(&call, status) || PyErr_Occurred()) Py_CLEAR(spans);
     return spans;
 }
 

@@ -24,6 +24,7 @@ static void describe(tkm_dataset *dataset, const char *split) {
         .columns = dataset->columns.names,
         .column_types = dataset->columns.types,
         .column_count = dataset->columns.count,
+        .is_remote = catalog->pager != NULL,
     };
 }
 

@@ -20,7 +20,6 @@ struct tkm_store {
     const char *label; /* A folder's is its path. */
     bool is_folder, is_single_file;
     tkm_strings files, folders;
-    tkm_objects objects; /* All below a folder that is an address. */
 
     /* A table's entries are sorted. A folder's are its mappings, and `lock` guards them. */
     TKM_ARRAY(tkm_named_bytes) entries;
@@ -65,7 +64,6 @@ void tkm_store_free(tkm_store *store) {
     free(store->entries.data);
     tkm_strings_free(&store->files);
     tkm_strings_free(&store->folders);
-    tkm_objects_free(&store->objects);
     pthread_mutex_destroy(&store->lock);
     tkm_arena_free(&store->arena);
     tkm_file_unmap(&store->mapping);
@@ -74,26 +72,40 @@ void tkm_store_free(tkm_store *store) {
     free(store);
 }
 
-/* An address is listed once, so that a store that stops answering cannot make a file look absent.
- */
-static tkm_path_kind kind_in_folder(const tkm_store *store, const char *name, const char *path) {
-    return tkm_is_remote(store->label) ? tkm_objects_kind_of(&store->objects, name)
-                                       : tkm_path_kind_of(path);
+/* A store that does not answer must not make a file look absent, so it then counts as `doubt`, and
+ * opening it gives the reason. */
+static tkm_path_kind kind_in_folder(const tkm_store *store, const char *name, const char *path,
+                                    tkm_path_kind doubt) {
+    if (!tkm_is_remote(store->label)) return tkm_path_kind_of(path);
+    tkm_path_kind kind;
+    if (strchr(name, '/')) return tkm_path_examine(path, &kind, NULL) == TKM_OK ? kind : doubt;
+    if (tkm_strings_hold(&store->folders, name)) return TKM_PATH_FOLDER;
+    return tkm_strings_hold(&store->files, name) ? TKM_PATH_FILE : TKM_PATH_ABSENT;
 }
 
-static tkm_status list_names(tkm_store *store, tkm_strings *names, tkm_error *error) {
-    if (!tkm_is_remote(store->label)) return tkm_folder_list(store->label, names, error);
-    TKM_TRY(tkm_objects_list(&store->objects, store->label, error));
-    return tkm_objects_children(&store->objects, "", names, error);
+static tkm_status add_object(void *context, const tkm_object *object, tkm_error *error) {
+    tkm_store *store = context;
+    return tkm_strings_take(object->is_folder ? &store->folders : &store->files,
+                            strdup(object->name), error);
+}
+
+static tkm_status list_address(tkm_store *store, tkm_error *error) {
+    tkm_status status = tkm_storage_list(store->label, TKM_LIST_CHILDREN, add_object, store, error);
+    if (status == TKM_ERR_UNSUPPORTED)
+        tkm_error_append(error, "; a model's files belong together, so download their folder");
+    tkm_strings_sort(&store->files);
+    tkm_strings_sort(&store->folders);
+    return status;
 }
 
 static tkm_status list_folder(tkm_store *store, tkm_error *error) {
     store->is_folder = true;
+    if (tkm_is_remote(store->label)) return list_address(store, error);
     tkm_strings names = {0};
-    tkm_status status = list_names(store, &names, error);
+    tkm_status status = tkm_folder_list(store->label, &names, error);
     for (size_t i = 0; i < names.size && status == TKM_OK; i++) {
         char *path = tkm_path_join(store->label, names.data[i]);
-        tkm_path_kind kind = path ? kind_in_folder(store, names.data[i], path) : TKM_PATH_ABSENT;
+        tkm_path_kind kind = path ? tkm_path_kind_of(path) : TKM_PATH_ABSENT;
         if (!path) status = tkm_fail_memory(error);
         if (kind == TKM_PATH_FILE || kind == TKM_PATH_FOLDER)
             status = tkm_strings_take(kind == TKM_PATH_FILE ? &store->files : &store->folders,
@@ -207,7 +219,7 @@ void tkm_store_suggest_folders(const tkm_store *store, tkm_error *error) {
 
 static tkm_status enter(const tkm_store *store, const char *name, const char *path, tkm_store **out,
                         tkm_error *error) {
-    if (store->is_folder && kind_in_folder(store, name, path) == TKM_PATH_FOLDER)
+    if (store->is_folder && kind_in_folder(store, name, path, TKM_PATH_FOLDER) == TKM_PATH_FOLDER)
         return tkm_store_open_folder(path, out, error);
     if (!store->is_folder) {
         TKM_TRY(create(path, out, error));
@@ -286,7 +298,7 @@ bool tkm_store_has(const tkm_store *store, const char *name) {
     char path[PATH_MAX];
     return tkm_name_stays_inside(tkm_bytes_of(name)) &&
            (size_t)snprintf(path, sizeof path, "%s/%s", store->label, name) < sizeof path &&
-           kind_in_folder(store, name, path) == TKM_PATH_FILE;
+           kind_in_folder(store, name, path, TKM_PATH_FILE) == TKM_PATH_FILE;
 }
 
 static tkm_status map_once(tkm_store *store, const char *name, tkm_bytes *out, tkm_error *error) {

@@ -80,7 +80,7 @@ class Bucket:
     """A new bucket, as boto3 sees it. Its requests do not pass the proxy."""
 
     def __init__(self, port, name=None):
-        self.name = name or f"bucket-{next(_numbers)}"
+        self.name = name or f"bucket{next(_numbers)}"
         self.client = boto3.client(
             "s3",
             endpoint_url=f"http://127.0.0.1:{port}",

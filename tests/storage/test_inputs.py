@@ -10,7 +10,6 @@ import os
 import tarfile
 import threading
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pyarrow as pa
@@ -123,8 +122,10 @@ def test_folders_and_globs_choose_as_on_a_disk(bucket, tmp_path, pattern):
 
 def test_a_listing_of_over_a_thousand_keys(bucket, proxy, tmp_path):
     texts = [f"document {number}" for number in range(1100)]
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda n: bucket.put(f"in/{n // 600}/{n:04}.txt", texts[n]), range(1100)))
+    # MinIO unpacks an archive that has this mark, which saves the requests.
+    files = {f"in/{n // 600}/{n:04}.txt": text.encode() for n, text in enumerate(texts)}
+    mark = {"snowball-auto-extract": "true"}
+    bucket.client.put_object(Bucket=bucket.name, Key="all", Body=archive("w", files), Metadata=mark)
     pack(bucket / "in", tmp_path / "out")
     assert texts_of(tmp_path / "out") == texts
     assert any("continuation-token" in request.query for request in proxy.requests)
@@ -364,5 +365,5 @@ def test_python_takes_addresses_and_keys_that_are_set_late(bucket, monkeypatch):
     with pytest.raises(OSError, match="403"):
         tokenmill.count(sources, "bytes")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
-    assert tokenmill.count(sources, "bytes").documents == len(TEXTS)
-    assert tokenmill.count([bucket.signed("a b.jsonl")], "bytes").documents == 9
+    assert tokenmill.count(sources, "bytes")["documents"] == len(TEXTS)
+    assert tokenmill.count([bucket.signed("a b.jsonl")], "bytes")["documents"] == 9

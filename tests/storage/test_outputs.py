@@ -59,7 +59,7 @@ def test_a_pipe_and_curated_records(bucket, source, tmp_path):
     tokenmill.curate(source, tmp_path / "clean", where="text|length > 20")
     assert bucket.contents("clean") == contents(tmp_path / "clean")
     assert result.path == bucket / "clean"
-    assert tokenmill.count(result, "bytes").documents == result.documents
+    assert tokenmill.count(result, "bytes")["documents"] == result.documents
 
 
 def test_shards_leave_the_disk_as_they_are_finished(bucket, proxy, source, tmp_path):
@@ -130,7 +130,7 @@ def test_a_kill_inside_an_upload_in_parts_sends_no_finished_shard_again(bucket, 
             begun.append(request.key)
         return len(begun) >= 3 and "partNumber" in request.query and request.key == begun[2]
 
-    assert run_until(proxy, is_in_third_shard, *command, env={"TOKENMILL_CHECKPOINT_BYTES": "1M"})
+    assert run_until(proxy, is_in_third_shard, *command, env={"TOKENMILL_CHECKPOINT_BYTES": "1000000"})
     assert "not finished yet" in run_tokenmill("verify", bucket / "out", status=1).stderr
     proxy.requests.clear()
     assert "esumed" in run_tokenmill(*command).stderr

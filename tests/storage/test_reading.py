@@ -39,7 +39,7 @@ def some_rows(dataset, count=150):
     "flags",
     [
         ["--shard-tokens", 1_500_000],
-        ["--length", 128, "--packing", "best-fit", "--attention-mask"],
+        ["--length", 128, "--packing", "best-fit"],
         ["--format", "megatron"],
         ["--format", "npy", "--length", 128, "--packing", "best-fit"],
         ["--format", "raw", "--length", 100, "--packing", "framed"],

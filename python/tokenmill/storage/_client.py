@@ -20,7 +20,7 @@ import re
 import struct
 import sys
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -166,7 +166,7 @@ class Place:
             meta = self.store.head(self.key)
             if _version(meta) != replaces:
                 raise RefusalError(EXISTS, "another run has replaced it")
-            mode = {"e_tag": meta["e_tag"], "version": meta["version"]}
+            mode = {name: meta[name] for name in ("e_tag", "version") if meta[name]}
         return self._upload(Path(file), os.path.getsize(file), mode)
 
     def copy(self, source: str, size: str) -> bytes:
@@ -174,9 +174,19 @@ class Place:
         if int(size) <= MOST_COPIED_BYTES:
             self._bucket().copy(key, self.key)
             return b""
-        starts = range(0, int(size), USUAL_PART_BYTES)
-        parts = (self.store.get_range(key, start=at, length=USUAL_PART_BYTES) for at in starts)
-        return self._upload(parts, int(size))
+        return self._upload(self._parts(key, int(size)), int(size))
+
+    def _parts(self, key: str, size: int) -> Iterator[Any]:
+        """Other threads fetch them, since obstore cannot be called from inside its own upload."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        def fetch(start: int) -> Any:
+            return self.store.get_range(key, start=start, length=USUAL_PART_BYTES)
+
+        starts = range(0, size, USUAL_PART_BYTES)
+        with ThreadPoolExecutor(PARTS_AT_ONCE) as pool:
+            for first in range(0, len(starts), PARTS_AT_ONCE):
+                yield from pool.map(fetch, starts[first : first + PARTS_AT_ONCE])
 
     def remove(self) -> bytes:
         with contextlib.suppress(FileNotFoundError):

@@ -134,8 +134,13 @@ static region *region_of(const tkm_pager *pager, const char *data) {
 /* Only a block that was read whole is marked, and each one that has memory is listed. */
 static void fill(tkm_pager *pager, region *file, uint64_t block, uint64_t end, bool are_values) {
     char *data = file->data + block * TKM_CACHE_BLOCK;
-    if (mprotect(data, TKM_CACHE_BLOCK, PROT_READ | PROT_WRITE) != 0) abort();
     tkm_error *error = pager->status == TKM_OK ? &pager->error : NULL;
+    if (mprotect(data, TKM_CACHE_BLOCK, PROT_READ | PROT_WRITE) != 0) {
+        /* The process is out of memory or of mappings. One readable mapping takes neither. */
+        (void)mprotect(file->data, reserved_size(file), PROT_READ);
+        if (error) pager->status = tkm_fail_memory(error);
+        return;
+    }
     tkm_status status =
         file->is_kept ? TKM_OK : TKM_PUSH(&pager->filled, error, (filled_block){file, block});
     if (pager->status == TKM_OK && status == TKM_OK)
