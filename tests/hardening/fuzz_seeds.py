@@ -38,6 +38,7 @@ from tokenizers import Tokenizer
 from chat import conversations, test_language
 
 SEEDS = ROOT / "fuzz/seeds"
+JSON_TEXTS = pa.table({"text": pa.array(['"a\\n\\u00e9"', "1", "null", None], pa.json_())})
 CHARSMAP = test_stages.charsmap({"\x01": "", "\t": " "})
 
 
@@ -94,6 +95,7 @@ def parquet():
         },
         "dictionary": write(compression="none", row_group_size=3),
         "nested": write(["meta"], **plain),
+        "json": job_seeds.parquet_of(JSON_TEXTS),
         "checksums": write(**plain, write_page_checksum=True),
         "lengths": write(**plain, column_encoding="DELTA_LENGTH_BYTE_ARRAY"),
         "delta": write(**plain, column_encoding="DELTA_BYTE_ARRAY", data_page_version="2.0"),
@@ -110,6 +112,7 @@ def arrow():
     return {
         "stream": write(pa.ipc.new_stream, pa.string()),
         "nested": write(pa.ipc.new_stream, pa.large_string(), columns=["id", "meta"]),
+        "json": job_seeds.arrow_of(JSON_TEXTS),
         "views": write(pa.ipc.new_file, pa.string_view()),
         "lz4": write(pa.ipc.new_file, pa.string_view(), "lz4"),
         "zstd": write(pa.ipc.new_stream, pa.string(), "zstd"),
@@ -158,6 +161,7 @@ def tokenizer():
         },
         "byt5": settings("ByT5", extra_ids=2),
         "dia": settings("Dia"),
+        "t5-pieces": {**settings("T5", extra_ids=2), "spiece.model": sentencepiece()["unigram"]},
         "esm": {**settings("Esm"), "vocab.txt": "<cls>\n<pad>\n<eos>\n<unk>\nT\nh\n<mask>"},
         "nllb": {**settings("Nllb", src_lang="eng_Latn"), **file("prepend")},
         "ranks": {
@@ -220,6 +224,7 @@ def gguf_files():
         "llama": write(tokenizer_model="llama", chat_template="{{ a }}", **pieces, **scores),
         "t5": write(tokenizer_model="t5", add_space_prefix=True, **pieces, **scores),
         "bert": write(tokenizer_model="bert", **pieces, **scores),
+        "gemma4": write(tokenizer_model="gemma4", token_merges=["c a", "ca t"], **pieces),
         "gpt2": write(
             tokenizer_model="gpt2", tokenizer_pre="qwen2", token_merges=["c a", "ca t"], **pieces
         ),
@@ -334,6 +339,8 @@ def recipe():
         tokenizer: {name: bytes, rename_tokens: {a: b}}
         length: 1k
         shuffle: yes
+        filter: [c4]
+        filter_thresholds: {c4.min_num_sentences: 2}
         sources:
           one: &source {inputs: [a.jsonl], field: text}
           two: {<<: *source, inputs: "*.txt"}

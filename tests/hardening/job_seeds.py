@@ -5,6 +5,7 @@ import decimal
 import gzip
 import io
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -98,10 +99,12 @@ def records():
             "id": [moment.date()] * 3,
             "meta": pa.array([moment] * 3, pa.timestamp("ns", "UTC")),
             "url": pa.array(["a", "b", "a"]).dictionary_encode(),
+            "a.b": pa.array([7, None, 7]).dictionary_encode(),
         },
         "lists": {
             "id": [[1, 2], None, []],
             "meta": pa.array([[("k", ["v"])], [], None], pa.map_(pa.string(), pa.list_(pa.utf8()))),
+            "view": pa.array([QUESTION[:20], None, ""], pa.string_view()),
             "url": pa.array([[1, 2]] * 3, pa.list_(pa.uint16(), 2)),
         },
     }
@@ -221,6 +224,11 @@ def job():
     fim = ["fim=50%", "fim_order=mixed", "fim_prefix=<|bos|>", "fim_suffix=<|eos|>", "fim_middle=z"]
     filters = ["filter=c4,fineweb", "filter_thresholds=c4.min_num_sentences=0"]
     earlier = written(PAGES[2:4], "pack -t bytes --format raw")
+    # Without this term, a dataset is taken for the first release's, and its rows are compared.
+    early_chats = written(CHATS, "pack -t bytes --chat --chat-template template --no-trace")
+    early_chats["tokenmill.json"] = re.sub(
+        rb'"chat_rules": \d+,', b"", early_chats["tokenmill.json"]
+    )
     jobs = {
         "rows": of("pack", ["length=1k", "packing=best-fit", "format=npy", "dtype=int32"]),
         "order": of("pack", ["shuffle=yes", "seed=7", "validation_fraction=0.4", "no_trace=1"]),
@@ -231,6 +239,8 @@ def job():
         "lines": of("pack", ["separator=--", "encoding=latin1"], "a.txt", PAGE + "--" + QUESTION),
         "again": of("pack", ["format=raw"], data=PAGES[2:4])
         | {f"out/{name}": content for name, content in earlier.items()},
+        "early-chats": of("pack", [*chat, "trace=false"], data=CHATS)
+        | {f"out/{name}": content for name, content in early_chats.items()},
         "filters": of("curate", [*filters, "compress=gzip", "where=id != 2", "on_error=skip"]),
         "benchmark": of("curate", ["decontaminate=b.txt", "dedup=exact"], **{"b.txt": QUESTION}),
         "spoken": of("curate", ["chat=1", "dedup=near"], data=CHATS * 2),
