@@ -100,7 +100,9 @@ def compare(setting: Setting, client: Any, env: dict[str, str], name: str, token
     for title, median in medians.items():
         same = verdict(digests[title] == digests["local pack"]) if title in digests else ""
         ratio = f"{median / longer:.2f}\N{MULTIPLICATION SIGN}"
-        print_row(f"{name}, {tokenizer}", title, f"{median:.2f}", ratio, f"{peaks[title]:.0f}", same)
+        print_row(
+            f"{name}, {tokenizer}", title, f"{median:.2f}", ratio, f"{peaks[title]:.0f}", same
+        )
 
 
 def run(setting: Setting) -> None:

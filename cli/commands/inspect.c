@@ -182,7 +182,8 @@ const cli_command cli_command_inspect = {
     .name = "inspect",
     .usage = "PATH [--json]",
     .summary = "describe a dataset, plan, tokenizer, model, pipeline or .pt file",
-    .description = "PATH is a folder, a file or a hub name. Of weights, only the headers are read, "
+    .description = "PATH is a folder, a file, an address or a hub name. Of weights, only the "
+                   "headers are read, "
                    "and none are fetched.",
     .min_operands = 1,
     .max_operands = 1,

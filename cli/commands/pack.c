@@ -34,7 +34,8 @@ const cli_command cli_command_pack = {
     .name = "pack",
     .usage = "INPUT... -t TOKENIZER -o OUT",
     .summary = "turn text files into a dataset that a trainer reads",
-    .description = "An INPUT is a file, a folder, a glob, hf://datasets/OWNER/NAME/GLOB, or - for "
+    .description = "An INPUT is a file, a folder or a glob, here or at s3://, gs:// or az://; an "
+                   "https:// address; hf://datasets/OWNER/NAME/GLOB; or - for "
                    "standard input. OUT appears complete or not at all. Run the same command again "
                    "to continue after an interruption; if OUT is up to date, nothing is written.",
     .max_operands = CLI_UNLIMITED,

@@ -81,7 +81,8 @@ const cli_command cli_command_plan = {
     .summary = "divide a pack into tasks for many machines",
     .description =
         "It takes the arguments of `pack`. Machines that reach the inputs and OUT by the "
-        "same paths then run `work`, and one runs `finish`. The dataset is the one that "
+        "same paths or addresses then run `work`, and one runs `finish`. The dataset is the one "
+        "that "
         "`pack` would write, byte for byte. `tokenmill inspect OUT` shows the progress.",
     .max_operands = CLI_UNLIMITED,
     .groups = CLI_GROUPS(&group, CLI_PACK_GROUPS),

@@ -4,7 +4,8 @@
 #include <string.h>
 
 static const cli_flag output_flags[] = {
-    {"output", 'o', CLI_STRING, "OUT", "the folder to write", .required = true},
+    {"output", 'o', CLI_STRING, "OUT", "the folder to write, here or at s3://, gs:// or az://",
+     .required = true},
     {0},
 };
 

@@ -1,4 +1,4 @@
-/** One pack over many machines that share a file system. The scheduler is the caller's.
+/** One pack over many machines that share a file system or a store. The scheduler is the caller's.
  *
  *  tkm_pack_plan() divides a job into tasks. Any process then opens the plan and does tasks, phase
  *  after phase, and one calls tkm_plan_finish(). The dataset has the bytes that tkm_pack_run()

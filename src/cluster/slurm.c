@@ -69,10 +69,13 @@ static tkm_status put_head(scripts *self, const char *name, size_t tasks, tkm_er
     TKM_TRY(put_quoted(text, self->program, error));
     TKM_TRY(tkm_buffer_printf(text, error, "\nout="));
     TKM_TRY(put_quoted(text, self->output, error));
-    if (!is_plain(self->folder))
-        TKM_TRY(tkm_buffer_printf(text, error, "\nexec >>\"$out.slurm/logs/%s-%s.log\" 2>&1", name,
+    if (!is_plain(self->folder)) {
+        TKM_TRY(tkm_buffer_printf(text, error, "\nexec >>"));
+        TKM_TRY(put_quoted(text, self->folder, error));
+        TKM_TRY(tkm_buffer_printf(text, error, "\"/logs/%s-%s.log\" 2>&1", name,
                                   tasks > 0 ? "${SLURM_ARRAY_JOB_ID:-}-$SLURM_ARRAY_TASK_ID"
                                             : "${SLURM_JOB_ID:-}"));
+    }
     return tkm_buffer_printf(text, error,
                              "\nthreads=${SLURM_CPUS_ON_NODE:+--threads=$SLURM_CPUS_ON_NODE}\n");
 }

@@ -363,10 +363,18 @@ def instruction_sets():
     return {f"text{index}": as_bytes(text) for index, text in enumerate(texts)}
 
 
+def address():
+    return {
+        "password": b"s3://key:a/b@bucket/part-?.jsonl",
+        "signed": b"https://[::1]:8080/a b.zip?sig=1&x=2",
+    }
+
+
 MAKERS = {
     **job_seeds.MAKERS,
     **{f.__name__: f for f in [text, parquet, arrow, tokenizer, sentencepiece, safetensors]},
     **{f.__name__: f for f in [pickle, dataset, pattern, jinja, recipe, instruction_sets]},
+    "address": address,
     "compiled_splitter": compiled_splitter,
     "gguf": gguf_files,
     "zip": zip_files,

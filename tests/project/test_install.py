@@ -43,6 +43,7 @@ def check_consumer(program, libdir, shared):
 
 def test_the_command(prefix):
     assert run(prefix / "bin/tokenmill", "--version").startswith("tokenmill ")
+    assert os.access(prefix / "bin/tokenmill-storage", os.X_OK)
 
 
 @pytest.mark.parametrize("shared", [True, False], ids=["shared", "static"])

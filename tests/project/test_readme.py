@@ -12,8 +12,10 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 import tomllib
-from support import BUILD, ROOT
+from storage.servers import Bucket, keys_for, minio
+from support import BUILD, ROOT, corpus_file
 
 BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 SETUP = re.compile(r"(make|pip install|python3 -m venv|git clone|cd tokenmill)\b.*")
@@ -57,7 +59,21 @@ def run_shell(code, installed):
     assert result.returncode == 0, result.stderr
 
 
-def test_the_readme_runs(tmp_path, monkeypatch):
+@pytest.fixture
+def corpora(tmp_path, monkeypatch):
+    """The bucket that the README speaks of."""
+    with minio(tmp_path / "minio") as port:
+        bucket = Bucket(port, "corpora")
+        for name in ("web", "code"):
+            bucket.put(f"{name}/part-0.jsonl", corpus_file(name))
+        for name, value in keys_for(f"http://127.0.0.1:{port}").items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.delenv("AWS_PROFILE", raising=False)
+        monkeypatch.setenv("TOKENMILL_CACHE", str(tmp_path / "cache"))
+        yield
+
+
+def test_the_readme_runs(corpora, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     shutil.copytree(ROOT / "recipes", tmp_path / "recipes")
     monkeypatch.chdir(tmp_path)

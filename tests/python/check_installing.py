@@ -97,6 +97,20 @@ def test_the_wheel_packs_in_an_empty_environment_with_its_own_libraries(wheel, t
         assert {name.split(".")[0] for name in outside} <= system
 
 
+def test_the_wheel_s_scripts_find_the_storage_client(wheel, tmp_path):
+    """Neither a user nor a Slurm task needs to have the environment on the PATH."""
+    home = tmp_path / "environment"
+    run(sys.executable, "-m", "venv", "--without-pip", home)
+    run(*PIP, "--python", home / "bin/python", "install", "--no-index", "--no-deps", wheel)
+    (tmp_path / "a.txt").write_text("red fox")
+    plan = ["plan", "a.txt", "-t", "bytes", "-o", "out", "--tasks", 1, "--slurm"]
+    run(home / "bin/tokenmill", *plan, cwd=tmp_path)
+    assert f"tokenmill='{home}/bin/tokenmill'" in (tmp_path / "out.slurm/finish.sbatch").read_text()
+    command = [home / "bin/tokenmill", "verify", "http://127.0.0.1:1/out"]
+    result = subprocess.run(command, env={"PATH": "/bin"}, capture_output=True, text=True)
+    assert 'obstore is missing; install it with: pip install "tokenmill[cloud]"' in result.stderr
+
+
 def test_the_wheel_is_typed_and_for_every_python_from_3_10(wheel):
     assert "-cp310-abi3-manylinux" in wheel.name
     with zipfile.ZipFile(wheel) as archive:

@@ -7,6 +7,7 @@ import io
 import itertools
 import json
 import os
+import shutil
 import tarfile
 import threading
 import zipfile
@@ -20,7 +21,7 @@ import tokenmill
 from pack.packing import contents, manifest, pack, random_texts, texts_of
 from storage.runs import jsonl, noise, run_until, shards
 from storage.servers import KEY, SECRET
-from support import run_sanitized, run_tokenmill
+from support import BUILD, run_sanitized, run_tokenmill
 
 TEXTS = random_texts(300)
 
@@ -130,6 +131,18 @@ def test_a_listing_of_over_a_thousand_keys(bucket, proxy, tmp_path):
     assert texts_of(tmp_path / "out") == texts
     assert any("continuation-token" in request.query for request in proxy.requests)
     assert proxy.bytes_read() <= 2 * sum(map(len, texts))
+
+
+def test_a_listing_past_the_limit_is_refused(bucket, tmp_path):
+    for number in range(30):
+        bucket.put(f"in/{number}.jsonl", jsonl(["a"]))
+    # The real limit takes 20 million keys, so the client gets a lower one.
+    client = (BUILD / "tokenmill-storage").read_text()
+    (tmp_path / "tokenmill-storage").write_text(client.replace("= 2 * 10**9", "= 1000"))
+    (tmp_path / "tokenmill-storage").chmod(0o755)
+    shutil.copy(BUILD / "tokenmill", tmp_path)
+    result = run_tokenmill("count", bucket / "in", "-t", "bytes", build=tmp_path, status=1)
+    assert f"{bucket / 'in'}" in result.stderr and "name narrower folders" in result.stderr
 
 
 def test_a_glob_lists_only_its_own_part(bucket, proxy, tmp_path):

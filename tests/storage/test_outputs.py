@@ -130,7 +130,9 @@ def test_a_kill_inside_an_upload_in_parts_sends_no_finished_shard_again(bucket, 
             begun.append(request.key)
         return len(begun) >= 3 and "partNumber" in request.query and request.key == begun[2]
 
-    assert run_until(proxy, is_in_third_shard, *command, env={"TOKENMILL_CHECKPOINT_BYTES": "1000000"})
+    assert run_until(
+        proxy, is_in_third_shard, *command, env={"TOKENMILL_CHECKPOINT_BYTES": "1000000"}
+    )
     assert "not finished yet" in run_tokenmill("verify", bucket / "out", status=1).stderr
     proxy.requests.clear()
     assert "esumed" in run_tokenmill(*command).stderr

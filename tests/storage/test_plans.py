@@ -124,9 +124,14 @@ def test_lost_files_are_made_again_and_a_changed_input_is_refused(bucket, job, t
 
 
 def test_slurm_s_scripts_go_to_the_working_folder(bucket, job, tmp_path):
-    plan = ["plan", *job, "-o", bucket / "sets/out", "--tasks", 2, "--slurm"]
-    assert run_tokenmill(*plan, cwd=tmp_path).stdout == f"{tmp_path}/out.slurm/submit.sh\n"
-    assert bucket / "sets/out" in (tmp_path / "out.slurm/encode.sbatch").read_text()
+    out, scripts = bucket / "sets/my set", tmp_path / "my set.slurm"
+    plan = ["plan", *job, "-o", out, "--tasks", 1, "--slurm"]
+    assert run_tokenmill(*plan, cwd=tmp_path).stdout == f"{scripts}/submit.sh\n"
+    for step in ("encode", "finish"):
+        env = os.environ | {"SLURM_ARRAY_TASK_ID": "0"}
+        subprocess.run(["sh", scripts / f"{step}.sbatch"], env=env, check=True)
+    assert len(list((scripts / "logs").iterdir())) == 2
+    run_tokenmill("verify", out)
 
 
 @pytest.mark.skipif(not MINIO.exists(), reason="MinIO is absent; `make test` installs it")

@@ -29,10 +29,12 @@ HEADER = struct.Struct("QQ")
 CHANNEL_BYTES = 1 << 32
 
 # The values of tkm_status.
-OK, ARGUMENT, NOT_FOUND, IO, UNSUPPORTED, EXISTS = 0, 1, 2, 3, 5, 8
+OK, ARGUMENT, NOT_FOUND, IO, UNSUPPORTED, LIMIT, EXISTS = 0, 1, 2, 3, 5, 6, 8
 
 BUCKET_SCHEMES = ("s3", "s3a", "gs", "az", "abfs", "abfss")
 LONGEST_VERSION = 127
+# Linux writes a little under 2 GiB in one call.
+MOST_LISTED_BYTES = 2 * 10**9
 # S3's limits: 10,000 parts in an upload, and 5 GB in one copy.
 MOST_PARTS, USUAL_PART_BYTES, MOST_COPIED_BYTES = 10_000, 8 << 20, 5 * 10**9
 PARTS_AT_ONCE = 4
@@ -124,20 +126,26 @@ class Place:
             )
         return self.store
 
-    def _listing(self, objects: Iterable[Mapping[str, Any]]) -> bytes:
+    def _listing(self, objects: Iterable[Mapping[str, Any]]) -> bytearray:
         start = len(self.key) + 1 if self.key else 0
-        inside = ((meta["path"][start:], meta) for meta in objects)
-        return b"".join(_describe(name, meta) for name, meta in inside if name)
+        listing = bytearray()
+        for meta in objects:
+            if name := meta["path"][start:]:
+                listing += _describe(name, meta)
+            if len(listing) > MOST_LISTED_BYTES:
+                raise RefusalError(LIMIT, "its keys take over 2 GB; name narrower folders")
+        return listing
 
-    def list_children(self) -> bytes:
+    def list_children(self) -> bytearray:
         found = self._bucket().list_with_delimiter(self.key)
         folders = (path.rpartition("/")[2] for path in found["common_prefixes"])
         return self._listing(found["objects"]) + "".join(f"{f}\0\0\0\0" for f in folders).encode()
 
-    def list_all(self) -> bytes:
-        return b"".join(map(self._listing, self._bucket().list(self.key, chunk_size=1000)))
+    def list_all(self) -> bytearray:
+        pages = self._bucket().list(self.key, chunk_size=1000)
+        return self._listing(meta for page in pages for meta in page)
 
-    def list_any(self) -> bytes:
+    def list_any(self) -> bytearray:
         # The first may be the folder's own marker.
         return self._listing(next(iter(self._bucket().list(self.key, chunk_size=2)), ()))
 
@@ -242,7 +250,7 @@ def _serve(memory: int, at: int, done: int) -> None:
     _, size = HEADER.unpack(os.pread(memory, HEADER.size, at))
     status, reply = _answer(os.pread(memory, size, at + HEADER.size))
     if os.pwrite(memory, reply, at + HEADER.size) < len(reply):
-        status, reply = IO, b"it has too many keys; name a narrower folder"
+        status, reply = IO, b"the storage client has no memory left for the reply"
         os.pwrite(memory, reply, at + HEADER.size)
     os.pwrite(memory, HEADER.pack(status, len(reply)), at)
     os.eventfd_write(done, 1)

@@ -62,8 +62,9 @@ static tkm_status list(void *unused, const char *address, tkm_list_depth depth, 
     pthread_mutex_lock(&lock);
     for (const stored *at = objects; at < objects + MOST_OBJECTS && status == TKM_OK; at++)
         if (at->address && strncmp(at->address, address, size) == 0 && at->address[size] == '/')
-            status = visit(
-                context, &(tkm_object){at->address + size + 1, at->version, at->content.size}, error);
+            status =
+                visit(context, &(tkm_object){at->address + size + 1, at->version, at->content.size},
+                      error);
     return unlock(status);
 }
 
@@ -122,8 +123,8 @@ static int set_up(void **state) {
     require(mkdtemp(folder), "cannot create %s", folder);
     setenv("TOKENMILL_CACHE", folder, 1);
     setenv("TOKENMILL_CACHE_SIZE", "1MiB", 1);
-    tkm_storage_callbacks callbacks = {
-        sizeof callbacks, NULL, list, stat_object, read_range, put, copy, remove_object};
+    tkm_storage_callbacks callbacks = {sizeof callbacks, NULL, list, stat_object,
+                                       read_range,       put,  copy, remove_object};
     return tkm_set_storage(&callbacks, NULL);
 }
 
@@ -159,8 +160,8 @@ enum { LARGE_WORDS = 3 << 19, READS = 120 };
 /* Even tasks read in turn, and odd ones at random. Each word holds its own number. */
 static tkm_status read_somewhere(void *file, size_t worker, size_t task, tkm_error *error) {
     (void)worker;
-    uint64_t seed = task, count = 1 + tkm_split_mix(&seed) % 30000;
-    uint64_t first = task % 2 ? tkm_split_mix(&seed) % (LARGE_WORDS - count)
+    uint64_t count = 1 + tkm_split_mix(task) % 30000;
+    uint64_t first = task % 2 ? tkm_split_mix(task + READS) % (LARGE_WORDS - count)
                               : task * ((LARGE_WORDS - 30000) / READS);
     uint64_t *words = malloc(count * sizeof *words);
     require(words, "out of memory");
@@ -202,7 +203,7 @@ static tkm_dataset *pack_and_open(const char *output) {
     tkm_corpus *corpus = NULL;
     tkm_pack *job = NULL;
     tkm_dataset *dataset = NULL;
-    tkm_pack_options options = {sizeof options,     .length = 100,      .shard_tokens = 40000,
+    tkm_pack_options options = {sizeof options,     .length = 100,       .shard_tokens = 40000,
                                 .threads = THREADS, .chunk_bytes = 2000, .checkpoint_bytes = 10000};
     assert_ok(tkm_tokenizer_load("bytes", NULL, &tokenizer, &error), error);
     assert_ok(tkm_corpus_open(&(tkm_input){"mem://b/in"}, 1, NULL, &corpus, &error), error);
