@@ -13,7 +13,7 @@ def open_object(client: str, address: str) -> tuple[int, Callable[[int], int]]:
         import s3fs
 
         files = s3fs.S3FileSystem()
-        return files.size(address), lambda at: len(files.cat_file(address, at, at + PART))
+        return files.size(address), lambda at: len(files.cat_file(address, start=at, end=at + PART))
     from obstore.store import from_url
 
     root, key = os.path.split(address)

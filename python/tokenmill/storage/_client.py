@@ -22,7 +22,7 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 PROTOCOL = "1"
 HEADER = struct.Struct("QQ")
@@ -38,6 +38,7 @@ MOST_LISTED_BYTES = 2 * 10**9
 # S3's limits: 10,000 parts in an upload, and 5 GB in one copy.
 MOST_PARTS, USUAL_PART_BYTES, MOST_COPIED_BYTES = 10_000, 8 << 20, 5 * 10**9
 PARTS_AT_ONCE = 4
+PIECE_BYTES = 256 << 10
 
 
 class RefusalError(Exception):
@@ -153,12 +154,13 @@ class Place:
         # A signed address allows GET alone. Its body is dropped unread.
         return _describe("", self.store.get("").meta if self.is_web else self.store.head(self.key))
 
-    def read(self, version: str, *bounds: str) -> Any:
+    def read(self, version: str, *bounds: str) -> Iterable[Any]:
         options = {"range": tuple(map(int, bounds))} if bounds else {}
         reply = self.store.get(self.key, options=options)
         if _version(reply.meta) != version:
             raise RefusalError(IO, "it has changed since it was opened")
-        return reply.bytes()
+        # Pieces as they arrive are still in the CPU's cache, and need no buffer to be joined in.
+        return cast("Iterable[Any]", reply.stream(PIECE_BYTES))
 
     def _upload(self, content: Any, size: int, mode: Any = None) -> bytes:
         part = max(USUAL_PART_BYTES, size // MOST_PARTS + 1)
@@ -232,10 +234,21 @@ def _status(error: BaseException) -> int:
     return EXISTS if type(error).__name__ in ("AlreadyExistsError", "PreconditionError") else IO
 
 
-def _answer(request: bytes) -> tuple[int, Any]:
+def _write(memory: int, at: int, reply: Any) -> int:
+    """`reply` is bytes, or gives them in pieces. Returns their size."""
+    size = 0
+    for piece in [reply] if isinstance(reply, bytes | bytearray) else reply:
+        if os.pwrite(memory, piece, at + size) < len(piece):
+            raise MemoryError
+        size += len(piece)
+    return size
+
+
+def _answer(request: bytes, memory: int, at: int) -> tuple[int, int]:
+    """Writes the reply, and gives its status and size."""
     verb, address, *arguments = map(os.fsdecode, request[:-1].split(b"\0"))
     try:
-        return OK, getattr(Place(address), verb)(*arguments)
+        return OK, _write(memory, at, getattr(Place(address), verb)(*arguments))
     except RefusalError as refusal:
         status, message = refusal.status, str(refusal)
     except ModuleNotFoundError as error:
@@ -243,16 +256,13 @@ def _answer(request: bytes) -> tuple[int, Any]:
         message = f'{error.name} is missing; install it with: pip install "tokenmill[cloud]"'
     except BaseException as error:  # A panic in obstore is no Exception.
         status, message = _status(error), _cause(error)
-    return status, message.encode(errors="replace")
+    return status, _write(memory, at, message.encode(errors="replace"))
 
 
 def _serve(memory: int, at: int, done: int) -> None:
     _, size = HEADER.unpack(os.pread(memory, HEADER.size, at))
-    status, reply = _answer(os.pread(memory, size, at + HEADER.size))
-    if os.pwrite(memory, reply, at + HEADER.size) < len(reply):
-        status, reply = IO, b"the storage client has no memory left for the reply"
-        os.pwrite(memory, reply, at + HEADER.size)
-    os.pwrite(memory, HEADER.pack(status, len(reply)), at)
+    body = at + HEADER.size
+    os.pwrite(memory, HEADER.pack(*_answer(os.pread(memory, size, body), memory, body)), at)
     os.eventfd_write(done, 1)
 
 
