@@ -80,7 +80,8 @@ def _open_store(scheme: str, root: str) -> Any:
     # is used only where the user's address or endpoint says so.
     options: Any = {"timeout": "30m", "read_timeout": "5m", "allow_http": scheme != "https"}
     if scheme in ("http", "https"):
-        return store.HTTPStore.from_url(root, client_options={**options, "read_timeout": "1m"})
+        options["read_timeout"] = "1m"
+        return store.HTTPStore.from_url(root, client_options=options)
     settings = _s3_settings() if scheme.startswith("s3") else {}
     return store.from_url(root, client_options=options, **settings)
 

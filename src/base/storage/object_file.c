@@ -36,9 +36,10 @@ tkm_status tkm_file_open_object(tkm_file *file, const char *shown, tkm_pinned_ob
                                 tkm_error *error) {
     size_t address = strlen(object.address) + 1, version = strlen(object.version) + 1;
     tkm_object_file *self = malloc(sizeof *self + address + version);
-    *file = (tkm_file){-1, self ? strdup(shown) : NULL, self};
-    if (!file->path) {
+    *file = (tkm_file){-1, strdup(shown), self};
+    if (!self || !file->path) {
         free(self);
+        free(file->path);
         *file = (tkm_file){0};
         return tkm_fail_memory(error);
     }
