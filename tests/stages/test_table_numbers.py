@@ -2,6 +2,7 @@
 
 import json
 import random
+import uuid
 from decimal import Decimal
 
 import datasets
@@ -85,6 +86,16 @@ def test_a_bound_takes_the_value_that_is_printed_as_it(tmp_path, kind, form):
 def test_so_it_does_in_dicts(tmp_path, number):
     records = [{"text": "a", "score": number(score)} for score in SCORES]
     assert kept_scores(records, tmp_path, float, where=BOUNDS) == [3.1]
+
+
+@pytest.mark.parametrize("value", [b"\x00a", bytearray(b"a"), object(), {1, 2}])
+def test_python_s_notation_is_never_taken_for_text(tmp_path, value):
+    record = {"text": "a", "blob": value, "id": uuid.UUID(int=0)}
+    with pytest.warns(tokenmill.TokenmillWarning, match=type(value).__name__):
+        (kept,) = tokenmill.curate([record], tmp_path / "kept").kept
+    assert json.loads(kept.read_text()) == record | {"blob": None, "id": str(record["id"])}
+    with pytest.warns(tokenmill.TokenmillWarning), pytest.raises(ValueError, match="null"):
+        tokenmill.pack([{"text": value, "n": 1}], "bytes", tmp_path / "out", where="n == 1")
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,7 @@ class InputReader:
         self._reads_fields = reads_fields
         self._chat = False
         self._field = "text"
+        self._unspelled_types: set[type] = set()
         # Set once an input needs Python code to run during the job.
         self.needs_relay = False
 
@@ -102,8 +103,27 @@ class InputReader:
         if self._chat or item is None:
             return self._text_of(item)
         record = item if isinstance(item, Mapping) else {self._field: item}
-        text = json.dumps(record, ensure_ascii=False, skipkeys=True, default=_as_json_value)
+        text = json.dumps(record, ensure_ascii=False, skipkeys=True, default=self._json_value_of)
         return text.encode("utf-8", "surrogatepass")
+
+    def _json_value_of(self, value: Any) -> object:
+        """For what `json` does not know: other mappings, arrays, and such things as dates."""
+        if isinstance(value, Mapping):
+            return dict(value)
+        if isinstance(value, Decimal):
+            return int(value) if value.as_tuple().exponent == 0 else float(value)
+        if hasattr(value, "isoformat"):
+            return value.isoformat()
+        if hasattr(value, "tolist"):
+            return to_list(value)
+        # A UUID or a path has a text. For bytes or an image, str() gives only Python's notation.
+        kind: Any = type(value)
+        if kind.__str__ is not object.__str__ and not isinstance(value, bytes | bytearray):
+            return str(value)
+        if kind not in self._unspelled_types:
+            self._unspelled_types.add(kind)
+            warn(f"JSON cannot hold a value of type {kind.__name__}, so each is read as null")
+        return None
 
     def _next_chunk(
         self, items: Iterator[Any], convert: Callable[[Any], bytes | None]
@@ -129,17 +149,6 @@ class InputReader:
         if item is None:
             return None
         raise TypeError(f"a document must be a str, or a dict that holds one, not {item!r:.80}")
-
-
-def _as_json_value(value: Any) -> object:
-    """For what `json` does not know: other mappings, arrays, and such things as dates."""
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, Decimal):
-        return int(value) if value.as_tuple().exponent == 0 else float(value)
-    if hasattr(value, "isoformat"):
-        return value.isoformat()
-    return to_list(value) if hasattr(value, "tolist") else str(value)
 
 
 def _narrowed(value: Any, feature: Any) -> Any:
