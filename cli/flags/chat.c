@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tokenmill/storage.h"
+
 /* Above the library's limit, so that it is the one to refuse a longer file. */
 #define READ_LIMIT ((size_t)2 << 20)
 
@@ -29,6 +31,9 @@ const char *cli_first_given(const cli_args *args, const cli_flag_group *group) {
 }
 
 static tkm_status read_template(const char *path, tkm_bytes *source, tkm_error *error) {
+    if (tkm_is_remote(path))
+        return cli_error(error, TKM_ERR_UNSUPPORTED,
+                         "%s: a chat template is read only from a local file; download it", path);
     char *text = malloc(READ_LIMIT);
     source->data = text;
     if (!text) return cli_error(error, TKM_ERR_MEMORY, "out of memory");

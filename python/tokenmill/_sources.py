@@ -14,6 +14,23 @@ def is_remote(path: StrPath | bytes) -> bool:
     return _native.is_remote(os.fsencode(path))
 
 
+def without_secrets(path: str) -> str:
+    return os.fsdecode(_native.hide_secrets(os.fsencode(path))) if is_remote(path) else path
+
+
+def lasting_path(path: StrPath) -> str:
+    """A path that may be pickled, and still leads there after a change of folder."""
+    if not is_remote(path):
+        return os.path.abspath(path)
+    address = os.fspath(path)
+    if (shown := without_secrets(address)) != address:
+        raise ValueError(
+            f"{shown}: has a query or a password, which cannot be kept; give the store's own "
+            "address, such as s3://bucket/key, and its keys in the environment"
+        )
+    return address
+
+
 def place(
     subfolder: StrPath | None,
     revision: str | None,

@@ -87,7 +87,7 @@ void tkm_hide_secrets(char *message) {
 }
 
 tkm_status tkm_require_no_secret(const char *address, const char *use, tkm_error *error) {
-    tkm_error shown; /* A secret that begins past this room lies past the longest key. */
+    tkm_error shown; /* Stores allow keys of 1,024 bytes, so the rest need not be looked at. */
     size_t size = TKM_MIN(strlen(address), sizeof shown.message - 1);
     memcpy(shown.message, address, size);
     shown.message[size] = '\0';

@@ -112,9 +112,12 @@ tkm_status tkm_lock_take(tkm_lock *lock, const char *folder, tkm_error *error) {
     return status;
 }
 
-void tkm_lock_byte(const tkm_file *file, uint64_t offset) {
-    struct flock range = {.l_type = F_WRLCK, .l_start = (off_t)offset, .l_len = 1};
-    (void)fcntl(file->descriptor, F_OFD_SETLKW, &range);
+bool tkm_lock_byte(const tkm_file *file, uint64_t offset, tkm_byte_lock kind) {
+    struct flock range = {.l_type = kind == TKM_LOCK_SHARED ? F_RDLCK : F_WRLCK,
+                          .l_start = (off_t)offset,
+                          .l_len = 1};
+    int command = kind == TKM_LOCK_ALONE_IF_FREE ? F_OFD_SETLK : F_OFD_SETLKW;
+    return fcntl(file->descriptor, command, &range) == 0 || errno != EAGAIN;
 }
 
 void tkm_lock_release(tkm_lock *lock, bool removes_file) {

@@ -23,9 +23,15 @@ static inline bool tkm_lock_is_held(const tkm_lock *lock) {
 /* TKM_ERR_BUSY where another run has it. The message then goes on from the name of the output. */
 tkm_status tkm_lock_take(tkm_lock *lock, const char *folder, tkm_error *error);
 
-/* Waits for a lock on one byte of the file, which lasts until that is closed. It gives up where the
- * file system has no such locks. */
-void tkm_lock_byte(const tkm_file *file, uint64_t offset);
+typedef enum tkm_byte_lock {
+    TKM_LOCK_ALONE,
+    TKM_LOCK_ALONE_IF_FREE,
+    TKM_LOCK_SHARED
+} tkm_byte_lock;
+
+/* Locks one byte of the file until that is closed. Only the second kind does not wait, and returns
+ * false if another has the byte. Where the file system has no such locks, it does nothing. */
+bool tkm_lock_byte(const tkm_file *file, uint64_t offset, tkm_byte_lock kind);
 
 /* With `removes_file`, nothing of the lock is left in the folder. */
 void tkm_lock_release(tkm_lock *lock, bool removes_file);

@@ -46,7 +46,7 @@ tkm_status tkm_task_discard_if_damaged(const tkm_plan *plan, tkm_phase phase, si
 }
 
 /* An attempt that outlived the run may have created its folders again after `finish` removed them.
- * Only empty ones go, as a new plan may be in the making. */
+ * A new plan may be in the making, so the folders that it could share go only if they are empty. */
 static void remove_late_folders(const tkm_plan *plan, tkm_phase phase, size_t number) {
     if (plan->paths.is_remote) {
         (void)tkm_remove_objects(plan->tasks.folder, NULL);

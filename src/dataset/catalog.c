@@ -104,8 +104,11 @@ tkm_status tkm_catalog_map_file(const tkm_catalog *catalog, const char *name, tk
                                 tkm_error *error) {
     const json_t *file = tkm_manifest_file(catalog->manifest, name);
     if (!file) return fail_manifest(catalog, "a shard is not among its files", error);
+    const json_t *digest = json_object_get(file, "digest");
     if (catalog->pager)
-        return tkm_pager_map(catalog->pager, name, tkm_catalog_count(file, "size"), out, error);
+        return tkm_pager_map(catalog->pager, name, tkm_catalog_count(file, "size"),
+                             (tkm_bytes){json_string_value(digest), json_string_length(digest)},
+                             out, error);
     char *path;
     TKM_TRY(tkm_catalog_find_file(catalog, file, &path, error));
     tkm_status status = tkm_file_map(path, out, error);

@@ -224,14 +224,23 @@ static tkm_status find_unlisted_in(const json_t *manifest, const char *folder, c
     return status;
 }
 
+static bool is_cache_beside_shards(const json_t *manifest, const char *name) {
+    char split[NAME_MAX + 1];
+    int size = (int)strcspn(name, "/");
+    (void)snprintf(split, sizeof split, "%.*s", size, name);
+    const char *last = tkm_path_name(name);
+    return last == name + size + 1 && is_datasets_cache(last) && lists_files_in(manifest, split);
+}
+
+/* An empty object does not count, since it may only mark a folder. */
 static tkm_status find_unlisted_objects(const json_t *manifest, const char *folder,
                                         tkm_strings *paths, tkm_error *error) {
     tkm_objects objects = {0};
     tkm_status status = tkm_objects_list(&objects, folder, error);
     for (size_t i = 0; i < objects.size && status == TKM_OK; i++) {
         const char *name = objects.data[i].name;
-        bool is_known = strchr(name, '/') ? is_datasets_cache(tkm_path_name(name))
-                                          : strcmp(name, TKM_MANIFEST_NAME) == 0;
+        bool is_known = objects.data[i].size == 0 || is_cache_beside_shards(manifest, name) ||
+                        strcmp(name, TKM_MANIFEST_NAME) == 0;
         if (!is_known && !tkm_manifest_file(manifest, name))
             status = tkm_strings_take(paths, tkm_path_join(folder, name), error);
     }

@@ -7,12 +7,16 @@ import io
 import itertools
 import json
 import os
+import pickle
 import shutil
+import subprocess
+import sys
 import tarfile
 import threading
 import zipfile
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import botocore.credentials
 import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet as pq
@@ -21,6 +25,7 @@ import tokenmill
 from pack.packing import contents, manifest, pack, random_texts, texts_of
 from storage.runs import jsonl, noise, run_until, shards
 from storage.servers import KEY, SECRET
+from store.helpers import one_tensor
 from support import BUILD, run_sanitized, run_tokenmill
 
 TEXTS = random_texts(300)
@@ -255,6 +260,7 @@ def test_mistakes_name_their_cause(bucket, tmp_path):
     assert "no object has this name" in refusal(bucket / "b.jsonl")
     assert "no data file is there" in refusal(bucket / "*.parquet")
     assert "check the bucket's name" in refusal("s3://no-such-bucket/data/")
+    assert "two slashes" in refusal(bucket / "/in")
     assert "is not among s3://" in refusal("ftp://127.0.0.1/a.jsonl")
     assert "check the keys" in refusal(source, AWS_SECRET_ACCESS_KEY="wrong")
     assert "no AWS credentials" in refusal(source, AWS_ACCESS_KEY_ID="", AWS_SECRET_ACCESS_KEY="")
@@ -281,6 +287,49 @@ def test_a_profile_gives_the_keys_and_the_endpoint(bucket, proxy, tmp_path, monk
     env["HTTPS_PROXY"] = proxy.endpoint
     pack(bucket.put("a.jsonl", jsonl(TEXTS)), tmp_path / "out", env=env)
     assert texts_of(tmp_path / "out") == TEXTS
+
+
+def test_a_profile_s_keys_are_renewed_in_time_and_its_region_yields(bucket, proxy, tmp_path):
+    (tmp_path / "config").write_text(
+        f"[profile mine]\naws_access_key_id = {KEY}\naws_secret_access_key = {SECRET}\n"
+        "region = eu-west-1\n[profile broken]\ncredential_process = /no/such/program\n"
+    )
+    env = {"AWS_PROFILE": "mine", "AWS_CONFIG_FILE": str(tmp_path / "config")}
+    pack(bucket.put("a.jsonl", jsonl(TEXTS)), bucket / "out", env=env)
+    assert all("/us-east-1/" in one.headers["Authorization"] for one in proxy.requests)
+    code = (
+        "from tokenmill.storage._client import _s3_settings, time; "
+        "print(_s3_settings()['credential_provider']()['expires_at'].timestamp() - time.time())"
+    )
+    trusted_for = float(subprocess.check_output([sys.executable, "-c", code], env=os.environ | env))
+    assert trusted_for < botocore.credentials.RefreshableCredentials._mandatory_refresh_timeout
+    broken = env | {"AWS_PROFILE": "broken", "AWS_ACCESS_KEY_ID": ""}
+    assert (
+        "/no/such/program" in run_tokenmill("verify", bucket / "out", env=broken, status=1).stderr
+    )
+
+
+def test_python_s_objects_keep_no_signed_query(bucket, tmp_path):
+    tokenmill.Tokenizer.from_pretrained("bytes").save_pretrained(tmp_path / "tok")
+    bucket.put("tok.json", tmp_path / "tok/tokenizer.json")
+    tok = tokenmill.Tokenizer.from_pretrained(bucket.signed("tok.json"))
+    assert tok.name_or_path.endswith("/tok.json")
+    assert b"X-Amz" not in pickle.dumps(tok) + repr(tok).encode()
+
+
+def test_a_model_is_opened_and_a_template_refused(bucket, tmp_path):
+    bucket.put("model/config.json", b'{"model_type": "llama"}')
+    bucket.put("model/model.safetensors", one_tensor("a"))
+    model = pickle.loads(pickle.dumps(tokenmill.open_model(bucket / "model")))
+    assert (model.config["model_type"], list(model.state_dict("np"))) == ("llama", ["a"])
+    with pytest.raises(ValueError, match="query") as refusal:
+        tokenmill.open_model(bucket.signed("model/model.safetensors"))
+    assert "X-Amz" not in str(refusal.value)
+    source, template = bucket.put("a.jsonl", jsonl(TEXTS)), bucket.put("a.jinja", b"{{ a }}")
+    result = pack(source, tmp_path / "out", "--chat", "--chat-template", template, status=1)
+    assert "only from a local file" in result.stderr
+    with pytest.raises(ValueError, match="local file"):
+        tokenmill.pack(source, "bytes", tmp_path / "out", chat=True, chat_template=template)
 
 
 def test_a_signed_address_is_read_and_its_query_goes_nowhere(bucket, tmp_path):

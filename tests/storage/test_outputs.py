@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -27,7 +28,7 @@ def packed(source, folder, *flags):
 
 
 def local_work(tmp_path):
-    return [path.name for path in (tmp_path / "cache/staging").iterdir() if path.name != "machine"]
+    return [path.name for path in (tmp_path / "cache/staging").iterdir()]
 
 
 def machine(tmp_path, name):
@@ -229,6 +230,89 @@ def test_another_machine_completes_only_the_same_dataset(bucket, proxy, source, 
     assert "out.staging/tokenmill.lock" in other.stderr
     run_tokenmill(*command, env=machine(tmp_path, "c"))
     assert bucket.contents("out") == packed(source, tmp_path / "local", *SHARDED)
+
+
+def test_a_run_that_still_removes_files_is_not_taken_over(bucket, proxy, source, tmp_path):
+    def run(name, **how):
+        flags = [*SHARDED, "--overwrite"]
+        return pack(source, bucket / "out", *flags, env=machine(tmp_path, name), **how)
+
+    pack(source, bucket / "out", "--length", 32)
+    beside = run_beside(
+        proxy,
+        lambda one: "delete" in one.query or (one.method, one.key[:4]) == ("DELETE", "out/"),
+        lambda: run("b", status=1),
+    )
+    run("a")
+    assert "another run is publishing it" in beside[0].stderr
+    assert bucket.contents("out") == packed(source, tmp_path / "local", *SHARDED)
+
+
+@pytest.mark.parametrize("twin", ["scheme", "image"])
+def test_a_shared_cache_does_not_make_two_runs_one(bucket, proxy, source, tmp_path, twin):
+    pack(source, bucket / "trial")
+    shutil.copytree(tmp_path / "cache", tmp_path / "copy", symlinks=True)
+    out = bucket / "out"
+    other, env = (
+        (out.replace("s3", "s3a"), {}) if twin == "scheme" else (out, machine(tmp_path, "copy"))
+    )
+    beside = run_beside(
+        proxy,
+        lambda one: one.writes and one.key.startswith("out/"),
+        lambda: pack(source, other, *SHARDED, "--shuffle", env=env, status=1),
+    )
+    pack(source, out, *SHARDED)
+    assert "another run is publishing it" in beside[0].stderr
+    assert bucket.contents("out") == packed(source, tmp_path / "local", *SHARDED)
+
+
+def test_a_pipe_s_run_that_failed_while_publishing_leaves_no_block(bucket, proxy, source):
+    proxy.fault = lambda one: 403 if one.writes and one.key == "out/tokenmill.json" else None
+    pack("-", bucket / "out", *SHARDED, input=source.read_bytes(), status=1)
+    proxy.fault = lambda _: None
+    pack("-", bucket / "out", "--length", 32, input=source.read_bytes())
+    run_tokenmill("verify", bucket / "out")
+    assert bucket.names("out.") == []
+
+
+def test_an_output_that_holds_its_input_is_refused(bucket, source):
+    run_tokenmill("curate", source, "-o", bucket / "clean")
+    before = bucket.contents("clean")
+    again = ["curate", bucket / "clean", "-o", bucket / "clean", "--dedup", "exact", "--overwrite"]
+    assert "holds the input" in run_tokenmill(*again, status=1).stderr
+    assert bucket.contents("clean") == before
+
+
+def test_a_half_published_output_is_no_input(bucket, proxy, source):
+    command = ["curate", source, "-o", bucket / "clean"]
+    assert run_until(proxy, lambda one: one.writes and one.key == "clean/tokenmill.json", *command)
+    spellings = ("clean", "clean/", "clean/kept", "clean/kept/*.jsonl", "clean/*/*.jsonl")
+    for key in spellings:
+        result = run_tokenmill("count", bucket / key, "-t", "bytes", status=1)
+        assert f"{bucket / 'clean'}: is not finished yet" in result.stderr
+    run_tokenmill(*command)
+    for key in spellings[:4]:
+        assert tokenmill.count(bucket / key, "bytes")["documents"] == len(TEXTS)
+
+
+def test_what_the_user_put_beside_or_inside_an_output_stays(bucket, proxy, source):
+    kept = {"out.staging/plan/notes.txt": b"a", "out.staging/plan/mine/b": b"b", "out/.keep": b""}
+    for key, content in kept.items():
+        bucket.put(key, content)
+    pack(source, bucket / "out")
+    assert {key: bucket.get(key) for key in kept} == kept
+    bucket.put("out/mine/deep/cache-1.arrow", b"mine")
+    result = pack(source, bucket / "out", "--length", 8, "--overwrite", status=1)
+    assert "cache-1.arrow: is not in the manifest" in result.stderr
+
+
+def test_the_markers_of_empty_folders_are_no_files(bucket, source):
+    bucket.put("in/a.jsonl", source)
+    for key in ("in/old.parquet/", "out/", "out/validation/"):
+        bucket.put(key, b"")
+    pack(bucket / "in", bucket / "out", "--length", 32)
+    pack(bucket / "in", bucket / "out", "--length", 64, "--overwrite")
+    run_tokenmill("verify", bucket / "out")
 
 
 def test_other_people_s_objects_are_never_replaced(bucket, proxy, source):

@@ -1,10 +1,14 @@
 """Datasets at an address give the rows of the local ones, through a bounded and shared cache."""
 
+import functools
 import json
 import os
 import pickle
 import random
+import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import tokenmill
@@ -151,6 +155,62 @@ def test_ranks_share_a_bounded_cache(bucket, proxy, source, tmp_path, monkeypatc
     size = sum(path.stat().st_size for path in folder.glob("*.npy"))
     if bound > size:
         assert proxy.bytes_read("set/train") < 1.5 * size
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_fork_during_a_fetch_leaves_the_child_no_lock(
+    bucket, store_port, source, tmp_path, monkeypatch
+):
+    # A fork waits for the fetch while it holds the GIL, which the proxy would need.
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{store_port}")
+    monkeypatch.setenv("TOKENMILL_CACHE_SIZE", "100KiB")
+    local, address = both(bucket, source, tmp_path, "--length", 128)
+    expected = plain(tokenmill.open_dataset(local)[9000])
+    opened, is_over = [tokenmill.open_dataset(address)], threading.Event()
+
+    def keep_fetching():
+        while not is_over.is_set():
+            opened[0] = tokenmill.open_dataset(address)
+            opened[0][9000]
+
+    def read(_):
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.alarm(60)
+        assert plain(opened[0][9000]) == plain(tokenmill.open_dataset(address)[9000]) == expected
+
+    with ThreadPoolExecutor() as pool:
+        fetching = pool.submit(keep_fetching)
+        try:
+            for _ in range(5):
+                in_children(1, read)
+        finally:
+            is_over.set()
+        fetching.result()
+
+
+def test_a_smaller_bound_shrinks_only_a_cache_that_is_not_in_use(bucket, source, tmp_path):
+    _, address = both(bucket, source, tmp_path, "--length", 128)
+    dataset, slots = tokenmill.open_dataset(address), tmp_path / "cache/blocks/slots"
+    dataset[0]
+    size, small = slots.stat().st_size, {"TOKENMILL_CACHE_SIZE": "1MiB"}
+    run_tokenmill("trace", address, "--row", 0, env=small)
+    assert slots.stat().st_size == size > 2**20
+    del dataset
+    run_tokenmill("trace", address, "--row", 0, env=small)
+    assert slots.stat().st_size <= 2**20
+
+
+def test_new_files_with_the_old_dates_are_not_read_from_the_cache(proxy, tmp_path):
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        for text in ("old", "new"):
+            tokenmill.pack(iter([text]), "bytes", tmp_path / "set", format="npy", overwrite=True)
+            for path in (tmp_path / "set").rglob("*"):
+                os.utime(path, (1e9, 1e9))
+            dataset = tokenmill.open_dataset(f"http://127.0.0.1:{server.server_port}/set")
+            assert dataset[0]["input_ids"][:3].tolist() == list(text.encode())
+        server.shutdown()
 
 
 def test_a_damaged_cache_gives_no_wrong_id(bucket, source, tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tokenmill import _native
 from tokenmill._arguments import choose, position
-from tokenmill._sources import StrPath, is_remote
+from tokenmill._sources import StrPath, is_remote, lasting_path
 from tokenmill.data._batches import (
     Batches,
     BatchSampler,
@@ -57,7 +57,7 @@ class Dataset:
     ) -> None:
         self._handle = _native.dataset_open(os.fsencode(path), split)
         self._is_remote = is_remote(path)
-        self.path = os.fspath(path) if self._is_remote else os.path.abspath(path)
+        self.path = lasting_path(path)
         manifest, self.split, self._rows, length, self.columns = _native.dataset_describe(
             self._handle
         )

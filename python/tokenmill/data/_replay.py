@@ -9,7 +9,7 @@ import numpy as np
 
 from tokenmill import _native
 from tokenmill._arguments import at_least, choose, position
-from tokenmill._sources import StrPath
+from tokenmill._sources import StrPath, lasting_path
 from tokenmill._tensors import allocator, framework
 from tokenmill.tokenizer._request import TensorKind
 
@@ -44,7 +44,7 @@ class Replay:
             "batches_only": batches_only,
         }
         self._handle = _native.replay_open(os.fsencode(path), self._options, not batches_only)
-        self.path = os.path.abspath(path)
+        self.path = lasting_path(path)
         self.summary: dict[str, Any] = json.loads(_native.replay_describe(self._handle))
 
     def __len__(self) -> int:

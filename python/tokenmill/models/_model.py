@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from tokenmill import _native, _tensors
-from tokenmill._sources import StrPath, place
+from tokenmill._sources import StrPath, lasting_path, place
 from tokenmill.tokenizer._request import TensorKind
 
 # The numbers of tokenmill/store.h and tokenmill/model.h.
@@ -115,4 +115,4 @@ def open_model(
     if os.path.isdir(label):
         # A hub name stays with this snapshot, whatever is downloaded later.
         return Model(os.path.abspath(label), None, variant)
-    return Model(os.path.abspath(source), subfolder, variant)
+    return Model(lasting_path(source), subfolder, variant)

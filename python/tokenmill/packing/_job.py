@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tokenmill import _native
-from tokenmill._sources import StrPath, place
+from tokenmill._sources import StrPath, is_remote, place
 from tokenmill.packing._inputs import InputReader
 from tokenmill.packing._options import Command, TokenizerOptions, as_texts
 from tokenmill.packing._progress import ProgressChoice, reporting
@@ -95,6 +95,8 @@ def _take_template(options: dict[str, Any]) -> dict[str, object]:
         raise TypeError("give chat_template or chat_template_name, not both")
     if isinstance(template, str) and ("{{" in template or "{%" in template):
         return {"chat_template": template}
+    if is_remote(template):
+        raise ValueError("chat_template cannot be an address; give a local file, or the text")
     return {
         "chat_template": Path(template).read_bytes().decode("utf-8-sig"),
         "chat_template_name": os.fsencode(template).decode(errors="replace"),

@@ -20,7 +20,9 @@ import re
 import struct
 import sys
 import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, cast
 
@@ -38,6 +40,7 @@ MOST_LISTED_BYTES = 2 * 10**9
 # S3's limits: 10,000 parts in an upload, and 5 GB in one copy.
 MOST_PARTS, USUAL_PART_BYTES, MOST_COPIED_BYTES = 10_000, 8 << 20, 5 * 10**9
 PARTS_AT_ONCE = 4
+LONGEST_COPY_SECONDS = 1800
 PIECE_BYTES = 256 << 10
 
 
@@ -55,14 +58,16 @@ def _s3_settings() -> dict[str, Any]:
     import boto3
     from obstore.auth.boto3 import Boto3CredentialProvider
 
-    session = boto3.Session()
+    session = boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
     if session.get_credentials() is None:
         raise RefusalError(
             IO,
             "there are no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or "
             "AWS_PROFILE, or for a public bucket AWS_SKIP_SIGNATURE=true",
         )
-    settings: dict[str, Any] = {"credential_provider": Boto3CredentialProvider(session)}
+    # boto3 hands out temporary keys until 10 minutes before they expire.
+    provider = Boto3CredentialProvider(session, ttl=timedelta(minutes=8))
+    settings: dict[str, Any] = {"credential_provider": provider}
     endpoint = session.client("s3").meta.endpoint_url
     if not endpoint.endswith(".amazonaws.com"):
         settings["endpoint"] = endpoint
@@ -73,14 +78,16 @@ _opening = threading.Lock()
 
 
 @functools.lru_cache(maxsize=64)
-def _open_store(scheme: str, root: str) -> Any:
+def _open_store(scheme: str, root: str, is_written: bool) -> Any:
     from obstore import store
 
-    # A copy of some gigabytes is one request, which S3 keeps alive with white space. Plain HTTP
-    # is used only where the user's address or endpoint says so.
-    options: Any = {"timeout": "30m", "read_timeout": "5m", "allow_http": scheme != "https"}
+    # Plain HTTP is used only where the user's address or endpoint says so. A copy of some gigabytes
+    # is one request, which S3 keeps alive with white space.
+    options: Any = {"allow_http": scheme != "https", "timeout": "30m"}
+    # obstore repeats a request only in its first three minutes, so a silent one must end sooner.
+    # An upload over a slow line is silent until it is through.
+    options["read_timeout"] = "5m" if is_written else "1m"
     if scheme in ("http", "https"):
-        options["read_timeout"] = "1m"
         return store.HTTPStore.from_url(root, client_options=options)
     settings = _s3_settings() if scheme.startswith("s3") else {}
     return store.from_url(root, client_options=options, **settings)
@@ -102,7 +109,7 @@ def _describe(name: str, meta: Mapping[str, Any]) -> bytes:
 class Place:
     """An address, and the requests that can be made for it."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, is_written: bool = False) -> None:
         scheme, rest = address.split("://", 1)
         scheme = scheme.lower()
         self.is_web = scheme in ("http", "https")
@@ -117,9 +124,12 @@ class Place:
             raise RefusalError(
                 ARGUMENT, "it has a password or a query; give keys in the environment"
             )
+        if not self.is_web and key.startswith("/"):
+            raise RefusalError(ARGUMENT, "it has two slashes after the bucket; give one")
         self.key = "" if self.is_web else key.rstrip("/")
         with _opening:
-            self.store = _open_store(scheme, address if self.is_web else f"{scheme}://{bucket}")
+            root = address if self.is_web else f"{scheme}://{bucket}"
+            self.store = _open_store(scheme, root, is_written)
 
     def _bucket(self) -> Any:
         if self.is_web:
@@ -182,10 +192,15 @@ class Place:
 
     def copy(self, source: str, size: str) -> bytes:
         key = Place(source).key
-        if int(size) <= MOST_COPIED_BYTES:
-            self._bucket().copy(key, self.key)
-            return b""
-        return self._upload(self._parts(key, int(size)), int(size))
+        if int(size) > MOST_COPIED_BYTES:
+            return self._upload(self._parts(key, int(size)), int(size))
+        self._bucket().copy(key, self.key)
+        # Azure may reply before it has copied, and shows an empty object until then.
+        for _ in range(LONGEST_COPY_SECONDS):
+            if self.store.head(self.key)["size"] == int(size):
+                return b""
+            time.sleep(1)
+        raise RefusalError(IO, "the store has not finished copying it; run again")
 
     def _parts(self, key: str, size: int) -> Iterator[Any]:
         """Other threads fetch them, since obstore cannot be called from inside its own upload."""
@@ -230,7 +245,8 @@ def _cause(error: BaseException) -> str:
 
 
 def _status(error: BaseException) -> int:
-    if isinstance(error, FileNotFoundError):
+    # One with an errno is about a local file, such as a program that gives keys.
+    if isinstance(error, FileNotFoundError) and error.errno is None:
         return NOT_FOUND
     return EXISTS if type(error).__name__ in ("AlreadyExistsError", "PreconditionError") else IO
 
@@ -249,7 +265,8 @@ def _answer(request: bytes, memory: int, at: int) -> tuple[int, int]:
     """Writes the reply, and gives its status and size."""
     verb, address, *arguments = map(os.fsdecode, request[:-1].split(b"\0"))
     try:
-        return OK, _write(memory, at, getattr(Place(address), verb)(*arguments))
+        place = Place(address, is_written=verb in ("put", "copy"))
+        return OK, _write(memory, at, getattr(place, verb)(*arguments))
     except RefusalError as refusal:
         status, message = refusal.status, str(refusal)
     except ModuleNotFoundError as error:

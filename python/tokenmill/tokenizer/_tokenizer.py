@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast, overload
 from tokenmill import _native
 from tokenmill._arguments import plain
 from tokenmill._callbacks import warn
-from tokenmill._sources import StrPath, place
+from tokenmill._sources import StrPath, place, without_secrets
 from tokenmill.tokenizer import _chat, _loading, _padding, _stages
 from tokenmill.tokenizer._alignment import Alignments
 from tokenmill.tokenizer._disguise import disguised_class
@@ -95,6 +95,7 @@ class Tokenizer(Interop):
             arguments.for_loader,
             split_pattern,
         )
+        path = without_secrets(path)
         self = cls(handle, path)
         self._origin = (revision, inner or None)
         self.init_kwargs["name_or_path"] = path

@@ -157,7 +157,8 @@ static void *fetch_ahead(void *unused) {
 }
 
 /* The parent's threads do not exist in a child, and may have been changing anything. What they held
- * is left behind. The holders stay, for those on the thread that forked. */
+ * is left behind. The counts of holders and streams stay, since the thread that forked may still
+ * close its files. */
 static void forget_after_fork(void) {
     self = (struct fetcher){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                             PTHREAD_COND_INITIALIZER, self.holders, self.streams};

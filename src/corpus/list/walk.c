@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/lock.h"
+#include "corpus/list/store_checks.h"
 
 enum { MAX_DEPTH = 128 };
 
@@ -191,8 +192,11 @@ tkm_status tkm_walk(const char *root, const char *pattern, tkm_strings *names, t
                     tkm_objects *objects, tkm_error *error) {
     walk state = {.root = root, .names = names, .hidden = hidden, .error = error};
     if (tkm_is_remote(root)) {
+        TKM_TRY(tkm_refuse_half_published(root, &(tkm_objects){0}, error));
         TKM_TRY(list_matches(&state, objects, "", pattern));
         tkm_objects_sort(objects);
+        TKM_TRY(tkm_refuse_half_published(root, objects, error));
+        TKM_TRY(tkm_drop_folder_markers(root, objects, error));
         state.objects = objects;
     }
     TKM_TRY(match_folder(&state, "", pattern));

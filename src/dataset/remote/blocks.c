@@ -34,7 +34,6 @@ void tkm_remote_dataset_close(tkm_remote_dataset *dataset) {
     tkm_remote_dataset_set_size(dataset, 0);
     free(dataset->manifest_address);
     tkm_file_close(&dataset->cache.file);
-    tkm_buffer_free(&dataset->part);
 }
 
 /* A run that replaces a dataset removes its manifest before it touches another file. So if the
@@ -58,13 +57,16 @@ static tkm_status pin(const tkm_remote_dataset *dataset, tkm_remote_file *file, 
                         "; restore it, or pack again",
                         file->address, found.size, file->size);
     file->facts = found;
-    file->id = tkm_object_id((tkm_pinned_object){file->address, found.version, found.size});
+    /* A web server's version may be only a date, which a new file can have too. */
+    tkm_digest object =
+        tkm_object_id((tkm_pinned_object){file->address, found.version, found.size});
+    file->id = tkm_digest_combine((tkm_digest[]){file->id, object}, 2);
     return TKM_OK;
 }
 
 /* Training reads at random. Where all will fit in the cache, large requests bring it there soonest.
  * Where it will not, their surplus would be gone again before it is needed, unless the reader goes
- * through the file in order. Counts blocks. */
+ * through the file in order. Both ranges are in blocks. */
 static tkm_byte_range choose_part(tkm_remote_dataset *dataset, tkm_remote_file *file,
                                   tkm_byte_range needed) {
     if (dataset->is_cache_full) return needed;
@@ -85,17 +87,20 @@ static tkm_status fetch(tkm_remote_dataset *dataset, const tkm_remote_file *file
                         tkm_byte_range part, uint64_t wanted, char *data, tkm_error *error) {
     uint64_t offset = part.begin * TKM_CACHE_BLOCK;
     size_t size = TKM_MIN(part.end * TKM_CACHE_BLOCK, file->size) - offset;
-    TKM_TRY(TKM_RESERVE(&dataset->part, size, error));
-    TKM_TRY(tkm_storage_read((tkm_pinned_object){file->address, file->facts.version, file->size},
-                             offset, dataset->part.data, size, error));
-    for (uint64_t block = part.begin; block < part.end && block * TKM_CACHE_BLOCK < file->size;
+    char *bytes = malloc(size);
+    if (!bytes) return tkm_fail_memory(error);
+    tkm_status status =
+        tkm_storage_read((tkm_pinned_object){file->address, file->facts.version, file->size},
+                         offset, bytes, size, error);
+    for (uint64_t block = part.begin; status == TKM_OK && block * TKM_CACHE_BLOCK < offset + size;
          block++) {
-        tkm_bytes content = {dataset->part.data + (block - part.begin) * TKM_CACHE_BLOCK,
+        tkm_bytes content = {bytes + (block - part.begin) * TKM_CACHE_BLOCK,
                              block_size(file, block)};
         if (block == wanted) memcpy(data, content.data, content.size);
         dataset->is_cache_full |= !tkm_disk_cache_put(&dataset->cache, file->id, block, content);
     }
-    return TKM_OK;
+    free(bytes);
+    return status;
 }
 
 /* Whether another block of its large part is cached, so that this one was likely pushed out alone.

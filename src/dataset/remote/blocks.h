@@ -14,14 +14,13 @@ typedef struct tkm_remote_dataset {
     bool is_cache_full;   /* Its disk has refused a block. */
     uint64_t bytes;       /* Of all its files. */
     size_t fetched_parts; /* Of values. */
-    tkm_buffer part;
 } tkm_remote_dataset;
 
 typedef struct tkm_remote_file {
     char *address;
     uint64_t size;          /* As the manifest has it. */
+    tkm_digest id;          /* Of its digest there; once it has been read, of its version too. */
     tkm_object_facts facts; /* Its version is empty until it is first read. */
-    tkm_digest id;
     uint64_t next_block, run_blocks; /* Where the last request for values ended, and its size. */
 } tkm_remote_file;
 

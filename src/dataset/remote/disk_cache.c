@@ -21,6 +21,9 @@ typedef struct slot_header {
 #define HEADER_BYTES (4 * TKM_KIB)
 #define SLOT_BYTES (HEADER_BYTES + TKM_CACHE_BLOCK)
 
+/* Every process that has the file open shares a lock on it. The bytes before it are for turns. */
+#define IN_USE_BYTE (UINT64_C(1) << 62)
+
 static tkm_status open_file(tkm_disk_cache *cache, const char *folder, tkm_error *error) {
     TKM_TRY(tkm_cache_create_folder(folder, error));
     char *path = tkm_path_join(folder, "slots");
@@ -30,7 +33,11 @@ static tkm_status open_file(tkm_disk_cache *cache, const char *folder, tkm_error
     TKM_TRY(status);
     uint64_t size = 0, bound = cache->slots * SLOT_BYTES;
     TKM_TRY(tkm_file_size(&cache->file, &size, error));
-    return size > bound ? tkm_file_truncate(&cache->file, bound, error) : TKM_OK;
+    /* A process with a larger bound keeps its blocks for as long as it runs. */
+    if (size > bound && tkm_lock_byte(&cache->file, IN_USE_BYTE, TKM_LOCK_ALONE_IF_FREE))
+        status = tkm_file_truncate(&cache->file, bound, error);
+    (void)tkm_lock_byte(&cache->file, IN_USE_BYTE, TKM_LOCK_SHARED);
+    return status;
 }
 
 tkm_status tkm_disk_cache_open(tkm_disk_cache *cache, tkm_error *error) {
@@ -110,5 +117,6 @@ void tkm_disk_cache_take_turn(const tkm_disk_cache *cache, tkm_digest object, ui
                               tkm_file *turn) {
     *turn = (tkm_file){0};
     if (cache->slots > 0 && tkm_file_open(turn, cache->file.path, TKM_FILE_UPDATE, NULL) == TKM_OK)
-        tkm_lock_byte(turn, tkm_load64(key_of(object, block).bytes) >> 2);
+        (void)tkm_lock_byte(turn, tkm_load64(key_of(object, block).bytes) % IN_USE_BYTE,
+                            TKM_LOCK_ALONE);
 }

@@ -1,14 +1,38 @@
 #include "dataset/remote/pager.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #include "base/folder.h"
 #include "dataset/remote/blocks.h"
 
-/* Past this many filled blocks, 16 MiB, all are dropped when the pager is next entered. */
-enum { MOST_FILLED = 256 };
+/* The open pagers share this many filled blocks, 32 MiB. One that is over its part drops them all
+ * when it is next entered. */
+enum { MOST_FILLED = 512 };
+static atomic_size_t open_pagers;
+
+/* A fork waits until no thread is inside a pager, or the child would inherit locks that nobody
+ * releases. A thread holds this for reading while `entered` is above 0. */
+static pthread_rwlock_t fork_gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static _Thread_local size_t entered;
+
+static void close_gate(void) {
+    pthread_rwlock_wrlock(&fork_gate);
+}
+
+static void open_gate(void) {
+    pthread_rwlock_unlock(&fork_gate);
+}
+
+static void renew_gate(void) {
+    fork_gate = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+}
+
+static void watch_for_fork(void) {
+    (void)pthread_atfork(close_gate, open_gate, renew_gate);
+}
 
 typedef struct region {
     char *data;
@@ -35,8 +59,11 @@ struct tkm_pager {
 
 tkm_status tkm_pager_new(const char *folder, const char *manifest, tkm_pager **out,
                          tkm_error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_for_fork);
     tkm_pager *pager = *out = malloc(sizeof *pager);
     if (!pager) return tkm_fail_memory(error);
+    atomic_fetch_add(&open_pagers, 1);
     *pager = (tkm_pager){PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .folder = strdup(folder)};
     tkm_status status = pager->folder
                             ? tkm_remote_dataset_open(&pager->store, folder, manifest, error)
@@ -65,6 +92,7 @@ static void free_region(region *file) {
 
 void tkm_pager_free(tkm_pager *pager) {
     if (!pager) return;
+    atomic_fetch_sub(&open_pagers, 1);
     for (size_t i = 0; i < pager->regions.size; i++) free_region(pager->regions.data[i]);
     free((void *)pager->regions.data);
     free(pager->filled.data);
@@ -85,15 +113,15 @@ static char *reserve(char *at, size_t size) {
     return data == MAP_FAILED ? NULL : data;
 }
 
-/* Takes `address` over. */
-static tkm_status add_region(tkm_pager *pager, char *address, uint64_t size, region **out,
+/* Takes the address over. */
+static tkm_status add_region(tkm_pager *pager, tkm_remote_file remote, region **out,
                              tkm_error *error) {
     region *file = *out = calloc(1, sizeof *file);
     if (!file) {
-        free(address);
+        free(remote.address);
         return tkm_fail_memory(error);
     }
-    file->file = (tkm_remote_file){address, size};
+    file->file = remote;
     file->data = reserve(NULL, reserved_size(file));
     if (file->data) file->is_filled = calloc(block_count(file) / 8 + 1, 1);
     if (!file->is_filled || TKM_RESERVE(&pager->regions, 1, error) != TKM_OK) {
@@ -108,8 +136,8 @@ static tkm_status add_region(tkm_pager *pager, char *address, uint64_t size, reg
     return TKM_OK;
 }
 
-tkm_status tkm_pager_map(tkm_pager *pager, const char *name, uint64_t size, tkm_bytes *out,
-                         tkm_error *error) {
+tkm_status tkm_pager_map(tkm_pager *pager, const char *name, uint64_t size, tkm_bytes digest,
+                         tkm_bytes *out, tkm_error *error) {
     char *address = tkm_path_join(pager->folder, name);
     if (!address) return tkm_fail_memory(error);
     region *file = NULL;
@@ -119,7 +147,8 @@ tkm_status tkm_pager_map(tkm_pager *pager, const char *name, uint64_t size, tkm_
     if (file)
         free(address);
     else
-        TKM_TRY(add_region(pager, address, size, &file, error));
+        TKM_TRY(add_region(pager, (tkm_remote_file){address, size, tkm_digest_block(digest)}, &file,
+                           error));
     *out = (tkm_bytes){file->data, size};
     return TKM_OK;
 }
@@ -206,10 +235,11 @@ static void drop_filled(tkm_pager *pager) {
 }
 
 void tkm_pager_lock(tkm_pager *pager) {
+    if (entered++ == 0) pthread_rwlock_rdlock(&fork_gate);
     pthread_mutex_lock(&pager->lock);
     if (pager->depth++ > 0) return;
     pager->status = TKM_OK;
-    if (pager->filled.size > MOST_FILLED) drop_filled(pager);
+    if (pager->filled.size > MOST_FILLED / atomic_load(&open_pagers)) drop_filled(pager);
 }
 
 tkm_status tkm_pager_failure(const tkm_pager *pager, tkm_error *error) {
@@ -221,5 +251,6 @@ tkm_status tkm_pager_unlock(tkm_pager *pager, tkm_error *error) {
     tkm_status status = tkm_pager_failure(pager, error);
     pager->depth--;
     pthread_mutex_unlock(&pager->lock);
+    if (--entered == 0) open_gate();
     return status;
 }

@@ -22,9 +22,10 @@ void tkm_pager_free(tkm_pager *pager);
  */
 void tkm_pager_expect(tkm_pager *pager, uint64_t bytes);
 
-/* Asks the store nothing. A name gives the same range each time, until the pager is freed. */
-tkm_status tkm_pager_map(tkm_pager *pager, const char *name, uint64_t size, tkm_bytes *out,
-                         tkm_error *error);
+/* Asks the store nothing. A name gives the same range each time, until the pager is freed. The
+ * size and the digest are the manifest's. */
+tkm_status tkm_pager_map(tkm_pager *pager, const char *name, uint64_t size, tkm_bytes digest,
+                         tkm_bytes *out, tkm_error *error);
 
 /* Fills a whole file that was mapped, for as long as the pager lives. */
 tkm_status tkm_pager_keep(tkm_pager *pager, tkm_bytes file, tkm_error *error);

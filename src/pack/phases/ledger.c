@@ -175,7 +175,7 @@ tkm_status tkm_ledger_commit(const tkm_task *task, tkm_phase phase, tkm_bytes re
     return status;
 }
 
-/* Its files go with the plan. */
+/* The attempt's files stay until the whole plan is removed. */
 tkm_status tkm_ledger_discard(const tkm_task_plan *plan, tkm_phase phase, size_t number,
                               tkm_error *error) {
     char *address = mark_address(plan, phase, number, "done");

@@ -136,33 +136,29 @@ static tkm_status end_replacement(const tkm_staging *self, tkm_error *error) {
     return tkm_path_remove(self->replacing, error);
 }
 
-/* Containers share host names, so a cache draws a name once. It is kept in a link, since creating
- * one is a single step that fails if another process was first. */
-static tkm_status name_machine(tkm_staging *self, tkm_error *error) {
+/* Containers share host names, and machines may start from one image. So each staging folder draws
+ * a name, and keeps it in a link, which appears whole or not at all. */
+static tkm_status name_owner(tkm_staging *self, tkm_error *error) {
     tkm_nonce drawn;
     TKM_TRY(tkm_nonce_new(&drawn, error));
-    const char *link = keep(self, tkm_path_join(self->parent, "machine"));
+    const char *link = self->owner_link = keep(self, tkm_path_join(self->folder, "owner"));
     if (!link) return tkm_fail_memory(error);
     if ((symlink(drawn.text, link) != 0 && errno != EEXIST) ||
-        readlink(link, self->machine.text, sizeof self->machine.text - 1) < 0)
+        readlink(link, self->owner.text, sizeof self->owner.text - 1) < 0)
         return tkm_fail_errno(error, link, "create");
-    self->uploads =
-        keep(self, tkm_format("%s.staging/uploads/%s", self->output, self->machine.text));
+    self->uploads = keep(self, tkm_format("%s.staging/uploads/%s", self->output, self->owner.text));
     return self->uploads ? TKM_OK : tkm_fail_memory(error);
 }
 
 tkm_status tkm_staging_lock(tkm_staging *staging, tkm_error *error) {
-    if (staging->is_remote) {
-        TKM_TRY(tkm_cache_create_folder(staging->parent, error));
-        TKM_TRY(name_machine(staging, error));
-    } else {
-        TKM_TRY(refuse_mount_point(staging, error));
-    }
+    TKM_TRY(staging->is_remote ? tkm_cache_create_folder(staging->parent, error)
+                               : refuse_mount_point(staging, error));
     TKM_TRY(tkm_folder_create(staging->folder, error));
     TKM_TRY(refuse_foreign_folder(staging, error));
     tkm_status status = tkm_lock_take(&staging->lock, staging->folder, error);
     if (status == TKM_ERR_BUSY) tkm_error_prefix(error, "%s", staging->output);
-    if (status != TKM_OK || staging->is_remote) return status;
+    TKM_TRY(status);
+    if (staging->is_remote) return name_owner(staging, error);
     TKM_TRY(end_replacement(staging, error));
     return tkm_copy_permissions(staging->output, staging->folder, error);
 }
@@ -184,12 +180,31 @@ static tkm_status drop(const char *path, const char *folder, tkm_error *error) {
     return tkm_folder_sync(folder, error);
 }
 
+/* A plan's folders are its tokenizer's, and one that its digest names. Others are the user's. */
+static tkm_status remove_plan_folders(const tkm_staging *self, tkm_error *error) {
+    tkm_objects objects = {0};
+    tkm_strings folders = {0};
+    tkm_status status =
+        tkm_objects_add(&objects, self->plan, "", TKM_LIST_CHILDREN, &folders, error);
+    for (size_t i = 0; i < folders.size && status == TKM_OK; i++) {
+        const char *name = folders.data[i];
+        bool is_digest = strspn(name, "0123456789abcdef") == 16 && !name[16];
+        if (!is_digest && strcmp(name, tkm_path_name(self->plan_tokenizer)) != 0) continue;
+        char *address = tkm_path_join(self->plan, name);
+        status = address ? tkm_remove_objects(address, error) : tkm_fail_memory(error);
+        free(address);
+    }
+    tkm_strings_free(&folders);
+    tkm_objects_free(&objects);
+    return status;
+}
+
 static tkm_status clear_store(const tkm_staging *self, tkm_error *error) {
     bool has_plan = false;
     TKM_TRY(tkm_staging_find_plan(self, &has_plan, error));
     if (has_plan) TKM_TRY(tkm_storage_remove(self->plan_file, error));
-    TKM_TRY(tkm_remove_objects(self->plan, error));
-    TKM_TRY(tkm_remove_objects(self->uploads, error));
+    TKM_TRY(remove_plan_folders(self, error));
+    if (self->uploads) TKM_TRY(tkm_remove_objects(self->uploads, error));
     return tkm_output_claim_remove_spent(self, error);
 }
 
@@ -253,6 +268,9 @@ void tkm_staging_close(tkm_staging *staging, bool keeps_work) {
     bool is_cleared = tkm_lock_is_held(&staging->lock) &&
                       end_replacement(staging, NULL) == TKM_OK && !keeps_work &&
                       tkm_staging_clear(staging, NULL) == TKM_OK;
+    /* The owner's name must outlast its claim, or no run could take that over. */
+    if (is_cleared && staging->owner_link)
+        is_cleared = !tkm_output_claim_may_be_own(staging) && unlink(staging->owner_link) == 0;
     tkm_lock_release(&staging->lock, is_cleared);
     /* After the release: NFS does not remove a folder that holds an open file. */
     if (is_cleared) rmdir(staging->folder);

@@ -23,9 +23,10 @@ typedef struct tkm_staging {
     /* For an address; see remote/. */
     bool is_remote;
     const char *claim;
-    const char *draft;   /* A local file, through which small objects pass. */
-    tkm_nonce machine;   /* Known once it is locked, as is the next. */
-    const char *uploads; /* This machine's, unless a plan's are put in their place. */
+    const char *draft; /* A local file, through which small objects pass. */
+    const char *owner_link;
+    tkm_nonce owner;     /* The local folder's name in the store. Known once it is locked. */
+    const char *uploads; /* The owner's, unless a plan's are put in their place. */
 } tkm_staging;
 
 /* Fills in the paths, and changes nothing on disk. `staging` starts as {0}. */

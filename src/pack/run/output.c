@@ -198,11 +198,31 @@ tkm_status tkm_session_publish(tkm_session *session, tkm_error *error) {
     return tkm_staging_publish(&session->staging, replaces, error);
 }
 
+/* A store cannot swap two folders, so a run that was killed while publishing would have removed
+ * the inputs that it needs to resume. Schemes are not compared, since s3a:// means s3:// too. */
+static tkm_status refuse_inputs_inside(const tkm_pack *job, const char *output, tkm_error *error) {
+    const char *folder = strstr(output, "://");
+    size_t size = strlen(folder);
+    for (size_t i = 0; i < job->sources.size; i++) {
+        const tkm_corpus *corpus = job->sources.data[i].corpus;
+        for (size_t file = 0; file < tkm_corpus_file_count(corpus); file++) {
+            const char *path = tkm_corpus_file_at(corpus, file)->path, *rest = strstr(path, "://");
+            if (rest && strncmp(rest, folder, size) == 0 && rest[size] == '/')
+                return tkm_fail(error, TKM_ERR_EXISTS,
+                                "%s: holds the input %s, which an interruption could lose; choose "
+                                "another output",
+                                output, path);
+        }
+    }
+    return TKM_OK;
+}
+
 /* Unless a staging folder exists, the output is examined without the lock. So a
  * complete dataset may lie in a read-only place, and many processes may check it at once. */
 tkm_status tkm_session_claim_output(tkm_session *session, tkm_error *error) {
     const tkm_pack *job = session->job;
     const tkm_staging *staging = &session->staging;
+    if (staging->is_remote) TKM_TRY(refuse_inputs_inside(job, staging->output, error));
     bool has_plan = false;
     TKM_TRY(tkm_staging_find_plan(staging, &has_plan, error));
     bool is_quiet = !has_plan && tkm_path_kind_of(staging->folder) == TKM_PATH_ABSENT;

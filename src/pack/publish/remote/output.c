@@ -4,6 +4,7 @@
 
 #include "base/thread.h"
 #include "dataset/catalog.h"
+#include "dataset/manifest.h"
 #include "pack/publish/remote/claim.h"
 #include "pack/publish/remote/uploads.h"
 
@@ -19,14 +20,15 @@ tkm_status tkm_remote_output_is_unused(const tkm_staging *staging, bool *is_unus
         status = tkm_output_claim_read(&claim, staging, error);
     *is_unused = true;
     for (size_t i = 0; i < objects.size; i++)
-        *is_unused &= tkm_output_claim_covers(&claim, objects.data[i].name);
+        *is_unused &=
+            objects.data[i].size == 0 || tkm_output_claim_covers(&claim, objects.data[i].name);
     tkm_output_claim_free(&claim);
     tkm_objects_free(&objects);
     return status;
 }
 
-static const char *text_of(const json_t *object, const char *key) {
-    return json_string_value(json_object_get(object, key));
+static const char *path_of(const json_t *file) {
+    return json_string_value(json_object_get(file, "path"));
 }
 
 tkm_status tkm_remote_output_is_untouched(const char *output, const json_t *manifest,
@@ -35,10 +37,13 @@ tkm_status tkm_remote_output_is_untouched(const char *output, const json_t *mani
     tkm_status status = tkm_objects_list(&objects, output, error);
     const json_t *files = json_object_get(manifest, "files");
     const tkm_object *last = tkm_objects_find(&objects, TKM_MANIFEST_NAME);
-    *is_untouched = last && objects.size == json_array_size(files) + 1;
+    *is_untouched = last != NULL;
+    for (const tkm_object *at = objects.data; *is_untouched && at < objects.data + objects.size;
+         at++)
+        *is_untouched = at == last || at->size == 0 || tkm_manifest_file(manifest, at->name);
     for (size_t i = 0; *is_untouched && i < json_array_size(files); i++) {
         const json_t *file = json_array_get(files, i);
-        const tkm_object *found = tkm_objects_find(&objects, text_of(file, "path"));
+        const tkm_object *found = tkm_objects_find(&objects, path_of(file));
         *is_untouched = found && found->size == tkm_catalog_count(file, "size") &&
                         found->modified <= last->modified;
     }
@@ -66,10 +71,14 @@ static tkm_status change(const publishing *self, const char *name, const tkm_upl
     return status;
 }
 
+/* The manifest has gone first. Where no run has written, the empty objects are the user's. */
 static tkm_status remove_old(void *context, size_t worker, size_t index, tkm_error *error) {
     (void)worker;
     const publishing *self = context;
-    return change(self, self->old.data[index].name, NULL, error);
+    const tkm_object *old = &self->old.data[index];
+    bool is_of_a_run = self->claim.is_inherited || tkm_objects_find(&self->old, TKM_MANIFEST_NAME);
+    if (!is_of_a_run || strcmp(old->name, TKM_MANIFEST_NAME) == 0) return TKM_OK;
+    return change(self, old->name, NULL, error);
 }
 
 static tkm_status deliver(void *context, size_t worker, size_t index, tkm_error *error) {
@@ -79,12 +88,28 @@ static tkm_status deliver(void *context, size_t worker, size_t index, tkm_error 
     return change(self, file->name, file, error);
 }
 
-/* All old files go before a new one comes, so that not even a reader which ignores the manifest
- * sees files of both. */
-static tkm_status replace_files(publishing *self, tkm_error *error) {
+/* Another run may have published between the first listing and the claim. Its files are claimed
+ * too, before any is removed. */
+static tkm_status claim_old_files(publishing *self, tkm_error *error) {
+    for (size_t i = 0; i < self->old.size; i++)
+        if (!tkm_output_claim_covers(&self->claim, self->old.data[i].name))
+            return tkm_output_claim_take(&self->claim, self->staging, self->manifest, &self->old,
+                                         error);
+    return TKM_OK;
+}
+
+static tkm_status remove_old_files(publishing *self, tkm_error *error) {
+    TKM_TRY(claim_old_files(self, error));
     if (tkm_objects_find(&self->old, TKM_MANIFEST_NAME))
         TKM_TRY(change(self, TKM_MANIFEST_NAME, NULL, error));
     TKM_TRY(tkm_parallel_for(TKM_MOST_REQUESTS, self->old.size, remove_old, self, error));
+    return tkm_output_claim_mark_cleared(&self->claim, self->staging, error);
+}
+
+/* All old files go before a new one comes, so that not even a reader which ignores the manifest
+ * sees files of both. */
+static tkm_status replace_files(publishing *self, tkm_error *error) {
+    if (!self->claim.is_cleared) TKM_TRY(remove_old_files(self, error));
     TKM_TRY(tkm_parallel_for(FILES_AT_ONCE, self->uploads.files.size, deliver, self, error));
     return change(self, TKM_MANIFEST_NAME, &(tkm_upload){TKM_MANIFEST_NAME}, error);
 }
@@ -96,21 +121,10 @@ static tkm_status list_new_files(publishing *self, tkm_error *error) {
     const json_t *files = json_object_get(self->manifest, "files");
     for (size_t i = 0; i < json_array_size(files); i++) {
         const json_t *file = json_array_get(files, i);
-        TKM_TRY(tkm_uploads_add(&self->uploads, text_of(file, "path"),
-                                tkm_catalog_count(file, "size"), text_of(file, "digest"), error));
+        const char *digest = json_string_value(json_object_get(file, "digest"));
+        TKM_TRY(tkm_uploads_add(&self->uploads, path_of(file), tkm_catalog_count(file, "size"),
+                                digest, error));
     }
-    return TKM_OK;
-}
-
-/* Another run may have published between the first listing and the claim. Its files are claimed
- * too, before any is removed. */
-static tkm_status claim_old_files(publishing *self, tkm_error *error) {
-    tkm_objects_free(&self->old);
-    TKM_TRY(tkm_objects_list(&self->old, self->staging->output, error));
-    for (size_t i = 0; i < self->old.size; i++)
-        if (!tkm_output_claim_covers(&self->claim, self->old.data[i].name))
-            return tkm_output_claim_take(&self->claim, self->staging, self->manifest, &self->old,
-                                         error);
     return TKM_OK;
 }
 
@@ -126,11 +140,13 @@ static tkm_status publish(publishing *self, tkm_examine_fn examine, void *contex
     if (tkm_objects_find(&self->old, TKM_MANIFEST_NAME))
         TKM_TRY(tkm_uploads_send(&self->uploads, error));
     TKM_TRY(tkm_output_claim_take(&self->claim, staging, self->manifest, &self->old, error));
-    tkm_status status = examine(context, &is_there, error);
+    /* Only what was there before this last look is removed. */
+    tkm_objects_free(&self->old);
+    tkm_status status = tkm_objects_list(&self->old, staging->output, error);
+    if (status == TKM_OK) status = examine(context, &is_there, error);
     if (status != TKM_OK && !self->claim.is_inherited)
         (void)tkm_output_claim_release(&self->claim, staging, NULL);
     TKM_TRY(status);
-    if (!is_there) TKM_TRY(claim_old_files(self, error));
     if (!is_there) TKM_TRY(replace_files(self, error));
     /* The dataset is published. A claim that stays is spent, and is in nobody's way. */
     (void)tkm_output_claim_release(&self->claim, staging, NULL);
