@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tokenmill/storage.h"
+
 #define BLOCK_SIZE ((size_t)2 << 20)
 
 static bool starts_with(tkm_bytes text, const char *mark) {
@@ -20,6 +22,10 @@ tkm_status cli_input_open(cli_input *input, const cli_args *args, tkm_error *err
 
 tkm_status cli_input_open_path(cli_input *input, const char *path, tkm_error *error) {
     *input = (cli_input){.name = "standard input", .descriptor = STDIN_FILENO, .line = 1};
+    if (tkm_is_remote(path))
+        return cli_error(error, TKM_ERR_UNSUPPORTED,
+                         "%s: this command reads only local files; download it, or pipe it to '-'",
+                         path);
     if (strcmp(path, "-") != 0) {
         input->name = path;
         input->descriptor = open(input->name, O_RDONLY | O_CLOEXEC);

@@ -11,18 +11,18 @@ bool tkm_is_address(const char *path) {
     return strspn(path, LETTERS) > 0 && path[size - 1] == ':' && path[size] == '/';
 }
 
-static bool has_scheme(const char *path, const char *scheme) {
-    return strncasecmp(path, scheme, strlen(scheme)) == 0;
+static bool starts_with(const char *text, const char *start) {
+    return strncasecmp(text, start, strlen(start)) == 0;
 }
 
 bool tkm_is_remote(const char *path) {
     return strspn(path, LETTERS) > 0 &&
            strncmp(path + strspn(path, LETTERS DIGITS "+-."), "://", 3) == 0 &&
-           !has_scheme(path, "hf://") && !has_scheme(path, "file://");
+           !starts_with(path, "hf://") && !starts_with(path, "file://");
 }
 
 bool tkm_is_http(const char *path) {
-    return has_scheme(path, "https://") || has_scheme(path, "http://");
+    return starts_with(path, "https://") || starts_with(path, "http://");
 }
 
 tkm_status tkm_require_local_path(const char *path, tkm_error *error) {
@@ -44,11 +44,22 @@ tkm_status tkm_require_local_path(const char *path, tkm_error *error) {
                     path);
 }
 
-/* Elsewhere than on the web ? is also a glob's wildcard, so only "?NAME=" begins a query. */
-static char *find_query(char *at, const char *end, bool is_web) {
+static bool names_a_secret(const char *at, const char *end) {
+    static const char *const endings[] = {
+        "sig=", "signature=", "token=", "key=", "secret=", "password=", "credential="};
+    for (; at < end; at++)
+        for (size_t i = 0; i < TKM_COUNT(endings); i++)
+            if (starts_with(at, endings[i])) return true;
+    return false;
+}
+
+/* Elsewhere than on the web, ? is also a glob's wildcard, and may stand in a key. So there it
+ * begins a query only as "?NAME=", with a parameter that is named like a secret. */
+static char *find_query(char *at, char *end, bool is_web) {
     for (; at < end; at++) {
         size_t name = *at == '?' ? strspn(at + 1, LETTERS DIGITS "-_") : 0;
-        if ((is_web && *at == '?') || (name > 0 && at[1 + name] == '=')) break;
+        if (is_web && *at == '?') break;
+        if (name > 0 && at[1 + name] == '=') return names_a_secret(at, end) ? at : end;
     }
     return at;
 }

@@ -8,6 +8,9 @@
 /* Slurm's default MaxArraySize is 1,001. With more tasks, an element of the array does several. */
 enum { MAX_ARRAY = 1000 };
 
+/* --memory bounds one process. The storage client is another, with up to 32 parts of 8 MiB. */
+#define CLIENT_MEMORY (512 * TKM_MIB)
+
 typedef struct scripts {
     const tkm_plan *plan;
     char *program, *output, *folder;
@@ -38,6 +41,15 @@ static bool is_plain(const char *path) {
                         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+@")];
 }
 
+static bool uses_a_store(const tkm_plan *plan) {
+    for (size_t i = 0; i < plan->job->sources.size; i++) {
+        const tkm_corpus *corpus = plan->job->sources.data[i].corpus;
+        for (size_t file = 0; file < tkm_corpus_file_count(corpus); file++)
+            if (tkm_is_remote(tkm_corpus_file_at(corpus, file)->path)) return true;
+    }
+    return plan->paths.is_remote;
+}
+
 /* `tasks` is 0 for `finish`. */
 static tkm_status put_directives(scripts *self, const char *name, size_t tasks, tkm_error *error) {
     tkm_buffer *text = &self->text;
@@ -51,6 +63,7 @@ static tkm_status put_directives(scripts *self, const char *name, size_t tasks, 
     if (threads > 0)
         TKM_TRY(tkm_buffer_printf(text, error, "#SBATCH --cpus-per-task=%zu\n", threads));
     uint64_t memory = self->plan->job ? self->plan->job->options.memory : 0;
+    if (memory > 0 && uses_a_store(self->plan)) memory += CLIENT_MEMORY;
     if (memory > 0)
         TKM_TRY(tkm_buffer_printf(text, error, "#SBATCH --mem=%" PRIu64 "M\n",
                                   (memory + TKM_MIB - 1) / TKM_MIB));

@@ -19,7 +19,8 @@ static uint64_t hash_of(const char *text) {
 tkm_status tkm_entry_of_object(tkm_entry *entry, tkm_pinned_object object, tkm_arena *arena,
                                tkm_error *error) {
     entry->device = UINT64_MAX;
-    entry->inode = hash_of(object.address);
+    /* A store has several schemes, such as s3a://. The version tells two stores apart. */
+    entry->inode = hash_of(strstr(object.address, "://")) + hash_of(object.version);
     entry->file.size = object.size;
     entry->file.stamp = hash_of(object.version);
     if (!arena) return TKM_OK;

@@ -102,12 +102,25 @@ tkm_status tkm_recipe_fail_source(const tkm_recipe *recipe, const char *name, tk
     return TKM_ERR_ARGUMENT;
 }
 
+/* A store has no "." or "..", so those that begin `*path` are followed here, up to the bucket.
+ * Returns how much of `folder` is left. */
+static size_t follow_dots(const char *folder, const char **path) {
+    size_t size = strlen(folder);
+    if (!tkm_is_remote(folder)) return size;
+    const char *top = strchr(strstr(folder, "://") + 3, '/');
+    for (;; *path = strchr(*path, '/') + 1) {
+        if (strncmp(*path, "./", 2) == 0) continue;
+        if (strncmp(*path, "../", 3) != 0 || !top || folder + size - 1 == top) return size;
+        for (size--; folder[size - 1] != '/';) size--;
+    }
+}
+
 const char *tkm_recipe_path(tkm_recipe *recipe, const char *path) {
     if (!*path || *path == '/' || strcmp(path, "-") == 0 || strstr(path, "://")) return path;
     const char *home = strncmp(path, "~/", 2) == 0 ? getenv("HOME") : NULL;
-    /* To a store, "." is no folder. */
-    while (tkm_is_remote(recipe->folder) && strncmp(path, "./", 2) == 0) path += 2;
-    char *joined = tkm_format("%s%s", home ? home : recipe->folder, home ? path + 1 : path);
+    int size = (int)follow_dots(recipe->folder, &path);
+    char *joined = home ? tkm_format("%s%s", home, path + 1)
+                        : tkm_format("%.*s%s", size, recipe->folder, path);
     const char *kept = joined ? tkm_arena_copy(&recipe->arena, tkm_bytes_of(joined)) : NULL;
     free(joined);
     return kept;

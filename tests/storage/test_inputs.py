@@ -240,6 +240,27 @@ def test_passing_faults_are_outlasted(bucket, proxy, tmp_path, fault):
     assert next(count) > 4
 
 
+def test_an_outage_longer_than_the_client_s_usual_retries_is_outlasted(bucket, proxy, tmp_path):
+    pack(bucket.put("a.jsonl", jsonl(TEXTS)), bucket / "out")
+    refused = itertools.count()
+    # By default, obstore gives up after 11 tries.
+    proxy.fault = lambda one: 503 if one.reads and next(refused) < 11 else None
+    run_tokenmill("verify", bucket / "out")
+
+
+def test_a_key_may_look_like_a_query(bucket, tmp_path):
+    bucket.put("in/page?id=3.jsonl", jsonl(TEXTS))
+    pack(bucket / "in", tmp_path / "out")
+    assert manifest(tmp_path / "out")["contract"]["inputs"][0]["name"] == "page?id=3.jsonl"
+
+
+def test_a_recipe_s_paths_may_lead_up(bucket, tmp_path):
+    bucket.put("web/a.jsonl", jsonl(TEXTS))
+    recipe = bucket.put("jobs/new/r.yaml", b"tokenizer: bytes\ninputs: ./../../web/*.jsonl\n")
+    run_tokenmill("pack", "--recipe", recipe, "-o", tmp_path / "out")
+    assert texts_of(tmp_path / "out") == TEXTS
+
+
 def test_a_denied_key_is_never_skipped(bucket, proxy, tmp_path):
     for name in "abc":
         bucket.put(f"in/{name}.jsonl", jsonl(TEXTS))
@@ -260,7 +281,12 @@ def test_mistakes_name_their_cause(bucket, tmp_path):
     assert "no object has this name" in refusal(bucket / "b.jsonl")
     assert "no data file is there" in refusal(bucket / "*.parquet")
     assert "check the bucket's name" in refusal("s3://no-such-bucket/data/")
-    assert "two slashes" in refusal(bucket / "/in")
+    assert "two slashes" in refusal(bucket / "/in") and "two slashes" in refusal(bucket / "a//b")
+    assert "same file" in pack(source, tmp_path / "out", "s3a" + source[2:], status=None).stderr
+    assert "AWS_ENDPOINT_URL must begin" in refusal(source, AWS_ENDPOINT_URL="127.0.0.1:1")
+    assert "AWS_ACCESS_KEY_ID holds a line end" in refusal(source, AWS_ACCESS_KEY_ID=KEY + "\r")
+    assert "give keys in the" in refusal(f"{source}?X-Amz-Date=1&X-Amz-Signature=2")
+    assert "only local files" in run_tokenmill("encode", "-t", "bytes", source, status=1).stderr
     assert "is not among s3://" in refusal("ftp://127.0.0.1/a.jsonl")
     assert "check the keys" in refusal(source, AWS_SECRET_ACCESS_KEY="wrong")
     assert "no AWS credentials" in refusal(source, AWS_ACCESS_KEY_ID="", AWS_SECRET_ACCESS_KEY="")

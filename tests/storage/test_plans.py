@@ -125,13 +125,21 @@ def test_lost_files_are_made_again_and_a_changed_input_is_refused(bucket, job, t
 
 def test_slurm_s_scripts_go_to_the_working_folder(bucket, job, tmp_path):
     out, scripts = bucket / "sets/my set", tmp_path / "my set.slurm"
-    plan = ["plan", *job, "-o", out, "--tasks", 1, "--slurm"]
+    plan = ["plan", *job, "-o", out, "--tasks", 1, "--memory", "200MiB", "--slurm"]
     assert run_tokenmill(*plan, cwd=tmp_path).stdout == f"{scripts}/submit.sh\n"
+    assert "#SBATCH --mem=712M\n" in (scripts / "encode.sbatch").read_text()
     for step in ("encode", "finish"):
         env = os.environ | {"SLURM_ARRAY_TASK_ID": "0"}
         subprocess.run(["sh", scripts / f"{step}.sbatch"], env=env, check=True)
     assert len(list((scripts / "logs").iterdir())) == 2
     run_tokenmill("verify", out)
+
+
+def test_slurm_leaves_room_for_the_client_of_remote_inputs(job, tmp_path):
+    run_tokenmill(
+        "plan", *job, "-o", tmp_path / "out", "--tasks", 1, "--memory", "200MiB", "--slurm"
+    )
+    assert "#SBATCH --mem=712M\n" in (tmp_path / "out.slurm/encode.sbatch").read_text()
 
 
 @pytest.mark.skipif(not MINIO.exists(), reason="MinIO is absent; `make test` installs it")

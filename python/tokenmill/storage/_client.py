@@ -34,6 +34,10 @@ CHANNEL_BYTES = 1 << 32
 OK, ARGUMENT, NOT_FOUND, IO, UNSUPPORTED, LIMIT, EXISTS = 0, 1, 2, 3, 5, 6, 8
 
 BUCKET_SCHEMES = ("s3", "s3a", "gs", "az", "abfs", "abfss")
+# As in src/base/address.c.
+SECRET_QUERY = re.compile(
+    r"(?i)\?(?=[\w-]+=).*(sig|signature|token|key|secret|password|credential)="
+)
 LONGEST_VERSION = 127
 # Linux writes a little under 2 GiB in one call.
 MOST_LISTED_BYTES = 2 * 10**9
@@ -50,6 +54,16 @@ class RefusalError(Exception):
         self.status = status
 
 
+def _check_variables() -> None:
+    """obstore would panic at these, and not say which variable it was."""
+    for name, value in os.environ.items():
+        if name.startswith(("AWS_", "AZURE_")) and re.search(r"[\r\n]", value):
+            raise RefusalError(ARGUMENT, f"{name} holds a line end, as from a CRLF file; remove it")
+        if name.startswith("AWS_ENDPOINT") and value and "://" not in value:
+            raise RefusalError(ARGUMENT, f"{name} must begin with https:// or http://")
+
+
+@functools.cache
 def _s3_settings() -> dict[str, Any]:
     """obstore reads keys only from variables. Profiles, SSO and roles are boto3's to find."""
     has_keys = os.environ.get("AWS_ACCESS_KEY_ID") and not os.environ.get("AWS_PROFILE")
@@ -75,11 +89,17 @@ def _s3_settings() -> dict[str, Any]:
 
 
 _opening = threading.Lock()
+# Set while requests succeed. A store that has answered is given minutes to come back from an
+# outage. Any other gets only obstore's few seconds, so that a wrong endpoint is reported at once.
+_is_answering = threading.Event()
 
 
 @functools.lru_cache(maxsize=64)
-def _open_store(scheme: str, root: str, is_written: bool) -> Any:
+def _open_store(scheme: str, root: str, is_written: bool, is_patient: bool) -> Any:
     from obstore import store
+
+    _check_variables()
+    retries: Any = {"max_retries": 100} if is_patient else None
 
     # Plain HTTP is used only where the user's address or endpoint says so. A copy of some gigabytes
     # is one request, which S3 keeps alive with white space.
@@ -88,9 +108,9 @@ def _open_store(scheme: str, root: str, is_written: bool) -> Any:
     # An upload over a slow line is silent until it is through.
     options["read_timeout"] = "5m" if is_written else "1m"
     if scheme in ("http", "https"):
-        return store.HTTPStore.from_url(root, client_options=options)
+        return store.HTTPStore.from_url(root, client_options=options, retry_config=retries)
     settings = _s3_settings() if scheme.startswith("s3") else {}
-    return store.from_url(root, client_options=options, **settings)
+    return store.from_url(root, client_options=options, retry_config=retries, **settings)
 
 
 def _version(meta: Mapping[str, Any]) -> str:
@@ -118,18 +138,18 @@ class Place:
             raise RefusalError(
                 UNSUPPORTED,
                 f"{scheme}:// is not among s3://, gs://, az://, https:// and hf://datasets/; "
-                "download it, or pipe it to '-'",
+                "a store that speaks S3 takes s3:// and AWS_ENDPOINT_URL",
             )
-        if not self.is_web and (":" in bucket or re.search(r"\?[\w-]+=", rest)):
+        if not self.is_web and (":" in bucket or SECRET_QUERY.search(rest)):
             raise RefusalError(
                 ARGUMENT, "it has a password or a query; give keys in the environment"
             )
-        if not self.is_web and key.startswith("/"):
-            raise RefusalError(ARGUMENT, "it has two slashes after the bucket; give one")
+        if not self.is_web and "//" in rest.rstrip("/"):
+            raise RefusalError(ARGUMENT, "it has two slashes in a row; give one")
         self.key = "" if self.is_web else key.rstrip("/")
         with _opening:
             root = address if self.is_web else f"{scheme}://{bucket}"
-            self.store = _open_store(scheme, root, is_written)
+            self.store = _open_store(scheme, root, is_written, _is_answering.is_set())
 
     def _bucket(self) -> Any:
         if self.is_web:
@@ -237,6 +257,7 @@ def _cause(error: BaseException) -> str:
         cause = "the server replied " + ": ".join([status[1].strip(), *details[:2]]).rstrip(".")
     else:
         cause = re.sub(r"(://)[^/\s]*@|\?\S+", r"\1", " ".join(text.split()))[:400]
+        cause = cause.removesuffix(" by")
     for name, value in os.environ.items():
         if re.match(r"(AWS|GOOGLE|AZURE)_.*(KEY|SECRET|TOKEN)", name) and len(value) > 7:
             cause = cause.replace(value.strip(), name)
@@ -266,7 +287,7 @@ def _answer(request: bytes, memory: int, at: int) -> tuple[int, int]:
     verb, address, *arguments = map(os.fsdecode, request[:-1].split(b"\0"))
     try:
         place = Place(address, is_written=verb in ("put", "copy"))
-        return OK, _write(memory, at, getattr(place, verb)(*arguments))
+        size = _write(memory, at, getattr(place, verb)(*arguments))
     except RefusalError as refusal:
         status, message = refusal.status, str(refusal)
     except ModuleNotFoundError as error:
@@ -274,6 +295,11 @@ def _answer(request: bytes, memory: int, at: int) -> tuple[int, int]:
         message = f'{error.name} is missing; install it with: pip install "tokenmill[cloud]"'
     except BaseException as error:  # A panic in obstore is no Exception.
         status, message = _status(error), _cause(error)
+    else:
+        _is_answering.set()
+        return OK, size
+    if status == IO:
+        _is_answering.clear()
     return status, _write(memory, at, message.encode(errors="replace"))
 
 

@@ -4,7 +4,6 @@
 
 #include "base/lock.h"
 #include "base/thread.h"
-#include "corpus/list/names.h"
 
 /* Keys that may read only `root` are refused here, and that must not stop them. */
 static bool exists(tkm_bytes folder, const char *rest) {
@@ -39,8 +38,9 @@ typedef struct listing {
     tkm_object *objects;
 } listing;
 
+/* Spark leaves an empty _SUCCESS in each folder, which is not worth a request. */
 static bool may_be_marker(const tkm_object *object) {
-    return object->size == 0 && tkm_name_facts_of(object->name).format;
+    return object->size == 0 && *tkm_path_name(object->name) != '_';
 }
 
 static tkm_status ask_if_marker(void *context, size_t worker, size_t index, tkm_error *error) {

@@ -9,8 +9,8 @@
 tkm_status tkm_refuse_half_published(const char *root, const tkm_objects *objects,
                                      tkm_error *error);
 
-/* Drops the markers of empty folders with names like "old.parquet". A listing shows those as empty
- * files, and only a request for each tells them apart. */
+/* Drops the markers of empty folders. A listing shows those as empty files, and only a request for
+ * each tells them apart. */
 tkm_status tkm_drop_folder_markers(const char *root, tkm_objects *objects, tkm_error *error);
 
 #endif
