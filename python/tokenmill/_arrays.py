@@ -6,16 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def to_list(array: Any) -> Any:
-    """As `array.tolist()`, for NumPy and torch, but a float32 or float16 keeps the digits that it
-    is printed with: 3.1, not 3.0999999046325684.
-    """
-    kind = str(getattr(array, "dtype", "")).removeprefix("torch.")
-    if kind not in ("float16", "float32"):
-        return array.tolist()
-    return np.array(array.tolist(), kind).astype(str).astype(float).tolist()
-
-
 class _Memory:
     """Stands in for the buffer protocol, which Python 3.10's stable ABI lacks."""
 

@@ -287,7 +287,7 @@ def test_mistakes_name_their_cause(bucket, tmp_path):
     assert "AWS_ACCESS_KEY_ID holds a line end" in refusal(source, AWS_ACCESS_KEY_ID=KEY + "\r")
     assert "give keys in the" in refusal(f"{source}?X-Amz-Date=1&X-Amz-Signature=2")
     assert "only local files" in run_tokenmill("encode", "-t", "bytes", source, status=1).stderr
-    assert "is not among s3://" in refusal("ftp://127.0.0.1/a.jsonl")
+    assert "not among s3://" in refusal("ftp://127.0.0.1/a.jsonl")
     assert "check the keys" in refusal(source, AWS_SECRET_ACCESS_KEY="wrong")
     assert "no AWS credentials" in refusal(source, AWS_ACCESS_KEY_ID="", AWS_SECRET_ACCESS_KEY="")
     message = refusal(f"s3://{KEY}:{SECRET}@{bucket.name}/a.jsonl")

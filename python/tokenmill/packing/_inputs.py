@@ -10,10 +10,8 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
-import numpy as np
-
-from tokenmill._arrays import to_list
 from tokenmill._callbacks import warn
+from tokenmill._numbers import to_list
 from tokenmill.packing._relay import Relay
 from tokenmill.tokenizer._chat import to_json
 
@@ -154,6 +152,8 @@ class InputReader:
 def _narrowed(value: Any, feature: Any) -> Any:
     """Gives a row of a streamed dataset the float32 and float16 values that `datasets` widened."""
     if isinstance(value, float) and getattr(feature, "dtype", None) in ("float16", "float32"):
+        import numpy as np
+
         return np.dtype(feature.dtype).type(value)
     if isinstance(value, dict) and isinstance(feature, Mapping):
         return {key: _narrowed(item, feature.get(key)) for key, item in value.items()}

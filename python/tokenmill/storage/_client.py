@@ -136,8 +136,8 @@ class Place:
         bucket, _, key = rest.partition("/")
         if not self.is_web and scheme not in BUCKET_SCHEMES:
             raise RefusalError(
-                UNSUPPORTED,
-                f"{scheme}:// is not among s3://, gs://, az://, https:// and hf://datasets/; "
+                ARGUMENT,
+                "it is an address, but not among s3://, gs://, az://, https:// and hf://datasets/; "
                 "a store that speaks S3 takes s3:// and AWS_ENDPOINT_URL",
             )
         if not self.is_web and (":" in bucket or SECRET_QUERY.search(rest)):

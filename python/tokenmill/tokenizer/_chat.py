@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tokenmill import _native
-from tokenmill._arrays import to_list
+from tokenmill._numbers import to_list
 from tokenmill.tokenizer._encoding import BatchEncoding, to_tensors
 
 if TYPE_CHECKING:
