@@ -19,10 +19,10 @@ static uint64_t hash_of(const char *text) {
 tkm_status tkm_entry_of_object(tkm_entry *entry, tkm_pinned_object object, tkm_arena *arena,
                                tkm_error *error) {
     entry->device = UINT64_MAX;
-    /* A store has several schemes, such as s3a://. The version tells two stores apart. */
-    entry->inode = hash_of(strstr(object.address, "://")) + hash_of(object.version);
     entry->file.size = object.size;
     entry->file.stamp = hash_of(object.version);
+    /* A store has several schemes, such as s3a://. The version tells two stores apart. */
+    entry->inode = hash_of(strstr(object.address, "://")) + entry->file.stamp;
     if (!arena) return TKM_OK;
     if (!*object.version)
         return tkm_fail(error, TKM_ERR_UNSUPPORTED, "%s: the store gives it no version",

@@ -69,6 +69,15 @@ def wheel(from_git):
     return repaired
 
 
+@pytest.fixture(scope="module")
+def home(wheel, tmp_path_factory):
+    """An environment with nothing but the wheel."""
+    folder = tmp_path_factory.mktemp("environment")
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    run(*PIP, "--python", folder / "bin/python", "install", "--no-index", "--no-deps", wheel)
+    return folder
+
+
 def check_packing(python, command, home, work, **variables):
     (work / "corpus.jsonl").write_text(json.dumps({"text": "red fox"}) + "\n")
     assert run(python, "-c", PACK, home, cwd=work, **variables) == "2\n"
@@ -83,10 +92,7 @@ def test_the_install_from_git_packs(from_git, tmp_path):
     )
 
 
-def test_the_wheel_packs_in_an_empty_environment_with_its_own_libraries(wheel, tmp_path):
-    home = tmp_path / "environment"
-    run(sys.executable, "-m", "venv", "--without-pip", home)
-    run(*PIP, "--python", home / "bin/python", "install", "--no-index", "--no-deps", wheel)
+def test_the_wheel_packs_in_an_empty_environment_with_its_own_libraries(home, tmp_path):
     check_packing(home / "bin/python", home / "bin/tokenmill", home, tmp_path)
     (package,) = home.glob("lib/*/site-packages/tokenmill")
     for program in ("_native.abi3.so", "bin/tokenmill"):
@@ -97,11 +103,8 @@ def test_the_wheel_packs_in_an_empty_environment_with_its_own_libraries(wheel, t
         assert {name.split(".")[0] for name in outside} <= system
 
 
-def test_the_wheel_s_scripts_find_the_storage_client(wheel, tmp_path):
+def test_the_wheel_s_scripts_find_the_storage_client(home, tmp_path):
     """Neither a user nor a Slurm task needs to have the environment on the PATH."""
-    home = tmp_path / "environment"
-    run(sys.executable, "-m", "venv", "--without-pip", home)
-    run(*PIP, "--python", home / "bin/python", "install", "--no-index", "--no-deps", wheel)
     (tmp_path / "a.txt").write_text("red fox")
     plan = ["plan", "a.txt", "-t", "bytes", "-o", "out", "--tasks", 1, "--slurm"]
     run(home / "bin/tokenmill", *plan, cwd=tmp_path)

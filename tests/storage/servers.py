@@ -1,6 +1,7 @@
 """A real S3 server on 127.0.0.1, and a proxy before it that counts requests and injects faults."""
 
 import contextlib
+import functools
 import http.client
 import itertools
 import os
@@ -9,7 +10,7 @@ import subprocess
 import threading
 import time
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, unquote
 
@@ -74,6 +75,18 @@ def minio(folder):
     finally:
         server.kill()
         server.wait()
+
+
+@contextlib.contextmanager
+def web_server(folder):
+    """Gives the address of a server of `folder`'s files, which sends dates but no ETag or range."""
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 class Bucket:

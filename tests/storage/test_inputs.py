@@ -1,7 +1,6 @@
 """Inputs in a store give what the same files give on a disk."""
 
 import bz2
-import functools
 import gzip
 import io
 import itertools
@@ -14,7 +13,6 @@ import sys
 import tarfile
 import threading
 import zipfile
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import botocore.credentials
 import pyarrow as pa
@@ -24,7 +22,7 @@ import pytest
 import tokenmill
 from pack.packing import contents, manifest, pack, random_texts, texts_of
 from storage.runs import jsonl, noise, run_until, shards
-from storage.servers import KEY, SECRET
+from storage.servers import KEY, SECRET, web_server
 from store.helpers import one_tensor
 from support import BUILD, run_sanitized, run_tokenmill
 
@@ -391,10 +389,8 @@ def test_a_signed_address_is_read_and_its_query_goes_nowhere(bucket, tmp_path):
 def test_a_plain_web_server(proxy, tmp_path):
     (tmp_path / "a b.jsonl").write_bytes(jsonl(TEXTS))
     (tmp_path / "large.jsonl").write_bytes(jsonl(noise(60, 100_000)))
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        root, out = f"http://127.0.0.1:{server.server_port}", tmp_path / "out"
+    with web_server(tmp_path) as root:
+        out = tmp_path / "out"
         pack(f"{root}/a%20b.jsonl", out)
         assert texts_of(out) == TEXTS
         os.utime(tmp_path / "a b.jsonl", (1e9, 1e9))
@@ -402,7 +398,6 @@ def test_a_plain_web_server(proxy, tmp_path):
         assert "name each file" in pack(f"{root}/*.jsonl", out, status=1).stderr
         # This server sends no ranges.
         assert "pipe it" in pack(f"{root}/large.jsonl", tmp_path / "no", status=1).stderr
-        server.shutdown()
 
 
 def test_gcs_through_its_client(bucket, proxy, tmp_path):

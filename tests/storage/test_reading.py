@@ -1,6 +1,5 @@
 """Datasets at an address give the rows of the local ones, through a bounded and shared cache."""
 
-import functools
 import json
 import os
 import pickle
@@ -8,12 +7,12 @@ import random
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import tokenmill
 from pack.packing import pack, write_jsonl
 from storage.runs import noise
+from storage.servers import web_server
 from support import run_sanitized, run_tokenmill
 
 # Enough documents that each index and each trace spans several blocks of the cache.
@@ -201,16 +200,13 @@ def test_a_smaller_bound_shrinks_only_a_cache_that_is_not_in_use(bucket, source,
 
 
 def test_new_files_with_the_old_dates_are_not_read_from_the_cache(proxy, tmp_path):
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with web_server(tmp_path) as root:
         for text in ("old", "new"):
             tokenmill.pack(iter([text]), "bytes", tmp_path / "set", format="npy", overwrite=True)
             for path in (tmp_path / "set").rglob("*"):
                 os.utime(path, (1e9, 1e9))
-            dataset = tokenmill.open_dataset(f"http://127.0.0.1:{server.server_port}/set")
+            dataset = tokenmill.open_dataset(f"{root}/set")
             assert dataset[0]["input_ids"][:3].tolist() == list(text.encode())
-        server.shutdown()
 
 
 def test_a_damaged_cache_gives_no_wrong_id(bucket, source, tmp_path, monkeypatch):

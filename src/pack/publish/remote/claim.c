@@ -48,12 +48,12 @@ static bool is_own(const tkm_output_claim *claim, const tkm_staging *staging) {
     return strcmp(text_of(claim->content, "owner"), staging->owner.text) == 0;
 }
 
-static bool says_cleared(const tkm_output_claim *claim) {
+bool tkm_output_claim_is_cleared(const tkm_output_claim *claim) {
     return json_is_true(json_object_get(claim->content, "cleared"));
 }
 
 static bool is_spent(const tkm_output_claim *claim, const tkm_staging *staging) {
-    if (!says_cleared(claim)) return false;
+    if (!tkm_output_claim_is_cleared(claim)) return false;
     json_t *published = NULL;
     (void)tkm_manifest_read(staging->output, &published, NULL, NULL);
     bool is_published = is_for(claim, published);
@@ -89,8 +89,8 @@ static tkm_status compose(json_t *content, const tkm_staging *staging, const jso
 
 /* A write that the client had to repeat can meet its own first try, so the claim is read back. */
 static tkm_status write_claim(tkm_output_claim *claim, const tkm_staging *staging, json_t *content,
-                              tkm_error *error) {
-    TKM_TRY(tkm_json_put(content, "cleared", json_boolean(claim->is_cleared), error));
+                              bool is_cleared, tkm_error *error) {
+    TKM_TRY(tkm_json_put(content, "cleared", json_boolean(is_cleared), error));
     tkm_buffer text = {0};
     tkm_status status = tkm_json_print(content, JSON_INDENT(1), &text, error);
     if (status == TKM_OK)
@@ -106,14 +106,13 @@ tkm_status tkm_output_claim_take(tkm_output_claim *claim, const tkm_staging *sta
                                  const json_t *manifest, const tkm_objects *old, tkm_error *error) {
     TKM_TRY(tkm_output_claim_read(claim, staging, error));
     claim->is_inherited = claim->content != NULL;
-    bool continues =
-        says_cleared(claim) && is_for(claim, manifest) && !tkm_objects_find(old, TKM_MANIFEST_NAME);
+    bool continues = tkm_output_claim_is_cleared(claim) && is_for(claim, manifest) &&
+                     !tkm_objects_find(old, TKM_MANIFEST_NAME);
     if (claim->content && !is_own(claim, staging) && !continues && !is_spent(claim, staging))
         return fail_busy(staging, error);
-    claim->is_cleared = continues;
     json_t *content = json_object();
     tkm_status status = compose(content, staging, manifest, old, error);
-    if (status == TKM_OK) status = write_claim(claim, staging, content, error);
+    if (status == TKM_OK) status = write_claim(claim, staging, content, continues, error);
     json_decref(content);
     return status;
 }
@@ -121,8 +120,7 @@ tkm_status tkm_output_claim_take(tkm_output_claim *claim, const tkm_staging *sta
 tkm_status tkm_output_claim_mark_cleared(tkm_output_claim *claim, const tkm_staging *staging,
                                          tkm_error *error) {
     json_t *content = json_copy(claim->content);
-    claim->is_cleared = true;
-    tkm_status status = write_claim(claim, staging, content, error);
+    tkm_status status = write_claim(claim, staging, content, true, error);
     json_decref(content);
     return status;
 }

@@ -21,7 +21,6 @@ typedef struct tkm_output_claim {
     json_t *content; /* NULL where there is none. */
     tkm_object_facts facts;
     bool is_inherited;
-    bool is_cleared; /* Of a claim that was taken. */
 } tkm_output_claim;
 
 tkm_status tkm_output_claim_read(tkm_output_claim *claim, const tkm_staging *staging,
@@ -29,6 +28,7 @@ tkm_status tkm_output_claim_read(tkm_output_claim *claim, const tkm_staging *sta
 void tkm_output_claim_free(tkm_output_claim *claim);
 
 bool tkm_output_claim_covers(const tkm_output_claim *claim, const char *name);
+bool tkm_output_claim_is_cleared(const tkm_output_claim *claim);
 
 /* Claims the files of `manifest`, and the `old` ones that it replaces. TKM_ERR_BUSY where another
  * run has the output. */

@@ -71,14 +71,12 @@ static tkm_status change(const publishing *self, const char *name, const tkm_upl
     return status;
 }
 
-/* The manifest has gone first. Where no run has written, the empty objects are the user's. */
+/* The manifest has gone first. */
 static tkm_status remove_old(void *context, size_t worker, size_t index, tkm_error *error) {
     (void)worker;
     const publishing *self = context;
-    const tkm_object *old = &self->old.data[index];
-    bool is_of_a_run = self->claim.is_inherited || tkm_objects_find(&self->old, TKM_MANIFEST_NAME);
-    if (!is_of_a_run || strcmp(old->name, TKM_MANIFEST_NAME) == 0) return TKM_OK;
-    return change(self, old->name, NULL, error);
+    const char *name = self->old.data[index].name;
+    return strcmp(name, TKM_MANIFEST_NAME) == 0 ? TKM_OK : change(self, name, NULL, error);
 }
 
 static tkm_status deliver(void *context, size_t worker, size_t index, tkm_error *error) {
@@ -100,16 +98,18 @@ static tkm_status claim_old_files(publishing *self, tkm_error *error) {
 
 static tkm_status remove_old_files(publishing *self, tkm_error *error) {
     TKM_TRY(claim_old_files(self, error));
-    if (tkm_objects_find(&self->old, TKM_MANIFEST_NAME))
-        TKM_TRY(change(self, TKM_MANIFEST_NAME, NULL, error));
-    TKM_TRY(tkm_parallel_for(TKM_MOST_REQUESTS, self->old.size, remove_old, self, error));
+    bool has_manifest = tkm_objects_find(&self->old, TKM_MANIFEST_NAME) != NULL;
+    if (has_manifest) TKM_TRY(change(self, TKM_MANIFEST_NAME, NULL, error));
+    /* Where no run has written, the empty objects are the user's. */
+    if (has_manifest || self->claim.is_inherited)
+        TKM_TRY(tkm_parallel_for(TKM_MOST_REQUESTS, self->old.size, remove_old, self, error));
     return tkm_output_claim_mark_cleared(&self->claim, self->staging, error);
 }
 
 /* All old files go before a new one comes, so that not even a reader which ignores the manifest
  * sees files of both. */
 static tkm_status replace_files(publishing *self, tkm_error *error) {
-    if (!self->claim.is_cleared) TKM_TRY(remove_old_files(self, error));
+    if (!tkm_output_claim_is_cleared(&self->claim)) TKM_TRY(remove_old_files(self, error));
     TKM_TRY(tkm_parallel_for(FILES_AT_ONCE, self->uploads.files.size, deliver, self, error));
     return change(self, TKM_MANIFEST_NAME, &(tkm_upload){TKM_MANIFEST_NAME}, error);
 }
